@@ -1,0 +1,111 @@
+/* A cloud, as the rest of lbdrift sees it. A provider only ever reads. */
+#ifndef LBDRIFT_CLOUD_H
+#define LBDRIFT_CLOUD_H
+
+#include "lbdrift/http.h"
+#include "lbdrift/lb.h"
+
+enum claim_kind {
+    CLAIM_NONE,     /* it asks for no load balancer */
+    CLAIM_FOREIGN,  /* its class is an unknown controller's */
+    CLAIM_ASKED,    /* it asks for one */
+    CLAIM_LEFTOVER, /* it has annotations and no more: listed only if a load balancer exists */
+};
+
+/* Who is to serve a Service, from the Service alone. The texts are static. */
+struct claim {
+    enum claim_kind kind;
+    const struct controller *controller; /* for the last two kinds: whose table applies */
+    /* Set if that controller shows no sign of having taken it: "no controller has claimed ...". */
+    const char *unclaimed_cause, *unclaimed_fix;
+};
+
+/* What the cluster and the command line say about the cloud. Any part may be empty. */
+struct cloud_hints {
+    struct pairs flags;          /* the providers' flags that were given, by name without dashes */
+    const char *config_file;     /* --cloud-config */
+    const char *cluster_name;    /* --cluster-name */
+    struct strings provider_ids; /* of some Nodes */
+    struct pairs node_labels;    /* of those Nodes, each distinct pair once */
+    const char *api_server_url;
+    struct strings exec_words; /* the kubeconfig's credential plugin, and its arguments */
+    struct pairs exec_environment;
+};
+
+struct cloud_flag {
+    const char *name, *value_name, *help;                /* "region", "REGION", "..." */
+    bool (*check)(const char *value, struct error *err); /* optional */
+};
+
+/* One Service in a read. The caller sets `request`; the provider fills in the rest. */
+struct comparison {
+    struct request *request;
+    struct lb want, have;
+};
+
+/* One job. The caller ends it, at any time, by freeing `group` and then `arena`. */
+struct cloud_job {
+    struct arena *arena;
+    struct http_group *group;
+    /* Called once, from the loop. Only a failed inventory has an error; a read puts its failures in
+     * each `have`. */
+    void (*done)(void *user, const struct error *err);
+    void *user;
+};
+
+struct orphan {
+    const char *id, *name;
+    const char *kind;                /* "classic load balancer", "public IP" */
+    const char *namespace, *service; /* that it was made for, or NULL if it does not say */
+    const char *fix;
+};
+struct orphans LIST_OF(struct orphan);
+
+/* Each provider's own state. */
+struct cloud;
+
+struct provider {
+    const char *id; /* the value of --cloud */
+    const struct catalogue *catalogue;
+    const struct cloud_flag *flags; /* ending in a NULL name */
+    unsigned batch_size; /* how many Services one read should take, to share calls among them */
+
+    /* Pure. */
+    struct claim (*claim)(const struct service *service);
+    /* Fills in `want` as far as the request alone decides it, and marks flaws that span keys. */
+    void (*expect)(struct arena *arena, struct request *request, struct lb *want);
+    /* 0 if nothing points to this cloud; the provider with the highest answer is taken. */
+    unsigned (*recognise)(const struct cloud_hints *hints);
+
+    /* Reads files and the environment, and calls nobody. Copies what it needs of `hints`. An error
+     * names the flag to set. Every job ends before close(). */
+    struct cloud *(*open)(struct loop *loop, const struct cloud_hints *hints, struct quota *quota,
+                          struct tally *tally, struct error *err);
+    void (*close)(struct cloud *cloud);
+
+    /* Lists the load balancers, one job at a time. Only a complete list replaces the last one, and
+     * that must not disturb reads that are under way. `services` is borrowed for this call alone:
+     * all that are known, as evidence of which cluster this is. */
+    void (*take_inventory)(struct cloud *cloud, struct services services,
+                           const struct cloud_job *job);
+
+    /* These three need a complete inventory. Their results point into no memory but the arena's,
+     * the request's and static text, and `want` is filled in even when a read fails. */
+
+    /* From the inventory alone, with no call. What that cannot settle stays unread or unknown. */
+    void (*glance)(struct cloud *cloud, struct arena *arena, struct comparison *comparison);
+    /* Reads all that the expectations need, and no more. With `fresh`, nothing is taken from the
+     * inventory but where to look; without it, only an absence is confirmed. Several may run at
+     * once. `comparisons` lives in the job's arena. */
+    void (*read)(struct cloud *cloud, struct comparison *comparisons, size_t count, bool fresh,
+                 const struct cloud_job *job);
+    /* `services` is every Service of the cluster, of any type. Returns false, with the reason in
+     * `err`, when it is not certain which cluster this is. */
+    bool (*find_orphans)(struct cloud *cloud, struct arena *arena, struct services services,
+                         struct orphans *orphans, struct error *err);
+};
+
+/* Ending in NULL. */
+extern const struct provider *const providers[];
+
+#endif

@@ -1,0 +1,64 @@
+/* The checks, and what one of them reports. The ids are public. */
+#ifndef LBDRIFT_FINDING_H
+#define LBDRIFT_FINDING_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "lbdrift/arena.h"
+
+enum check {
+    CHECK_NONE,
+    CHECK_MISSING,
+    CHECK_NOT_PROVISIONED,
+    CHECK_SYNC_FAILED,
+    CHECK_DUPLICATE,
+    CHECK_TYPE,
+    CHECK_EXPOSURE,
+    CHECK_ADDRESS,
+    CHECK_IP_FAMILY,
+    CHECK_SUBNET,
+    CHECK_LISTENERS,
+    CHECK_TLS,
+    CHECK_TARGET_TYPE,
+    CHECK_PROXY_PROTOCOL,
+    CHECK_HEALTH_CHECK,
+    CHECK_ATTRIBUTES,
+    CHECK_SOURCE_RANGES,
+    CHECK_SECURITY_GROUPS,
+    CHECK_TAGS,
+    CHECK_DNS_LABEL,
+    CHECK_PRIVATE_LINK,
+    CHECK_ANNOTATION_INVALID,
+    CHECK_ANNOTATION_IGNORED,
+    CHECK_ANNOTATION_LOST,
+    CHECK_POLICY,
+    CHECK_COUNT
+};
+
+#define EACH_CHECK(check) for (enum check check = CHECK_MISSING; (check) < CHECK_COUNT; (check)++)
+
+/* A set of checks. */
+typedef uint32_t check_set;
+#define CHECK_BIT(check) ((check_set)1 << (check))
+/* Those that compare fields of a load balancer: `duplicate` to `private-link`. */
+#define FIELD_CHECKS (CHECK_BIT(CHECK_PRIVATE_LINK + 1) - CHECK_BIT(CHECK_DUPLICATE))
+
+const char *check_id(enum check check);
+/* CHECK_NONE if there is no such id. */
+enum check check_by_id(const char *id);
+
+enum severity { SEVERITY_WARNING, SEVERITY_CRITICAL };
+const char *severity_name(enum severity severity);
+
+/* The texts may hold anything that a user or a cloud wrote; whoever shows them escapes them. Each
+ * starts in lower case and has no final full stop. */
+struct finding {
+    enum check check;
+    enum severity severity;
+    const char *expected, *actual, *cause, *fix;
+    const char *source; /* where it was asked for, or NULL */
+};
+struct findings LIST_OF(struct finding);
+
+#endif

@@ -1,0 +1,94 @@
+/* A load balancer as a list of plain fields: the same struct for what is expected and what is
+ * observed, in every cloud. The comparison pairs fields by check, scope and name:
+ *
+ * - a field that only `have` lists was not asked for, and `explain` still shows it;
+ * - an expected field whose scope `have` does not mention at all is left out, as it only follows
+ *   from an absent listener or frontend, which a field of its own reports;
+ * - any other expected field without a twin is absent if its check is COVERED, and else unknown. */
+#ifndef LBDRIFT_LB_H
+#define LBDRIFT_LB_H
+
+#include "lbdrift/annotation.h"
+
+/* Zero proves nothing. */
+enum coverage {
+    COVERAGE_UNREAD, /* nobody tried, as when only the inventory is at hand */
+    COVERAGE_FAILED,
+    COVERAGE_DENIED,
+    COVERED, /* all that the check needs was read, or it needs nothing */
+};
+
+enum match {
+    MATCH_SET,       /* the same values in any order; the usual field has one, an absent one none */
+    MATCH_ANY,       /* each observed value is one of these, and there is one */
+    MATCH_AT_LEAST,  /* others may add more */
+    MATCH_ADDRESSES, /* CIDRs as sets of addresses; other values (prefix lists, tags) by name */
+};
+
+/* When a difference exposes or loses traffic. */
+enum harm { HARM_NEVER, HARM_ALWAYS, HARM_IF_LACKING, HARM_IF_EXTRA };
+
+struct field {
+    enum check check;
+    const char *scope; /* "port 443", or NULL for the whole load balancer */
+    const char *name;  /* "probe path"; NULL for the check's only field, as with `exposure` */
+    struct strings values;
+
+    /* Observed only. */
+    const char *note; /* shown after the values, never compared: the public address */
+
+    /* Expected only. */
+    enum match match;
+    enum harm harm;
+    bool ignore_case;
+    bool optional; /* a cloud that does not list it is no finding */
+    bool decisive; /* if it differs, only `duplicate`, `type` and `exposure` are reported */
+    struct strings tolerated; /* observed values that are never extra */
+    struct wish *wish;        /* what asked for it, or else */
+    const char *origin;       /* "spec.ports"; with neither, it is the controller's default */
+    /* Set both where another pass of the controller would not mend a difference. They follow the
+     * cause and fix of a flawed wish. The fix warns if it replaces an address or leaks anything. */
+    const char *cause, *fix;
+    const char *warning; /* where a pass does mend it, at a price: "this replaces the address" */
+};
+/* Pointers, so that a field stays where it is. */
+struct fields LIST_OF(struct field *);
+
+/* Why the controller refuses the Service as a whole, such as UDP on a classic load balancer. */
+struct obstacle {
+    const char *path; /* for `lint`: "spec.ports", or an annotation's key */
+    const char *cause, *fix;
+};
+struct obstacles LIST_OF(struct obstacle);
+
+enum existence { EXISTENCE_UNKNOWN, EXISTENCE_ABSENT, EXISTENCE_PRESENT };
+enum exposure { EXPOSURE_UNKNOWN, EXPOSURE_INTERNAL, EXPOSURE_PUBLIC };
+/* "internal" and "public" are also the values of the `exposure` field. */
+const char *exposure_name(enum exposure exposure);
+
+struct lb {
+    struct fields fields;
+
+    /* Expected only. */
+    struct obstacles obstacles;
+    struct strings hints;    /* for `explain`; never findings */
+    const char *missing_fix; /* optional: how to get it back, if another pass would not do it */
+
+    /* Observed only. */
+    enum existence existence; /* absent only on proof; a list that lacks it is none */
+    enum coverage coverage[CHECK_COUNT];
+    const char *type;         /* "classic", "network", or the SKU in lower case */
+    enum exposure exposure;   /* public if any part is */
+    struct strings resources; /* ids in the cloud, the load balancer's first */
+    const char *failure;      /* why existence or a check is unknown after a read */
+    struct strings denied;    /* the rights that COVERAGE_DENIED is for */
+};
+
+/* Appends a field that has `value`, or no value for NULL. Keeps the pointers that it is given. */
+struct field *lb_add(struct arena *arena, struct lb *lb, enum check check, const char *scope,
+                     const char *name, const char *value);
+struct field *lb_find(const struct lb *lb, enum check check, const char *scope, const char *name);
+/* Sets the coverage of these checks. A failure or a denial is never overwritten by better news. */
+void lb_cover(struct lb *lb, check_set checks, enum coverage coverage);
+
+#endif

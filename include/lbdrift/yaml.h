@@ -1,0 +1,23 @@
+/* YAML, and so JSON, read into cJSON trees as Kubernetes reads it: aliases and `<<` are expanded,
+ * and unquoted scalars become null, booleans and numbers. */
+#ifndef LBDRIFT_YAML_H
+#define LBDRIFT_YAML_H
+
+#include "lbdrift/json.h"
+
+/* Borrows one document. Returning false stops the reading, with `err` set. */
+typedef bool yaml_document_fn(void *user, const cJSON *document, struct error *err);
+
+/* Calls `each` for every document that is not empty. An error starts with "NAME:LINE: " and quotes
+ * no value; it is ERROR_INVALID, or ERROR_TOO_LARGE past the limits on nesting and aliases. */
+bool yaml_each_document(const char *name, const char *text, yaml_document_fn *each, void *user,
+                        struct error *err);
+
+/* For a text of at most one document; none gives a JSON null. The caller deletes the tree. */
+cJSON *yaml_parse(const char *name, const char *text, struct error *err);
+
+/* For a node of these trees: the line of its key, or else where it starts, from 1; 0 if unknown.
+ * An unquoted boolean or number keeps its spelling in `valuestring`, for json_scalar_text(). */
+int yaml_line(const cJSON *node);
+
+#endif

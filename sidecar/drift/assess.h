@@ -1,0 +1,72 @@
+/* The comparison: from what is known of one Service to its findings. Pure. */
+#ifndef LBDRIFT_DRIFT_ASSESS_H
+#define LBDRIFT_DRIFT_ASSESS_H
+
+#include "intent/declared.h"
+#include "lbdrift/cloud.h"
+
+/* What the controller's Events say of a Service; all zero is "nothing". */
+struct history {
+    const char *failure_reason, *failure_message; /* the latest */
+    double failing_since, failed_at, succeeded_at;
+    bool unknown; /* Events could not be read */
+};
+
+struct evidence {
+    struct claim claim;
+    const struct comparison *comparison;
+    const struct declared *declared;
+    const struct history *history;
+    double now, grace;
+    double changed_at; /* when the Service was last known to change */
+};
+
+enum verdict {
+    VERDICT_UNREAD,  /* it takes a read that was not made */
+    VERDICT_FAILED,  /* it takes a read that failed */
+    VERDICT_SKIPPED, /* it takes a read that was denied */
+    VERDICT_SAME,
+    VERDICT_MOOT, /* it is ignored, or would only follow from another finding */
+    VERDICT_DIFFERS,
+};
+
+enum state { STATE_IN_SYNC, STATE_DRIFTED, STATE_PENDING, STATE_UNKNOWN, STATE_IGNORED, STATES };
+const char *state_name(enum state state);
+
+/* A line of `explain`. */
+struct row {
+    enum check check;
+    const char *field;  /* "port 443 probe path" */
+    const char *asked;  /* NULL if nobody asked */
+    const char *where;  /* the annotation, spec field, lost source or default that asked */
+    const char *actual; /* NULL if it was not read */
+    bool differs;
+};
+struct rows LIST_OF(struct row);
+
+/* All that there is to say of one Service. Absent text is NULL. */
+struct assessment {
+    const char *namespace, *name;
+    enum state state;
+    const char *reason;            /* why it is unknown, pending or ignored */
+    const char *controller, *type; /* the controller's id; the observed type */
+    enum exposure exposure;
+    struct findings findings; /* at most one per check, the worst first */
+    enum verdict verdicts[CHECK_COUNT];
+    struct strings denied; /* the rights that skipped checks need */
+    struct strings resources;
+};
+
+/* The state goes by this evidence alone: `pending` only for a Service that is being deleted. */
+struct assessment assess(struct arena *arena, const struct evidence *evidence);
+
+/* The findings that need no cloud, for `lint`: every flawed wish, and every obstacle as
+ * `not-provisioned`. There is one for each, and its `source` is the key as written, or the
+ * obstacle's path. `want` is from the provider's expect(). */
+struct findings assess_offline(struct arena *arena, const struct request *request,
+                               const struct lb *want);
+
+/* Every field, whether it was asked for or only observed. */
+struct rows assess_rows(struct arena *arena, const struct evidence *evidence);
+
+#endif

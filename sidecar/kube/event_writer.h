@@ -1,0 +1,28 @@
+/* Writes core v1 Events at a bounded rate, in order, and keeps trying until each is stored. */
+#ifndef LBDRIFT_KUBE_EVENT_WRITER_H
+#define LBDRIFT_KUBE_EVENT_WRITER_H
+
+#include "kube/client.h"
+
+#define EVENT_COMPONENT "lbdrift"
+
+struct event {
+    const char *name; /* writing a name again raises that Event's count */
+    const char *kind, *namespace, *object_name, *uid; /* of the core v1 object that it is on */
+    bool warning;
+    const char *reason;
+    const char *message; /* the writer makes it one printable line of under 1,024 bytes */
+    struct pairs annotations;
+    bool routine; /* it only keeps an Event alive, so news goes first */
+};
+
+struct event_writer;
+/* Nothing is sent while `allowed` says no. */
+struct event_writer *event_writer_new(struct kube *kube, bool (*allowed)(void *user), void *user);
+/* Copies the Event. It replaces one of the same name that is still waiting. */
+void event_write(struct event_writer *writer, const struct event *event);
+size_t event_writer_backlog(const struct event_writer *writer);
+/* Accepts NULL. */
+void event_writer_free(struct event_writer *writer);
+
+#endif

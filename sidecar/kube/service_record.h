@@ -1,0 +1,26 @@
+/* From a Service's JSON to the compact record, and copies of that. */
+#ifndef LBDRIFT_KUBE_SERVICE_RECORD_H
+#define LBDRIFT_KUBE_SERVICE_RECORD_H
+
+#include "lbdrift/annotation.h"
+#include "lbdrift/json.h"
+
+/* Keeps the annotations and labels that concern `catalogue`, lbdrift, Helm, external-dns or the
+ * matching of declared intent. It also reads a manifest, where the server has filled in nothing:
+ * the usual defaults apply, and an unquoted boolean or number stands for its text. The record
+ * borrows from `json`. NULL if there is no name. */
+struct service *service_parse(struct arena *arena, const cJSON *json,
+                              const struct catalogue *catalogue);
+
+/* A deep copy. */
+struct service *service_copy(struct arena *arena, const struct service *service);
+
+/* A deep copy that takes as little memory as it can, to keep until service_release(). */
+const struct service *service_keep(const struct service *service);
+/* Accepts NULL. */
+void service_release(const struct service *service);
+
+/* Everything is the same but `changed_at`. */
+bool service_equal(const struct service *a, const struct service *b);
+
+#endif

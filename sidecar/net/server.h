@@ -1,0 +1,27 @@
+/* A small HTTP server for GET and HEAD, with limits on connections, request size and time. */
+#ifndef LBDRIFT_NET_SERVER_H
+#define LBDRIFT_NET_SERVER_H
+
+#include "lbdrift/loop.h"
+
+struct response {
+    int status;               /* 404 until the handler says otherwise */
+    const char *content_type; /* static; NULL is plain text */
+    struct buffer body;
+};
+
+/* `path` has no query. */
+typedef void server_handler_fn(void *user, const char *path, struct response *response);
+
+/* Whether this is ":PORT", "HOST:PORT" or "[IPV6]:PORT". */
+bool server_check_address(const char *address, struct error *err);
+
+struct server;
+struct server *server_open(struct loop *loop, const char *address, server_handler_fn *handle,
+                           void *user, struct error *err);
+/* The port that it listens on, which port 0 leaves to the system. */
+int server_port(const struct server *server);
+/* Accepts NULL. */
+void server_close(struct server *server);
+
+#endif

@@ -1,0 +1,29 @@
+/* What `check` and `explain` print. */
+#ifndef LBDRIFT_REPORT_REPORT_H
+#define LBDRIFT_REPORT_REPORT_H
+
+#include <stdio.h>
+
+#include "drift/assess.h"
+
+struct report {
+    struct assessments LIST_OF(struct assessment) services; /* by namespace, then name */
+    struct orphans orphans;
+    const char *namespace; /* the only one that was looked at, or NULL */
+};
+
+struct explanation {
+    struct assessment assessment;
+    struct rows rows;
+    struct strings hints;
+    struct declared declared;
+    const struct service *service;
+};
+
+void report_print_json(FILE *out, const struct report *report);
+/* These fit a terminal's width, and use colour there unless NO_COLOR is set. */
+void report_print_table(FILE *out, const struct report *report);
+void explanation_print(FILE *out, const struct explanation *explanation);
+void explanation_print_json(FILE *out, const struct explanation *explanation);
+
+#endif

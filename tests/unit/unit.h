@@ -1,0 +1,29 @@
+/* cmocka, and an arena for each test. */
+#ifndef LBDRIFT_TESTS_UNIT_H
+#define LBDRIFT_TESTS_UNIT_H
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "lbdrift/text.h"
+
+/* New for each test that is listed with UNIT(). */
+extern struct arena *scratch;
+
+int unit_setup(void **state);
+int unit_teardown(void **state);
+
+#define TEST(name) static void name(void **state __attribute__((unused)))
+#define UNIT(name) cmocka_unit_test_setup_teardown(name, unit_setup, unit_teardown)
+
+#define assert_mentions(text, part) unit_assert_mentions((text), (part), __FILE__, __LINE__)
+void unit_assert_mentions(const char *text, const char *part, const char *file, int line);
+
+/* The same numbers from the same seed, everywhere: 0 to `bound` - 1. */
+unsigned unit_random(uint64_t *seed, unsigned bound);
+
+#endif
