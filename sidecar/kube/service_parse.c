@@ -1,0 +1,239 @@
+#include "kube/service_record.h"
+
+#include <string.h>
+
+#include "lbdrift/clock.h"
+
+#define LAST_APPLIED "kubectl.kubernetes.io/last-applied-configuration"
+
+typedef bool key_filter(const struct catalogue *catalogue, const char *key);
+
+static bool is_for_a_controller(const struct catalogue *catalogue, const char *key)
+{
+    return catalogue_concerns(catalogue, key) || asks_for_private_address(key, NULL);
+}
+
+static bool is_watched(const struct catalogue *catalogue, const char *key)
+{
+    return text_starts(key, "external-dns.alpha.kubernetes.io/") ||
+           text_starts(key, "external-dns.kubernetes.io/") || is_for_a_controller(catalogue, key);
+}
+
+static bool annotation_matters(const struct catalogue *catalogue, const char *key)
+{
+    if (text_is(key, LAST_APPLIED))
+        return false;
+    return text_starts(key, "lbdrift/") || text_starts(key, "meta.helm.sh/") ||
+           is_watched(catalogue, key);
+}
+
+static bool label_matters(const struct catalogue *catalogue, const char *key)
+{
+    return text_is(key, "component") || text_is(key, "app.kubernetes.io/component") ||
+           text_starts(key, "gateway.envoyproxy.io/owning-gateway-") ||
+           is_for_a_controller(catalogue, key);
+}
+
+/* Go makes no difference between an empty field and an absent one. */
+static const char *field(struct arena *arena, const cJSON *object, const char *path)
+{
+    const char *text = json_scalar_text(arena, json_at(object, path));
+
+    return text_empty(text) ? NULL : text;
+}
+
+static int port_number(const cJSON *object, const char *key)
+{
+    long number = json_long(object, key, 0);
+
+    return number > 0 && number <= 65535 ? (int)number : 0;
+}
+
+static double time_field(const cJSON *object, const char *key)
+{
+    double time;
+
+    return clock_parse(json_string(object, key), &time) ? time : 0;
+}
+
+static struct pairs take_pairs(struct arena *arena, const cJSON *map, key_filter *matters,
+                               const struct catalogue *catalogue)
+{
+    struct pairs pairs = {0};
+
+    JSON_EACH (item, map) {
+        if (!item->string || !matters(catalogue, item->string))
+            continue;
+        const char *value = json_scalar_text(arena, item);
+        if (value)
+            pairs_add(arena, &pairs, item->string, value);
+    }
+    return pairs;
+}
+
+static struct strings take_strings(struct arena *arena, const cJSON *array)
+{
+    struct strings strings = {0};
+
+    JSON_EACH (item, array) {
+        if (cJSON_IsString(item))
+            strings_add(arena, &strings, item->valuestring);
+    }
+    return strings;
+}
+
+/* kubectl writes "annotations":{} into most manifests, which then need no parsing. */
+static bool may_have_annotations(const char *manifest)
+{
+    static const char key[] = "\"annotations\"";
+
+    for (const char *at = strstr(manifest, key); at; at = strstr(at + 1, key)) {
+        if (!text_starts(at + strlen(key), ":{}"))
+            return true;
+    }
+    return false;
+}
+
+static struct pairs take_applied(struct arena *arena, const char *manifest, const char *name,
+                                 const struct catalogue *catalogue)
+{
+    struct pairs applied = {0};
+    struct error unreadable;
+
+    if (!manifest || !may_have_annotations(manifest))
+        return applied;
+    cJSON *json = json_parse(manifest, strlen(manifest), &unreadable);
+    if (text_is(json_string(json, "kind"), "Service") &&
+        text_is(json_string(json, "metadata.name"), name))
+        applied = take_pairs(arena, json_at(json, "metadata.annotations"), is_watched, catalogue);
+    for (unsigned i = 0; i < applied.count; i++) {
+        applied.items[i].key = arena_strdup(arena, applied.items[i].key);
+        applied.items[i].value = arena_strdup(arena, applied.items[i].value);
+    }
+    cJSON_Delete(json);
+    return applied;
+}
+
+static void take_times(struct service *service, const cJSON *metadata)
+{
+    service->created_at = time_field(metadata, "creationTimestamp");
+    service->deleted_at = time_field(metadata, "deletionTimestamp");
+    service->changed_at = service->created_at;
+    JSON_EACH (entry, json_get(metadata, "managedFields")) {
+        if (text_is(json_string(entry, "subresource"), "status"))
+            continue;
+        double time = time_field(entry, "time");
+        if (time > service->changed_at)
+            service->changed_at = time;
+    }
+}
+
+static void take_metadata(struct arena *arena, struct service *service, const cJSON *metadata,
+                          const struct catalogue *catalogue)
+{
+    const cJSON *annotations = json_get(metadata, "annotations");
+    const char *manifest = cJSON_GetStringValue(json_get(annotations, LAST_APPLIED));
+
+    service->namespace = field(arena, metadata, "namespace");
+    service->uid = field(arena, metadata, "uid");
+    service->annotations = take_pairs(arena, annotations, annotation_matters, catalogue);
+    service->labels = take_pairs(arena, json_get(metadata, "labels"), label_matters, catalogue);
+    service->applied = take_applied(arena, manifest, service->name, catalogue);
+    service->finalizers = take_strings(arena, json_get(metadata, "finalizers"));
+    JSON_EACH (item, json_get(metadata, "ownerReferences")) {
+        struct owner_reference owner = {
+            .api_version = field(arena, item, "apiVersion"),
+            .kind = field(arena, item, "kind"),
+            .name = field(arena, item, "name"),
+            .uid = field(arena, item, "uid"),
+        };
+        if (owner.api_version && owner.kind && owner.name)
+            *LIST_PUSH(arena, &service->owners) = owner;
+    }
+    take_times(service, metadata);
+}
+
+static struct service_port take_port(struct arena *arena, const cJSON *json)
+{
+    const char *protocol = field(arena, json, "protocol");
+    const char *target_name = json_string(json, "targetPort");
+    struct service_port port = {
+        .name = field(arena, json, "name"),
+        .protocol = protocol ? protocol : "TCP",
+        .app_protocol = field(arena, json, "appProtocol"),
+        .target_name = text_empty(target_name) ? NULL : target_name,
+        .port = port_number(json, "port"),
+        .node_port = port_number(json, "nodePort"),
+    };
+
+    if (!port.target_name) {
+        int target = port_number(json, "targetPort");
+        port.target_port = target ? target : port.port;
+    }
+    return port;
+}
+
+static enum service_type take_type(const char *type)
+{
+    if (!type || text_is(type, "ClusterIP"))
+        return SERVICE_CLUSTER_IP;
+    if (text_is(type, "NodePort"))
+        return SERVICE_NODE_PORT;
+    return text_is(type, "LoadBalancer") ? SERVICE_LOAD_BALANCER : SERVICE_OTHER;
+}
+
+static void take_families(struct arena *arena, struct service *service, const cJSON *spec)
+{
+    struct strings families = take_strings(arena, json_get(spec, "ipFamilies"));
+    bool both = text_is(json_string(spec, "ipFamilyPolicy"), "RequireDualStack");
+
+    service->requires_dual_stack = both;
+    service->ipv4 = both || families.count == 0 || strings_have(families, "IPv4");
+    service->ipv6 = both || strings_have(families, "IPv6");
+    service->ipv6_first = families.count > 0 && text_is(families.items[0], "IPv6");
+}
+
+static void take_spec(struct arena *arena, struct service *service, const cJSON *spec)
+{
+    service->type = take_type(field(arena, spec, "type"));
+    service->load_balancer_class = field(arena, spec, "loadBalancerClass");
+    service->load_balancer_ip = field(arena, spec, "loadBalancerIP");
+    service->source_ranges = take_strings(arena, json_get(spec, "loadBalancerSourceRanges"));
+    service->health_check_node_port = port_number(spec, "healthCheckNodePort");
+    service->local_traffic = text_is(json_string(spec, "externalTrafficPolicy"), "Local");
+    service->client_ip_affinity = text_is(json_string(spec, "sessionAffinity"), "ClientIP");
+    service->no_node_ports = !json_bool(spec, "allocateLoadBalancerNodePorts", true);
+    take_families(arena, service, spec);
+    JSON_EACH (item, json_get(spec, "ports")) {
+        if (cJSON_IsObject(item))
+            *LIST_PUSH(arena, &service->ports) = take_port(arena, item);
+    }
+}
+
+static void take_addresses(struct arena *arena, struct service *service, const cJSON *ingresses)
+{
+    JSON_EACH (ingress, ingresses) {
+        const char *ip = field(arena, ingress, "ip"), *host = field(arena, ingress, "hostname");
+
+        if (ip)
+            strings_add(arena, &service->addresses, ip);
+        if (host)
+            strings_add(arena, &service->addresses, host);
+    }
+}
+
+struct service *service_parse(struct arena *arena, const cJSON *json,
+                              const struct catalogue *catalogue)
+{
+    const cJSON *metadata = json_get(json, "metadata");
+    const char *name = field(arena, metadata, "name");
+
+    if (!name)
+        return NULL;
+    struct service *service = ARENA_NEW(arena, struct service);
+    service->name = name;
+    take_metadata(arena, service, metadata, catalogue);
+    take_spec(arena, service, json_get(json, "spec"));
+    take_addresses(arena, service, json_at(json, "status.loadBalancer.ingress"));
+    return service;
+}
