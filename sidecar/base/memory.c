@@ -1,0 +1,50 @@
+#include "lbdrift/memory.h"
+
+#include <cjson/cJSON.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+void memory_exhausted(void)
+{
+    static const char message[] = "lbdrift: out of memory\n";
+    ssize_t written = write(STDERR_FILENO, message, sizeof message - 1);
+    (void)written;
+    /* Not exit(), which would flush half a report. */
+    _exit(2);
+}
+
+static void *checked(void *block)
+{
+    if (!block)
+        memory_exhausted();
+    return block;
+}
+
+void *memory_alloc(size_t size)
+{
+    return checked(malloc(size ? size : 1));
+}
+
+void *memory_zeroed(size_t size)
+{
+    return checked(calloc(1, size ? size : 1));
+}
+
+void *memory_resize(void *block, size_t size)
+{
+    return checked(realloc(block, size ? size : 1));
+}
+
+char *memory_strdup(const char *text)
+{
+    if (!text)
+        return NULL;
+    size_t size = strlen(text) + 1;
+    return memcpy(memory_alloc(size), text, size);
+}
+
+void memory_init(void)
+{
+    cJSON_InitHooks(&(cJSON_Hooks){.malloc_fn = memory_alloc, .free_fn = free});
+}
