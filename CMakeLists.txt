@@ -65,3 +65,5 @@ if(LBDRIFT_TESTS OR LBDRIFT_FUZZ)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+include(deploy/package/install.cmake)

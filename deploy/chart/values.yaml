@@ -1,0 +1,136 @@
+# docs/install.md describes every value.
+
+image:
+  # Build the image from deploy/image/Containerfile, push it, and name it here.
+  repository: lbdrift
+  tag: ""  # the chart's appVersion
+  digest: ""  # sha256:..., used in place of the tag
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# lbdrift finds out what is left empty in this block from the cluster.
+provider:
+  name: ""  # aws or azure
+clusterName: ""
+aws:
+  region: ""
+  roleArn: ""  # for IRSA; EKS Pod Identity needs no value
+azure:
+  subscription: ""
+  resourceGroup: ""
+  clientId: ""  # turns on workload identity
+  tenantId: ""
+# A Secret with the cloud controller's own file: azure.json, or AWS's INI.
+cloudConfig:
+  secretName: ""
+  key: azure.json
+
+# Empty means lbdrift's default.
+grace: ""
+interval: ""
+detailsInterval: ""
+cloudQps: null
+logLevel: ""
+logFormat: ""
+
+expect: []  # such as "db/*:exposure=internal"
+ignore: []  # such as "shop/*:tags"
+
+# Where else to look for annotations that never reached a Service. Each adds rights.
+intent:
+  owners:
+    apiGroups: []  # such as awx.ansible.com
+  helm:
+    # lbdrift gets the right to read every Secret there: RBAC cannot single out Helm's.
+    namespaces: []
+    allNamespaces: false
+
+extraArgs: []
+env: []
+envFrom: []
+extraVolumes: []
+extraVolumeMounts: []
+
+replicaCount: 1
+resources:
+  requests:
+    cpu: 5m
+    memory: 24Mi
+  limits:
+    memory: 256Mi
+
+nameOverride: ""
+fullnameOverride: ""
+commonLabels: {}
+deploymentAnnotations: {}
+podLabels: {}
+podAnnotations: {}
+priorityClassName: ""
+nodeSelector:
+  kubernetes.io/os: linux
+tolerations: []
+affinity: {}
+topologySpreadConstraints: []
+
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  fsGroup: 65532
+  seccompProfile:
+    type: RuntimeDefault
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities:
+    drop: [ALL]
+
+livenessProbe:
+  httpGet:
+    path: /healthz
+    port: http
+  timeoutSeconds: 5
+  periodSeconds: 20
+readinessProbe:
+  httpGet:
+    path: /readyz
+    port: http
+  timeoutSeconds: 5
+  periodSeconds: 5
+
+serviceAccount:
+  create: true
+  name: ""
+  labels: {}
+  annotations: {}
+rbac:
+  create: true
+  additionalPermissions: []
+
+service:
+  port: 9732
+  annotations: {}
+
+serviceMonitor:
+  enabled: false
+  namespace: ""
+  additionalLabels: {}
+  annotations: {}
+  interval: ""
+  scrapeTimeout: ""
+  relabelings: []
+  metricRelabelings: []
+
+prometheusRule:
+  enabled: false
+  namespace: ""
+  additionalLabels: {}
+  alertLabels: {}  # added to every alert, for routing
+  disabled: []  # names of alerts to leave out
+  docsBaseUrl: docs  # where your people read this project's docs folder
+
+grafanaDashboard:
+  enabled: false
+  namespace: ""
+  labels:
+    grafana_dashboard: "1"

@@ -1,0 +1,8 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - rbac.yaml
+  - service.yaml
+labels:
+  - pairs:
+      app.kubernetes.io/name: lbdrift
