@@ -58,6 +58,7 @@ struct finding {
     enum severity severity;
     const char *expected, *actual, *cause, *fix;
     const char *source; /* where it was asked for, or NULL */
+    const char *note;   /* the detail that `actual` ends in, after a comma, or NULL */
 };
 struct findings LIST_OF(struct finding);
 

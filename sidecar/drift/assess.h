@@ -9,7 +9,7 @@
 struct history {
     const char *failure_reason, *failure_message; /* the latest */
     double failing_since, failed_at, succeeded_at;
-    bool unknown; /* Events could not be read */
+    bool unknown, denied; /* Events could not be read: for now, or for lack of the right */
 };
 
 struct evidence {

@@ -1,0 +1,263 @@
+#include "drift/assess.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "drift/declarations.h"
+
+enum { RECENT_FAILURE = 20 * 60, HUNG_DELETION = 15 * 60 };
+
+#define IDENTITY_CHECKS                                                                            \
+    (CHECK_BIT(CHECK_DUPLICATE) | CHECK_BIT(CHECK_TYPE) | CHECK_BIT(CHECK_EXPOSURE))
+#define ALL_CHECKS (CHECK_BIT(CHECK_COUNT) - 1)
+
+struct assessor {
+    struct arena *arena;
+    const struct evidence *evidence;
+    const struct service *service;
+    const struct lb *have;
+    struct assessment result;
+};
+
+static void rule(struct assessor *assessor, check_set checks, enum verdict verdict)
+{
+    EACH_CHECK (check)
+        if (checks & CHECK_BIT(check))
+            assessor->result.verdicts[check] = verdict;
+}
+
+static void report(struct assessor *assessor, struct finding finding)
+{
+    assessor->result.verdicts[finding.check] = VERDICT_DIFFERS;
+    if (!(assessor->evidence->declared->policy.ignored_checks & CHECK_BIT(finding.check)))
+        *LIST_PUSH(assessor->arena, &assessor->result.findings) = finding;
+}
+
+static void record(struct assessor *assessor, enum check check, struct outcome outcome)
+{
+    if (outcome.verdict == VERDICT_DIFFERS)
+        report(assessor, outcome.finding);
+    else
+        assessor->result.verdicts[check] = outcome.verdict;
+}
+
+/* VERDICT_SAME if there is a load balancer to compare. */
+static enum verdict judge_existence(struct assessor *assessor)
+{
+    const struct lb *have = assessor->have;
+    bool publishes = assessor->service->type == SERVICE_LOAD_BALANCER;
+    enum verdict existence = have->failure ? VERDICT_FAILED : VERDICT_UNREAD;
+    if (have->existence != EXISTENCE_UNKNOWN)
+        existence = have->existence == EXISTENCE_PRESENT ? VERDICT_SAME : VERDICT_DIFFERS;
+
+    if (publishes ? !assessor->service->addresses.count : existence == VERDICT_DIFFERS) {
+        report(assessor, describe_not_provisioned(assessor->arena, assessor->evidence));
+        rule(assessor, CHECK_BIT(CHECK_MISSING), VERDICT_MOOT);
+        return VERDICT_DIFFERS;
+    }
+    rule(assessor, CHECK_BIT(CHECK_NOT_PROVISIONED), publishes ? VERDICT_SAME : existence);
+    rule(assessor, CHECK_BIT(CHECK_MISSING), existence);
+    if (existence == VERDICT_DIFFERS)
+        report(assessor, describe_missing(assessor->arena, assessor->evidence));
+    return existence;
+}
+
+static enum verdict verdict_by_coverage(enum coverage coverage)
+{
+    static const enum verdict verdicts[] = {[COVERAGE_UNREAD] = VERDICT_UNREAD,
+                                            [COVERAGE_FAILED] = VERDICT_FAILED,
+                                            [COVERAGE_DENIED] = VERDICT_SKIPPED,
+                                            [COVERED] = VERDICT_SAME};
+    return verdicts[coverage];
+}
+
+/* Returns the differences that were reported. */
+static struct differences judge_fields(struct assessor *assessor)
+{
+    struct arena *arena = assessor->arena;
+    struct differences all =
+        lb_compare(arena, &assessor->evidence->comparison->want, assessor->have);
+    check_set open = FIELD_CHECKS;
+    for (unsigned i = 0; i < all.count; i++)
+        if (all.items[i].want->decisive)
+            open = IDENTITY_CHECKS;
+    rule(assessor, FIELD_CHECKS, VERDICT_MOOT);
+
+    struct differences reported = {0};
+    EACH_CHECK (check) {
+        if (!(open & CHECK_BIT(check)))
+            continue;
+        struct differences own = {0};
+        for (unsigned i = 0; i < all.count; i++) {
+            if (all.items[i].want->check != check)
+                continue;
+            *LIST_PUSH(arena, &own) = all.items[i];
+            *LIST_PUSH(arena, &reported) = all.items[i];
+        }
+        if (own.count)
+            report(assessor, describe_differences(arena, assessor->evidence, own));
+        else
+            rule(assessor, CHECK_BIT(check), verdict_by_coverage(assessor->have->coverage[check]));
+    }
+    return reported;
+}
+
+static bool has_rejected_value(const struct request *request)
+{
+    for (unsigned i = 0; i < request->wishes.count; i++) {
+        const struct wish *wish = &request->wishes.items[i];
+        if (wish->flaw == FLAW_INVALID && wish->annotation && text_is(wish->key, wish->written_key))
+            return true;
+    }
+    return false;
+}
+
+static bool failure_is_explained(const struct assessor *assessor)
+{
+    const check_set quoting =
+        FIELD_CHECKS | CHECK_BIT(CHECK_MISSING) | CHECK_BIT(CHECK_NOT_PROVISIONED);
+    for (unsigned i = 0; i < assessor->result.findings.count; i++) {
+        enum check check = assessor->result.findings.items[i].check;
+        if (quoting & CHECK_BIT(check) ||
+            (check == CHECK_ANNOTATION_INVALID &&
+             has_rejected_value(assessor->evidence->comparison->request)))
+            return true;
+    }
+    return false;
+}
+
+static bool controller_is_stuck(const struct assessor *assessor)
+{
+    const struct evidence *evidence = assessor->evidence;
+    const struct history *history = evidence->history;
+    /* The API server refuses an address on such a Service, whose load balancer works regardless. */
+    if (assessor->service->type != SERVICE_LOAD_BALANCER &&
+        text_is(history->failure_reason, "FailedUpdateStatus"))
+        return false;
+    double failing_for = evidence->now - fmax(history->failing_since, history->succeeded_at);
+    return history_failing(history) && evidence->now - history->failed_at <= RECENT_FAILURE &&
+           (evidence->grace <= 0 || failing_for > evidence->grace);
+}
+
+static struct outcome judge_controller(const struct assessor *assessor)
+{
+    const struct history *history = assessor->evidence->history;
+    if (history->denied || history->unknown)
+        return (struct outcome){history->denied ? VERDICT_SKIPPED : VERDICT_FAILED};
+    if (!controller_is_stuck(assessor))
+        return (struct outcome){VERDICT_SAME};
+    if (failure_is_explained(assessor))
+        return (struct outcome){VERDICT_MOOT};
+    /* What was not read might explain it. */
+    EACH_CHECK (check)
+        if (FIELD_CHECKS & CHECK_BIT(check) && assessor->result.verdicts[check] <= VERDICT_FAILED)
+            return (struct outcome){assessor->result.verdicts[check]};
+    return (struct outcome){VERDICT_DIFFERS,
+                            describe_stuck_controller(assessor->arena, assessor->evidence)};
+}
+
+static void judge_all(struct assessor *assessor)
+{
+    struct arena *arena = assessor->arena;
+    const struct evidence *evidence = assessor->evidence;
+    struct differences differences = {0};
+    enum verdict existence = judge_existence(assessor);
+    if (existence == VERDICT_SAME)
+        differences = judge_fields(assessor);
+    else
+        rule(assessor, FIELD_CHECKS, existence == VERDICT_DIFFERS ? VERDICT_MOOT : existence);
+
+    for (enum check check = CHECK_ANNOTATION_INVALID; check <= CHECK_ANNOTATION_IGNORED; check++)
+        record(assessor, check,
+               judge_flaws(arena, evidence, check, assessor->result.verdicts, differences));
+    record(assessor, CHECK_ANNOTATION_LOST, judge_lost(arena, evidence, existence));
+    record(assessor, CHECK_POLICY, judge_policy(arena, evidence, existence));
+    record(assessor, CHECK_SYNC_FAILED, judge_controller(assessor));
+}
+
+static int worst_first(const void *left, const void *right)
+{
+    const struct finding *a = left, *b = right;
+    return a->severity != b->severity ? (int)b->severity - (int)a->severity
+                                      : (int)a->check - (int)b->check;
+}
+
+static const char *why_unknown(const struct assessor *assessor)
+{
+    const struct evidence *evidence = assessor->evidence;
+    if (evidence->declared->failure)
+        return evidence->declared->failure;
+    if (assessor->have->failure)
+        return assessor->have->failure;
+    return evidence->history->unknown ? "its Events could not be read"
+                                      : "its load balancer has not been read";
+}
+
+static void settle_state(struct assessor *assessor)
+{
+    struct assessment *result = &assessor->result;
+    rule(assessor, assessor->evidence->declared->policy.ignored_checks, VERDICT_MOOT);
+    if (result->findings.count) {
+        qsort(result->findings.items, result->findings.count, sizeof *result->findings.items,
+              worst_first);
+        result->state = STATE_DRIFTED;
+    }
+    EACH_CHECK (check) {
+        if (result->verdicts[check] > VERDICT_FAILED)
+            continue;
+        result->reason = why_unknown(assessor);
+        if (result->state == STATE_IN_SYNC)
+            result->state = STATE_UNKNOWN;
+    }
+}
+
+static void describe_load_balancer(struct assessor *assessor)
+{
+    struct assessment *result = &assessor->result;
+    const struct lb *have = assessor->have;
+    result->controller = assessor->evidence->claim.controller->id;
+    result->type = have->type;
+    result->exposure = have->exposure;
+    result->resources = have->resources;
+    for (unsigned i = 0; i < have->denied.count; i++)
+        strings_add_once(assessor->arena, &result->denied, have->denied.items[i]);
+    if (assessor->evidence->history->denied)
+        strings_add(assessor->arena, &result->denied, "list events");
+}
+
+static struct assessment set_aside(struct assessor *assessor, enum state state, const char *reason)
+{
+    rule(assessor, ALL_CHECKS, VERDICT_MOOT);
+    assessor->result.state = state;
+    assessor->result.reason = reason;
+    return assessor->result;
+}
+
+struct assessment assess(struct arena *arena, const struct evidence *evidence)
+{
+    const struct service *service = evidence->comparison->request->service;
+    struct assessor assessor = {arena,
+                                evidence,
+                                service,
+                                &evidence->comparison->have,
+                                {.namespace = service->namespace, .name = service->name}};
+    if (evidence->claim.kind == CLAIM_FOREIGN)
+        return set_aside(&assessor, STATE_IGNORED,
+                         arena_printf(arena, "its class %s belongs to another controller",
+                                      text_quote(arena, service->load_balancer_class)));
+    describe_load_balancer(&assessor);
+    if (evidence->declared->policy.ignore_all)
+        return set_aside(&assessor, STATE_IGNORED, "it has opted out");
+
+    if (service->deleted_at > 0) {
+        set_aside(&assessor, STATE_PENDING, "it is being deleted");
+        if (evidence->now - service->deleted_at >= HUNG_DELETION)
+            report(&assessor, describe_stuck_deletion(arena, evidence));
+    } else if (evidence->declared->failure) {
+        rule(&assessor, ALL_CHECKS, VERDICT_FAILED);
+    } else {
+        judge_all(&assessor);
+    }
+    settle_state(&assessor);
+    return assessor.result;
+}

@@ -1,0 +1,17 @@
+/* Looking keys up in a cloud's tables. */
+#ifndef LBDRIFT_DRIFT_CATALOGUE_H
+#define LBDRIFT_DRIFT_CATALOGUE_H
+
+#include "lbdrift/annotation.h"
+
+/* The controller's row for exactly this key, or NULL. */
+const struct annotation *controller_find(const struct controller *controller, const char *key);
+/* What the row's `*` stands for in `key`, or NULL. */
+const char *annotation_part(struct arena *arena, const struct annotation *row, const char *key);
+
+bool catalogue_has_prefix_of(const struct catalogue *catalogue, const char *key);
+/* The controller's key that is most like this one, however unlike; NULL for an empty table. */
+const char *controller_nearest_key(struct arena *arena, const struct controller *controller,
+                                   const char *key);
+
+#endif

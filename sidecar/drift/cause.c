@@ -1,0 +1,282 @@
+#include "drift/cause.h"
+
+#include "drift/request.h"
+#include "lbdrift/clock.h"
+
+enum {
+    LONGEST_QUOTED_EVENT = 400,
+    EVENT_LIFETIME =
+        3600, /* the API server's default: older Events prove nothing by their absence */
+};
+
+bool history_failing(const struct history *history)
+{
+    return history->failure_message && history->failed_at > history->succeeded_at;
+}
+
+static const struct service *service_of(const struct evidence *evidence)
+{
+    return evidence->comparison->request->service;
+}
+
+static const char *controller_of(const struct evidence *evidence)
+{
+    return evidence->claim.controller->name;
+}
+
+static const char *kubectl(struct arena *arena, const struct evidence *evidence, const char *verb)
+{
+    const struct service *service = service_of(evidence);
+    return arena_printf(arena, "kubectl %s service -n %s %s", verb,
+                        text_shell_word(arena, service->namespace),
+                        text_shell_word(arena, service->name));
+}
+
+/* Any change to an annotation makes every controller run a pass. */
+static const char *another_pass(struct arena *arena, const struct evidence *evidence)
+{
+    return arena_printf(arena, "%s --overwrite resync-at=$(date +%%s)",
+                        kubectl(arena, evidence, "annotate"));
+}
+
+static const char *failure_quote(struct arena *arena, const struct evidence *evidence)
+{
+    const struct history *history = evidence->history;
+    return arena_printf(arena, "%s is failing with %s: \"%s\"", controller_of(evidence),
+                        history->failure_reason,
+                        text_printable(arena, history->failure_message, LONGEST_QUOTED_EVENT));
+}
+
+static const char *const remove_failure =
+    "remove the cause of that failure, then wait: the controller tries again by itself";
+
+static bool has_not_reacted(const struct evidence *evidence)
+{
+    const struct history *history = evidence->history;
+    /* Event times are whole seconds. */
+    return !history->unknown && !history->denied &&
+           history->succeeded_at + 1 < evidence->changed_at &&
+           evidence->now - evidence->changed_at < EVENT_LIFETIME;
+}
+
+/* Why a difference that any pass of the controller would mend is still there. */
+static struct finding blame_circumstances(struct arena *arena, const struct evidence *evidence,
+                                          const char *warning)
+{
+    const char *price = warning ? arena_printf(arena, " (%s)", warning) : "";
+    if (history_failing(evidence->history))
+        return (struct finding){.cause = failure_quote(arena, evidence),
+                                .fix = arena_printf(arena, "%s%s", remove_failure, price)};
+    if (has_not_reacted(evidence))
+        return (struct finding){
+            .cause = arena_printf(arena,
+                                  "%s has reported no pass since the Service last changed, so it "
+                                  "may be down",
+                                  controller_of(evidence)),
+            .fix = arena_printf(arena,
+                                "check that the controller is running, then wait%s. To prompt a "
+                                "pass: %s",
+                                price, another_pass(arena, evidence))};
+    return (struct finding){
+        .cause = "the Service has not changed since the controller's last pass, so someone "
+                 "probably changed this in the cloud",
+        .fix = arena_printf(arena,
+                            "if that was on purpose, ask for it on the Service. To have the "
+                            "controller undo it%s: %s",
+                            price, another_pass(arena, evidence))};
+}
+
+/* An edit in place is offered as a command only where it replaces nothing. */
+static const char *fix_for_flaw(struct arena *arena, const struct evidence *evidence,
+                                const struct field *field)
+{
+    const struct wish *wish = field->wish;
+    if (field->fix)
+        return arena_printf(arena, "%s; %s", wish->fix, field->fix);
+    if (field->warning)
+        return arena_printf(arena, "%s (%s)", wish->fix, field->warning);
+    const char *value = wish_good_value(arena, wish);
+    if (wish->flaw != FLAW_INVALID || !text_is(wish->key, wish->written_key) || !value ||
+        text_is(value, wish->written_value) || !text_is(value, text_printable(arena, value, 200)) ||
+        !pairs_get(service_of(evidence)->annotations, wish->key))
+        return wish->fix;
+    return arena_printf(arena, "%s in its manifest. For now: %s --overwrite %s", wish->fix,
+                        kubectl(arena, evidence, "annotate"),
+                        text_shell_word(arena, arena_printf(arena, "%s=%s", wish->key, value)));
+}
+
+static bool is_flawed(const struct wish *wish)
+{
+    return wish && wish->flaw != FLAW_NONE && wish->cause && wish->fix;
+}
+
+static struct finding describe_one(struct arena *arena, const struct evidence *evidence,
+                                   const struct difference *difference, bool alone)
+{
+    const struct field *want = difference->want, *have = difference->have;
+    const char *label = field_label(arena, want);
+    struct finding part = {
+        .expected = field_text(arena, want),
+        .actual = field_text(arena, have),
+        .source = want->wish ? want->wish->source : want->origin,
+        .cause = want->cause,
+        .fix = want->fix,
+    };
+    if (have && !text_empty(have->note)) {
+        part.note = text_printable(arena, have->note, 300);
+        part.actual = arena_printf(arena, "%s, %s", part.actual, part.note);
+    }
+    if (label)
+        part.expected = arena_printf(arena, "%s %s", label, part.expected);
+    if (label && !alone)
+        part.actual = arena_printf(arena, "%s %s", label, part.actual);
+    if (is_flawed(want->wish)) {
+        part.cause = want->cause ? arena_printf(arena, "%s; %s", want->wish->cause, want->cause)
+                                 : want->wish->cause;
+        part.fix = fix_for_flaw(arena, evidence, want);
+    }
+    return part;
+}
+
+struct finding describe_differences(struct arena *arena, const struct evidence *evidence,
+                                    struct differences differences)
+{
+    struct draft draft = {0};
+    bool critical = false, unexplained = false, flawed = false;
+    const char *warning = NULL, *note = NULL;
+    for (unsigned i = 0; i < differences.count; i++) {
+        const struct difference *difference = &differences.items[i];
+        struct finding part = describe_one(arena, evidence, difference, differences.count == 1);
+        draft_add(arena, &draft, part);
+        critical |= difference->critical;
+        flawed |= is_flawed(difference->want->wish);
+        unexplained |= !part.fix;
+        if (!part.fix && difference->want->warning)
+            warning = difference->want->warning;
+        note = differences.count == 1 ? part.note : NULL;
+    }
+    const struct claim *claim = &evidence->claim;
+    if (claim->unclaimed_cause && unexplained)
+        draft_add(arena, &draft,
+                  (struct finding){.cause = claim->unclaimed_cause, .fix = claim->unclaimed_fix});
+    else if (unexplained)
+        draft_add(arena, &draft, blame_circumstances(arena, evidence, warning));
+    else if (claim->unclaimed_cause && !flawed)
+        draft_add(arena, &draft, (struct finding){.cause = claim->unclaimed_cause});
+    if (history_failing(evidence->history))
+        draft_add(arena, &draft, (struct finding){.cause = failure_quote(arena, evidence)});
+
+    struct finding finding = draft_finish(arena, &draft, differences.items[0].want->check,
+                                          critical ? SEVERITY_CRITICAL : SEVERITY_WARNING);
+    finding.note = note;
+    return finding;
+}
+
+struct finding describe_missing(struct arena *arena, const struct evidence *evidence)
+{
+    const char *own_fix = evidence->comparison->want.missing_fix;
+    struct finding finding = {
+        .check = CHECK_MISSING,
+        .severity = SEVERITY_CRITICAL,
+        .expected = arena_printf(arena, "a load balancer at %s",
+                                 strings_join(arena, service_of(evidence)->addresses, ", ")),
+        .actual = "none in the cloud",
+        .source = "status.loadBalancer",
+        .cause = "it was probably deleted in the cloud, and the controller looks again only when "
+                 "the Service changes",
+        .fix =
+            arena_printf(arena, "have the controller make a new one, whose address may differ: %s",
+                         another_pass(arena, evidence)),
+    };
+    if (evidence->claim.unclaimed_cause) {
+        finding.cause = evidence->claim.unclaimed_cause;
+        finding.fix = evidence->claim.unclaimed_fix;
+    } else if (history_failing(evidence->history)) {
+        finding.cause = failure_quote(arena, evidence);
+        finding.fix = arena_printf(arena, "%s, and the address may differ", remove_failure);
+    } else if (own_fix) {
+        finding.fix = own_fix;
+    }
+    return finding;
+}
+
+/* What in the Service makes the controller fail, where the failure or the provider says so. */
+static void blame_service(struct arena *arena, const struct evidence *evidence, struct draft *draft)
+{
+    struct obstacles obstacles = evidence->comparison->want.obstacles;
+    for (unsigned i = 0; i < obstacles.count; i++)
+        draft_add(
+            arena, draft,
+            (struct finding){.cause = obstacles.items[i].cause, .fix = obstacles.items[i].fix});
+    struct wishes wishes = evidence->comparison->request->wishes;
+    for (unsigned i = 0; i < wishes.count; i++) {
+        const struct wish *wish = &wishes.items[i];
+        bool lost_type =
+            wish->flaw == FLAW_LOST && wish->annotation && wish->annotation->check == CHECK_TYPE;
+        bool named = wish->flaw == FLAW_INVALID && history_failing(evidence->history) &&
+                     text_has(evidence->history->failure_message, wish->key);
+        if (lost_type || named)
+            draft_add(arena, draft, (struct finding){.cause = wish->cause, .fix = wish->fix});
+    }
+}
+
+struct finding describe_not_provisioned(struct arena *arena, const struct evidence *evidence)
+{
+    bool publishes = service_of(evidence)->type == SERVICE_LOAD_BALANCER;
+    struct draft draft = {0};
+    draft_add(arena, &draft,
+              (struct finding){.expected = publishes ? "an address" : "a load balancer",
+                               .actual = "none"});
+    bool failing = history_failing(evidence->history);
+    if (failing)
+        draft_add(arena, &draft, (struct finding){.cause = failure_quote(arena, evidence)});
+    blame_service(arena, evidence, &draft);
+
+    struct finding rest = {0};
+    if (failing) {
+        rest.fix = draft.fixes.count ? NULL : remove_failure;
+    } else if (evidence->claim.unclaimed_cause) {
+        rest.cause = evidence->claim.unclaimed_cause;
+        rest.fix = evidence->claim.unclaimed_fix;
+    } else if (!draft.fixes.count) {
+        rest.cause = arena_printf(arena, "%s has published no address, and no Event says why",
+                                  controller_of(evidence));
+        rest.fix = arena_printf(arena,
+                                "check that the controller is running, and read its log. To prompt "
+                                "a pass: %s",
+                                another_pass(arena, evidence));
+    }
+    draft_add(arena, &draft, rest);
+    return draft_finish(arena, &draft, CHECK_NOT_PROVISIONED, SEVERITY_WARNING);
+}
+
+struct finding describe_stuck_controller(struct arena *arena, const struct evidence *evidence)
+{
+    struct draft draft = {0};
+    draft_add(arena, &draft,
+              (struct finding){.expected = "a controller that completes its passes",
+                               .actual = "one that keeps failing, so edits do not reach the cloud",
+                               .cause = failure_quote(arena, evidence)});
+    blame_service(arena, evidence, &draft);
+    if (!draft.fixes.count)
+        draft_add(arena, &draft, (struct finding){.fix = remove_failure});
+    return draft_finish(arena, &draft, CHECK_SYNC_FAILED, SEVERITY_WARNING);
+}
+
+struct finding describe_stuck_deletion(struct arena *arena, const struct evidence *evidence)
+{
+    const struct service *service = service_of(evidence);
+    bool failing = history_failing(evidence->history);
+    return (struct finding){
+        .check = CHECK_SYNC_FAILED,
+        .expected = "the Service to be gone",
+        .actual = arena_printf(arena, "a deletion that has hung since %s",
+                               clock_format(arena, service->deleted_at)),
+        .cause = failing ? failure_quote(arena, evidence)
+                         : arena_printf(arena, "nothing has removed its finalizers (%s)",
+                                        strings_join(arena, service->finalizers, ", ")),
+        .fix = arena_printf(arena, "%s. Removing the finalizer by hand leaks the load balancer",
+                            failing ? remove_failure
+                                    : "check that the controller is running, and read its log"),
+    };
+}

@@ -1,0 +1,30 @@
+/* Words for findings: what differs, why, and what to do about it. */
+#ifndef LBDRIFT_DRIFT_CAUSE_H
+#define LBDRIFT_DRIFT_CAUSE_H
+
+#include "drift/assess.h"
+#include "drift/compare.h"
+
+/* A finding's texts as they gather; each is said once, and a long list is cut. */
+struct draft {
+    struct strings expected, actual, causes, fixes, sources;
+    unsigned count;
+};
+
+/* Any of the texts may be NULL. */
+void draft_add(struct arena *arena, struct draft *draft, struct finding part);
+struct finding draft_finish(struct arena *arena, const struct draft *draft, enum check check,
+                            enum severity severity);
+
+/* The controller's latest word on the Service is a failure. */
+bool history_failing(const struct history *history);
+
+/* `differences` are all of one check. */
+struct finding describe_differences(struct arena *arena, const struct evidence *evidence,
+                                    struct differences differences);
+struct finding describe_missing(struct arena *arena, const struct evidence *evidence);
+struct finding describe_not_provisioned(struct arena *arena, const struct evidence *evidence);
+struct finding describe_stuck_controller(struct arena *arena, const struct evidence *evidence);
+struct finding describe_stuck_deletion(struct arena *arena, const struct evidence *evidence);
+
+#endif

@@ -1,0 +1,200 @@
+#include "drift/declarations.h"
+
+static enum check check_for_flaw(enum flaw flaw)
+{
+    if (flaw == FLAW_INVALID)
+        return CHECK_ANNOTATION_INVALID;
+    return flaw == FLAW_IGNORED ? CHECK_ANNOTATION_IGNORED : CHECK_NONE;
+}
+
+static struct finding describe_flaw(struct arena *arena, const struct wish *wish)
+{
+    struct finding part = {
+        .check = check_for_flaw(wish->flaw),
+        .expected = "annotations that take effect",
+        .actual = arena_printf(arena, "%s: %s", wish->written_key,
+                               text_quote(arena, wish->written_value)),
+        .cause = wish->cause,
+        .fix = wish->fix,
+        .source = wish->source,
+    };
+    if (wish->flaw == FLAW_INVALID)
+        part.expected = wish->annotation && text_is(wish->key, wish->written_key)
+                            ? "a value that the controller accepts"
+                            : "an annotation that the controller knows";
+    return part;
+}
+
+static bool explains(const struct wish *wish, struct differences differences)
+{
+    for (unsigned i = 0; i < differences.count; i++)
+        if (differences.items[i].want->wish == wish)
+            return true;
+    return false;
+}
+
+/* VERDICT_UNREAD or VERDICT_FAILED while it is open whether the wish has a visible consequence. */
+static enum verdict consequence_of(const struct wish *wish, const struct lb *want,
+                                   const enum verdict verdicts[CHECK_COUNT])
+{
+    if (!wish->meant || !wish->annotation)
+        return VERDICT_SAME;
+    check_set checks = CHECK_BIT(wish->annotation->check);
+    for (unsigned i = 0; i < want->fields.count; i++)
+        if (want->fields.items[i]->wish == wish)
+            checks |= CHECK_BIT(want->fields.items[i]->check);
+    EACH_CHECK (check)
+        if (checks & FIELD_CHECKS & CHECK_BIT(check) && verdicts[check] <= VERDICT_FAILED)
+            return verdicts[check];
+    return VERDICT_SAME;
+}
+
+static void add_policy_mistakes(struct arena *arena, const struct policy *policy,
+                                struct draft *draft)
+{
+    for (unsigned i = 0; i < policy->mistakes.count; i++) {
+        const struct policy_mistake *mistake = &policy->mistakes.items[i];
+        draft_add(arena, draft,
+                  (struct finding){.expected = mistake->expected,
+                                   .actual = mistake->actual,
+                                   .cause = "lbdrift cannot read that entry, and skips it",
+                                   .fix = mistake->fix,
+                                   .source = mistake->source});
+    }
+}
+
+static struct outcome conclude(struct arena *arena, const struct draft *draft, enum check check,
+                               enum verdict otherwise)
+{
+    if (!draft->count)
+        return (struct outcome){otherwise};
+    return (struct outcome){VERDICT_DIFFERS, draft_finish(arena, draft, check, SEVERITY_WARNING)};
+}
+
+struct outcome judge_flaws(struct arena *arena, const struct evidence *evidence, enum check check,
+                           const enum verdict verdicts[CHECK_COUNT], struct differences differences)
+{
+    const struct comparison *comparison = evidence->comparison;
+    const struct policy *policy = &evidence->declared->policy;
+    /* On the wrong kind of load balancer, annotations are without effect as a matter of course. */
+    bool follows = check == CHECK_ANNOTATION_IGNORED && verdicts[CHECK_TYPE] == VERDICT_DIFFERS;
+    enum verdict otherwise = VERDICT_SAME;
+    struct draft draft = {0};
+    for (unsigned i = 0; i < comparison->request->wishes.count; i++) {
+        const struct wish *wish = &comparison->request->wishes.items[i];
+        if (check_for_flaw(wish->flaw) != check)
+            continue;
+        enum verdict consequence = consequence_of(wish, &comparison->want, verdicts);
+        if (follows || explains(wish, differences) || policy_ignores_key(policy, wish->written_key))
+            otherwise = otherwise == VERDICT_SAME ? VERDICT_MOOT : otherwise;
+        else if (consequence == VERDICT_UNREAD)
+            return (struct outcome){VERDICT_UNREAD};
+        else if (consequence == VERDICT_FAILED)
+            otherwise = VERDICT_FAILED;
+        else
+            draft_add(arena, &draft, describe_flaw(arena, wish));
+    }
+    if (check == CHECK_ANNOTATION_INVALID)
+        add_policy_mistakes(arena, policy, &draft);
+    return conclude(arena, &draft, check, otherwise);
+}
+
+static bool is_of_another_cloud(const struct request *request, const struct lost_annotation *lost)
+{
+    for (unsigned i = 0; i < request->wishes.count; i++)
+        if (text_is(request->wishes.items[i].written_key, lost->key))
+            return false;
+    return asks_for_private_address(lost->key, NULL);
+}
+
+struct outcome judge_lost(struct arena *arena, const struct evidence *evidence,
+                          enum verdict existence)
+{
+    const struct comparison *comparison = evidence->comparison;
+    struct draft draft = {0};
+    for (unsigned i = 0; i < evidence->declared->lost.count; i++) {
+        const struct lost_annotation *lost = &evidence->declared->lost.items[i];
+        if (is_of_another_cloud(comparison->request, lost)) {
+            if (existence <= VERDICT_FAILED)
+                return (struct outcome){existence};
+            if (comparison->have.exposure != EXPOSURE_PUBLIC)
+                continue;
+        }
+        draft_add(arena, &draft,
+                  (struct finding){.expected = arena_printf(arena, "%s: %s", lost->key,
+                                                            text_quote(arena, lost->value)),
+                                   .actual = "no such annotation on the Service",
+                                   .cause = lost->cause,
+                                   .fix = lost->fix,
+                                   .source = lost->source});
+    }
+    return conclude(arena, &draft, CHECK_ANNOTATION_LOST, VERDICT_SAME);
+}
+
+static struct finding describe_breach(struct arena *arena, const char *key, const char *expected,
+                                      const char *actual, const char *source)
+{
+    return (struct finding){
+        .expected = arena_printf(arena, "%s=%s", key, expected),
+        .actual = arena_printf(arena, "%s=%s", key, actual),
+        .cause = "the load balancer breaks an expectation, which asks the controller for nothing",
+        .fix = arena_printf(arena,
+                            "make the Service ask for a%s %s load balancer, which replaces its "
+                            "address and may need the Service created again; or change %s",
+                            *expected == 'i' ? "n" : "", expected, source),
+        .source = source,
+    };
+}
+
+struct outcome judge_policy(struct arena *arena, const struct evidence *evidence,
+                            enum verdict existence)
+{
+    const struct policy *policy = &evidence->declared->policy;
+    const struct lb *have = &evidence->comparison->have;
+    if (policy->exposure == EXPOSURE_UNKNOWN && !policy->type)
+        return (struct outcome){VERDICT_SAME};
+    if (existence != VERDICT_SAME)
+        return (struct outcome){existence <= VERDICT_FAILED ? existence : VERDICT_MOOT};
+
+    struct draft draft = {0};
+    bool wrong_exposure = policy->exposure != EXPOSURE_UNKNOWN &&
+                          have->exposure != EXPOSURE_UNKNOWN && policy->exposure != have->exposure;
+    if (wrong_exposure)
+        draft_add(arena, &draft,
+                  describe_breach(arena, "exposure", exposure_name(policy->exposure),
+                                  exposure_name(have->exposure), policy->exposure_source));
+    /* A cloud that has neither of the two kinds breaks no expectation of one. */
+    bool has_kind = text_is(have->type, "classic") || text_is(have->type, "network");
+    if (policy->type && has_kind && !text_is(policy->type, have->type))
+        draft_add(arena, &draft,
+                  describe_breach(arena, "type", policy->type, have->type, policy->type_source));
+    struct outcome outcome = conclude(arena, &draft, CHECK_POLICY, VERDICT_SAME);
+    if (wrong_exposure && have->exposure == EXPOSURE_PUBLIC)
+        outcome.finding.severity = SEVERITY_CRITICAL;
+    return outcome;
+}
+
+struct findings assess_offline(struct arena *arena, const struct request *request,
+                               const struct lb *want)
+{
+    struct findings findings = {0};
+    for (unsigned i = 0; i < request->wishes.count; i++) {
+        const struct wish *wish = &request->wishes.items[i];
+        if (check_for_flaw(wish->flaw) == CHECK_NONE)
+            continue;
+        struct finding *finding = LIST_PUSH(arena, &findings);
+        *finding = describe_flaw(arena, wish);
+        finding->source = wish->written_key;
+    }
+    for (unsigned i = 0; i < want->obstacles.count; i++) {
+        const struct obstacle *obstacle = &want->obstacles.items[i];
+        *LIST_PUSH(arena, &findings) =
+            (struct finding){.check = CHECK_NOT_PROVISIONED,
+                             .expected = "a Service that the controller accepts",
+                             .actual = "one that it refuses",
+                             .cause = obstacle->cause,
+                             .fix = obstacle->fix,
+                             .source = obstacle->path};
+    }
+    return findings;
+}

@@ -1,0 +1,37 @@
+#include "drift/cause.h"
+
+enum { MOST_PARTS = 6, MOST_REASONS = 4, LONGEST_TEXT = 1500 };
+
+static void add_part(struct arena *arena, struct strings *parts, const char *text, unsigned most)
+{
+    if (!text_empty(text) && parts->count < most)
+        strings_add_once(arena, parts, text_printable(arena, text, LONGEST_TEXT));
+}
+
+void draft_add(struct arena *arena, struct draft *draft, struct finding part)
+{
+    draft->count += part.actual != NULL;
+    add_part(arena, &draft->expected, part.expected, MOST_PARTS);
+    add_part(arena, &draft->actual, part.actual, MOST_PARTS);
+    add_part(arena, &draft->sources, part.source, MOST_PARTS);
+    add_part(arena, &draft->causes, part.cause, part.actual ? MOST_REASONS : 2 * MOST_REASONS);
+    add_part(arena, &draft->fixes, part.fix, part.actual ? MOST_REASONS : 2 * MOST_REASONS);
+}
+
+struct finding draft_finish(struct arena *arena, const struct draft *draft, enum check check,
+                            enum severity severity)
+{
+    struct finding finding = {
+        .check = check,
+        .severity = severity,
+        .expected = strings_join(arena, draft->expected, "; "),
+        .actual = strings_join(arena, draft->actual, "; "),
+        .cause = strings_join(arena, draft->causes, "; "),
+        .fix = strings_join(arena, draft->fixes, "; "),
+        .source = draft->sources.count ? strings_join(arena, draft->sources, "; ") : NULL,
+    };
+    if (draft->count > MOST_PARTS && draft->expected.count == MOST_PARTS)
+        finding.expected =
+            arena_printf(arena, "%s; and %u more", finding.expected, draft->count - MOST_PARTS);
+    return finding;
+}
