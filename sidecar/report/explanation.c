@@ -1,0 +1,129 @@
+/* What `explain` prints for a person. */
+#include <string.h>
+
+#include "report/parts.h"
+
+enum { FACT_COLUMN = 12 };
+
+static void print_fact(struct page *page, const char *label, const char *text)
+{
+    if (!text)
+        return;
+    page_put(page, STYLE_BOLD, label);
+    page_wrap(page, FACT_COLUMN, text);
+}
+
+static void print_facts(struct page *page, const struct assessment *service)
+{
+    print_fact(page,
+               "Service:", arena_printf(page->arena, "%s/%s", service->namespace, service->name));
+    page_put(page, STYLE_BOLD, arena_printf(page->arena, "%-*s", FACT_COLUMN, "State:"));
+    page_put(page, state_style(service->state), state_name(service->state));
+    page_end_line(page);
+    print_fact(page, "Reason:", service->reason);
+    print_fact(page, "Controller:", service->controller);
+    print_fact(page, "Skipped:", skipped_in_words(page->arena, service));
+}
+
+/* An annotation's prefix is the same on every row, and would leave the table no room. */
+static const char *short_origin(struct arena *arena, const char *where)
+{
+    const char *slash = text_starts(where, "annotation ") ? strchr(where, '/') : NULL;
+    return slash ? arena_printf(arena, "...%s", slash) : where;
+}
+
+struct line {
+    struct cell cells[4];
+};
+
+/* The mark says without colour that the row differs. */
+static struct line field_line(struct page *page, const struct row *row)
+{
+    enum style style = row->differs ? STYLE_BAD : row->asked ? STYLE_PLAIN : STYLE_DIM;
+    const char *where = page->width ? short_origin(page->arena, row->where) : row->where;
+    return (struct line){
+        {{row->differs ? arena_printf(page->arena, "%s (!)", row->field) : row->field, style},
+         {row->asked, style},
+         {row->actual ? row->actual : "(not read)", style},
+         {where, STYLE_DIM}}};
+}
+
+static void print_fields(struct page *page, struct rows rows)
+{
+    struct table table = {.count = 4, .titles = {"FIELD", "ASKED FOR", "ACTUAL", "ASKED WHERE"}};
+    for (unsigned i = 0; i < rows.count; i++)
+        table_measure(page, &table, field_line(page, &rows.items[i]).cells);
+    table_print_header(page, &table);
+    for (unsigned i = 0; i < rows.count; i++)
+        table_print_row(page, &table, field_line(page, &rows.items[i]).cells);
+}
+
+static const char *fate_of(struct arena *arena, const struct declaration *declaration)
+{
+    switch (declaration->arrival) {
+    case ARRIVAL_LOST:
+        return "lost: it is not on the Service";
+    case ARRIVAL_UNCLEAR:
+        return "unclear: it is not on the Service, and may be meant for another";
+    case ARRIVAL_CHANGED:
+        return arena_printf(arena, "changed: the Service has %s",
+                            text_quote(arena, declaration->on_service));
+    case ARRIVAL_PRESENT:
+        break;
+    }
+    return "present on the Service";
+}
+
+static void print_declarations(struct page *page, struct declarations declarations)
+{
+    if (declarations.count)
+        page_heading(page, "Annotations declared elsewhere");
+    for (unsigned i = 0; i < declarations.count; i++) {
+        const struct declaration *declaration = &declarations.items[i];
+        const struct lost_annotation *annotation = declaration->annotation;
+        page_wrap(page, 2,
+                  arena_printf(page->arena, "%s: %s", annotation->key,
+                               text_quote(page->arena, annotation->value)));
+        if (annotation->source)
+            page_wrap(page, 4, arena_printf(page->arena, "in %s", annotation->source));
+        page_wrap(page, 4, fate_of(page->arena, declaration));
+    }
+}
+
+static void print_findings(struct page *page, const struct assessment *service)
+{
+    for (unsigned i = 0; i < service->findings.count; i++) {
+        const struct finding *finding = &service->findings.items[i];
+        page_gap(page);
+        page_put(page, STYLE_BOLD, check_id(finding->check));
+        page_put(page, severity_style(finding->severity),
+                 arena_printf(page->arena, " (%s)", severity_name(finding->severity)));
+        page_end_line(page);
+        print_finding(page, service, i, true);
+    }
+}
+
+void explanation_print(FILE *out, const struct explanation *explanation)
+{
+    const struct assessment *service = &explanation->assessment;
+    struct page page = page_open(out);
+    print_facts(&page, service);
+    if (explanation->rows.count)
+        print_fields(&page, explanation->rows);
+    print_declarations(&page, declarations_of(page.arena, explanation));
+
+    if (service->resources.count)
+        page_heading(&page, "Cloud resources");
+    for (unsigned i = 0; i < service->resources.count; i++)
+        page_wrap(&page, 2, service->resources.items[i]);
+
+    print_findings(&page, service);
+
+    if (explanation->hints.count)
+        page_heading(&page, "Hints (not findings)");
+    for (unsigned i = 0; i < explanation->hints.count; i++) {
+        page_put(&page, STYLE_PLAIN, "  -");
+        page_advise(&page, 4, explanation->hints.items[i]);
+    }
+    page_close(&page);
+}

@@ -1,0 +1,72 @@
+#include "report/json_writer.h"
+
+#include <stdint.h>
+#include <string.h>
+
+enum { INDENT = 2 };
+
+static void begin_value(struct json_writer *writer, const char *key)
+{
+    if (writer->depth > 0)
+        fprintf(writer->out, "%s\n%*s", writer->after_value ? "," : "", writer->depth * INDENT, "");
+    if (key)
+        fprintf(writer->out, "\"%s\": ", key);
+    writer->after_value = true;
+}
+
+void json_write_open(struct json_writer *writer, const char *key, char bracket)
+{
+    begin_value(writer, key);
+    fputc(bracket, writer->out);
+    writer->depth++;
+    writer->after_value = false;
+}
+
+void json_write_close(struct json_writer *writer, char bracket)
+{
+    writer->depth--;
+    if (writer->after_value)
+        fprintf(writer->out, "\n%*s", writer->depth * INDENT, "");
+    fputc(bracket, writer->out);
+    writer->after_value = true;
+    if (writer->depth == 0)
+        fputc('\n', writer->out);
+}
+
+static void write_string(FILE *out, const char *text)
+{
+    struct arena *arena = arena_new();
+    fputc('"', out);
+    for (const char *at = text_printable(arena, text, SIZE_MAX); *at;) {
+        size_t plain = strcspn(at, "\"\\");
+        fwrite(at, 1, plain, out);
+        at += plain;
+        if (*at)
+            fprintf(out, "\\%c", *at++);
+    }
+    fputc('"', out);
+    arena_free(arena);
+}
+
+void json_write_text(struct json_writer *writer, const char *key, const char *text)
+{
+    begin_value(writer, key);
+    if (text)
+        write_string(writer->out, text);
+    else
+        fputs("null", writer->out);
+}
+
+void json_write_texts(struct json_writer *writer, const char *key, struct strings texts)
+{
+    json_write_open(writer, key, '[');
+    for (unsigned i = 0; i < texts.count; i++)
+        json_write_text(writer, NULL, texts.items[i]);
+    json_write_close(writer, ']');
+}
+
+void json_write_bool(struct json_writer *writer, const char *key, bool value)
+{
+    begin_value(writer, key);
+    fputs(value ? "true" : "false", writer->out);
+}

@@ -1,0 +1,117 @@
+#include "report/parts.h"
+
+enum { DETAIL_COLUMN = 12 };
+
+enum style severity_style(enum severity severity)
+{
+    return severity == SEVERITY_CRITICAL ? STYLE_BAD : STYLE_DOUBT;
+}
+
+enum style state_style(enum state state)
+{
+    static const enum style styles[STATES] = {[STATE_IN_SYNC] = STYLE_GOOD,
+                                              [STATE_DRIFTED] = STYLE_BAD,
+                                              [STATE_PENDING] = STYLE_DOUBT,
+                                              [STATE_UNKNOWN] = STYLE_DOUBT};
+    return styles[state];
+}
+
+const char *known_exposure(const struct assessment *service)
+{
+    return service->exposure == EXPOSURE_UNKNOWN ? NULL : exposure_name(service->exposure);
+}
+
+const char *orphan_owner(struct arena *arena, const struct orphan *orphan)
+{
+    if (!orphan->namespace || !orphan->service)
+        return orphan->service;
+    return arena_printf(arena, "%s/%s", orphan->namespace, orphan->service);
+}
+
+struct strings skipped_checks(struct arena *arena, const struct assessment *service)
+{
+    struct strings ids = {0};
+    EACH_CHECK (check)
+        if (service->verdicts[check] == VERDICT_SKIPPED)
+            strings_add(arena, &ids, check_id(check));
+    return ids;
+}
+
+const char *skipped_in_words(struct arena *arena, const struct assessment *service)
+{
+    struct strings ids = skipped_checks(arena, service);
+    if (ids.count == 0)
+        return NULL;
+    return arena_printf(arena, "%s: lbdrift was denied %s", strings_join(arena, ids, ", "),
+                        service->denied.count ? strings_join(arena, service->denied, ", ")
+                                              : "a read");
+}
+
+static void print_label(struct page *page, const char *label)
+{
+    page_put(page, STYLE_DIM, arena_printf(page->arena, "  %s:", label));
+}
+
+void print_detail(struct page *page, const char *label, const char *text)
+{
+    if (text_empty(text))
+        return;
+    print_label(page, label);
+    page_wrap(page, DETAIL_COLUMN, text);
+}
+
+void print_fix(struct page *page, const char *fix)
+{
+    if (text_empty(fix))
+        return;
+    print_label(page, "fix");
+    page_advise(page, DETAIL_COLUMN, fix);
+}
+
+static const char *unless_repeated(const char *text, const char *before)
+{
+    return text && text_is(text, before) ? "as above" : text;
+}
+
+void print_finding(struct page *page, const struct assessment *service, unsigned index,
+                   bool with_values)
+{
+    const struct finding *finding = &service->findings.items[index];
+    struct finding before = index > 0 ? finding[-1] : (struct finding){0};
+    if (with_values) {
+        print_detail(page, "expected", finding->expected);
+        print_detail(page, "actual", finding->actual);
+    }
+    print_detail(page, "source", unless_repeated(finding->source, before.source));
+    print_detail(page, "cause", unless_repeated(finding->cause, before.cause));
+    print_fix(page, unless_repeated(finding->fix, before.fix));
+}
+
+const char *arrival_name(enum arrival arrival)
+{
+    static const char *const names[] = {"lost", "unclear", "changed", "present"};
+    return names[arrival];
+}
+
+static void add_declarations(struct arena *arena, struct declarations *list,
+                             struct lost_annotations annotations, enum arrival arrival,
+                             const struct service *service)
+{
+    for (unsigned i = 0; i < annotations.count; i++) {
+        const struct lost_annotation *annotation = &annotations.items[i];
+        const char *value = pairs_get(service->annotations, annotation->key);
+        bool changed = arrival == ARRIVAL_PRESENT && value && !text_is(value, annotation->value);
+        *LIST_PUSH(arena, list) =
+            (struct declaration){annotation, changed ? ARRIVAL_CHANGED : arrival, value};
+    }
+}
+
+struct declarations declarations_of(struct arena *arena, const struct explanation *explanation)
+{
+    const struct declared *declared = &explanation->declared;
+    struct declarations list = {0};
+    add_declarations(arena, &list, declared->lost, ARRIVAL_LOST, explanation->service);
+    add_declarations(arena, &list, declared->unclear, ARRIVAL_UNCLEAR, explanation->service);
+    add_declarations(arena, &list, declared->arrived, ARRIVAL_PRESENT, explanation->service);
+    return list;
+}
