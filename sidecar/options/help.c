@@ -1,0 +1,126 @@
+#include <string.h>
+
+#include "lbdrift/memory.h"
+#include "options/flags.h"
+#include "report/page.h"
+
+enum { HELP_COLUMN = 30, WIDTH_OFF_A_TERMINAL = 80, GREATEST_WIDTH = 110 };
+
+static const char *const group_titles[] = {
+    [GROUP_SCOPE] = "What to look at",
+    [GROUP_INTENT] = "What to expect",
+    [GROUP_CLUSTER] = "Cluster and cloud",
+    [GROUP_PACE] = "Pace",
+    [GROUP_RUN] = "Serving",
+    [GROUP_OUTPUT] = "Output",
+};
+
+static struct page help_page(FILE *out)
+{
+    struct page page = page_open(out);
+    if (page.width == 0)
+        page.width = WIDTH_OFF_A_TERMINAL;
+    if (page.width > GREATEST_WIDTH)
+        page.width = GREATEST_WIDTH;
+    return page;
+}
+
+static void print_entry(struct page *page, const char *term, const char *text)
+{
+    page_put(page, STYLE_PLAIN, term);
+    if (strlen(term) + 2 > HELP_COLUMN)
+        page_end_line(page);
+    page_wrap(page, HELP_COLUMN, text);
+}
+
+/* Over several commands, it tells which of them have the flag and which default each has. */
+static const char *flag_text(struct arena *arena, const struct flag *flag, unsigned commands)
+{
+    struct strings notes = {0}, takers = {0};
+    for (int command = 0; command < COMMAND_COUNT; command++)
+        if (flag->commands & COMMAND_BIT(command))
+            strings_add(arena, &takers, command_manuals[command].name);
+    unsigned run = COMMAND_BIT(COMMAND_RUN);
+    bool several = commands & (commands - 1);
+    if (several && takers.count <= 2)
+        strings_add(arena, &notes, list_in_words(arena, takers, "and"));
+
+    const char *preset = flag_preset(flag, commands == run ? COMMAND_RUN : COMMAND_CHECK);
+    if (preset)
+        strings_add(arena, &notes, arena_printf(arena, "default %s", preset));
+    if (several && flag->run_preset)
+        strings_add(arena, &notes, arena_printf(arena, "for run %s", flag->run_preset));
+
+    int length = (int)strlen(flag->help) - text_ends(flag->help, ".");
+    if (notes.count == 0)
+        return arena_printf(arena, "%.*s", length, flag->help);
+    return arena_printf(arena, "%.*s (%s)", length, flag->help, strings_join(arena, notes, "; "));
+}
+
+static void print_flag(struct page *page, const struct flag *flag, unsigned commands)
+{
+    const char *letter = flag->letter ? arena_printf(page->arena, "-%c,", flag->letter) : "";
+    const char *value = flag->value_name ? flag->value_name : "";
+    print_entry(
+        page,
+        arena_printf(page->arena, "  %3s --%s%s%s", letter, flag->name, *value ? " " : "", value),
+        flag_text(page->arena, flag, commands));
+}
+
+static void print_flags(struct page *page, struct flags flags, unsigned commands)
+{
+    for (size_t group = 0; group < COUNT_OF(group_titles); group++) {
+        bool titled = false;
+        for (unsigned i = 0; i < flags.count; i++) {
+            const struct flag *flag = &flags.items[i];
+            if (flag->group != group || !(flag->commands & commands))
+                continue;
+            if (!titled)
+                page_heading(page, group_titles[group]);
+            titled = true;
+            print_flag(page, flag, commands);
+        }
+    }
+}
+
+static void print_exit_codes(struct page *page)
+{
+    page_heading(page, "Exit codes");
+    page_wrap(page, 2,
+              "0 nothing found; 1 findings or orphans; 2 an error, or a Service that could not be "
+              "compared");
+}
+
+void help_print_overview(FILE *out, struct flags flags)
+{
+    struct page page = help_page(out);
+    page_wrap(&page, 0,
+              "lbdrift finds cloud load balancers that differ from what their Kubernetes Services "
+              "ask for, and says why and how to fix them. It never writes to the cloud.");
+    page_heading(&page, "Usage");
+    for (int command = 0; command < COMMAND_COUNT; command++) {
+        const struct command_manual *manual = &command_manuals[command];
+        print_entry(&page,
+                    arena_printf(page.arena, "  lbdrift %s%s", manual->name, manual->arguments),
+                    manual->summary);
+    }
+    print_entry(&page, "  lbdrift help COMMAND", "Show a command's flags, with examples");
+    print_flags(&page, flags, ~0U);
+    print_exit_codes(&page);
+    page_close(&page);
+}
+
+void help_print_command(FILE *out, struct flags flags, enum command command)
+{
+    const struct command_manual *manual = &command_manuals[command];
+    struct page page = help_page(out);
+    page_wrap(&page, 0, manual->description);
+    page_heading(&page, "Usage");
+    fprintf(out, "  lbdrift %s%s [flags]\n", manual->name, manual->arguments);
+    page_heading(&page, "Examples");
+    fputs(manual->examples, out);
+    print_flags(&page, flags, COMMAND_BIT(command));
+    if (command != COMMAND_RUN)
+        print_exit_codes(&page);
+    page_close(&page);
+}
