@@ -10,6 +10,33 @@ die() {
   exit 2
 }
 
+apt_get() {
+  local become=()
+  ((EUID == 0)) || become=(sudo)
+  "${become[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 "$@" >/dev/null
+}
+
+need_debian() {
+  local package absent=()
+  if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian; going on as if the equivalents of these were installed: $*" >&2
+    return
+  fi
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || absent+=("$package")
+  done
+  ((${#absent[@]})) || return 0
+  local by_hand="as root, run: apt-get install ${absent[*]}"
+  ((EUID == 0)) || command -v sudo >/dev/null || die "sudo is absent; $by_hand"
+  echo "Installing from Debian: ${absent[*]}" >&2
+  { apt_get update && apt_get install -y --no-install-recommends "${absent[@]}"; } || die "apt-get failed; $by_hand"
+}
+
+need_build_packages() {
+  need_debian ca-certificates cmake gcc libc6-dev ninja-build libcjson-dev libcurl4-openssl-dev \
+    libev-dev libexpat1-dev libssl-dev libyaml-dev zlib1g-dev "$@"
+}
+
 # need_conda NAME SPEC...: makes $cache/NAME, or completes it if its list of packages changed.
 need_conda() {
   local prefix=$cache/$1 conda verb=create
@@ -37,9 +64,23 @@ need_controller() {
   need_conda controller kubernetes-server=1.25.3
 }
 
-# Not Debian's package, which would start a service.
+# Debian's, only unpacked: installing it would start a service. conda-forge's lacks promtool.
 need_prometheus() {
-  need_conda prometheus prometheus
+  local prefix=$cache/prometheus
+  [[ -x $prefix/bin/promtool ]] && return
+  echo "Unpacking Debian's Prometheus into $prefix" >&2
+  mkdir -p "$prefix"
+  (
+    scratch=$(mktemp -d) && cd "$scratch" || exit
+    trap 'rm -rf "$scratch"' EXIT
+    download prometheus 2>/dev/null || { apt_get update && download prometheus; } || exit
+    [[ -x usr/bin/promtool ]] || download promtool || exit # a package of its own since Debian 13
+    mv usr/bin "$prefix/bin.new" && rm -rf "${prefix:?}/bin" && mv "$prefix/bin.new" "$prefix/bin"
+  ) || die "could not download Debian's prometheus; put prometheus and promtool into $prefix/bin"
+}
+
+download() {
+  apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$1" && dpkg-deb -x "$1"_*.deb .
 }
 
 # Runs the cache's Python, with the test tooling on its path.

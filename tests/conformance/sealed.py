@@ -63,7 +63,7 @@ def spawn(words: list, log: Path, env: dict[str, str], **options) -> subprocess.
             stdout=output,
             stderr=output,
             env=env,
-            start_new_session=True,
+            process_group=0,
             **options,
         )
 

@@ -1,0 +1,207 @@
+"""What tests/run runs. Each stage is a method of Stages that returns a Tally."""
+
+import json
+import os
+import re
+import sys
+import tempfile
+import threading
+from argparse import Namespace
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from xml.etree import ElementTree
+
+from builds import CORES, FUZZ, RELEASE, SANITIZED, Build
+from jobs import Ending, Jobs, Tally
+from program import ROOT, tool
+from sealed import sealed_environment
+
+SOURCE_FOLDERS = (".ci", "cloud", "deploy", "docs", "include", "sidecar", "tests")
+SEEDS = ROOT / "tests/fuzz/seeds"
+FUZZ_RUNS, FUZZ_MOST_SECONDS = 20000, 10
+
+
+class BuildFailed(Exception):
+    """args: the Ending of cmake or ninja."""
+
+
+def sources(*suffixes: str, interpreter: str | None = None) -> list[Path]:
+    """The project's files with one of the suffixes, or with a #! line that matches `interpreter`."""
+
+    def is_script(path: Path) -> bool:
+        return bool(
+            interpreter
+            and not path.suffix
+            and re.match(f"#!.*{interpreter}".encode(), path.read_bytes())
+        )
+
+    paths = (
+        path
+        for folder in SOURCE_FOLDERS
+        for path in (ROOT / folder).rglob("*")
+        if path.is_file() and SEEDS not in path.parents
+    )
+    return sorted(
+        path.relative_to(ROOT) for path in paths if path.suffix in suffixes or is_script(path)
+    )
+
+
+def fuzz_targets() -> list[str]:
+    return sorted(path.stem.removeprefix("fuzz_") for path in SEEDS.parent.glob("fuzz_*.c"))
+
+
+def on_every_core[T](work: Callable[[T], Tally], items: Iterable[T]) -> Tally:
+    with ThreadPoolExecutor(CORES) as pool:
+        return sum(pool.map(work, items), Tally()) if items else Tally(0, 1, "nothing to run\n")
+
+
+class Stages:
+    def __init__(self, jobs: Jobs, options: Namespace) -> None:
+        self._jobs, self._options = jobs, options
+        self._build_locks: dict[Build, threading.Lock] = defaultdict(threading.Lock)
+        self._build_steps: dict[tuple, Ending] = {}
+
+    def _build(self, build: Build, *targets: str) -> Path:
+        """Once, however many stages ask. With no target it only configures."""
+        steps = [build.configure(), *([build.compile(*targets)] if targets else [])]
+        with self._build_locks[build]:
+            for step in map(tuple, steps):
+                if step not in self._build_steps:
+                    self._build_steps[step] = self._jobs.run(list(step), idle=build is FUZZ)
+                if self._build_steps[step].code != 0:
+                    raise BuildFailed(self._build_steps[step])
+        return build.folder
+
+    def _sealed(self) -> dict[str, str]:
+        return sealed_environment(Path(tempfile.mkdtemp(dir=self._jobs.scratch)))
+
+    def _lint(self, *words) -> Tally:
+        return self._jobs.run(list(words), idle=True).tally(Path(words[0]).name)
+
+    def format(self) -> Tally:
+        return self._lint("clang-format", "--dry-run", "--Werror", *sources(".c", ".h"))
+
+    def ruff(self) -> Tally:
+        files = sources(".py", interpreter="python")
+        return self._lint(tool("ruff"), "check", "--no-cache", *files) + self._lint(
+            tool("ruff"), "format", "--no-cache", "--check", *files
+        )
+
+    def shellcheck(self) -> Tally:
+        return self._lint(
+            "shellcheck", "--external-sources", *sources(".sh", ".bash", interpreter=r"\b(ba)?sh\b")
+        )
+
+    def mypy(self) -> Tally:
+        files = [path for path in sources(".py", interpreter="python") if path.parts[0] != "tests"]
+        return sum(
+            (
+                self._lint(
+                    tool("mypy"), "--strict", "--cache-dir", self._jobs.scratch / "mypy", path
+                )
+                for path in files
+            ),
+            Tally(),
+        )
+
+    def tidy(self) -> Tally:
+        database = self._build(FUZZ)
+        files = on_every_core(
+            lambda path: self._lint("clang-tidy", "-p", database, "--quiet", path), sources(".c")
+        )
+        return Tally(int(not files.failed), int(bool(files.failed)), files.output)
+
+    def unit(self) -> Tally:
+        def run(test: dict) -> Tally:
+            folder = next(
+                each["value"] for each in test["properties"] if each["name"] == "WORKING_DIRECTORY"
+            )
+            ending = self._jobs.run(
+                test["command"],
+                env=self._sealed() | {"CMOCKA_MESSAGE_OUTPUT": "TAP"},
+                cwd=folder,
+                timeout=300,
+            )
+            results = re.findall(r"^(?:not )?ok \d+.*", ending.output, re.MULTILINE)
+            passed = sum(line.startswith("ok") and "# SKIP" not in line for line in results)
+            return ending.tally(test["name"], passed, len(results) - passed)
+
+        listing = self._jobs.run(
+            ["ctest", "--show-only=json-v1"], cwd=self._build(SANITIZED, "all")
+        )
+        if listing.code != 0:
+            return listing.tally("ctest")
+        return on_every_core(run, json.loads(listing.output)["tests"])
+
+    def conformance(self) -> Tally:
+        ending = self._jobs.run(
+            [ROOT / "tests/conformance/run", self._build(SANITIZED, "all") / "lbdrift"]
+        )
+        counts = re.search(r"^(\d+) passed, (\d+) failed$", ending.output, re.MULTILINE)
+        return ending.tally("conformance", *map(int, counts.groups() if counts else [0]))
+
+    def e2e(self) -> Tally:
+        builds = {
+            "LBDRIFT": str(self._build(SANITIZED, "all") / "lbdrift"),
+            "LBDRIFT_RELEASE_BUILD": str(self._build(RELEASE, "all")),
+        }
+        results = self._jobs.scratch / "e2e.xml"
+        # The tests mostly wait, so there are more workers than cores.
+        ending = self._jobs.run(
+            [
+                sys.executable,
+                "-B",
+                "-s",
+                "-m",
+                "pytest",
+                "tests/e2e",
+                "-q",
+                "-rfEs",
+                "-n",
+                str(min(2 * CORES + 1, 8)),
+                "--dist",
+                "worksteal",
+                f"--junit-xml={results}",
+                "-k",
+                self._options.keyword,
+            ],
+            env=os.environ | builds,
+        )
+        cases = list(ElementTree.parse(results).iter("testcase")) if results.exists() else []
+        failed = sum(
+            any(part.tag in ("failure", "error", "skipped") for part in case) for case in cases
+        )
+        return ending.tally("pytest", len(cases) - failed, failed)
+
+    def fuzz(self) -> Tally:
+        names = [name for name in fuzz_targets() if self._options.keyword in name]
+        self._build(FUZZ, *(f"fuzz_{name}" for name in names))
+        return on_every_core(self._fuzz_one, names)
+
+    def _fuzz_one(self, name: str) -> Tally:
+        seconds, program = self._options.fuzz_seconds, FUZZ.folder / f"fuzz/fuzz_{name}"
+        # A long run builds on the last one's corpus; a short one starts from the seeds alone.
+        corpus = (FUZZ.folder if seconds else self._jobs.scratch) / "corpus" / name
+        corpus.mkdir(parents=True, exist_ok=True)
+        length = (
+            [f"-max_total_time={seconds}"]
+            if seconds
+            else ["-seed=1", f"-runs={FUZZ_RUNS}", f"-max_total_time={FUZZ_MOST_SECONDS}"]
+        )
+        return self._jobs.run(
+            [
+                program,
+                *length,
+                "-verbosity=0",
+                "-timeout=60",
+                f"-artifact_prefix={program}-",
+                corpus,
+                SEEDS / name,
+            ],
+            env=self._sealed(),
+            cwd=self._jobs.scratch,
+            timeout=seconds + 600,
+            idle=True,
+        ).tally(program.name)
