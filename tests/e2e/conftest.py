@@ -8,7 +8,8 @@
             assert sidecar.findings() == {("shop/web", "type")}
 
 program.py runs the binary, scene.py holds a staged recording, sidecar.py a running `lbdrift run`,
-kube.py the API server's helpers, multiply.py builds large clusters, and waiting.py polls.
+kube.py the API server's helpers, multiply.py builds large clusters, live_aws.py runs the real
+controller on moto, and waiting.py polls.
 """
 
 import contextlib
@@ -18,8 +19,9 @@ from pathlib import Path
 import pytest
 
 from kube import Kube
+from live_aws import LiveAws
 from program import ROOT, Program
-from scene import Scene, recording
+from scene import Scene, Setting, recording
 
 
 @pytest.fixture(scope="session")
@@ -90,3 +92,10 @@ def stage(request, lbdrift):
 
         yield stage_one
     assert [violation for scene in scenes for violation in scene.cloud.violations] == []
+
+
+@pytest.fixture
+def live(lbdrift, cluster):
+    """Like a Scene, but `live.cloud` is a LiveAws: the real controller, working on moto."""
+    with LiveAws(cluster) as aws:
+        yield Setting(lbdrift, cluster, aws)

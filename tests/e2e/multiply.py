@@ -19,24 +19,28 @@ def multiply(recorded: dict, count: int) -> dict:
     aws/nlb-default, aws/classic-default, aws-lbc/ip-targets-internet-facing, azure/public-default
     and azure/internal. The copies keep the original's findings. Stage it with page_size=400.
     """
+    (name,) = recorded["expect"]["services"]
+    return replicate(recorded, [f"{name}-{index}" for index in range(count)])
+
+
+def replicate(recorded: dict, names: list[str]) -> dict:
+    """As multiply(), with each copy's "namespace/name" given."""
     (service,) = (item for item in recorded["objects"] if item["kind"] == "Service")
-    name = "{namespace}/{name}".format(**service["metadata"])
     own_groups = [
         group["GroupId"]
         for group in recorded["state"].get("ec2", {}).get("SecurityGroups", [])
         if _names(service, [group["GroupName"], group.get("Tags")])
     ]
-    copiers = [_copier(service, own_groups, index) for index in range(count)]
+    copiers = [_copier(service, own_groups, index, name) for index, name in enumerate(names)]
     services = [copy(service) for copy in copiers]
-    for index, each in enumerate(services):
-        each["metadata"]["name"] += f"-{index}"
+    for each, name in zip(services, names, strict=True):
+        each["metadata"]["namespace"], each["metadata"]["name"] = name.split("/")
     spread = _spread_aws if recorded["cloud"] == "aws" else _spread_azure
-    label = recorded["expect"]["services"][name]
+    (label,) = recorded["expect"]["services"].values()
     return recorded | {
         "objects": services,
         "state": spread(json.loads(json.dumps(recorded["state"])), service, copiers),
-        "expect": recorded["expect"]
-        | {"services": {f"{name}-{index}": label for index in range(count)}},
+        "expect": recorded["expect"] | {"services": dict.fromkeys(names, label)},
     }
 
 
@@ -50,7 +54,7 @@ def _names(service: dict, part) -> bool:
     return short_uid(meta["uid"]) in text or '"{namespace}/{name}"'.format(**meta) in text
 
 
-def _copier(service: dict, own_groups: list[str], index: int) -> Copier:
+def _copier(service: dict, own_groups: list[str], index: int, new_name: str) -> Copier:
     """Rewrites everything in a document that must differ between two Services."""
 
     def scramble(text: str) -> str:
@@ -69,7 +73,7 @@ def _copier(service: dict, own_groups: list[str], index: int) -> Copier:
     changes = {
         meta["uid"]: uid,
         f"a{short_uid(meta['uid'])}": f"a{short_uid(uid)}",
-        name: f"{name}-{index}",
+        name: new_name,
     }
     changes |= {
         str(port): str(20000 + index * len(ports) + place) for place, port in enumerate(ports)

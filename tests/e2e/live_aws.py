@@ -1,0 +1,200 @@
+"""The real AWS service controller (Kubernetes 1.25.3), provisioning load balancers in moto."""
+
+import contextlib
+import socket
+import sys
+from pathlib import Path
+
+import botocore.session
+from botocore.config import Config
+
+from cluster import short_uid
+from kube import Kube
+from program import CACHE
+from sealed import free_port, kill, sealed_environment, spawn
+from waiting import wait_for
+
+REGION, CLUSTER_NAME = "us-east-1", "prod"
+KEYS = {"AWS_ACCESS_KEY_ID": "AKIAEXAMPLE", "AWS_SECRET_ACCESS_KEY": "example"}
+PREFIX = "service.beta.kubernetes.io/aws-load-balancer-"
+OWNED = {"Key": f"kubernetes.io/cluster/{CLUSTER_NAME}", "Value": "owned"}
+CONTROLLER = CACHE / "controller/bin/kube-controller-manager"
+
+
+def service(name: str, annotations: dict[str, str], **spec) -> dict:
+    """A LoadBalancer Service "namespace/name". The annotations' keys lack PREFIX."""
+    namespace, name = name.split("/")
+    return {
+        "apiVersion": "v1",
+        "kind": "Service",
+        "metadata": {
+            "namespace": namespace,
+            "name": name,
+            "annotations": {PREFIX + key: value for key, value in annotations.items()},
+        },
+        "spec": {"type": "LoadBalancer", "ports": [{"name": "http", "port": 80}]} | spec,
+    }
+
+
+class LiveAws:
+    """`elb`, `elbv2` and `ec2` are clients of moto, which holds a VPC with two Nodes.
+
+    `subnets` maps the Name tags public-a, public-b, private-a and private-b to their ids.
+    """
+
+    def __init__(self, cluster: Kube) -> None:
+        self.cluster, self.port = cluster, free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.subnets: dict[str, str] = {}
+
+    def __enter__(self) -> "LiveAws":
+        with contextlib.ExitStack() as stack:
+            moto = spawn(
+                [
+                    sys.executable,
+                    "-B",
+                    "-s",
+                    Path(__file__).with_name("moto_server.py"),
+                    str(self.port),
+                ],
+                self.cluster.dir / "moto.log",
+                sealed_environment(self.cluster.dir) | {"MOTO_EC2_LOAD_DEFAULT_AMIS": "false"},
+            )
+            stack.callback(kill, moto)
+            self.elb, self.elbv2, self.ec2, self.acm = map(
+                self._client, ("elb", "elbv2", "ec2", "acm")
+            )
+            wait_for(self._listens, "moto", 180)
+            self._make_network()
+            self._make_nodes()
+            self.start_controller()
+            stack.callback(self.stop_controller)
+            self._stack = stack.pop_all()
+        return self
+
+    def __exit__(self, *_) -> None:
+        self._stack.close()
+
+    def client_setup(self, _scratch: Path) -> tuple[list[str], dict[str, str]]:
+        """The flags and environment that point lbdrift here."""
+        return ["--cloud", "aws", "--region", REGION, "--cluster-name", CLUSTER_NAME], KEYS | {
+            "AWS_ENDPOINT_URL": self.url
+        }
+
+    def _client(self, api: str):
+        """Reads none of the user's AWS files or profiles, and uses no proxy."""
+        absent = (None, None, str(self.cluster.dir / "no-aws-file"), None)
+        session = botocore.session.Session(
+            {
+                "profile": (None, None, None, None),
+                "config_file": absent,
+                "credentials_file": absent,
+                "defaults_mode": (None, None, "legacy", None),
+            }
+        )
+        return session.create_client(
+            api,
+            REGION,
+            endpoint_url=self.url,
+            aws_access_key_id=KEYS["AWS_ACCESS_KEY_ID"],
+            aws_secret_access_key=KEYS["AWS_SECRET_ACCESS_KEY"],
+            config=Config(proxies={}, read_timeout=180),
+        )
+
+    def _listens(self) -> bool:
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+    def _make_network(self) -> None:
+        ec2 = self.ec2
+        self.vpc = ec2.create_vpc(CidrBlock="10.0.0.0/16")["Vpc"]["VpcId"]
+        gateway = ec2.create_internet_gateway()["InternetGateway"]["InternetGatewayId"]
+        ec2.attach_internet_gateway(InternetGatewayId=gateway, VpcId=self.vpc)
+        routes = ec2.create_route_table(VpcId=self.vpc)["RouteTable"]["RouteTableId"]
+        ec2.create_route(RouteTableId=routes, DestinationCidrBlock="0.0.0.0/0", GatewayId=gateway)
+        for index, name in enumerate(("public-a", "public-b", "private-a", "private-b")):
+            subnet = ec2.create_subnet(
+                VpcId=self.vpc, CidrBlock=f"10.0.{index}.0/24", AvailabilityZone=REGION + name[-1]
+            )["Subnet"]["SubnetId"]
+            self.subnets[name] = subnet
+            role = "elb" if name.startswith("public") else "internal-elb"
+            ec2.create_tags(
+                Resources=[subnet],
+                Tags=[
+                    OWNED,
+                    {"Key": "Name", "Value": name},
+                    {"Key": f"kubernetes.io/role/{role}", "Value": "1"},
+                ],
+            )
+            if role == "elb":
+                ec2.associate_route_table(RouteTableId=routes, SubnetId=subnet)
+
+    def security_group(self, name: str) -> str:
+        return self.ec2.create_security_group(GroupName=name, Description=name, VpcId=self.vpc)[
+            "GroupId"
+        ]
+
+    def _make_nodes(self) -> None:
+        self.node_group = self.security_group("nodes")
+        for zone in "ab":
+            instance = self.ec2.run_instances(
+                ImageId="ami-12345678",
+                MinCount=1,
+                MaxCount=1,
+                SubnetId=self.subnets[f"private-{zone}"],
+                SecurityGroupIds=[self.node_group],
+            )["Instances"][0]["InstanceId"]
+            self.ec2.create_tags(Resources=[instance, self.node_group], Tags=[OWNED])
+            self.cluster.call(
+                "POST",
+                "/api/v1/nodes",
+                {
+                    "metadata": {"name": f"node-{zone}"},
+                    "spec": {"providerID": f"aws:///{REGION}{zone}/{instance}"},
+                    "status": {"conditions": [{"type": "Ready", "status": "True"}]},
+                },
+            )
+
+    def _cloud_config(self) -> str:
+        """Without all four keys and each override, it asks instance metadata or the real AWS."""
+        text = f"[Global]\nZone = {REGION}a\nVPC = {self.vpc}\nSubnetID = {self.subnets['public-a']}\nKubernetesClusterID = {CLUSTER_NAME}\n"
+        for number, api in enumerate(("ec2", "elasticloadbalancing", "autoscaling", "kms"), 1):
+            text += f'[ServiceOverride "{number}"]\nService = {api}\nRegion = {REGION}\nURL = {self.url}\nSigningRegion = {REGION}\n'
+        return text
+
+    def start_controller(self) -> None:
+        """On starting, it repairs what it can of every load balancer."""
+        assert CONTROLLER.is_file(), f"{CONTROLLER} is absent; tests/run installs it"
+        config = self.cluster.dir / "aws.conf"
+        config.write_text(self._cloud_config())
+        self._controller = spawn(
+            [
+                CONTROLLER,
+                f"--kubeconfig={self.cluster.kubeconfig}",
+                "--cloud-provider=aws",
+                f"--cloud-config={config}",
+                "--controllers=service",
+                "--leader-elect=false",
+                "--secure-port=0",
+                "--configure-cloud-routes=false",
+            ],
+            self.cluster.dir / "controller.log",
+            sealed_environment(self.cluster.dir) | KEYS,
+        )
+
+    def stop_controller(self) -> None:
+        kill(self._controller)
+
+    def wait_until_provisioned(self, name: str) -> str:
+        """Returns the name of the Service's load balancer."""
+
+        def provisioned() -> bool:
+            assert self._controller.poll() is None, (
+                self.cluster.dir / "controller.log"
+            ).read_text()[-3000:]
+            failures = self.cluster.events(name, "SyncLoadBalancerFailed")
+            assert not failures, f"the controller failed on {name}: {failures[0]['message']}"
+            return bool(self.cluster.service(name)["status"]["loadBalancer"])
+
+        wait_for(provisioned, f"the controller to provision {name}", 180)
+        return f"a{short_uid(self.cluster.service(name)['metadata']['uid'])}"
