@@ -98,10 +98,17 @@ typedef void http_done_fn(void *user, const struct http_reply *reply);
 
 /* Copies `request`, waits for the identity and the quota, and calls `done` once from the loop.
  * ERROR_UNAVAILABLE and ERROR_THROTTLED are tried again with backoff, and Retry-After holds the
- * whole quota. After ERROR_CREDENTIAL the credential is fetched anew, once. */
+ * whole quota. After ERROR_CREDENTIAL the credential is fetched anew, once. When a client with a
+ * quota has seen only such failures for 35 s, or is told to wait longer, all its requests fail. */
 void http_send(struct http_client *client, struct http_group *group,
                const struct http_request *request, http_done_fn *done, void *user);
 
+/* Whether this is free of control bytes, which would end a header early. Takes NULL. */
+bool http_fits_header(const char *text);
+
+/* In lower case, and in brackets for IPv6. NULL unless this is an http or https URL with no user.
+ */
+const char *url_host(struct arena *arena, const char *url);
 /* Scheme, host and port are the same, however they are spelt. */
 bool url_same_origin(const char *a, const char *b);
 /* Accepts https, and plain http to loopback. Refuses a user name or password, without showing it.

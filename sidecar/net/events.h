@@ -1,0 +1,13 @@
+/* The inside of the loop, for this folder alone. */
+#ifndef LBDRIFT_NET_EVENTS_H
+#define LBDRIFT_NET_EVENTS_H
+
+#include <ev.h>
+
+#include "lbdrift/loop.h"
+
+struct ev_loop *loop_events(const struct loop *loop);
+struct transfers *loop_transfers(const struct loop *loop);
+struct trust *loop_trust(const struct loop *loop);
+
+#endif

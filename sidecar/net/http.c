@@ -1,0 +1,342 @@
+/* The driver: which request starts when, and what follows each attempt. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "group.h"
+#include "identity_use.h"
+#include "lbdrift/clock.h"
+#include "lbdrift/log.h"
+#include "lbdrift/memory.h"
+#include "outage.h"
+#include "quota.h"
+#include "request.h"
+#include "tally.h"
+#include "transfer.h"
+
+enum {
+    MOST_PARALLEL = 16,
+    MOST_PARALLEL_URGENT = 20, /* so that slow routine requests cannot hold up a Lease */
+    LONGEST_BACKOFF_SECONDS = 8,
+    LONGEST_RETRY_AFTER_SECONDS = 300,
+};
+
+/* In the order in which they are served. The others follow enum http_priority. */
+enum { STREAM_QUEUE, URGENT_QUEUE, QUEUES = URGENT_QUEUE + HTTP_PACED + 1 };
+
+struct http_client {
+    struct arena *arena;
+    struct loop *loop;
+    struct http_client_options options;
+    struct chain queues[QUEUES];
+    struct chain under_way; /* running, or pausing before another attempt */
+    struct chain failing;   /* about to be told */
+    unsigned running;       /* streams aside */
+    struct timer *dispatcher;
+    struct identity_waiter waiter;
+    bool connections_suspect; /* the last attempt got no reply, so idle ones may be dead too */
+    struct outage outage;
+    struct error outage_cause;
+};
+
+struct call {
+    struct group_member member;
+    struct chain link; /* in one of the client's lists */
+    struct http_client *client;
+    struct http_request *request;
+    enum http_priority priority;
+    struct transfer *transfer;
+    struct timer *timer;
+    char *failure_text;
+    enum error_kind failure_kind;
+    double started_at;
+    unsigned failures, edition;
+    bool reauthenticated, streamed;
+    http_done_fn *done;
+    void *user;
+};
+
+static struct chain *queue_of(const struct call *call)
+{
+    return &call->client
+                ->queues[call->request->on_line ? STREAM_QUEUE : URGENT_QUEUE + call->priority];
+}
+
+static void release_slot(struct call *call)
+{
+    call->transfer = NULL;
+    if (!call->request->on_line)
+        call->client->running--;
+    timer_start(call->client->dispatcher, 0);
+}
+
+static void halt(struct call *call)
+{
+    if (call->transfer) {
+        transfer_cancel(call->transfer);
+        release_slot(call);
+    }
+    timer_free(call->timer);
+    call->timer = NULL;
+    chain_leave(&call->link);
+}
+
+static void free_call(struct group_member *member)
+{
+    struct call *call = CHAIN_ITEM(member, struct call, member);
+    halt(call);
+    chain_leave(&member->link);
+    free(call->failure_text);
+    free(call->request);
+    free(call);
+}
+
+static void finish(struct call *call, const struct http_reply *reply)
+{
+    http_done_fn *done = call->done;
+    void *user = call->user;
+    free_call(&call->member);
+    done(user, reply);
+}
+
+static void later(struct call *call, struct chain *list, loop_fn *step, double seconds)
+{
+    halt(call);
+    chain_append(list, &call->link);
+    call->timer = timer_new(call->client->loop, step, call);
+    timer_start(call->timer, seconds);
+}
+
+static void tell_failure(void *user)
+{
+    struct call *call = user;
+    struct http_reply reply = {.body = ""};
+    error_set(&reply.error, call->failure_kind, "%s: %s", call->request->operation,
+              call->failure_text);
+    finish(call, &reply);
+}
+
+/* Its callback may free the client, so it cannot run while we go through the client's lists. */
+static void fail_soon(struct call *call, const struct error *err)
+{
+    call->failure_kind = err->kind;
+    call->failure_text = memory_strdup(err->text);
+    later(call, &call->client->failing, tell_failure, 0);
+}
+
+static void fail_all(struct chain *list, const struct error *err)
+{
+    for (struct chain *link; (link = chain_take(list));)
+        fail_soon(CHAIN_ITEM(link, struct call, link), err);
+}
+
+static void try_again(void *user)
+{
+    struct call *call = user;
+    halt(call);
+    chain_prepend(queue_of(call), &call->link);
+    timer_start(call->client->dispatcher, 0);
+}
+
+/* Only a client with a quota gives up as a whole: it is the one with long queues. */
+static bool out_of_patience(struct call *call, const struct error *err, double pause)
+{
+    struct http_client *client = call->client;
+    double now = clock_steady();
+    if (!client->options.quota)
+        return pause > OUTAGE_PATIENCE_SECONDS;
+    if (!outage_extend(&client->outage, call->started_at, now, now + pause))
+        return false;
+
+    const char *cause = err->text, *operation = call->request->operation;
+    if (text_starts(cause, operation) && text_starts(cause + strlen(operation), ": "))
+        cause += strlen(operation) + 2;
+    error_set(&client->outage_cause, err->kind, "%s", cause);
+    chain_leave(&call->link);
+    fail_all(&client->under_way, &client->outage_cause);
+    return true;
+}
+
+static bool retry_after_pause(struct call *call, const struct error *err, double retry_after)
+{
+    struct http_client *client = call->client;
+    bool throttled = err->kind == ERROR_THROTTLED;
+    double asked = fmin(retry_after, LONGEST_RETRY_AFTER_SECONDS);
+    double backoff = backoff_delay(++call->failures, throttled ? 1 : 0.5, LONGEST_BACKOFF_SECONDS);
+    double pause = fmax(asked, backoff);
+
+    if (client->options.quota && (throttled || asked > 0))
+        quota_hold(client->options.quota, clock_steady() + pause);
+    if (out_of_patience(call, err, pause) || call->failures >= call->request->attempts)
+        return false;
+    log_say(LOG_DEBUG, "%s; trying again in %.1f s", err->text, pause);
+    later(call, &client->under_way, try_again, pause);
+    return true;
+}
+
+static bool retry_with_new_credential(struct call *call)
+{
+    struct identity *identity = call->client->options.identity;
+    if (!identity || call->reauthenticated || !identity_refused(identity, call->edition))
+        return false;
+    call->reauthenticated = true;
+    try_again(call);
+    return true;
+}
+
+static void on_attempt_done(void *user, struct http_reply *reply, double retry_after)
+{
+    struct call *call = user;
+    struct http_client *client = call->client;
+    enum error_kind kind = reply->error.kind;
+    bool retried = false;
+
+    release_slot(call);
+    client->connections_suspect = reply->status == 0;
+    if (client->options.tally)
+        tally_count(client->options.tally, call->request->operation, kind);
+    if (client->options.identity && reply->status / 100 == 2)
+        identity_accepted(client->options.identity, call->edition);
+
+    if (kind == ERROR_UNAVAILABLE || kind == ERROR_THROTTLED) {
+        retried = !call->streamed && retry_after_pause(call, &reply->error, retry_after);
+    } else {
+        client->outage = (struct outage){0};
+        retried = kind == ERROR_CREDENTIAL && retry_with_new_credential(call);
+    }
+    if (!retried)
+        finish(call, reply);
+}
+
+static void on_line(void *user, const char *line, size_t length)
+{
+    struct call *call = user;
+    call->streamed = true;
+    call->request->on_line(call->user, line, length);
+}
+
+static void start(struct call *call, const struct credential *credential)
+{
+    struct http_client *client = call->client;
+    struct error err;
+    struct attempt attempt = {
+        .options = &client->options,
+        .request = call->request,
+        .credential = credential,
+        .new_connection = client->connections_suspect,
+        .on_line = call->request->on_line ? on_line : NULL,
+        .done = on_attempt_done,
+        .user = call,
+    };
+    call->started_at = clock_steady();
+    call->transfer = transfer_start(client->loop, &attempt, &err);
+    if (!call->transfer) {
+        fail_soon(call, &err);
+        return;
+    }
+    chain_append(&client->under_way, &call->link);
+    if (!call->request->on_line)
+        client->running++;
+}
+
+static struct call *next_in_line(struct http_client *client)
+{
+    for (unsigned i = 0; i < QUEUES; i++) {
+        unsigned most = i == URGENT_QUEUE ? MOST_PARALLEL_URGENT : MOST_PARALLEL;
+        if (!chain_empty(&client->queues[i]) && (i == STREAM_QUEUE || client->running < most))
+            return CHAIN_ITEM(client->queues[i].next, struct call, link);
+    }
+    return NULL;
+}
+
+/* Returns false if the call has to wait; the dispatcher then runs again when it may go. */
+static bool dispatch_one(struct http_client *client, struct call *call)
+{
+    const struct http_client_options *options = &client->options;
+    const struct credential *credential = NULL;
+    struct error err = {0};
+
+    if (clock_steady() < client->outage.refuse_until)
+        err = client->outage_cause;
+    else if (options->identity)
+        credential = identity_credential(options->identity, &client->waiter, &call->edition, &err);
+    if (err.kind) {
+        fail_soon(call, &err);
+        return true;
+    }
+    if (options->identity && !credential)
+        return false;
+
+    double wait = options->quota ? quota_take(options->quota, call->priority, clock_steady()) : 0;
+    if (wait > 0)
+        timer_start(client->dispatcher, wait);
+    else
+        start(call, credential);
+    return wait <= 0;
+}
+
+static void dispatch(void *user)
+{
+    struct http_client *client = user;
+    struct call *call = next_in_line(client);
+    while (call && dispatch_one(client, call))
+        call = next_in_line(client);
+}
+
+void http_send(struct http_client *client, struct http_group *group,
+               const struct http_request *request, http_done_fn *done, void *user)
+{
+    struct call *call = memory_alloc(sizeof *call);
+    *call = (struct call){
+        .client = client,
+        .request = request_copy(request),
+        .priority = group_priority(group),
+        .done = done,
+        .user = user,
+    };
+    group_join(group, &call->member, free_call);
+    chain_init(&call->link);
+    chain_append(queue_of(call), &call->link);
+    timer_start(client->dispatcher, 0);
+}
+
+struct http_client *http_client_new(struct loop *loop, const struct http_client_options *options)
+{
+    struct arena *arena = arena_new();
+    struct http_client *client = ARENA_NEW(arena, struct http_client);
+    client->arena = arena;
+    client->loop = loop;
+    client->options = *options;
+    client->options.ca_file = arena_strdup(arena, options->ca_file);
+    client->options.ca_pem = arena_strdup(arena, options->ca_pem);
+    client->options.extra_ca_file = arena_strdup(arena, options->extra_ca_file);
+    client->options.tls_server_name = arena_strdup(arena, options->tls_server_name);
+    client->options.proxy_url = arena_strdup(arena, options->proxy_url);
+
+    for (unsigned i = 0; i < QUEUES; i++)
+        chain_init(&client->queues[i]);
+    chain_init(&client->under_way);
+    chain_init(&client->failing);
+    chain_init(&client->waiter.link);
+    client->waiter.wake = client->dispatcher = timer_new(loop, dispatch, client);
+    return client;
+}
+
+static void free_calls(struct chain *list)
+{
+    for (struct chain *link; (link = chain_take(list));)
+        free_call(&CHAIN_ITEM(link, struct call, link)->member);
+}
+
+void http_client_free(struct http_client *client)
+{
+    if (!client)
+        return;
+    for (unsigned i = 0; i < QUEUES; i++)
+        free_calls(&client->queues[i]);
+    free_calls(&client->under_way);
+    free_calls(&client->failing);
+    chain_leave(&client->waiter.link);
+    timer_free(client->dispatcher);
+    arena_free(client->arena);
+}

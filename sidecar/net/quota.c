@@ -1,0 +1,48 @@
+#include "quota.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "lbdrift/memory.h"
+
+enum { BURST_SECONDS = 10 };
+
+struct quota {
+    double per_second, burst;
+    double tokens, counted_at;
+    double held_until;
+};
+
+struct quota *quota_new(struct loop *loop, double per_second)
+{
+    (void)loop;
+    struct quota *quota = memory_zeroed(sizeof *quota);
+    quota->per_second = per_second;
+    quota->tokens = quota->burst = fmax(per_second * BURST_SECONDS, 1);
+    return quota;
+}
+
+void quota_free(struct quota *quota)
+{
+    free(quota);
+}
+
+double quota_take(struct quota *quota, enum http_priority priority, double now)
+{
+    if (now < quota->held_until)
+        return quota->held_until - now;
+    quota->tokens =
+        fmin(quota->tokens + (now - quota->counted_at) * quota->per_second, quota->burst);
+    quota->counted_at = now;
+
+    double needed = priority == HTTP_PACED ? fmin(1 + quota->burst / 2, quota->burst) : 1;
+    if (quota->tokens < needed)
+        return (needed - quota->tokens) / quota->per_second;
+    quota->tokens--;
+    return 0;
+}
+
+void quota_hold(struct quota *quota, double until)
+{
+    quota->held_until = fmax(quota->held_until, until);
+}

@@ -1,0 +1,8 @@
+#ifndef LBDRIFT_NET_TALLY_H
+#define LBDRIFT_NET_TALLY_H
+
+#include "lbdrift/http.h"
+
+void tally_count(struct tally *tally, const char *operation, enum error_kind outcome);
+
+#endif

@@ -1,0 +1,304 @@
+#include "transfer.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "chain.h"
+#include "easy.h"
+#include "events.h"
+#include "lbdrift/memory.h"
+
+enum { MOST_IDLE_CONNECTIONS = 48 };
+
+struct transfers {
+    struct loop *loop;
+    CURLM *multi;
+    struct timer *timer;
+    struct chain with_news;   /* have lines to hand over, or have ended */
+    struct transfer *telling; /* whose lines are being handed over; NULL once it is cancelled */
+};
+
+struct transfer {
+    struct arena *arena;
+    struct transfers *all;
+    struct chain link;
+    CURL *easy;
+    struct attempt attempt;
+    const char *host;
+    struct buffer body;
+    size_t whole_lines; /* how much of `body` is lines that have ended */
+    bool too_large, ended;
+    CURLcode code;
+    char detail[CURL_ERROR_SIZE];
+};
+
+static long status_of(const struct transfer *transfer)
+{
+    long status = 0;
+    curl_easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &status);
+    return status;
+}
+
+static bool is_stream(const struct transfer *transfer)
+{
+    return transfer->attempt.on_line && status_of(transfer) / 100 == 2;
+}
+
+static bool keep(struct transfer *transfer, const char *bytes, size_t length, size_t most)
+{
+    transfer->too_large = transfer->body.length - transfer->whole_lines + length > most;
+    if (!transfer->too_large)
+        buffer_append(&transfer->body, bytes, length);
+    return !transfer->too_large;
+}
+
+static size_t on_body(char *bytes, size_t size, size_t count, void *user)
+{
+    struct transfer *transfer = user;
+    size_t most = transfer->attempt.request->most_bytes;
+    const char *rest = bytes, *end = bytes + size * count, *newline;
+    bool stream = is_stream(transfer);
+
+    while (stream && (newline = memchr(rest, '\n', (size_t)(end - rest)))) {
+        if (!keep(transfer, rest, (size_t)(newline - rest), most))
+            return 0;
+        buffer_add(&transfer->body, "\n");
+        transfer->whole_lines = transfer->body.length;
+        chain_append(&transfer->all->with_news, &transfer->link);
+        rest = newline + 1;
+    }
+    return keep(transfer, rest, (size_t)(end - rest), most) ? size * count : 0;
+}
+
+/* Returns whether the transfer is still there. */
+static bool tell_lines(struct transfer *transfer)
+{
+    struct transfers *all = transfer->all;
+    struct buffer lines = transfer->body;
+    char *line = lines.bytes, *end = lines.bytes + transfer->whole_lines;
+
+    transfer->body = (struct buffer){0};
+    if (lines.length > transfer->whole_lines)
+        buffer_append(&transfer->body, end, lines.length - transfer->whole_lines);
+    transfer->whole_lines = 0;
+
+    all->telling = transfer;
+    while (all->telling && line < end) {
+        char *newline = rawmemchr(line, '\n');
+        *newline = '\0';
+        transfer->attempt.on_line(transfer->attempt.user, line, (size_t)(newline - line));
+        line = newline + 1;
+    }
+    buffer_free(&lines);
+    bool alive = all->telling;
+    all->telling = NULL;
+    return alive;
+}
+
+static enum error_kind kind_of_status(long status)
+{
+    switch (status) {
+    case 401:
+        return ERROR_CREDENTIAL;
+    case 403:
+        return ERROR_DENIED;
+    case 404:
+        return ERROR_NOT_FOUND;
+    case 408:
+        return ERROR_UNAVAILABLE;
+    case 409:
+        return ERROR_CONFLICT;
+    case 410:
+        return ERROR_GONE;
+    case 429:
+        return ERROR_THROTTLED;
+    default:
+        return status >= 500 ? ERROR_UNAVAILABLE : ERROR_INVALID;
+    }
+}
+
+static void judge(const struct transfer *transfer, struct http_reply *reply)
+{
+    const struct http_request *request = transfer->attempt.request;
+    http_judge_fn *sharpen = transfer->attempt.options->judge;
+    if (transfer->too_large) {
+        error_set(&reply->error, ERROR_TOO_LARGE, "%s: %s sent %s of more than %zu bytes",
+                  request->operation, transfer->host, is_stream(transfer) ? "a line" : "a reply",
+                  request->most_bytes);
+    } else if (transfer->code != CURLE_OK) {
+        easy_explain(transfer->easy, transfer->code, transfer->detail, transfer->host,
+                     &reply->error);
+        error_wrap(&reply->error, "%s", request->operation);
+    } else if (reply->status / 100 != 2) {
+        error_set(&reply->error, kind_of_status(reply->status), "%s: HTTP %ld from %s%s",
+                  request->operation, reply->status, transfer->host,
+                  reply->status / 100 == 3 ? ": redirects are not followed" : "");
+        if (sharpen)
+            sharpen(request->operation, reply);
+    }
+}
+
+static void tell_end(struct transfer *transfer)
+{
+    struct attempt attempt = transfer->attempt;
+    struct buffer body = transfer->body;
+    struct http_reply reply = {.status = status_of(transfer), .body = ""};
+    curl_off_t retry_after = 0;
+
+    if (body.bytes && !is_stream(transfer)) {
+        reply.body = body.bytes;
+        reply.length = body.length;
+    }
+    judge(transfer, &reply);
+    curl_easy_getinfo(transfer->easy, CURLINFO_RETRY_AFTER, &retry_after);
+    transfer->body = (struct buffer){0};
+    transfer_cancel(transfer);
+
+    attempt.done(attempt.user, &reply, fmax((double)retry_after, 0));
+    buffer_free(&body);
+}
+
+static void collect_ended(struct transfers *all)
+{
+    int left;
+    for (CURLMsg *message; (message = curl_multi_info_read(all->multi, &left));) {
+        char *owner = NULL;
+        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &owner);
+        struct transfer *transfer = (void *)owner;
+        transfer->ended = true;
+        transfer->code = message->data.result;
+        chain_append(&all->with_news, &transfer->link);
+    }
+}
+
+static void advance(struct transfers *all, curl_socket_t socket, int readiness)
+{
+    int running;
+    if (curl_multi_socket_action(all->multi, socket, readiness, &running) == CURLM_OUT_OF_MEMORY)
+        memory_exhausted();
+    collect_ended(all);
+    for (struct chain *link; (link = chain_take(&all->with_news));) {
+        struct transfer *transfer = CHAIN_ITEM(link, struct transfer, link);
+        bool alive = transfer->whole_lines == 0 || tell_lines(transfer);
+        if (alive && transfer->ended)
+            tell_end(transfer);
+    }
+}
+
+static void on_timer(void *all)
+{
+    advance(all, CURL_SOCKET_TIMEOUT, 0);
+}
+
+static void on_socket(struct ev_loop *events, ev_io *watcher, int kinds)
+{
+    (void)events;
+    advance(watcher->data, watcher->fd,
+            (kinds & EV_READ ? CURL_CSELECT_IN : 0) | (kinds & EV_WRITE ? CURL_CSELECT_OUT : 0));
+}
+
+static int set_timer(CURLM *multi, long milliseconds, void *user)
+{
+    (void)multi;
+    struct transfers *all = user;
+    if (milliseconds < 0)
+        timer_stop(all->timer);
+    else
+        timer_start(all->timer, (double)milliseconds / 1000);
+    return 0;
+}
+
+static int watch_socket(CURL *easy, curl_socket_t socket, int what, void *user, void *assigned)
+{
+    (void)easy;
+    struct transfers *all = user;
+    ev_io *watcher = assigned;
+    if (watcher)
+        ev_io_stop(loop_events(all->loop), watcher);
+    if (what == CURL_POLL_REMOVE) {
+        free(watcher);
+        return 0;
+    }
+    if (!watcher) {
+        watcher = memory_zeroed(sizeof *watcher);
+        curl_multi_assign(all->multi, socket, watcher);
+    }
+    ev_io_init(watcher, on_socket, socket,
+               (what & CURL_POLL_IN ? EV_READ : 0) | (what & CURL_POLL_OUT ? EV_WRITE : 0));
+    watcher->data = all;
+    ev_io_start(loop_events(all->loop), watcher);
+    return 0;
+}
+
+struct transfers *transfers_new(struct loop *loop)
+{
+    struct transfers *all = memory_zeroed(sizeof *all);
+    if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK || !(all->multi = curl_multi_init()))
+        memory_exhausted();
+    all->loop = loop;
+    all->timer = timer_new(loop, on_timer, all);
+    chain_init(&all->with_news);
+    curl_multi_setopt(all->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
+    curl_multi_setopt(all->multi, CURLMOPT_SOCKETDATA, all);
+    curl_multi_setopt(all->multi, CURLMOPT_TIMERFUNCTION, set_timer);
+    curl_multi_setopt(all->multi, CURLMOPT_TIMERDATA, all);
+    /* The default shrinks with the number of transfers, and so closes connections in each lull. */
+    curl_multi_setopt(all->multi, CURLMOPT_MAXCONNECTS, (long)MOST_IDLE_CONNECTIONS);
+    return all;
+}
+
+void transfers_free(struct transfers *transfers)
+{
+    curl_multi_cleanup(transfers->multi);
+    curl_global_cleanup();
+    timer_free(transfers->timer);
+    free(transfers);
+}
+
+static bool configure(struct transfer *transfer, struct error *err)
+{
+    struct url url;
+    CURL *easy = transfer->easy;
+    if (!url_parse(transfer->arena, transfer->attempt.request->url, &url) || url.has_user)
+        return error_set(err, ERROR_INVALID, "the URL is not valid");
+    transfer->host = url.authority;
+    curl_easy_setopt(easy, CURLOPT_PRIVATE, transfer);
+    curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->detail);
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
+    curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
+    return easy_configure(transfer->all->loop, transfer->arena, easy, &transfer->attempt, &url,
+                          err);
+}
+
+struct transfer *transfer_start(struct loop *loop, const struct attempt *attempt, struct error *err)
+{
+    struct arena *arena = arena_new();
+    struct transfer *transfer = ARENA_NEW(arena, struct transfer);
+    transfer->arena = arena;
+    transfer->all = loop_transfers(loop);
+    transfer->attempt = *attempt;
+    transfer->easy = curl_easy_init();
+    chain_init(&transfer->link);
+    if (!transfer->easy)
+        memory_exhausted();
+
+    if (!configure(transfer, err)) {
+        transfer_cancel(transfer);
+        return NULL;
+    }
+    if (curl_multi_add_handle(transfer->all->multi, transfer->easy) != CURLM_OK)
+        memory_exhausted();
+    return transfer;
+}
+
+void transfer_cancel(struct transfer *transfer)
+{
+    if (transfer->all->telling == transfer)
+        transfer->all->telling = NULL;
+    curl_multi_remove_handle(transfer->all->multi, transfer->easy);
+    curl_easy_cleanup(transfer->easy);
+    chain_leave(&transfer->link);
+    buffer_free(&transfer->body);
+    arena_free(transfer->arena);
+}
