@@ -6,8 +6,8 @@
 #include "lbdrift/text.h"
 
 enum ini_dialect {
-    INI_AWS,  /* values are literal; an indented line belongs to the key above and is skipped */
-    INI_GCFG, /* values may be quoted and followed by a comment; a key alone means "true" */
+    INI_AWS,  /* quotes stay; a further indented line belongs to the key above and is skipped */
+    INI_GCFG, /* quotes and escapes are resolved; a key alone means "true" */
 };
 
 struct ini_entry {

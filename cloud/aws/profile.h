@@ -9,6 +9,7 @@ struct aws_profile {
     const char *named_by;  /* "AWS_PROFILE"; NULL for the default profile */
     bool found;            /* in either file */
     struct pairs settings; /* the one that counts comes first */
+    bool has_keys;         /* in the credentials file, which beats a credential_process */
 };
 
 /* Takes AWS_PROFILE, else the profile of the kubeconfig's credential plugin, else "default". Absent
@@ -16,9 +17,13 @@ struct aws_profile {
 bool aws_profile_load(struct arena *arena, const struct cloud_hints *hints,
                       struct aws_profile *profile, struct error *err);
 
+/* Reads the files again for the profile that is named. */
+bool aws_profile_reload(struct arena *arena, struct aws_profile *profile, struct error *err);
+
 /* The environment's `variable`, else the profile's `key`, else NULL. Empty counts as unset. Either
  * name may be NULL. */
 const char *aws_setting(const struct aws_profile *profile, const char *variable, const char *key);
+bool aws_setting_is_true(const struct aws_profile *profile, const char *variable, const char *key);
 
 /* AWS_REGION, AWS_DEFAULT_REGION or the profile's, else NULL. */
 const char *aws_profile_region(const struct aws_profile *profile);
