@@ -14,8 +14,6 @@ patch: |-
   kind: Deployment
   metadata:
     name: any
-    annotations:
-      lbdrift/sidecar: null
   spec:
     template:
       metadata:
@@ -54,3 +52,16 @@ patch: |-
               readOnlyRootFilesystem: true
               capabilities: {drop: [ALL]}
               seccompProfile: {type: RuntimeDefault}
+---
+# A merge puts the container that it names first, where kubectl and other patches expect the
+# controller.
+apiVersion: builtin
+kind: PatchTransformer
+metadata:
+  name: lbdrift-last
+target:
+  annotationSelector: lbdrift/sidecar=true
+patch: |-
+  - {op: test, path: /spec/template/spec/containers/0/name, value: lbdrift}
+  - {op: move, from: /spec/template/spec/containers/0, path: /spec/template/spec/containers/-}
+  - {op: remove, path: /metadata/annotations/lbdrift~1sidecar}
