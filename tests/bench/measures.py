@@ -1,0 +1,291 @@
+"""The measures. Each takes a World and the options, and yields rows of the table."""
+
+import copy
+import functools
+import math
+import statistics
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+from cluster import rename_uids, short_uid
+from meters import (
+    Cost,
+    Peak,
+    cost_of,
+    cpu_of,
+    memory_of,
+    peak_memory,
+    percentile_99,
+    scrape_times,
+)
+from program import tool
+from scene import recording
+from sealed import kill, sealed_environment, spawn
+from sidecar import Sidecar
+from waiting import wait_for
+from world import SCHEME, World
+
+UNPACED = "--grace 0s --cloud-qps 1000"
+SWEPT = "lbdrift_last_sweep_success_timestamp_seconds"
+OLDEST = "lbdrift_oldest_details_timestamp_seconds"
+REPEATS = 3
+PATIENCE = 600
+
+
+@dataclass
+class Row:
+    measure: str
+    figure: str
+    beside: str = ""
+    ratio: str = ""
+    target: str = ""
+    met: bool | None = None
+
+
+def share(measure: str, ours: float, theirs: float, unit: str, whose: str, parts: int) -> Row:
+    figures = f"{ours:.3g} {unit}", f"{whose}: {theirs:.3g} {unit}", f"1/{theirs / ours:.1f}"
+    return Row(measure, *figures, f"at most 1/{parts}", ours * parts <= theirs)
+
+
+def multiple(measure: str, ours: float, base: float, unit: str, what: str, most: float) -> Row:
+    figures = f"{ours:.4g} {unit}", f"{what}: {base:.4g} {unit}", f"{ours / base:.2f}"
+    return Row(measure, *figures, f"at most {most:g}", ours <= base * most)
+
+
+def under(measure: str, figure: float, unit: str, limit: float) -> Row:
+    return Row(
+        measure, f"{figure:.3g} {unit}", target=f"under {limit:g} {unit}", met=figure < limit
+    )
+
+
+def at_most(measure: str, count: int, limit: int) -> Row:
+    return Row(measure, str(count), target=f"at most {limit}", met=count <= limit)
+
+
+def typical(run) -> Cost:
+    """The median of each figure."""
+    costs = [vars(run()) for _ in range(REPEATS)]
+    return Cost(**{name: statistics.median(cost[name] for cost in costs) for name in costs[0]})
+
+
+def check_once(world: World, flags: str) -> Cost:
+    """It must exit with 0, which says that every Service was read and is in sync."""
+    world.cloud.asked.clear()
+    words, variables = world.command(f"check {flags}")
+    environment = world.program.environment(variables)
+    return cost_of([world.binary, *words], environment, world.cluster.dir)
+
+
+@functools.cache
+def check_cost(world: World) -> tuple[Cost, int]:
+    return typical(lambda: check_once(world, f"-A {UNPACED}")), world.cloud.call_count
+
+
+def wait_for_pass(world: World, sidecar: Sidecar) -> None:
+    def complete() -> bool:
+        return sidecar.value(OLDEST) > 0 and sidecar.states() == {"in-sync": len(world.balanced)}
+
+    sidecar.wait_for(complete, "a full pass", PATIENCE)
+
+
+@functools.cache
+def run_cost(world: World) -> tuple[Peak, list[float]]:
+    """A full pass, and two more inventories, each of which is held beside the one before."""
+    with (
+        world.running(f"{UNPACED} --interval 3s") as sidecar,
+        peak_memory(sidecar.process.pid) as peak,
+        scrape_times(sidecar.port, world.cluster.dir) as times,
+    ):
+        wait_for_pass(world, sidecar)
+        sidecar.wait_for_sweeps(2)
+    return peak, times
+
+
+def informer_memory(world: World) -> Peak:
+    log = world.cluster.dir / "informer.log"
+    words = [
+        tool("kube-controller-manager"),
+        f"--kubeconfig={world.cluster.kubeconfig}",
+        "--controllers=endpointslice-mirroring-controller",
+        "--leader-elect=false",
+        "--secure-port=0",
+    ]
+    process = spawn(words, log, sealed_environment(world.cluster.dir))
+    try:
+        with peak_memory(process.pid) as peak:
+            wait_for(lambda: "Caches are synced" in log.read_text(), "the informer", PATIENCE)
+            time.sleep(3)
+    finally:
+        kill(process)
+    return peak
+
+
+def run_memory(world: World, _options):
+    (ours, scrapes), theirs = run_cost(world), informer_memory(world)
+    yield share(
+        "Peak resident memory of `run`", ours.resident, theirs.resident, "MiB", "informer", 6
+    )
+    yield share("Peak anonymous memory", ours.anonymous, theirs.anonymous, "MiB", "informer", 8)
+    slowest = 1000 * percentile_99(scrapes)
+    yield under(f"`/metrics` during an unpaced pass, p99 of {len(scrapes)}", slowest, "ms", 50)
+
+
+def check(world: World, _options):
+    folder = world.cluster.dir
+    words = [tool("kubectl"), "get", "services", "-A", "-o", "json"]
+    environment = sealed_environment(folder) | {"KUBECONFIG": str(world.cluster.kubeconfig)}
+    theirs, (ours, _) = typical(lambda: cost_of(words, environment, folder)), check_cost(world)
+    yield share(
+        "Peak resident memory of `check -A`", ours.resident, theirs.resident, "MiB", "kubectl", 11
+    )
+    yield share("CPU of `check -A`", ours.cpu, theirs.cpu, "s", "kubectl", 3)
+
+
+def fewest_calls(world: World) -> tuple[int, int]:
+    """For an inventory, and for a full pass."""
+    count = len(world.balanced)
+    pages = math.ceil(count / 400)
+    if world.provider == "azure":
+        # Load balancers and public IPs; then security groups and Private Link Services.
+        return 1 + pages, 3 + pages
+    # The classic list, the ELBv2 list and tags; then target groups, security groups, and for each
+    # load balancer its listeners and its target group's attributes.
+    inventory = 1 + pages + math.ceil(count / 20)
+    return inventory, inventory + pages + math.ceil((count + 1) / 1000) + 2 * count
+
+
+def calls(world: World, _options):
+    inventory, fewest = fewest_calls(world)
+    yield multiple(
+        "Cloud calls of `check -A`", check_cost(world)[1], fewest, "calls", "fewest", 1.1
+    )
+    with world.running(f"{UNPACED} --interval 1h") as sidecar:
+        wait_for_pass(world, sidecar)
+    made = world.cloud.call_count
+    yield multiple("Cloud calls for a full pass of `run`", made, fewest, "calls", "fewest", 1.1)
+    check_once(world, "-n {} {} {}".format(*world.balanced[0].split("/"), UNPACED))
+    yield at_most("Cloud calls of `check NAME`", world.cloud.call_count, inventory + 10)
+
+
+def latency(world: World, _options):
+    """The rate is such that the burst, ten seconds' worth, covers half of the calls."""
+    rate = max(8, check_cost(world)[1] // 20)
+    floor = check_cost(world)[0].elapsed
+    world.cloud.latency = 0.05
+    elapsed = check_once(world, f"-A --grace 0s --cloud-qps {rate}").elapsed
+    world.cloud.latency = 0
+    allowed = floor + max(1, world.cloud.call_count / rate - 10)
+    measure = f"`check -A` with 50 ms of cloud latency and `--cloud-qps {rate}`"
+    yield multiple(measure, elapsed, allowed, "s", "what the rate allows", 1.25)
+
+
+def idle(world: World, options):
+    with world.running() as sidecar:
+        sidecar.wait_for(lambda: sidecar.value(SWEPT), "the first inventory", PATIENCE)
+        time.sleep(2)
+        start, before = time.monotonic(), cpu_of(sidecar.process.pid)
+        for _ in range(math.ceil(options.idle / 30)):
+            sidecar.metrics_text()
+            time.sleep(min(30, options.idle))
+        used, elapsed = cpu_of(sidecar.process.pid) - before, time.monotonic() - start
+    measure = f"CPU of `run` with default flags over {elapsed:.0f} s, scraped every 30 s"
+    yield under(measure, 100 * used / elapsed, "% of a core", 0.2)
+
+
+def change(world: World, options):
+    """The calls of the paced pass that fall in the same moment are counted too."""
+    names, delays, counts = world.balanced[-options.changes :], [], []
+    with world.running("--grace 0s --details-interval 1s") as sidecar:
+        sidecar.wait_for(lambda: sidecar.value(SWEPT), "the first inventory", PATIENCE)
+        for name in names:
+            time.sleep(3)
+            start, before = time.monotonic(), world.cloud.call_count
+            world.cluster.annotate(name, {SCHEME: "internet-facing"})
+            while not sidecar.events(name, "LoadBalancerDrift"):
+                assert time.monotonic() < start + PATIENCE, f"no Event on {name}"
+                time.sleep(0.01)
+            delays.append(time.monotonic() - start)
+            counts.append(world.cloud.call_count - before)
+    for name in names:
+        world.cluster.annotate(name, {SCHEME: "internal"})
+    forget_events(world)
+    measure = f"From a change to its Event in a paced pass, p99 of {len(names)}"
+    yield under(measure, percentile_99(delays), "s", 1)
+    yield at_most("Cloud calls for one change, the most", max(counts), 10)
+
+
+def forget_events(world: World) -> None:
+    """The next `run` would adopt them as findings."""
+    world.cluster.call("DELETE", "/api/v1/namespaces/shop/events")
+
+
+def with_wrong_exposure_and_type(world: World) -> dict:
+    """The first load balancer turns public, and a classic one replaces the second."""
+    state, classic = copy.deepcopy(world.cloud.state), recording("aws/classic-default")
+    state["elbv2"][0]["LoadBalancer"]["Scheme"] = "internet-facing"
+    del state["elbv2"][1]
+    old = classic["objects"][0]["metadata"]["uid"]
+    new = world.cluster.service(world.balanced[1])["metadata"]["uid"]
+    state["elb"] = rename_uids(classic["state"]["elb"], {short_uid(old): short_uid(new)})
+    for tag in state["elb"][0]["Tags"]:
+        tag["Value"] = tag["Value"].replace("shop/web", world.balanced[1])
+    return state
+
+
+def cloud_edit(world: World, _options):
+    healthy, edited = world.cloud.state, with_wrong_exposure_and_type(world)
+    with world.running(f"{UNPACED} --interval 5s --details-interval 1h") as sidecar:
+        wait_for_pass(world, sidecar)
+        sidecar.wait_for_sweeps(1)
+        world.cloud.replace_state(edited)
+        inventories = {sidecar.value(SWEPT)}
+
+        def both_seen() -> bool:
+            seen = {name for name, _ in sidecar.findings()}
+            inventories.add(sidecar.value(SWEPT))
+            return seen == set(world.balanced[:2])
+
+        sidecar.wait_for(both_seen, "both findings")
+    world.cloud.replace_state(healthy)
+    forget_events(world)
+    yield at_most("Inventories to see a type and an exposure changed", len(inventories) - 1, 1)
+
+
+def scaling(world: World, tenth: World):
+    sizes = f"{len(world.names):,} against {len(tenth.names):,} Services"
+    cpus = [check_cost(each)[0].cpu for each in (world, tenth)]
+    yield multiple(f"CPU of `check -A`, {sizes}", *cpus, "s", "a tenth", 12)
+    peaks = [run_cost(each)[0].anonymous for each in (world, tenth)]
+    yield multiple(f"Anonymous memory of `run`, {sizes}", *peaks, "MiB", "a tenth", 10)
+
+
+def soak(world: World, options):
+    def passes() -> int:
+        """How often the load balancer that was read least has been read."""
+        asked = world.cloud.asked.copy()
+        reads = [count for request, count in asked.items() if "=DescribeListeners&" in request]
+        return min(reads) if len(reads) >= len(world.balanced) else 0
+
+    def update(numbers: range) -> None:
+        for number in numbers:
+            if not abandoned.is_set():
+                name = world.names[number % len(world.names)]
+                world.cluster.annotate(name, {"example.com/revision": str(number)})
+
+    abandoned = threading.Event()
+    flags = "--grace 0s --cloud-qps 10000 --interval 100ms --details-interval 100ms"
+    with world.running(flags) as sidecar, ThreadPoolExecutor() as pool:
+        sidecar.wait_for(lambda: passes() >= 10, "ten passes", PATIENCE)
+        sidecar.metrics_text()
+        early = memory_of(sidecar.process.pid)["VmRSS"]
+        try:
+            list(pool.map(update, [range(first, options.updates, 3) for first in range(3)]))
+        finally:
+            abandoned.set()
+        sidecar.wait_for(lambda: passes() >= options.passes, "the passes", 3 * PATIENCE)
+        wait_for_pass(world, sidecar)
+        late, made = memory_of(sidecar.process.pid)["VmRSS"], passes()
+    measure = f"Resident memory after {options.updates:,} updates and {made:,} passes"
+    yield multiple(measure, late, early, "MiB", "after ten passes", 1.05)
