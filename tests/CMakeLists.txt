@@ -18,6 +18,13 @@ if(LBDRIFT_TESTS)
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/unit)
     add_test(NAME ${name} COMMAND ${name})
   endforeach()
+
+  # docs/annotations.md comes from the catalogues; the target annotations_doc writes it again.
+  set(annotations_md ${PROJECT_SOURCE_DIR}/docs/annotations.md)
+  add_executable(annotations_page reference/annotations_page.c)
+  target_link_libraries(annotations_page PRIVATE lbdrift_core)
+  set_target_properties(annotations_page PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  add_custom_target(annotations_doc COMMAND annotations_page > ${annotations_md} VERBATIM)
 endif()
 
 if(LBDRIFT_FUZZ)

@@ -255,6 +255,7 @@ void report_print_table(FILE *out, const struct report *report)
     if (report->orphans.count)
         print_orphans(&page, report->orphans);
     print_reasons(&page, report, STATE_UNKNOWN, "Unknown");
+    print_reasons(&page, report, STATE_DRIFTED, "Drifted, and compared only in part");
     print_reasons(&page, report, STATE_PENDING, "Pending");
     print_reasons(&page, report, STATES, "Skipped checks");
     print_reasons(&page, report, STATE_IGNORED, "Ignored");

@@ -160,30 +160,48 @@ struct command {
     const char *before, *start, *end, *after; /* the outer two take in the backticks */
 };
 
-/* Two plain words and, later, an option: "kubectl annotate -n ..." but not a sentence. */
+/* A few plain words and then an option, with none of the words that make a sentence. */
 static bool reads_as_command(const char *text)
 {
-    const char *option = strstr(text, " -");
-    size_t words = strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789-./= ");
-    return option && text + words > option && option[2] != ' ';
+    static const char *const prose[] = {" the ", " a ", " to ", " with ", " it ", " and ", ". "};
+    size_t length = strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789-./= ");
+    const char *option = memmem(text, length, " -", 2);
+    if (!option || option[2] == ' ')
+        return false;
+    for (size_t i = 0; i < COUNT_OF(prose); i++)
+        if (memmem(text, (size_t)(option - text) + 1, prose[i], strlen(prose[i])))
+            return false;
+    return true;
+}
+
+/* Where the sentence goes on, outside the shell's quotes. */
+static const char *command_end(const char *at)
+{
+    for (bool quoted = false; *at; at++) {
+        if (!quoted && (text_starts(at, "; ") || text_starts(at, ", ") || text_starts(at, ". ") ||
+                        text_starts(at, " (")))
+            break;
+        if (!quoted && *at == '\\' && at[1])
+            at++;
+        else if (*at == '\'')
+            quoted = !quoted;
+    }
+    return at;
 }
 
 static bool find_command(const char *text, struct command *command)
 {
-    for (const char *open = strchr(text, '`'); open;) {
-        const char *close = strchr(open + 1, '`');
-        if (!close)
-            break;
-        if (memchr(open, ' ', (size_t)(close - open))) {
-            *command = (struct command){open, open + 1, close, close + 1};
+    for (const char *at = text; *at; at++) {
+        const char *close = *at == '`' ? strchr(at + 1, '`') : NULL;
+        if (close && memchr(at, ' ', (size_t)(close - at))) {
+            *command = (struct command){at, at + 1, close, close + 1};
             return true;
         }
-        open = strchr(close + 1, '`');
-    }
-    const char *end = text + strlen(text);
-    for (const char *colon = strstr(text, ": "); colon; colon = strstr(colon + 1, ": ")) {
-        if (reads_as_command(colon + 2)) {
-            *command = (struct command){colon + 1, colon + 2, end, end};
+        if (close) {
+            at = close;
+        } else if (text_starts(at, ": ") && reads_as_command(at + 2)) {
+            const char *end = command_end(at + 2);
+            *command = (struct command){at + 1, at + 2, end, end};
             return true;
         }
     }

@@ -39,7 +39,7 @@ void page_heading(struct page *page, const char *title);
 /* Continues the line from column `indent`, wraps to that column, and ends the line. */
 void page_wrap(struct page *page, size_t indent, const char *text);
 /* The same, but a command gets a line of its own and is never broken, so that it can be pasted. A
- * command is in backticks, or ends the text after ": ". */
+ * command is in backticks, or follows ": " and has an option. */
 void page_advise(struct page *page, size_t indent, const char *text);
 
 enum { TABLE_MOST_COLUMNS = 6 };

@@ -1,0 +1,168 @@
+#include <string.h>
+
+#include "capture.h"
+#include "lbdrift/json.h"
+#include "report/report.h"
+#include "unit.h"
+
+static struct assessment *add_service(struct report *report, const char *name, enum state state)
+{
+    struct assessment *service = LIST_PUSH(scratch, &report->services);
+    *service = (struct assessment){.namespace = "shop", .name = name, .state = state};
+    return service;
+}
+
+static void add_finding(struct assessment *service, enum check check, enum severity severity,
+                        const char *actual)
+{
+    *LIST_PUSH(scratch, &service->findings) = (struct finding){.check = check,
+                                                               .severity = severity,
+                                                               .expected = "this",
+                                                               .actual = actual,
+                                                               .cause = "a slip",
+                                                               .fix = "mend it"};
+}
+
+static const char *printed(void (*print)(FILE *, const struct report *),
+                           const struct report *report)
+{
+    FILE *out = capture_open();
+    print(out, report);
+    return capture_text(out);
+}
+
+static void delete_tree(void *tree)
+{
+    cJSON_Delete(tree);
+}
+
+static const cJSON *parsed(const char *text)
+{
+    struct error err = {0};
+    cJSON *tree = json_parse(text, strlen(text), &err);
+    assert_non_null(tree);
+    arena_on_free(scratch, delete_tree, tree);
+    return tree;
+}
+
+TEST(the_worst_comes_first_with_its_fix_below)
+{
+    struct report report = {0};
+    add_finding(add_service(&report, "api", STATE_DRIFTED), CHECK_TAGS, SEVERITY_WARNING, "none");
+    add_service(&report, "db", STATE_IN_SYNC);
+    struct assessment *web = add_service(&report, "web", STATE_DRIFTED);
+    add_finding(web, CHECK_EXPOSURE, SEVERITY_CRITICAL, "public");
+    add_finding(web, CHECK_TYPE, SEVERITY_WARNING, "classic");
+    assert_string_equal(printed(report_print_table, &report),
+                        "NAMESPACE  NAME  SEVERITY  CHECK     EXPECTED  ACTUAL\n"
+                        "shop       web   critical  exposure  this      public\n"
+                        "  cause:    a slip\n"
+                        "  fix:      mend it\n"
+                        "shop       web   warning   type      this      classic\n"
+                        "  cause:    as above\n"
+                        "  fix:      as above\n"
+                        "\n"
+                        "shop       api   warning   tags      this      none\n"
+                        "  cause:    a slip\n"
+                        "  fix:      mend it\n"
+                        "\n"
+                        "3 findings (1 critical). 3 Services: 2 drifted, 1 in-sync.\n");
+}
+
+TEST(a_reason_is_said_once_and_doubt_is_no_all_clear)
+{
+    struct report report = {.namespace = "shop"};
+    add_service(&report, "api", STATE_UNKNOWN)->reason = "HTTP 500";
+    add_service(&report, "db", STATE_UNKNOWN)->reason = "HTTP 500";
+    struct assessment *web = add_service(&report, "web", STATE_IN_SYNC);
+    web->verdicts[CHECK_TAGS] = VERDICT_SKIPPED;
+    strings_add(scratch, &web->denied, "ReadTags");
+
+    const char *text = printed(report_print_table, &report);
+    assert_mentions(text, "Unknown:\n  api, db\n    HTTP 500\n");
+    assert_mentions(text, "Skipped checks:\n  web\n    tags: lbdrift was denied ReadTags\n");
+    assert_mentions(text, "3 Services: 2 unknown, 1 in-sync; 1 with skipped checks.");
+    assert_false(text_has(text, "No findings") || text_has(text, "NAMESPACE"));
+
+    const cJSON *last =
+        json_get(parsed(printed(report_print_json, &report)), "services")->child->prev;
+    assert_string_equal(json_print(scratch, json_get(last, "skipped")), "[\"tags\"]");
+    assert_string_equal(json_print(scratch, json_get(last, "denied")), "[\"ReadTags\"]");
+}
+
+TEST(an_empty_report_has_both_lists)
+{
+    struct report report = {.namespace = "shop"};
+    assert_string_equal(printed(report_print_json, &report),
+                        "{\n  \"services\": [],\n  \"orphans\": []\n}\n");
+    assert_mentions(printed(report_print_table, &report), "in namespace shop");
+}
+
+TEST(orphans_name_their_service_if_they_can)
+{
+    struct report report = {0};
+    *LIST_PUSH(scratch, &report.orphans) =
+        (struct orphan){"id/1", "one", "public IP", "shop", "web", "delete it"};
+    *LIST_PUSH(scratch, &report.orphans) =
+        (struct orphan){"id/2", "two", "frontend", NULL, NULL, "delete it"};
+    const cJSON *first = json_get(parsed(printed(report_print_json, &report)), "orphans")->child;
+    assert_string_equal(json_string(first, "id"), "id/1");
+    assert_string_equal(json_string(first, "service"), "shop/web");
+    assert_true(cJSON_IsNull(json_get(first->next, "service")));
+    assert_mentions(printed(report_print_table, &report), "one     public IP  shop/web\n");
+    assert_mentions(printed(report_print_table, &report), "2 orphans. ");
+}
+
+TEST(json_stays_valid_utf8_whatever_was_written)
+{
+    struct report report = {0};
+    add_finding(add_service(&report, "web", STATE_DRIFTED), CHECK_TAGS, SEVERITY_WARNING,
+                "\"\\\n\033\xFF\xC3\xA9");
+    const cJSON *service = json_get(parsed(printed(report_print_json, &report)), "services")->child;
+    assert_string_equal(json_string(json_get(service, "findings")->child, "actual"),
+                        "\"\\\\n\\x1b\\xff\xC3\xA9");
+}
+
+static void declare(struct lost_annotations *list, const char *key)
+{
+    *LIST_PUSH(scratch, list) = (struct lost_annotation){key, "1", "the chart"};
+}
+
+TEST(explain_tells_what_became_of_each_declared_annotation)
+{
+    struct service service = {0};
+    pairs_add(scratch, &service.annotations, "same", "1");
+    pairs_add(scratch, &service.annotations, "other", "2");
+    struct explanation explanation = {{.namespace = "shop", .name = "web"}, .service = &service};
+    declare(&explanation.declared.lost, "gone");
+    declare(&explanation.declared.unclear, "vague");
+    declare(&explanation.declared.arrived, "same");
+    declare(&explanation.declared.arrived, "other");
+    *LIST_PUSH(scratch, &explanation.rows) = (struct row){CHECK_TAGS, "tag a", "b", "default"};
+
+    FILE *out = capture_open();
+    explanation_print(out, &explanation);
+    const char *text = capture_text(out);
+    assert_mentions(text, "(not read)");
+    assert_mentions(text, "other: \"1\"\n    in the chart\n    changed: the Service has \"2\"\n");
+
+    out = capture_open();
+    explanation_print_json(out, &explanation);
+    struct strings fates = {0};
+    JSON_EACH (declared, json_get(parsed(capture_text(out)), "declared"))
+        strings_add(scratch, &fates, json_string(declared, "status"));
+    assert_string_equal(strings_join(scratch, fates, " "), "lost unclear present changed");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        UNIT(the_worst_comes_first_with_its_fix_below),
+        UNIT(a_reason_is_said_once_and_doubt_is_no_all_clear),
+        UNIT(an_empty_report_has_both_lists),
+        UNIT(orphans_name_their_service_if_they_can),
+        UNIT(json_stays_valid_utf8_whatever_was_written),
+        UNIT(explain_tells_what_became_of_each_declared_annotation),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
