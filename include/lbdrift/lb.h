@@ -77,6 +77,8 @@ struct lb {
     /* Observed only. */
     enum existence existence; /* absent only on proof; a list that lacks it is none */
     enum coverage coverage[CHECK_COUNT];
+    /* A write is under way, as `failure` says: a difference in these checks proves nothing. */
+    check_set unsettled;
     const char *type;         /* "classic", "network", or the SKU in lower case */
     enum exposure exposure;   /* public if any part is */
     struct strings resources; /* ids in the cloud, the load balancer's first */

@@ -77,11 +77,16 @@ static struct differences judge_fields(struct assessor *assessor)
     struct arena *arena = assessor->arena;
     struct differences all =
         lb_compare(arena, &assessor->evidence->comparison->want, assessor->have);
-    check_set open = FIELD_CHECKS;
-    for (unsigned i = 0; i < all.count; i++)
-        if (all.items[i].want->decisive)
+    check_set open = FIELD_CHECKS, unsettled = assessor->have->unsettled;
+    enum verdict of_the_rest = VERDICT_FAILED;
+    for (unsigned i = 0; i < all.count; i++) {
+        const struct field *want = all.items[i].want;
+        if (want->decisive)
             open = IDENTITY_CHECKS;
-    rule(assessor, FIELD_CHECKS, VERDICT_MOOT);
+        if (want->decisive && !(unsettled & CHECK_BIT(want->check)))
+            of_the_rest = VERDICT_MOOT;
+    }
+    rule(assessor, FIELD_CHECKS, of_the_rest);
 
     struct differences reported = {0};
     EACH_CHECK (check) {
@@ -94,7 +99,9 @@ static struct differences judge_fields(struct assessor *assessor)
             *LIST_PUSH(arena, &own) = all.items[i];
             *LIST_PUSH(arena, &reported) = all.items[i];
         }
-        if (own.count)
+        if (own.count && unsettled & CHECK_BIT(check))
+            rule(assessor, CHECK_BIT(check), VERDICT_FAILED);
+        else if (own.count)
             report(assessor, describe_differences(arena, assessor->evidence, own));
         else
             rule(assessor, CHECK_BIT(check), verdict_by_coverage(assessor->have->coverage[check]));
