@@ -1,0 +1,36 @@
+#include "sweep/sweep.h"
+
+bool site_open(struct site *site, const struct options *options, struct error *err)
+{
+    *site = (struct site){.options = options, .loop = loop_new()};
+    site->quota = quota_new(site->loop, options->cloud_qps);
+    if (!options->manifests.count)
+        return true;
+    site->manifests = manifests_load(options->manifests, err);
+    return site->manifests;
+}
+
+bool site_connect(struct site *site, struct error *err)
+{
+    site->kube = kube_open(site->loop, site->options->kubeconfig, site->options->context,
+                           &site->kube_calls, err);
+    return site->kube;
+}
+
+void site_close(struct site *site)
+{
+    if (site->kube)
+        kube_close(site->kube);
+    manifests_free(site->manifests);
+    quota_free(site->quota);
+    tally_free(&site->cloud_calls);
+    tally_free(&site->kube_calls);
+    loop_free(site->loop);
+}
+
+const char *site_namespace(const struct site *site)
+{
+    if (site->options->all_namespaces)
+        return NULL;
+    return site->options->namespace ? site->options->namespace : kube_namespace(site->kube);
+}
