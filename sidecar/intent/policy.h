@@ -6,6 +6,7 @@
 #include "lbdrift/lb.h"
 
 struct policy_mistake {
+    const char *key;    /* of the annotation */
     const char *source; /* "annotation lbdrift/expect on Namespace db" */
     const char *expected, *actual, *fix;
 };
@@ -32,5 +33,7 @@ bool policy_check_flags(const struct policy_flags *flags, struct error *err);
 struct policy policy_resolve(struct arena *arena, const struct policy_flags *flags,
                              struct pairs namespace_annotations, const struct service *service);
 bool policy_ignores_key(const struct policy *policy, const char *key);
+/* Whether an annotation is addressed to lbdrift, even if it is not one that lbdrift knows. */
+bool policy_owns_key(const char *key);
 
 #endif

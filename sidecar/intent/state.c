@@ -1,0 +1,53 @@
+#include "intent/state.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "lbdrift/clock.h"
+
+const struct service *tracked_service(const struct intent *intent, const char *key)
+{
+    const struct tracked *tracked = map_get(&intent->services, key);
+    return tracked ? tracked->service : NULL;
+}
+
+const char *service_key(struct arena *arena, const struct service *service)
+{
+    return arena_printf(arena, "%s/%s", service->namespace, service->name);
+}
+
+void derived_forget(struct intent *intent)
+{
+    map_free(&intent->derived.rulings);
+    map_free(&intent->derived.families);
+    arena_free(intent->derived.arena);
+    intent->derived = (struct derived){0};
+}
+
+void failure_set(char **failure, const char *subject, const struct error *err)
+{
+    free(*failure);
+    struct buffer text = {0};
+    if (err)
+        buffer_printf(&text, "cannot read %s: %s", subject, err->text);
+    *failure = text.bytes;
+}
+
+bool is_path_segment(const char *text)
+{
+    return !text_empty(text) && !text_is(text, ".") && !text_is(text, "..") &&
+           !strpbrk(text, "/%") && strlen(text) <= 253;
+}
+
+double object_changed_at(const cJSON *object)
+{
+    double newest = 0, time = 0;
+    if (clock_parse(json_string(object, "metadata.creationTimestamp"), &time))
+        newest = time;
+    JSON_EACH (entry, json_at(object, "metadata.managedFields"))
+        if (!json_get(entry, "subresource") && clock_parse(json_string(entry, "time"), &time) &&
+            time > newest)
+            newest = time;
+    double now = clock_wall();
+    return newest < now ? newest : now;
+}

@@ -1,0 +1,48 @@
+/* What the files behind intent.h share. Whatever a call is about may be dropped before its reply
+ * comes, so replies find their subject again by its key. */
+#ifndef LBDRIFT_INTENT_STATE_H
+#define LBDRIFT_INTENT_STATE_H
+
+#include "intent/intent.h"
+#include "intent/rule.h"
+#include "lbdrift/map.h"
+
+/* Worked out when first needed, and thrown away when a Service or a source changes. */
+struct derived {
+    struct arena *arena; /* NULL while there is nothing */
+    struct map rulings;  /* by the source's address */
+    struct map families; /* by the key of an owner or a release */
+    bool has_families;
+};
+
+struct intent {
+    struct intent_options options;
+    struct map services; /* struct tracked, by "namespace/name" */
+    struct map namespaces, owners, kinds, releases;
+    struct map denials;
+    struct derived derived;
+    bool has_departures; /* some source may no longer be needed */
+    double pruned_at;
+};
+
+struct tracked {
+    const struct service *service;
+    char key[];
+};
+
+/* With no more than this many of a kind to ask about, single calls are cheaper than a list. */
+enum { FEW = 4 };
+
+/* NULL if there is none. */
+const struct service *tracked_service(const struct intent *intent, const char *key);
+const char *service_key(struct arena *arena, const struct service *service);
+void derived_forget(struct intent *intent);
+
+/* Replaces a failure's text on the heap; a NULL error clears it. */
+void failure_set(char **failure, const char *subject, const struct error *err);
+/* Whether the text is safe as one segment of a path. */
+bool is_path_segment(const char *text);
+/* When an object last changed, but for its status; never in the future. */
+double object_changed_at(const cJSON *object);
+
+#endif
