@@ -11,6 +11,7 @@ struct kube;
  * NULL. Free every group, mirror, lease and writer before closing it. */
 struct kube *kube_open(struct loop *loop, const char *kubeconfig, const char *context,
                        struct tally *tally, struct error *err);
+/* Accepts NULL. */
 void kube_close(struct kube *kube);
 struct loop *kube_loop(const struct kube *kube);
 /* The context's namespace, or the Pod's, or "default". */
@@ -22,6 +23,7 @@ struct kube_request {
     const char *operation; /* RBAC's verb and resource: "list services" */
     const char *body;
     bool metadata_only;
+    double once_within; /* seconds for a single attempt; 0: the usual deadline and retries */
 };
 
 /* Exactly one of the two is set, and is borrowed. */
@@ -37,6 +39,8 @@ struct kube_listing {
     void (*each)(void *user, const cJSON *item);
     void (*done)(void *user, const struct error *err); /* NULL: it was complete */
     void *user;
+    void (*starting_over)(void *user); /* optional */
+    const char **version; /* optional: gets the list's resourceVersion, or NULL, before `done` */
 };
 void kube_list(struct kube *kube, struct arena *arena, struct http_group *group,
                const struct kube_listing *listing);

@@ -11,7 +11,8 @@ struct lease *lease_start(struct kube *kube, const char *namespace, const char *
                           void (*changed)(void *user, bool leading), void *user);
 /* By the clock, so that it is false at once in a process that was frozen for too long. */
 bool lease_held(const struct lease *lease);
-/* Gives up the lead, so that another need not wait. `done` comes within half a second. */
+/* Gives up the lead, so that another need not wait. `done` comes within half a second, and
+ * `changed` is not called again. */
 void lease_release(struct lease *lease, loop_fn *done, void *user);
 /* Accepts NULL. */
 void lease_free(struct lease *lease);

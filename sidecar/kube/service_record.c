@@ -37,10 +37,8 @@ static void pool_return(const char *text)
         return;
     map_remove(&pool, shared->text);
     free(shared);
-    if (pool.count == 0) {
+    if (pool.count == 0)
         map_free(&pool);
-        pool = (struct map){0};
-    }
 }
 
 /* One pass over a record: it measures, fills a block, or returns texts to the pool. */

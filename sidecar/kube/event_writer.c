@@ -1,0 +1,331 @@
+#include "kube/event_writer.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/queue.h>
+
+#include "kube/event_json.h"
+#include "lbdrift/clock.h"
+#include "lbdrift/log.h"
+#include "lbdrift/map.h"
+#include "lbdrift/memory.h"
+
+enum {
+    REQUESTS_PER_SECOND = 5,
+    BURST = 25,
+    KEPT_FOR_NEWS = 12, /* of the burst */
+    REQUEST_SECONDS = 10,
+    MOST_RETRY_SECONDS = 10,
+    FIRST_DENIED_SECONDS = 10,
+    MOST_DENIED_SECONDS = 300,
+    ASK_AGAIN_SECONDS = 1, /* while writing is not allowed */
+};
+
+TAILQ_HEAD(queue, entry);
+
+struct entry {
+    TAILQ_ENTRY(entry) link;
+    struct queue *queue;
+    char *key; /* NAMESPACE/events/NAME, encoded: the end of its URL */
+    char *namespace, *body;
+    bool routine;
+    bool maybe_stored; /* a write got no answer */
+};
+
+struct event_writer {
+    struct kube *kube;
+    bool (*allowed)(void *user);
+    void *user;
+    struct http_group *group;
+    struct timer *timer, *denial_timer;
+    double tokens, counted_at;
+
+    struct map waiting; /* by key, whichever queue they are in */
+    struct queue news, routine;
+    /* Rights and quotas are by namespace, so one that refuses must not hold up the others. */
+    struct queue denied;
+    struct map denying_namespaces;
+    unsigned denied_rounds;
+    bool denial_logged;
+
+    struct entry *current;
+    enum step { CREATE, READ, UPDATE } step;
+    char *patch;
+    bool busy; /* with a request, or with the pause after a failed one */
+    unsigned failures;
+};
+
+static void entry_free(struct entry *entry)
+{
+    if (!entry)
+        return;
+    free(entry->key);
+    free(entry->namespace);
+    free(entry->body);
+    free(entry);
+}
+
+static void move_to(struct queue *queue, struct entry *entry)
+{
+    if (entry->queue)
+        TAILQ_REMOVE(entry->queue, entry, link);
+    if (queue)
+        TAILQ_INSERT_TAIL(queue, entry, link);
+    entry->queue = queue;
+}
+
+static struct entry *next_in_line(struct event_writer *writer)
+{
+    for (;;) {
+        struct entry *entry =
+            TAILQ_FIRST(TAILQ_EMPTY(&writer->news) ? &writer->routine : &writer->news);
+
+        if (!entry || !map_get(&writer->denying_namespaces, entry->namespace))
+            return entry;
+        move_to(&writer->denied, entry);
+    }
+}
+
+static void forget_denials(struct event_writer *writer)
+{
+    size_t cursor = 0;
+
+    for (char *namespace; (namespace = map_next(&writer->denying_namespaces, &cursor));)
+        free(namespace);
+    map_free(&writer->denying_namespaces);
+}
+
+static void finish_current(struct event_writer *writer)
+{
+    entry_free(writer->current);
+    writer->current = NULL;
+}
+
+static void set_current_aside(struct event_writer *writer, const struct error *err)
+{
+    struct entry *entry = writer->current;
+    char *namespace = memory_strdup(entry->namespace);
+
+    if (!writer->denial_logged)
+        log_say(LOG_ERROR, "Events wait until they may be written: %s", err->text);
+    writer->denial_logged = true;
+    map_put(&writer->denying_namespaces, namespace, namespace);
+    if (!timer_running(writer->denial_timer))
+        timer_start(writer->denial_timer, backoff_delay(++writer->denied_rounds,
+                                                        FIRST_DENIED_SECONDS, MOST_DENIED_SECONDS));
+    if (!map_get(&writer->waiting, entry->key)) {
+        map_put(&writer->waiting, entry->key, entry);
+        move_to(&writer->denied, entry);
+        writer->current = NULL;
+    }
+    finish_current(writer);
+}
+
+static void take_answer(struct event_writer *writer, const cJSON *stored)
+{
+    const struct entry *entry = writer->current;
+
+    if (writer->step != READ ||
+        (entry->maybe_stored && event_json_is_stored(entry->body, stored))) {
+        finish_current(writer);
+        return;
+    }
+    free(writer->patch);
+    writer->patch = event_json_patch(entry->body, stored);
+    writer->step = UPDATE;
+}
+
+/* False if the same request is worth another try. */
+static bool take_refusal(struct event_writer *writer, const struct error *err)
+{
+    if (err->kind == ERROR_CONFLICT && writer->step == CREATE) {
+        writer->step = READ;
+    } else if (err->kind == ERROR_NOT_FOUND && writer->step != CREATE) {
+        writer->step = CREATE;
+    } else if (err->kind == ERROR_NOT_FOUND || err->kind == ERROR_INVALID) {
+        log_say(err->kind == ERROR_INVALID ? LOG_ERROR : LOG_INFO,
+                "an Event in namespace %s cannot be written: %s", writer->current->namespace,
+                err->text);
+        finish_current(writer);
+    } else if (err->kind == ERROR_DENIED) {
+        set_current_aside(writer, err);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static void answered(void *user, const cJSON *stored, const struct error *err)
+{
+    struct event_writer *writer = user;
+    struct error stranger;
+
+    if (stored && !json_string(stored, "metadata.name")) {
+        error_set(&stranger, ERROR_MALFORMED, "the reply is not an Event");
+        err = &stranger;
+    }
+    if (!err) {
+        take_answer(writer, stored);
+    } else if (!take_refusal(writer, err)) {
+        if (writer->failures++ == 0)
+            log_say(LOG_WARNING, "Events wait for the API server: %s", err->text);
+        writer->current->maybe_stored |= writer->step != READ;
+        timer_start(writer->timer, backoff_delay(writer->failures, 0.5, MOST_RETRY_SECONDS));
+        return;
+    }
+    writer->failures = 0;
+    timer_start(writer->timer, 0);
+}
+
+static void send_step(struct event_writer *writer)
+{
+    static const struct kube_request steps[] = {
+        [CREATE] = {.method = "POST", .operation = "create events"},
+        [READ] = {.operation = "get events"},
+        [UPDATE] = {.method = "PATCH", .operation = "patch events"},
+    };
+    struct kube_request request = steps[writer->step];
+    struct buffer path = {0};
+
+    buffer_printf(&path, "/api/v1/namespaces/%s", writer->current->key);
+    if (writer->step == CREATE) {
+        *strrchr(path.bytes, '/') = '\0';
+        request.body = writer->current->body;
+    } else if (writer->step == UPDATE) {
+        request.body = writer->patch;
+    }
+    request.path = path.bytes;
+    request.once_within = REQUEST_SECONDS;
+    writer->tokens--;
+    writer->busy = true;
+    kube_send(writer->kube, writer->group, &request, answered, writer);
+    buffer_free(&path);
+}
+
+static double seconds_until_tokens(struct event_writer *writer, double needed)
+{
+    double now = clock_steady();
+
+    writer->tokens = fmin(BURST, writer->tokens + (now - writer->counted_at) * REQUESTS_PER_SECOND);
+    writer->counted_at = now;
+    return (needed - writer->tokens) / REQUESTS_PER_SECOND;
+}
+
+static void proceed(void *user)
+{
+    struct event_writer *writer = user;
+    struct entry *entry = writer->current ? writer->current : next_in_line(writer);
+
+    writer->busy = false;
+    if (!entry) {
+        if (!timer_running(writer->denial_timer)) {
+            writer->denied_rounds = 0;
+            writer->denial_logged = false;
+        }
+        return;
+    }
+    bool gives_way = entry->routine && !writer->current;
+    double wait = seconds_until_tokens(writer, gives_way ? 1 + KEPT_FOR_NEWS : 1);
+    if (writer->allowed && !writer->allowed(writer->user))
+        wait = ASK_AGAIN_SECONDS;
+    if (wait > 0) {
+        timer_start(writer->timer, wait);
+        return;
+    }
+    if (!writer->current) {
+        move_to(NULL, entry);
+        map_remove(&writer->waiting, entry->key);
+        writer->current = entry;
+        writer->step = entry->routine ? READ : CREATE;
+    }
+    send_step(writer);
+}
+
+static void wake(struct event_writer *writer)
+{
+    if (!writer->busy)
+        timer_start(writer->timer, 0);
+}
+
+static void retry_denied(void *user)
+{
+    struct event_writer *writer = user;
+
+    forget_denials(writer);
+    for (struct entry *entry; (entry = TAILQ_LAST(&writer->denied, queue));) {
+        move_to(NULL, entry);
+        entry->queue = entry->routine ? &writer->routine : &writer->news;
+        TAILQ_INSERT_HEAD(entry->queue, entry, link);
+    }
+    wake(writer);
+}
+
+struct event_writer *event_writer_new(struct kube *kube, bool (*allowed)(void *user), void *user)
+{
+    struct loop *loop = kube_loop(kube);
+    struct event_writer *writer = memory_alloc(sizeof *writer);
+
+    *writer = (struct event_writer){
+        .kube = kube,
+        .allowed = allowed,
+        .user = user,
+        .group = http_group_new(loop, HTTP_ROUTINE),
+        .timer = timer_new(loop, proceed, writer),
+        .denial_timer = timer_new(loop, retry_denied, writer),
+        .tokens = BURST,
+        .counted_at = clock_steady(),
+    };
+    TAILQ_INIT(&writer->news);
+    TAILQ_INIT(&writer->routine);
+    TAILQ_INIT(&writer->denied);
+    return writer;
+}
+
+void event_write(struct event_writer *writer, const struct event *event)
+{
+    struct arena *arena = arena_new();
+    const char *namespace = event_namespace(event);
+    const char *key = arena_printf(arena, "%s/events/%s", text_url_encode(arena, namespace),
+                                   text_url_encode(arena, event->name));
+    struct entry *entry = map_get(&writer->waiting, key);
+
+    if (!entry) {
+        entry = memory_zeroed(sizeof *entry);
+        entry->key = memory_strdup(key);
+        entry->namespace = memory_strdup(namespace);
+        map_put(&writer->waiting, entry->key, entry);
+    }
+    free(entry->body);
+    entry->body = event_json_new(event, clock_wall());
+    /* A routine write leaves a waiting Event its place, and its standing as news. */
+    if (!entry->queue || !event->routine) {
+        entry->routine = event->routine;
+        move_to(event->routine ? &writer->routine : &writer->news, entry);
+    }
+    arena_free(arena);
+    wake(writer);
+}
+
+size_t event_writer_backlog(const struct event_writer *writer)
+{
+    return writer->waiting.count + (writer->current != NULL);
+}
+
+void event_writer_free(struct event_writer *writer)
+{
+    size_t cursor = 0;
+
+    if (!writer)
+        return;
+    http_group_free(writer->group);
+    timer_free(writer->timer);
+    timer_free(writer->denial_timer);
+    for (struct entry *entry; (entry = map_next(&writer->waiting, &cursor));)
+        entry_free(entry);
+    map_free(&writer->waiting);
+    forget_denials(writer);
+    finish_current(writer);
+    free(writer->patch);
+    free(writer);
+}

@@ -1,0 +1,22 @@
+/* The client as lists and watches use it, below the level of one JSON object. */
+#ifndef LBDRIFT_KUBE_TRANSPORT_H
+#define LBDRIFT_KUBE_TRANSPORT_H
+
+#include "kube/access.h"
+#include "kube/client.h"
+
+const struct access *kube_access(const struct kube *kube);
+
+struct kube_exchange {
+    struct kube_request request;
+    const char *query; /* more parameters for the path, or NULL */
+    /* For a watch, whose reply then has no body. */
+    void (*on_line)(void *user, const char *line, size_t length);
+    http_done_fn *done; /* an error says which server or credential is at fault */
+    void *user;
+};
+
+void kube_exchange(struct kube *kube, struct http_group *group,
+                   const struct kube_exchange *exchange);
+
+#endif

@@ -1,0 +1,41 @@
+/* What the API server sends, as a page of Services, as one object, and as a Status. */
+#include <stdint.h>
+#include <stdlib.h>
+
+#include "kube/reply.h"
+#include "kube/service_record.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void take_service(void *arena, const cJSON *json)
+{
+    const struct catalogue catalogue = {
+        .controllers = (const struct controller *const[]){NULL},
+        .prefixes = (const char *const[]){"service.beta.kubernetes.io/", NULL},
+    };
+    const struct service *service = service_parse(arena, json, &catalogue);
+
+    if (!service)
+        return;
+    const struct service *kept = service_keep(service);
+    if (!service_equal(service, service_copy(arena, kept)))
+        abort();
+    service_release(kept);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct arena *arena = arena_new();
+    const char *text = (const char *)data;
+    struct http_reply reply = {
+        .status = 403, .body = text, .length = size, .error = {.kind = ERROR_DENIED}};
+    struct error err;
+    cJSON *object = reply_object(text, size, &err);
+
+    take_service(arena, object);
+    cJSON_Delete(object);
+    cJSON_Delete(reply_page(text, size, take_service, arena, &err));
+    reply_judge("list services", &reply);
+    arena_free(arena);
+    return 0;
+}
