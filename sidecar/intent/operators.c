@@ -1,6 +1,7 @@
 #include "intent/operators.h"
 
 #include <fnmatch.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "lbdrift/memory.h"
@@ -9,6 +10,28 @@
 #define NOT_COPIED "the operator does not copy its resource's annotations to the Service"
 #define STACKABLE "listeners.stackable.tech"
 #define GATEWAY_API "gateway.networking.k8s.io"
+
+/* Only a Listener that states its own namespace shows whether an override's is the same. */
+static bool override_cannot_match(const cJSON *listener, const char *path)
+{
+    const char *bracket = strchr(path, '[');
+    const cJSON *override = bracket ? cJSON_GetArrayItem(json_at(listener, "spec.objectOverrides"),
+                                                         (int)strtol(bracket + 1, NULL, 10))
+                                    : NULL;
+    const char *namespace = json_string(override, "metadata.namespace");
+    const char *own = json_string(listener, "metadata.namespace");
+    return !text_is(json_string(override, "apiVersion"), "v1") ||
+           !text_is(json_string(override, "kind"), "Service") ||
+           !text_is(json_string(override, "metadata.name"),
+                    json_string(listener, "metadata.name")) ||
+           !namespace || (own && !text_is(namespace, own));
+}
+
+static bool has_infrastructure_annotations(const cJSON *gateway, const char *path)
+{
+    (void)path;
+    return json_first(json_at(gateway, "spec.infrastructure.annotations"));
+}
 
 static const struct known_operator operators[] = {
     {"kubeless.io",
@@ -36,7 +59,7 @@ static const struct known_operator operators[] = {
       {"spec.objectOverrides*",
        "the operator skips an override unless its apiVersion, kind, name and namespace are all "
        "the Service's, and reads none before release 26.3",
-       true}}},
+       override_cannot_match}}},
     {STACKABLE,
      "ListenerClass",
      "move the annotation to the ListenerClass's spec.serviceAnnotations (from release 24.11)",
@@ -75,7 +98,7 @@ static const struct known_operator operators[] = {
      {{OWN,
        "Istio copies a Gateway's own annotations only while spec.infrastructure.annotations is "
        "unset, and Envoy Gateway never does",
-       true}}},
+       has_infrastructure_annotations}}},
     {GATEWAY_API, "GatewayClass",
      "move the annotation to spec.infrastructure.annotations of the Gateway"},
 };

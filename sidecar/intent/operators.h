@@ -9,8 +9,8 @@
 /* In a path, `*` stands for any text, such as a list's index. */
 struct dead_end {
     const char *path, *cause;
-    bool
-        sometimes; /* it depends on the implementation, so a manifest alone does not prove a loss */
+    /* Set if it is a dead end only at times: whether the object alone shows that this is one. */
+    bool (*proven)(const cJSON *object, const char *path);
 };
 
 struct known_operator {

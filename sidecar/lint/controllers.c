@@ -1,0 +1,118 @@
+#include "lint/controllers.h"
+
+#include "drift/assess.h"
+
+struct opinion {
+    struct findings findings;
+    unsigned foreign_keys; /* that only another of the cloud's controllers reads */
+};
+
+static struct request *read_as(struct arena *arena, const struct provider *provider,
+                               const struct controller *controller, const struct service *service)
+{
+    return request_read(arena, provider->catalogue, controller, service,
+                        (struct lost_annotations){0});
+}
+
+bool controllers_are_addressed(const struct provider *provider, const struct service *service)
+{
+    struct arena *arena = arena_new();
+    bool addressed =
+        read_as(arena, provider, provider->catalogue->controllers[0], service)->wishes.count > 0;
+    arena_free(arena);
+    return addressed;
+}
+
+static void add_exposure(struct arena *arena, struct findings *findings, const struct wish *foreign,
+                         const struct lb *want)
+{
+    const struct field *exposure = lb_find(want, CHECK_EXPOSURE, NULL, NULL);
+    if (exposure && strings_have(exposure->values, exposure_name(EXPOSURE_PUBLIC)))
+        *LIST_PUSH(arena, findings) = (struct finding){
+            .check = CHECK_EXPOSURE,
+            .severity = SEVERITY_CRITICAL,
+            .expected = exposure_name(EXPOSURE_INTERNAL),
+            .actual = exposure_name(EXPOSURE_PUBLIC),
+            .cause = foreign->cause,
+            .fix = foreign->fix,
+            .source = foreign->written_key,
+        };
+}
+
+static struct opinion ask(struct arena *arena, const struct provider *provider,
+                          const struct controller *controller, const struct service *service,
+                          bool certain)
+{
+    struct request *request = read_as(arena, provider, controller, service);
+    struct opinion opinion = {0};
+    for (unsigned i = 0; i < request->wishes.count; i++) {
+        const struct wish *wish = &request->wishes.items[i];
+        opinion.foreign_keys += wish->read_by && wish->read_by != controller;
+    }
+
+    /* Without the other cloud's request, the expectation is what the controller will do. */
+    const struct wish *foreign = request->foreign_private;
+    request->foreign_private = NULL;
+    struct lb want = {0};
+    provider->expect(arena, request, &want);
+    opinion.findings = assess_offline(arena, request, &want);
+    if (foreign && certain)
+        add_exposure(arena, &opinion.findings, foreign, &want);
+    return opinion;
+}
+
+static void make_conditional(struct arena *arena, struct findings findings,
+                             const struct controller *controller)
+{
+    for (struct finding *finding = findings.items; finding < findings.items + findings.count;
+         finding++)
+        if (finding->check != CHECK_ANNOTATION_INVALID)
+            finding->cause =
+                arena_printf(arena, "%s (if %s gets the Service, which names no class)",
+                             finding->cause, controller->name);
+}
+
+/* A webhook may yet give a Service without a class to another controller. One that reads more of
+ * its keys, and finds less wrong, is taken to be the one that the author has in mind. */
+static struct findings judge_load_balancer(struct arena *arena, const struct provider *provider,
+                                           const struct service *service,
+                                           const struct controller *claimant, bool certain)
+{
+    const struct controller *const *controllers = provider->catalogue->controllers;
+    struct opinion first = ask(arena, provider, claimant, service, certain), best = first;
+    if (service->load_balancer_class || !controllers[1])
+        return best.findings;
+
+    const struct controller *chosen = claimant;
+    for (; *controllers && best.findings.count; controllers++) {
+        struct opinion other = ask(arena, provider, *controllers, service, certain);
+        if (other.foreign_keys < first.foreign_keys && other.findings.count < best.findings.count) {
+            best = other;
+            chosen = *controllers;
+        }
+    }
+    make_conditional(arena, best.findings, chosen);
+    return best.findings;
+}
+
+struct findings controllers_judge(struct arena *arena, const struct provider *provider,
+                                  const struct service *service, bool certain)
+{
+    struct claim claim = provider->claim(service);
+    if (claim.kind == CLAIM_ASKED)
+        return judge_load_balancer(arena, provider, service, claim.controller, certain);
+
+    /* Charts annotate a Service whatever its type, and a patch has none: only spelling counts. */
+    struct service *twin = ARENA_NEW(arena, struct service);
+    *twin = *service;
+    twin->type = SERVICE_LOAD_BALANCER;
+    claim = provider->claim(twin);
+    struct findings invalid = {0};
+    if (claim.kind != CLAIM_ASKED)
+        return invalid;
+    struct findings all = judge_load_balancer(arena, provider, twin, claim.controller, false);
+    for (unsigned i = 0; i < all.count; i++)
+        if (all.items[i].check == CHECK_ANNOTATION_INVALID)
+            *LIST_PUSH(arena, &invalid) = all.items[i];
+    return invalid;
+}

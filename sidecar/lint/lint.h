@@ -1,0 +1,46 @@
+/* The mistakes that manifests show before they are applied. Pure. */
+#ifndef LBDRIFT_LINT_LINT_H
+#define LBDRIFT_LINT_LINT_H
+
+#include "intent/documents.h"
+#include "intent/policy.h"
+#include "lbdrift/cloud.h"
+
+/* An object in a manifest. */
+struct subject {
+    const char *file, *template;         /* the latter may be NULL */
+    const char *kind, *namespace, *name; /* the namespace may be NULL */
+    struct pairs policy;                 /* its lbdrift/ annotations */
+    unsigned order;
+};
+
+struct problem {
+    const struct subject *subject;
+    int line;
+    struct finding finding; /* its source is the annotation's key, or a field's path */
+    bool harmless_if_copy;  /* as when a chart puts the same annotations on every object */
+};
+struct problems LIST_OF(struct problem);
+
+struct lint_options {
+    const struct provider *provider; /* NULL: each one whose keys the manifests use */
+    const struct policy_flags *policy;
+    const char *default_namespace;
+};
+
+/* It lives in `arena`, and borrows what the options point to. */
+struct lint;
+struct lint *lint_new(struct arena *arena, const struct lint_options *options);
+/* A document_fn. */
+void lint_add(void *lint, const struct document *document);
+
+struct lint_result {
+    struct problems problems; /* in the order of the input, without what is ignored */
+    unsigned objects, services;
+    bool saw_terraform;
+};
+
+/* Once, after the last document. */
+struct lint_result lint_finish(struct lint *lint);
+
+#endif

@@ -1,0 +1,11 @@
+/* Mistakes in how and where an object's annotations are written, whatever their values mean. */
+#ifndef LBDRIFT_LINT_PLACEMENT_H
+#define LBDRIFT_LINT_PLACEMENT_H
+
+#include "lint/lint.h"
+
+/* A NULL catalogue stands for every cloud's. */
+void placement_check(struct arena *arena, const struct catalogue *catalogue,
+                     const struct subject *subject, const cJSON *object, struct problems *problems);
+
+#endif
