@@ -16,6 +16,9 @@ void *memory_resize(void *block, size_t size) __attribute__((returns_nonnull));
 /* NULL stays NULL. */
 char *memory_strdup(const char *text);
 
+/* Returns free pages to the system, after work that needed many. */
+void memory_give_back(void);
+
 /* For a library that reports its own failed allocation. */
 _Noreturn void memory_exhausted(void);
 

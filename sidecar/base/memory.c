@@ -1,6 +1,7 @@
 #include "lbdrift/memory.h"
 
 #include <cjson/cJSON.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -44,7 +45,19 @@ char *memory_strdup(const char *text)
     return memcpy(memory_alloc(size), text, size);
 }
 
+void memory_give_back(void)
+{
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+}
+
 void memory_init(void)
 {
+#ifdef __GLIBC__
+    /* Left alone, glibc raises this after the first large reply, and then keeps what it frees. */
+    mallopt(M_MMAP_THRESHOLD, 128 << 10);
+    mallopt(M_ARENA_MAX, 1); /* libcurl's DNS threads need no heaps of their own */
+#endif
     cJSON_InitHooks(&(cJSON_Hooks){.malloc_fn = memory_alloc, .free_fn = free});
 }

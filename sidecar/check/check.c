@@ -57,7 +57,7 @@ static struct waiting find_waiting(struct checker *checker, double read_began)
     struct services services = registry_in_scope(registry, lists);
     for (unsigned i = 0; i < services.count; i++) {
         const struct result *result = results_get(&checker->results, services.items[i]);
-        if (!result || !result->counts || result->assessment.state != STATE_DRIFTED)
+        if (!result || !result->counts || !result->may_settle)
             continue;
         double left = grace_left(checker, result->changed_at);
         if (left + read_took > 0)

@@ -45,6 +45,9 @@ void results_put(struct results *results, const struct appraisal *appraisal)
     struct result *result = ARENA_NEW(results->arena, struct result);
     result->assessment = copy_assessment(results->arena, &appraisal->assessment);
     result->counts = appraisal_counts(appraisal) || appraisal->comparison->have.failure;
+    enum state state = appraisal->assessment.state;
+    result->may_settle =
+        state == STATE_DRIFTED || (state == STATE_UNKNOWN && appraisal->comparison->have.unsettled);
     result->changed_at = fmax(appraisal->evidence.changed_at, appraisal->declared.changed_at);
     map_put(&results->by_uid, arena_strdup(results->arena, appraisal->service->uid), result);
 }

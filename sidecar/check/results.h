@@ -8,6 +8,7 @@
 struct result {
     struct assessment assessment;
     bool counts;
+    bool may_settle;   /* it differs, or a write to its load balancer is under way */
     double changed_at; /* the Service, or a source of an annotation that it lost */
 };
 

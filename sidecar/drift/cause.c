@@ -35,7 +35,7 @@ static const char *kubectl(struct arena *arena, const struct evidence *evidence,
 /* Any change to an annotation makes every controller run a pass. */
 static const char *another_pass(struct arena *arena, const struct evidence *evidence)
 {
-    return arena_printf(arena, "%s --overwrite resync-at=$(date +%%s)",
+    return arena_printf(arena, "`%s --overwrite resync-at=$(date +%%s)`",
                         kubectl(arena, evidence, "annotate"));
 }
 
@@ -97,10 +97,11 @@ static const char *fix_for_flaw(struct arena *arena, const struct evidence *evid
         return arena_printf(arena, "%s (%s)", wish->fix, field->warning);
     const char *value = wish_good_value(arena, wish);
     if (wish->flaw != FLAW_INVALID || !text_is(wish->key, wish->written_key) || !value ||
-        text_is(value, wish->written_value) || !text_is(value, text_printable(arena, value, 200)) ||
+        text_is(value, wish->written_value) || text_has(value, "`") ||
+        !text_is(value, text_printable(arena, value, 200)) ||
         !pairs_get(service_of(evidence)->annotations, wish->key))
         return wish->fix;
-    return arena_printf(arena, "%s in its manifest. For now: %s --overwrite %s", wish->fix,
+    return arena_printf(arena, "%s in its manifest. For now: `%s --overwrite %s`", wish->fix,
                         kubectl(arena, evidence, "annotate"),
                         text_shell_word(arena, arena_printf(arena, "%s=%s", wish->key, value)));
 }

@@ -1,0 +1,92 @@
+#include "run/adoption.h"
+
+#include <math.h>
+
+#include "lbdrift/clock.h"
+#include "lbdrift/memory.h"
+#include "report/events.h"
+
+struct adoption {
+    struct patrol *patrol;
+    struct arena *arena;
+    struct http_group *group;
+    struct map latest; /* by UID and check: the Drift or Resolved Event that was written last */
+};
+
+static double steady_time_of(double wall_time)
+{
+    return clock_steady() - fmax(clock_wall() - wall_time, 0);
+}
+
+void adoption_note(struct adoption *adoption, const cJSON *event)
+{
+    struct own_event *own = ARENA_NEW(adoption->arena, struct own_event);
+    *own = own_event_parse(adoption->arena, event);
+    if (own->kind == OWN_ORPHANED)
+        orphanage_adopt(&adoption->patrol->orphanage, own->name, steady_time_of(own->written_at));
+    bool is_finding = (own->kind == OWN_DRIFT || own->kind == OWN_RESOLVED) && own->check;
+    if (!own->uid || !(is_finding || own->kind == OWN_BECAME_PUBLIC))
+        return;
+    const char *key =
+        arena_printf(adoption->arena, "%s %s", own->uid, is_finding ? check_id(own->check) : "");
+    const struct own_event *other = map_get(&adoption->latest, key);
+    if (!other || other->written_at < own->written_at)
+        map_put(&adoption->latest, key, own);
+}
+
+static void pod_event_listed(void *user, const cJSON *event)
+{
+    adoption_note(user, event);
+}
+
+/* Without them, orphans only wait out their grace again. */
+static void pod_events_listed(void *user, const struct error *err)
+{
+    (void)user;
+    if (err)
+        log_say(LOG_DEBUG, "cannot read earlier orphan Events: %s", err->text);
+}
+
+struct adoption *adoption_start(struct patrol *patrol)
+{
+    const struct site *site = patrol->sweep->site;
+    struct arena *arena = arena_new();
+    struct adoption *adoption = ARENA_NEW(arena, struct adoption);
+    *adoption = (struct adoption){patrol, arena, http_group_new(site->loop, HTTP_URGENT)};
+    struct kube_listing *listing = ARENA_NEW(arena, struct kube_listing);
+    *listing = (struct kube_listing){
+        {.path = own_pod_events_path(arena), .operation = "list events"},
+        pod_event_listed,
+        pod_events_listed,
+        adoption,
+    };
+    if (listing->request.path)
+        kube_list(site->kube, arena, adoption->group, listing);
+    return adoption;
+}
+
+void adoption_apply(struct adoption *adoption)
+{
+    const struct own_event *own = NULL;
+    for (size_t cursor = 0; (own = map_next(&adoption->latest, &cursor));) {
+        struct subject *subject = map_get(&adoption->patrol->subjects, own->uid);
+        if (subject && own->kind == OWN_BECAME_PUBLIC)
+            subject->became_public_at = own->written_at;
+        if (!subject || own->kind != OWN_DRIFT)
+            continue;
+        struct belief *belief = ledger_adopt(&subject->ledger, own->check, own->severity);
+        belief->message = memory_strdup(own->message);
+        belief->written_at = steady_time_of(own->written_at);
+        subject->counts = true;
+        subject->due_at = 0;
+    }
+}
+
+void adoption_free(struct adoption *adoption)
+{
+    if (!adoption)
+        return;
+    http_group_free(adoption->group);
+    map_free(&adoption->latest);
+    arena_free(adoption->arena);
+}

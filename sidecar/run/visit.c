@@ -1,0 +1,188 @@
+#include "run/visit.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "kube/service_record.h"
+#include "lbdrift/clock.h"
+#include "lbdrift/memory.h"
+
+enum {
+    FIRST_RETRY = 2,
+    FOLLOW_UP = 15,        /* between reads of a drifted Service that has just been edited */
+    FOLLOW_UP_PERIOD = 60, /* for at least this long */
+};
+
+struct visit {
+    struct patrol *patrol;
+    struct visit_plan plan;
+    struct inspection *inspection;
+    double began_at;
+    unsigned next;       /* the appraisal to absorb */
+    unsigned versions[]; /* of the subjects, when it began */
+};
+
+static struct appraisal *current(const struct visit *visit)
+{
+    return &visit->inspection->appraisals[visit->next];
+}
+
+static struct subject *current_subject(const struct visit *visit)
+{
+    return map_get(&visit->patrol->subjects, current(visit)->service->uid);
+}
+
+/* Whether the appraisal is still the newest word on its subject. */
+static bool still_holds(const struct visit *visit, const struct subject *subject)
+{
+    return subject && subject->version == visit->versions[visit->next] &&
+           (visit->plan.fresh || subject->fresh_at < visit->began_at);
+}
+
+static void try_later(const struct visit *visit, struct subject *subject)
+{
+    double longest = fmax(visit->patrol->sweep->site->options->interval, FIRST_RETRY);
+    subject->retry_at = clock_steady() + backoff_delay(++subject->failures, FIRST_RETRY, longest);
+    if (visit->plan.fresh)
+        subject->due_at = 0;
+    subject->is_urgent = false;
+}
+
+static void plan_follow_up(const struct visit *visit, struct subject *subject)
+{
+    double now = clock_steady(), period = fmax(visit->patrol->voice.grace, FOLLOW_UP_PERIOD);
+    if (subject->changed_at > 0 && now - subject->changed_at < period &&
+        ledger_has_confirmed(&subject->ledger))
+        subject->due_at = fmin(subject->due_at, now + FOLLOW_UP);
+}
+
+static void absorb(struct visit *visit, struct subject *subject)
+{
+    struct patrol *patrol = visit->patrol;
+    const struct appraisal *appraisal = current(visit);
+    if (subject_absorb(subject, appraisal, visit->plan.fresh ? LOOK_FRESH : LOOK_PACED,
+                       &patrol->voice))
+        subject->due_at = 0;
+    subject->details_tried_at = visit->began_at;
+    subject->is_urgent &= isfinite(subject->due_at);
+
+    bool failed = appraisal_counts(appraisal) ? subject->state == STATE_UNKNOWN
+                                              : appraisal->comparison->have.failure != NULL;
+    if (!failed) {
+        subject->failures = 0;
+        subject->retry_at = 0;
+        plan_follow_up(visit, subject);
+        return;
+    }
+    try_later(visit, subject);
+    if (!patrol_is_blind(patrol) && !appraisal->comparison->have.unsettled)
+        complain(&patrol->read_trouble,
+                 arena_printf(visit->inspection->arena, "cannot read all of %s/%s",
+                              appraisal->service->namespace, appraisal->service->name),
+                 appraisal->assessment.reason ? appraisal->assessment.reason : "unknown");
+}
+
+static void release(struct visit *visit, struct subject *subject)
+{
+    if (subject)
+        *(visit->plan.fresh ? &subject->in_fresh_read : &subject->in_paced_read) = false;
+    visit->next++;
+}
+
+static void go_on(struct visit *visit);
+
+static bool is_unchanged(const struct visit *visit, const cJSON *list)
+{
+    const struct service *read = current(visit)->service;
+    const struct service *live =
+        service_parse(visit->inspection->arena, json_first(json_get(list, "items")),
+                      visit->patrol->sweep->provider->catalogue);
+    return live && service_equal(live, read);
+}
+
+static void service_fetched(void *user, const cJSON *list, const struct error *err)
+{
+    struct visit *visit = user;
+    struct subject *subject = current_subject(visit);
+    if (still_holds(visit, subject) && !err && is_unchanged(visit, list))
+        absorb(visit, subject);
+    else if (still_holds(visit, subject))
+        try_later(visit, subject);
+    release(visit, subject);
+    go_on(visit);
+}
+
+/* A watch can lag, or fall silent with its connection open. So before lbdrift speaks, it makes sure
+ * that the Service is still the one that it held against the cloud. A list takes no further right.
+ */
+static void fetch_service(struct visit *visit)
+{
+    struct arena *arena = visit->inspection->arena;
+    const struct service *service = current(visit)->service;
+    struct kube_request request = {
+        .path = arena_printf(
+            arena, "/api/v1/namespaces/%s/services?fieldSelector=metadata.name%%3D%s",
+            text_url_encode(arena, service->namespace), text_url_encode(arena, service->name)),
+        .operation = "list services",
+    };
+    kube_send(visit->patrol->sweep->site->kube, visit->inspection->group, &request, service_fetched,
+              visit);
+}
+
+static void go_on(struct visit *visit)
+{
+    while (visit->next < visit->inspection->count) {
+        struct subject *subject = current_subject(visit);
+        bool holds = still_holds(visit, subject);
+        if (holds && !registry_current(visit->patrol->sweep->registry)) {
+            subject->due_at = visit->plan.fresh ? 0 : subject->due_at;
+        } else if (holds && visit->plan.fresh &&
+                   subject_has_news(subject, current(visit), &visit->patrol->voice)) {
+            fetch_service(visit);
+            return;
+        } else if (holds) {
+            absorb(visit, subject);
+        }
+        release(visit, subject);
+    }
+    visit->plan.done(visit->plan.user, visit);
+}
+
+static void inspected(struct inspection *inspection)
+{
+    go_on(inspection->plan.user);
+}
+
+struct visit *visit_start(struct patrol *patrol, struct subject *const *subjects, unsigned count,
+                          struct visit_plan plan)
+{
+    struct visit *visit = memory_zeroed(sizeof *visit + count * sizeof *visit->versions);
+    visit->patrol = patrol;
+    visit->plan = plan;
+    visit->began_at = clock_steady();
+
+    struct arena *lists = arena_new();
+    struct services services = {0};
+    for (unsigned i = 0; i < count; i++) {
+        struct subject *subject = subjects[i];
+        *LIST_PUSH(lists, &services) = subject->service;
+        visit->versions[i] = subject->version;
+        *(plan.fresh ? &subject->in_fresh_read : &subject->in_paced_read) = true;
+        if (plan.fresh) {
+            subject->fresh_at = visit->began_at;
+            subject->due_at = INFINITY;
+        }
+    }
+    visit->inspection =
+        inspection_start(patrol->sweep, services,
+                         (struct inspection_plan){plan.fresh, plan.priority, inspected, visit});
+    arena_free(lists);
+    return visit;
+}
+
+void visit_free(struct visit *visit)
+{
+    if (visit)
+        inspection_free(visit->inspection);
+    free(visit);
+}
