@@ -1,0 +1,19 @@
+#include <stdint.h>
+#include <stdlib.h>
+
+#include "lbdrift/http.h"
+#include "net/server.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct arena *arena = arena_new();
+    const char *text = arena_strndup(arena, (const char *)data, size);
+    struct error err;
+    if (url_check_endpoint(text, &err) && !(url_same_origin(text, text) && url_host(arena, text)))
+        abort();
+    server_check_address(text, &err);
+    arena_free(arena);
+    return 0;
+}

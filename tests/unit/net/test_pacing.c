@@ -1,0 +1,80 @@
+#include "net/outage.h"
+#include "net/quota.h"
+#include "unit.h"
+
+static unsigned take_all(struct quota *quota, enum http_priority priority, double now)
+{
+    unsigned taken = 0;
+    while (quota_take(quota, priority, now) == 0)
+        taken++;
+    return taken;
+}
+
+TEST(the_burst_is_ten_seconds_and_paced_requests_leave_half)
+{
+    struct quota *quota = quota_new(NULL, 2);
+    assert_int_equal(take_all(quota, HTTP_PACED, 100), 10);
+    assert_int_equal(take_all(quota, HTTP_URGENT, 100), 10);
+    assert_float_equal(quota_take(quota, HTTP_ROUTINE, 100), 0.5, 1e-6);
+    assert_int_equal(take_all(quota, HTTP_ROUTINE, 103), 6);
+    assert_int_equal(take_all(quota, HTTP_ROUTINE, 9999), 20);
+    quota_free(quota);
+}
+
+TEST(a_tiny_quota_still_serves_paced_requests)
+{
+    struct quota *quota = quota_new(NULL, 0.01);
+    assert_int_equal(take_all(quota, HTTP_PACED, 0), 1);
+    assert_int_equal(take_all(quota, HTTP_PACED, 101), 1);
+    quota_free(quota);
+}
+
+TEST(a_shorter_hold_does_not_lift_a_longer_one)
+{
+    struct quota *quota = quota_new(NULL, 2);
+    quota_hold(quota, 20);
+    quota_hold(quota, 5);
+    assert_float_equal(quota_take(quota, HTTP_URGENT, 10), 10, 1e-6);
+    assert_int_equal(take_all(quota, HTTP_URGENT, 20), 20);
+    quota_free(quota);
+}
+
+TEST(a_hanging_server_is_given_up_within_a_minute)
+{
+    struct outage outage = {0};
+    assert_false(outage_extend(&outage, 0, 15, 15.5));
+    assert_false(outage_extend(&outage, 15.5, 30.5, 31.5));
+    assert_true(outage_extend(&outage, 31.5, 46.5, 48));
+    assert_true(outage.refuse_until > 46.5 && outage.refuse_until < 60);
+}
+
+TEST(failures_far_apart_are_no_outage)
+{
+    struct outage outage = {0};
+    for (int now = 0; now < 600; now += 60)
+        assert_false(outage_extend(&outage, now, now + 1, now + 2));
+}
+
+TEST(backoff_doubles_up_to_its_limit_with_jitter)
+{
+    for (unsigned failures = 1; failures < 2000; failures++) {
+        double full = failures < 5 ? 1 << (failures - 1) : 15;
+        double delay = backoff_delay(failures, 1, 15);
+        assert_true(delay >= full / 2 && delay <= full);
+    }
+    double first = backoff_delay(3, 1, 15);
+    assert_true(backoff_delay(3, 1, 15) != first);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        UNIT(the_burst_is_ten_seconds_and_paced_requests_leave_half),
+        UNIT(a_tiny_quota_still_serves_paced_requests),
+        UNIT(a_shorter_hold_does_not_lift_a_longer_one),
+        UNIT(a_hanging_server_is_given_up_within_a_minute),
+        UNIT(failures_far_apart_are_no_outage),
+        UNIT(backoff_doubles_up_to_its_limit_with_jitter),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
