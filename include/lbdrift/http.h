@@ -85,6 +85,7 @@ struct http_request {
      * at the end is dropped, `most_bytes` holds for each line, and there is no second attempt once
      * a line has come. It runs outside libcurl's callbacks, so it may send and cancel. */
     void (*on_line)(void *user, const char *line, size_t length);
+    void (*release)(void *user); /* optional: called once, after `done` or when it is cancelled */
 };
 
 enum {

@@ -86,6 +86,8 @@ static void free_call(struct group_member *member)
     struct call *call = CHAIN_ITEM(member, struct call, member);
     halt(call);
     chain_leave(&member->link);
+    if (call->request->release)
+        call->request->release(call->user);
     free(call->failure_text);
     free(call->request);
     free(call);
@@ -93,10 +95,10 @@ static void free_call(struct group_member *member)
 
 static void finish(struct call *call, const struct http_reply *reply)
 {
-    http_done_fn *done = call->done;
-    void *user = call->user;
+    halt(call);
+    chain_leave(&call->member.link);
+    call->done(call->user, reply);
     free_call(&call->member);
-    done(user, reply);
 }
 
 static void later(struct call *call, struct chain *list, loop_fn *step, double seconds)

@@ -267,6 +267,26 @@ TEST(nothing_of_a_freed_group_is_called)
     assert_int_equal(deferred, 1);
 }
 
+static void expect_no_release(void *releases, const struct http_reply *reply)
+{
+    (void)reply;
+    assert_int_equal(*(unsigned *)releases, 0);
+}
+
+TEST(a_request_is_released_once_whether_it_ends_or_is_cancelled)
+{
+    struct peer *peer = peer_new();
+    struct http_group *group = test_group(HTTP_ROUTINE);
+    struct http_request request = {.url = peer->url, .release = count_call};
+    unsigned releases = 0;
+    peer_script(peer, 200, "", "");
+    http_send(plain_client(), group, &request, expect_no_release, &releases);
+    RUN_UNTIL(releases);
+    http_send(plain_client(), group, &request, expect_no_release, &releases);
+    http_group_cancel(group);
+    assert_int_equal(releases, 2);
+}
+
 struct stream {
     struct outcome outcome; /* first, for on_outcome() */
     struct strings lines;
@@ -360,6 +380,7 @@ int main(void)
         LOOP_UNIT(retry_after_holds_the_whole_quota),
         LOOP_UNIT(a_long_retry_after_fails_all_requests_at_once),
         LOOP_UNIT(nothing_of_a_freed_group_is_called),
+        LOOP_UNIT(a_request_is_released_once_whether_it_ends_or_is_cancelled),
         LOOP_UNIT(a_stream_gives_whole_lines_and_drops_a_cut_one),
         LOOP_UNIT(a_long_line_ends_a_stream_and_a_refusal_is_no_stream),
         LOOP_UNIT(a_line_may_cancel_its_stream),
