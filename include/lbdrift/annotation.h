@@ -22,7 +22,7 @@ struct syntax {
 /* Readers that the tables share. A plain sense ignores case, white space and quotation marks. */
 extern const struct syntax syntax_text;    /* anything, as it is */
 extern const struct syntax syntax_go_bool; /* Go's ParseBool; meant is "true" or "false" */
-/* Exactly one of `choices`; within two edits of just one, that one is meant. */
+/* Exactly one of `choices`; a slight misspelling of just one means that one. */
 struct reading syntax_read_choice(struct arena *arena, const struct syntax *syntax,
                                   const char *text);
 /* Decimal and untrimmed, from `least` to `most`. A number outside them is still meant. */

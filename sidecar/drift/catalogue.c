@@ -27,9 +27,9 @@ static bool fits(const char *pattern, const char *key)
 
 const struct annotation *controller_find(const struct controller *controller, const char *key)
 {
-    EACH_ROW(row, controller)
-    if (fits(row->key, key))
-        return row;
+    EACH_ROW (row, controller)
+        if (fits(row->key, key))
+            return row;
     return NULL;
 }
 
@@ -114,8 +114,7 @@ static void consider(struct search *search, const struct catalogue *catalogue, c
 static void search_table(struct search *search, const struct catalogue *catalogue,
                          const struct controller *controller)
 {
-    EACH_ROW(row, controller)
-    {
+    EACH_ROW (row, controller) {
         const char *star = strchr(row->key, '*');
         if (!star) {
             consider(search, catalogue, row->key, false);

@@ -69,9 +69,9 @@ struct reading syntax_read_choice(struct arena *arena, const struct syntax *synt
     const char *plain = plain_text(arena, text), *meant = NULL;
     unsigned best = UINT_MAX;
     for (const char *const *choice = syntax->choices; *choice; choice++) {
-        /* Two edits turn any short word into another: "udp" is no misspelt "tcp". */
+        /* Two edits turn "tcp" into "udp", and "internal" into "external". */
         size_t length = strlen(*choice);
-        unsigned limit = length > 5 ? 2 : length > 3 ? 1 : 0;
+        unsigned limit = length > 8 ? 2 : length > 3 ? 1 : 0;
         unsigned distance = text_distance(plain, *choice, limit);
         if (distance <= limit && distance <= best) {
             meant = distance < best ? *choice : NULL;

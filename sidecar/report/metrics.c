@@ -85,8 +85,7 @@ static void sample(struct samples *samples, double number, const char *const *va
 
 static void emit_findings(struct samples *samples)
 {
-    EACH_SUBJECT(subject, samples)
-    {
+    EACH_SUBJECT (subject, samples) {
         for (unsigned i = 0; i < subject->ledger.count; i++) {
             const struct belief *belief = &subject->ledger.beliefs[i];
             if (belief->confirmed)
@@ -101,27 +100,27 @@ static void emit_services(struct samples *samples)
 {
     unsigned counts[STATES] = {0};
     bool blind = patrol_is_blind(samples->source->patrol);
-    EACH_SUBJECT(subject, samples)
-    counts[subject_state(subject, blind)]++;
+    EACH_SUBJECT (subject, samples)
+        counts[subject_state(subject, blind)]++;
     for (enum state state = STATE_IN_SYNC; state < STATES; state++)
         sample(samples, counts[state], LABELS(state_name(state)));
 }
 
 static void emit_load_balancers(struct samples *samples)
 {
-    EACH_SUBJECT(subject, samples)
-    if (subject->has_load_balancer)
-        sample(samples, 1,
-               LABELS(subject->service->namespace, subject->service->name, subject->type,
-                      exposure_name(subject->exposure), subject->controller));
+    EACH_SUBJECT (subject, samples)
+        if (subject->has_load_balancer)
+            sample(samples, 1,
+                   LABELS(subject->service->namespace, subject->service->name, subject->type,
+                          exposure_name(subject->exposure), subject->controller));
 }
 
 static void emit_became_public(struct samples *samples)
 {
-    EACH_SUBJECT(subject, samples)
-    if (subject->became_public_at > 0)
-        sample(samples, floor(subject->became_public_at),
-               LABELS(subject->service->namespace, subject->service->name));
+    EACH_SUBJECT (subject, samples)
+        if (subject->became_public_at > 0)
+            sample(samples, floor(subject->became_public_at),
+                   LABELS(subject->service->namespace, subject->service->name));
 }
 
 static void emit_orphan_count(struct samples *samples)
@@ -166,10 +165,10 @@ static void emit_sweep_duration(struct samples *samples)
 static void emit_oldest_details(struct samples *samples)
 {
     double oldest = clock_wall();
-    EACH_SUBJECT(subject, samples)
-    oldest = fmin(oldest, subject->details_read_at > 0
-                              ? subject->details_read_at
-                              : fmax(samples->source->started_at, subject->service->created_at));
+    EACH_SUBJECT (subject, samples)
+        oldest = fmin(oldest, subject->details_read_at > 0 ? subject->details_read_at
+                                                           : fmax(samples->source->started_at,
+                                                                  subject->service->created_at));
     sample(samples, oldest, NULL);
 }
 

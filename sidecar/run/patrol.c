@@ -110,7 +110,8 @@ static void glance_at_some(void *user)
         if (subject->stock == patrol->stock || !registry_current(patrol->sweep->registry))
             continue;
         subject->stock = patrol->stock;
-        if (subject->in_fresh_read || !(has_failed || patrol_inventory_covers(patrol, subject)))
+        if (subject->version_in_fresh_read ||
+            !(has_failed || patrol_inventory_covers(patrol, subject)))
             continue;
         struct arena *arena = arena_new();
         const struct appraisal *appraisal = sweep_glance(patrol->sweep, arena, subject->service);

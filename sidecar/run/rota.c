@@ -54,7 +54,7 @@ static double details_due_at(const struct patrol *patrol, const struct subject *
 static void consider(const struct patrol *patrol, struct arena *arena, struct agenda *agenda,
                      struct subject *subject, double now)
 {
-    if (subject->in_fresh_read)
+    if (subject->version_in_fresh_read == subject->version)
         return;
     double due_at = subject_due_at(subject, patrol->voice.grace);
     if (due_at <= now) {

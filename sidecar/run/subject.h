@@ -11,6 +11,8 @@ struct subject {
     struct ledger ledger;
     unsigned version; /* changes with the Service, which makes reads that are under way worthless */
 
+    unsigned version_in_fresh_read; /* or 0 */
+
     double changed_at;        /* 0 if it has not since lbdrift first saw it */
     double fresh_at;          /* when the last fresh read began */
     double due_at;            /* of the next fresh read, beside those that suspicions call for */
@@ -22,7 +24,7 @@ struct subject {
     unsigned stock;           /* the last stocktaking that it was held against */
     unsigned failures;        /* reads in a row */
     bool is_urgent;           /* it is due because it changed */
-    bool in_fresh_read, in_paced_read;
+    bool in_paced_read;
 
     bool counts;            /* false while its annotations seem to be leftovers */
     enum state state;       /* of the last read: in-sync if that was complete, whatever it found */

@@ -84,8 +84,10 @@ static void absorb(struct visit *visit, struct subject *subject)
 
 static void release(struct visit *visit, struct subject *subject)
 {
-    if (subject)
-        *(visit->plan.fresh ? &subject->in_fresh_read : &subject->in_paced_read) = false;
+    if (subject && !visit->plan.fresh)
+        subject->in_paced_read = false;
+    else if (subject && subject->version_in_fresh_read == visit->versions[visit->next])
+        subject->version_in_fresh_read = 0;
     visit->next++;
 }
 
@@ -167,8 +169,9 @@ struct visit *visit_start(struct patrol *patrol, struct subject *const *subjects
         struct subject *subject = subjects[i];
         *LIST_PUSH(lists, &services) = subject->service;
         visit->versions[i] = subject->version;
-        *(plan.fresh ? &subject->in_fresh_read : &subject->in_paced_read) = true;
+        subject->in_paced_read |= !plan.fresh;
         if (plan.fresh) {
+            subject->version_in_fresh_read = subject->version;
             subject->fresh_at = visit->began_at;
             subject->due_at = INFINITY;
         }

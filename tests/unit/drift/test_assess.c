@@ -1,0 +1,178 @@
+#include "drift/toy_cloud.h"
+
+static struct assessment assessed(const struct toy *toy)
+{
+    return assess(scratch, &toy->evidence);
+}
+
+static const char *ids(const struct toy *toy)
+{
+    struct findings findings = assessed(toy).findings;
+    struct strings list = {0};
+    for (unsigned i = 0; i < findings.count; i++)
+        strings_add(scratch, &list, check_id(findings.items[i].check));
+    return strings_join(scratch, list, ",");
+}
+
+static struct finding first(const struct toy *toy)
+{
+    struct findings findings = assessed(toy).findings;
+    assert_true(findings.count > 0);
+    return findings.count ? findings.items[0] : (struct finding){0};
+}
+
+static void fail_since(struct toy *toy, double first_ago, double last_ago)
+{
+    toy->history = (struct history){"SyncLoadBalancerFailed", "no such subnet",
+                                    toy->evidence.now - first_ago, toy->evidence.now - last_ago};
+}
+
+TEST(a_spelling_is_the_cause_of_its_consequence_or_else_a_finding)
+{
+    struct toy *wrong = TOY_WITH(TOY("scheme"), "Internal"),
+               *right = TOY_WITH(TOY("scheme"), "Internal");
+    toy_field(wrong, CHECK_EXPOSURE, NULL, "internal", "public")->wish =
+        request_find(wrong->comparison.request, TOY("scheme"));
+    toy_field(right, CHECK_EXPOSURE, NULL, "internal", "internal")->wish =
+        request_find(right->comparison.request, TOY("scheme"));
+    assert_string_equal(ids(wrong), "exposure");
+    assert_mentions(first(wrong).cause, "\"Internal\"");
+    assert_mentions(first(wrong).fix, "`kubectl annotate service -n shop web --overwrite");
+    assert_string_equal(ids(right), "annotation-invalid");
+}
+
+TEST(a_read_that_failed_is_unknown_and_a_denied_one_is_skipped)
+{
+    struct toy *failed = TOY_WITH(NULL), *denied = TOY_WITH(NULL);
+    lb_add(scratch, &failed->comparison.want, CHECK_TAGS, NULL, "team", "shop");
+    denied->comparison.want = failed->comparison.want;
+    assert_string_equal(ids(failed), "tags");
+    lb_cover(&failed->comparison.have, CHECK_BIT(CHECK_TAGS), COVERAGE_FAILED);
+    lb_cover(&denied->comparison.have, CHECK_BIT(CHECK_TAGS), COVERAGE_DENIED);
+    assert_int_equal(assessed(failed).state, STATE_UNKNOWN);
+    assert_int_equal(assessed(denied).state, STATE_IN_SYNC);
+    assert_int_equal(assessed(denied).verdicts[CHECK_TAGS], VERDICT_SKIPPED);
+}
+
+TEST(only_proof_makes_a_load_balancer_missing)
+{
+    struct toy *toy = TOY_WITH(NULL);
+    toy->comparison.have = (struct lb){.failure = "throttled"};
+    assert_int_equal(assessed(toy).state, STATE_UNKNOWN);
+    assert_string_equal(assessed(toy).reason, "throttled");
+    toy->comparison.have = (struct lb){.existence = EXISTENCE_ABSENT};
+    assert_string_equal(ids(toy), "missing");
+    toy->service.addresses.count = 0;
+    assert_string_equal(ids(toy), "not-provisioned");
+}
+
+TEST(the_wrong_kind_hides_all_but_the_exposure)
+{
+    struct toy *toy = TOY_WITH(TOY("name"), "web");
+    toy_field(toy, CHECK_TYPE, NULL, "network", "classic")->decisive = true;
+    toy_field(toy, CHECK_EXPOSURE, NULL, "internal", "public")->harm = HARM_ALWAYS;
+    toy_field(toy, CHECK_TAGS, "team", "shop", "");
+    assert_string_equal(ids(toy), "exposure,type");
+    toy->comparison.have.unsettled = FIELD_CHECKS;
+    assert_int_equal(assessed(toy).state, STATE_UNKNOWN);
+}
+
+TEST(settings_of_an_absent_listener_are_left_out)
+{
+    struct toy *toy = TOY_WITH(NULL);
+    toy_field(toy, CHECK_LISTENERS, "ports", "80,443", "80")->harm = HARM_IF_LACKING;
+    lb_add(scratch, &toy->comparison.want, CHECK_TLS, "port 443", "certificate", "arn");
+    assert_string_equal(ids(toy), "listeners");
+    assert_int_equal(first(toy).severity, SEVERITY_CRITICAL);
+}
+
+static struct toy *with_ranges(const char *want, const char *have)
+{
+    struct toy *toy = TOY_WITH(NULL);
+    struct field *field = toy_field(toy, CHECK_SOURCE_RANGES, NULL, want, have);
+    field->match = MATCH_ADDRESSES;
+    field->harm = HARM_IF_EXTRA;
+    return toy;
+}
+
+TEST(ranges_are_sets_of_addresses_and_only_wider_is_critical)
+{
+    assert_string_equal(ids(with_ranges("10.0.0.0/24,10.0.1.0/24,pl-1", "pl-1,10.0.0.0/23")), "");
+    assert_int_equal(first(with_ranges("10.0.0.0/24", "10.0.0.0/23")).severity, SEVERITY_CRITICAL);
+    assert_int_equal(first(with_ranges("10.0.0.0/23", "10.0.0.0/24")).severity, SEVERITY_WARNING);
+}
+
+TEST(the_cause_follows_from_the_controllers_events)
+{
+    struct toy *toy = TOY_WITH(NULL);
+    toy_field(toy, CHECK_ATTRIBUTES, "idle timeout", "60", "30");
+    assert_mentions(first(toy).cause, "changed this in the cloud");
+    toy->evidence.changed_at = toy->evidence.now - 300;
+    assert_mentions(first(toy).cause, "may be down");
+    toy->history.succeeded_at = toy->evidence.now - 299;
+    assert_mentions(first(toy).cause, "changed this in the cloud");
+    fail_since(toy, 290, 10);
+    assert_mentions(first(toy).cause, "no such subnet");
+    assert_string_equal(ids(toy), "attributes");
+}
+
+TEST(a_controller_is_stuck_only_after_the_grace_and_while_it_goes_on_failing)
+{
+    struct toy *toy = TOY_WITH(NULL);
+    fail_since(toy, 60, 10);
+    assert_string_equal(ids(toy), "");
+    fail_since(toy, 3000, 1300);
+    assert_string_equal(ids(toy), "");
+    fail_since(toy, 600, 10);
+    assert_string_equal(ids(toy), "sync-failed");
+    toy->history.succeeded_at = toy->evidence.now - 5;
+    assert_string_equal(ids(toy), "");
+}
+
+TEST(a_deletion_is_pending_until_it_has_hung)
+{
+    struct toy *toy = TOY_WITH(NULL);
+    toy->comparison.have = (struct lb){.existence = EXISTENCE_ABSENT};
+    toy->service.deleted_at = toy->evidence.now - 14 * 60;
+    assert_int_equal(assessed(toy).state, STATE_PENDING);
+    toy->service.deleted_at = toy->evidence.now - 16 * 60;
+    assert_string_equal(ids(toy), "sync-failed");
+    assert_mentions(first(toy).fix, "leaks");
+}
+
+TEST(another_clouds_lost_request_matters_only_on_a_public_load_balancer)
+{
+    struct toy *toy = TOY_WITH(NULL);
+    *LIST_PUSH(scratch, &toy->declared.lost) = (struct lost_annotation){
+        "networking.gke.io/load-balancer-type", "Internal", "values", "dropped", "forward it"};
+    toy_read(toy);
+    assert_string_equal(ids(toy), "annotation-lost");
+    toy->comparison.have.exposure = EXPOSURE_INTERNAL;
+    assert_string_equal(ids(toy), "");
+}
+
+TEST(an_unreadable_source_of_intent_leaves_everything_open)
+{
+    struct toy *toy = TOY_WITH(NULL);
+    toy_field(toy, CHECK_TYPE, NULL, "classic", "network");
+    toy->declared.failure = "HTTP 500";
+    assert_int_equal(assessed(toy).state, STATE_UNKNOWN);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        UNIT(a_spelling_is_the_cause_of_its_consequence_or_else_a_finding),
+        UNIT(a_read_that_failed_is_unknown_and_a_denied_one_is_skipped),
+        UNIT(only_proof_makes_a_load_balancer_missing),
+        UNIT(the_wrong_kind_hides_all_but_the_exposure),
+        UNIT(settings_of_an_absent_listener_are_left_out),
+        UNIT(ranges_are_sets_of_addresses_and_only_wider_is_critical),
+        UNIT(the_cause_follows_from_the_controllers_events),
+        UNIT(a_controller_is_stuck_only_after_the_grace_and_while_it_goes_on_failing),
+        UNIT(a_deletion_is_pending_until_it_has_hung),
+        UNIT(another_clouds_lost_request_matters_only_on_a_public_load_balancer),
+        UNIT(an_unreadable_source_of_intent_leaves_everything_open),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

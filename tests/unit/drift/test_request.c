@@ -1,0 +1,142 @@
+#include "drift/toy_cloud.h"
+
+static const struct wish *only_wish(const char *key, const char *value)
+{
+    const struct request *request = TOY_WITH(key, value)->comparison.request;
+    assert_int_equal(request->wishes.count, 1);
+    return request->wishes.items;
+}
+
+TEST(a_right_annotation_has_no_flaw)
+{
+    const struct wish *wish = only_wish(TOY("scheme"), "internal");
+    assert_int_equal(wish->flaw, FLAW_NONE);
+    assert_string_equal(wish->meant, "internal");
+}
+
+TEST(a_value_counts_by_its_plain_sense)
+{
+    const char *const values[] = {"Internal",
+                                  " internal\n",
+                                  "\"internal\"",
+                                  "\\\"internal\\\"",
+                                  "interal",
+                                  "\u201cinternal\u201d",
+                                  NULL};
+    for (const char *const *value = values; *value; value++) {
+        const struct wish *wish = only_wish(TOY("scheme"), *value);
+        assert_int_equal(wish->flaw, FLAW_INVALID);
+        assert_string_equal(wish->meant, "internal");
+        assert_mentions(wish->fix, "\"internal\"");
+    }
+}
+
+TEST(an_opposite_word_is_no_misspelling)
+{
+    assert_null(only_wish(TOY("scheme"), "external")->meant);
+}
+
+TEST(a_number_out_of_range_is_meant_and_never_suggested)
+{
+    const struct wish *wish = only_wish(TOY("idle-timeout"), "1800");
+    assert_string_equal(wish->meant, "1800");
+    assert_mentions(wish->fix, "4 to 100");
+    assert_false(text_has(wish->fix, "1800"));
+}
+
+TEST(a_misspelt_or_misprefixed_key_counts_as_the_known_one)
+{
+    const char *const keys[] = {"service.beta.kubernetes.io/toy-loadbalancer-scheme",
+                                "services.beta.kubernetes.io/toy-load-balancer-schema",
+                                "service.kubernetes.io/toy-load-balancer-scheme",
+                                "toy-load-balancer-scheme",
+                                TOY("Scheme"),
+                                NULL};
+    for (const char *const *key = keys; *key; key++) {
+        assert_true(catalogue_concerns(&toy_catalogue, *key));
+        const struct wish *wish = only_wish(*key, "internal");
+        assert_string_equal(wish->key, TOY("scheme"));
+        assert_int_equal(wish->flaw, FLAW_INVALID);
+        assert_mentions(wish->cause, *key);
+    }
+}
+
+TEST(a_misspelt_key_keeps_its_port)
+{
+    assert_string_equal(only_wish("service.beta.kubernetes.io/port_443_no-probe", "true")->part,
+                        "443");
+    assert_string_equal(only_wish(TOY("atributes.TCP-80"), "a=b")->part, "TCP-80");
+}
+
+TEST(a_key_between_two_known_ones_means_neither)
+{
+    const struct wish *wish = only_wish(TOY("ipv5"), "x");
+    assert_null(wish->annotation);
+    assert_mentions(wish->fix, TOY("ipv4"));
+}
+
+TEST(other_vendors_keys_are_left_alone)
+{
+    const char *const keys[] = {"service.beta.kubernetes.io/do-loadbalancer-name",
+                                "example.com/port_80_no_probe", "app.kubernetes.io/name", NULL};
+    for (const char *const *key = keys; *key; key++) {
+        assert_false(catalogue_concerns(&toy_catalogue, *key));
+        assert_int_equal(TOY_WITH(*key, "x")->comparison.request->wishes.count, 0);
+    }
+}
+
+TEST(another_controllers_key_is_ignored)
+{
+    const struct wish *wish = only_wish(TOY("name"), "web");
+    assert_int_equal(wish->flaw, FLAW_IGNORED);
+    assert_mentions(wish->cause, "the other controller");
+}
+
+TEST(the_right_key_wins_over_a_misspelt_one_and_a_label)
+{
+    struct toy *toy = TOY_WITH(TOY("schem"), "internal", TOY("scheme"), "internet-facing");
+    pairs_add(scratch, &toy->service.labels, TOY("scheme"), "internal");
+    const struct request *request = toy_read(toy);
+    assert_string_equal(request_find(request, TOY("scheme"))->meant, "internet-facing");
+    assert_int_equal(request->wishes.count, 2);
+    assert_mentions(request->wishes.items[1].fix, "remove");
+}
+
+TEST(keys_that_helm_split_are_rejoined)
+{
+    assert_true(catalogue_concerns(&toy_catalogue, "service"));
+    const struct request *request =
+        TOY_WITH("service", "map[beta:map[kubernetes:map[io/toy-load-balancer-ipv6:fd00::1 "
+                            "io/toy-load-balancer-attributes:map[80:a=b c, d=e]]]]")
+            ->comparison.request;
+    assert_string_equal(request_find(request, TOY("ipv6"))->meant, "fd00::1");
+    assert_string_equal(request_find(request, TOY("attributes.80"))->meant, "a=b c, d=e");
+    assert_mentions(request->wishes.items[0].cause, "helm --set");
+    assert_int_equal(TOY_WITH("service", "web")->comparison.request->wishes.count, 0);
+}
+
+TEST(only_another_clouds_request_for_a_private_address_is_heard)
+{
+    const char *key = "networking.gke.io/load-balancer-type";
+    assert_non_null(TOY_WITH(key, "Internal")->comparison.request->foreign_private);
+    assert_null(TOY_WITH(key, "External")->comparison.request->foreign_private);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        UNIT(a_right_annotation_has_no_flaw),
+        UNIT(a_value_counts_by_its_plain_sense),
+        UNIT(an_opposite_word_is_no_misspelling),
+        UNIT(a_number_out_of_range_is_meant_and_never_suggested),
+        UNIT(a_misspelt_or_misprefixed_key_counts_as_the_known_one),
+        UNIT(a_misspelt_key_keeps_its_port),
+        UNIT(a_key_between_two_known_ones_means_neither),
+        UNIT(other_vendors_keys_are_left_alone),
+        UNIT(another_controllers_key_is_ignored),
+        UNIT(the_right_key_wins_over_a_misspelt_one_and_a_label),
+        UNIT(keys_that_helm_split_are_rejoined),
+        UNIT(only_another_clouds_request_for_a_private_address_is_heard),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
