@@ -76,7 +76,7 @@ static int open_place(const char *host, const char *port, struct error *err)
     }
     /* As in Go, a name with both kinds of address means the IPv4 one. */
     const struct addrinfo *chosen = found;
-    for (const struct addrinfo *each = found; each; each = each->ai_next)
+    for (const struct addrinfo *each = found->ai_next; each; each = each->ai_next)
         if (each->ai_family == AF_INET && chosen->ai_family != AF_INET)
             chosen = each;
     int listener = open_socket(chosen);

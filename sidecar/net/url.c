@@ -56,10 +56,10 @@ bool url_is_plain_loopback(const struct url *url)
     return text_is(url->host, "localhost") || text_is(url->host, "[::1]");
 }
 
-const char *url_host(struct arena *arena, const char *text)
+const char *url_host(struct arena *arena, const char *url)
 {
-    struct url url;
-    return url_parse(arena, text, &url) && !url.has_user ? url.host : NULL;
+    struct url parts;
+    return url_parse(arena, url, &parts) && !parts.has_user ? parts.host : NULL;
 }
 
 bool url_same_origin(const char *a, const char *b)
