@@ -1,0 +1,53 @@
+/* What a request asks of Azure, where that takes more than one key. Pure. */
+#ifndef LBDRIFT_AZURE_ASK_H
+#define LBDRIFT_AZURE_ASK_H
+
+#include "catalogue.h"
+#include "lbdrift/lb.h"
+#include "lbdrift/ranges.h"
+
+#define EACH_FAMILY(family) for (int family = 4; (family) <= 6; (family) += 2)
+
+/* The wish for a key, if it has a plain sense that is not empty; or one that is "true". */
+struct wish *azure_asked(const struct request *request, const char *key);
+struct wish *azure_switched_on(const struct request *request, const char *key);
+/* The key is there, and nobody can tell what it means. */
+bool azure_senseless(const struct request *request, const char *key);
+/* A KEY_PORT_... for one port. */
+struct port_key {
+    char text[96];
+};
+struct port_key azure_port_key(const char *pattern, int port);
+
+bool azure_has_family(const struct service *service, int family);
+
+/* Unknown if the annotation is senseless. `*wish` is what decides, or NULL for the default. */
+enum exposure azure_exposure_asked(const struct request *request, struct wish **wish);
+
+struct address_ask {
+    const char *address;
+    struct wish *address_wish; /* NULL if the address is spec.loadBalancerIP */
+    struct wish *ip_name, *prefix;
+};
+struct address_ask azure_address_asked(struct arena *arena, const struct request *request,
+                                       int family);
+
+/* Who may connect. */
+struct sources_ask {
+    bool compared;   /* not if it is senseless, or if the security group is left to people */
+    bool restricted; /* some range or tag was given */
+    struct ranges ranges;
+    struct strings tags;
+    struct wish *wish;           /* a flawed one first; NULL if only the spec asks */
+    struct wish *deny_all;       /* only where it has an effect */
+    struct wish *clashing;       /* an annotation that is refused beside the spec's ranges */
+    const char *misread_in_spec; /* a range there that the controller drops */
+};
+struct sources_ask azure_sources_asked(struct arena *arena, const struct request *request);
+
+/* Every address of a family. */
+const char *azure_everyone(int family);
+struct ranges azure_all_addresses(struct arena *arena, int family);
+bool azure_admits_everyone(struct arena *arena, const struct sources_ask *ask, int family);
+
+#endif

@@ -1,0 +1,152 @@
+#include "expected.h"
+
+struct sheet plan_sheet(const struct plan *plan, enum check check, const char *scope)
+{
+    return (struct sheet){plan->arena, plan->want, check, scope};
+}
+
+bool plan_covers_family(const struct plan *plan, int family)
+{
+    return azure_has_family(plan->service, family) &&
+           (!plan->match->fronts.count || match_front(plan->match, family));
+}
+
+bool plan_has_ha_rule(const struct plan *plan)
+{
+    return plan->internal && !plan->basic && azure_switched_on(plan->request, KEY_HA_PORTS);
+}
+
+void plan_hint(const struct plan *plan, const char *hint)
+{
+    strings_add_once(plan->arena, &plan->want->hints, hint);
+}
+
+void plan_obstacle(const struct plan *plan, const char *path, const char *cause, const char *fix)
+{
+    *LIST_PUSH(plan->arena, &plan->want->obstacles) = (struct obstacle){path, cause, fix};
+}
+
+bool wish_is_misread(struct arena *arena, const struct wish *wish)
+{
+    const struct syntax *syntax = wish->annotation->syntax;
+    return wish->flaw == FLAW_INVALID && text_is(wish->key, wish->written_key) &&
+           !syntax->read(arena, syntax, wish->written_value).accepted;
+}
+
+const char *shell_id(struct arena *arena, struct target target)
+{
+    return text_shell_word(arena, target_id(arena, target));
+}
+
+static void expect_exposure(const struct plan *plan, enum exposure exposure, struct wish *wish)
+{
+    struct field *field =
+        sheet_text(plan_sheet(plan, CHECK_EXPOSURE, NULL), NULL, exposure_name(exposure));
+    field->decisive = true;
+    field->wish = wish;
+    if (exposure == EXPOSURE_INTERNAL) {
+        field->harm = HARM_ALWAYS;
+        field->warning = "the Service gets a new, private address, and a public IP that the "
+                         "controller made is deleted";
+    } else {
+        field->warning = "the Service gets a new address that is open to the internet; to keep it "
+                         "private, set " KEY_INTERNAL ": \"true\" first";
+    }
+}
+
+static void expect_type(const struct plan *plan)
+{
+    struct field *field = sheet_text(plan_sheet(plan, CHECK_TYPE, NULL), NULL, plan->config->sku);
+    field->decisive = field->optional = true;
+    field->origin = "loadBalancerSku in the cloud config";
+    field->cause = "a load balancer keeps the SKU that it was made with, and the controller "
+                   "cannot change that";
+    field->fix = "set loadBalancerSku to the SKU in use, or migrate the load balancer and its "
+                 "public IPs, which interrupts every Service on it and can change their addresses";
+}
+
+/* The front that should serve the Service. */
+static const struct front *rightful_front(const struct plan *plan)
+{
+    struct fronts fronts = plan->match->fronts;
+    const struct front *best = NULL;
+    int best_score = -1;
+    for (unsigned i = 0; i < fronts.count; i++) {
+        const struct front *front = &fronts.items[i];
+        int score = 2 * (plan->internal == !front->frontend->ip.name) +
+                    (front->address && strings_have(plan->service->addresses, front->address));
+        if (score > best_score) {
+            best = front;
+            best_score = score;
+        }
+    }
+    return best;
+}
+
+static void expect_one_balancer(const struct plan *plan, const struct front *front)
+{
+    const struct private_link *link = plan->match->link;
+    struct field *field = sheet_text(plan_sheet(plan, CHECK_DUPLICATE, NULL), FIELD_BALANCERS,
+                                     front->frontend->balancer->target.name);
+    field->decisive = field->ignore_case = true;
+    field->warning = "the frontend that was left behind is removed, with its address";
+    if (!link || plan->internal)
+        return;
+    field->cause = "the internal frontend had a Private Link Service when the Service became "
+                   "public, and the controller left it in service";
+    field->fix = arena_printf(
+        plan->arena,
+        "move its clients to the public address and delete the Private Link Service, which cuts "
+        "off its private endpoints: `az network private-link-service delete --ids %s`. Then change "
+        "any annotation, so that the controller removes the internal frontend",
+        shell_id(plan->arena, link->target));
+}
+
+static void expect_families(const struct plan *plan)
+{
+    struct field *field = sheet_text(plan_sheet(plan, CHECK_IP_FAMILY, NULL), NULL, NULL);
+    EACH_FAMILY(family)
+    if (azure_has_family(plan->service, family))
+        strings_add(plan->arena, &field->values, family == 6 ? "IPv6" : "IPv4");
+    field->origin = "spec.ipFamilies";
+}
+
+static void explain_absence(const struct plan *plan)
+{
+    if (plan->internal || !azure_asked(plan->request, KEY_IP_TAGS))
+        return;
+    plan->want->missing_fix = arena_printf(
+        plan->arena,
+        "when IP tags change, the controller deletes the frontend to replace the public IP, and "
+        "makes it again only on its next pass, with a new address. To prompt that: kubectl "
+        "annotate service -n %s %s --overwrite resync-at=$(date +%%s)",
+        text_shell_word(plan->arena,
+                        plan->service->namespace ? plan->service->namespace : "default"),
+        text_shell_word(plan->arena, plan->service->name ? plan->service->name : "NAME"));
+}
+
+void azure_expect(struct arena *arena, struct request *request, const struct azure_config *config,
+                  const struct matched *match, struct lb *want)
+{
+    struct wish *wish;
+    enum exposure exposure = azure_exposure_asked(request, &wish);
+    const struct frontend *first = match->fronts.count ? match->fronts.items[0].frontend : NULL;
+    struct plan plan = {arena, request, request->service, config, match, want};
+    plan.internal =
+        exposure == EXPOSURE_UNKNOWN ? first && !first->ip.name : exposure == EXPOSURE_INTERNAL;
+    plan.basic = text_is(first && !config->sku ? first->balancer->sku : config->sku, "basic");
+
+    azure_mark_flaws(&plan);
+    if (first)
+        expect_one_balancer(&plan, rightful_front(&plan));
+    if (config->sku)
+        expect_type(&plan);
+    if (exposure != EXPOSURE_UNKNOWN)
+        expect_exposure(&plan, exposure, wish);
+    expect_families(&plan);
+    azure_expect_addresses(&plan);
+    azure_expect_rules(&plan);
+    azure_expect_sources(&plan);
+    azure_expect_link(&plan);
+    explain_absence(&plan);
+}

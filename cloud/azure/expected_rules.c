@@ -1,0 +1,119 @@
+/* The load-balancing rules: one for each port and family, or one for all ports. */
+#include "expected.h"
+
+static void expect_settings(const struct plan *plan, struct sheet sheet, bool resets)
+{
+    const struct request *request = plan->request;
+    if (!azure_senseless(request, KEY_IDLE_TIMEOUT)) {
+        struct wish *wish = request_meant(request, KEY_IDLE_TIMEOUT);
+        sheet_text(sheet, FIELD_IDLE_TIMEOUT, wish ? wish->meant : "4")->wish = wish;
+    }
+    if (resets && !plan->basic && !azure_senseless(request, KEY_NO_TCP_RESET))
+        sheet_switch(sheet, FIELD_TCP_RESET, !azure_switched_on(request, KEY_NO_TCP_RESET))->wish =
+            request_meant(request, KEY_NO_TCP_RESET);
+    struct field *field = sheet_text(sheet, FIELD_DISTRIBUTION,
+                                     plan->service->client_ip_affinity ? "SourceIP" : "Default");
+    field->origin = "spec.sessionAffinity";
+    field->ignore_case = true;
+}
+
+static void expect_backend(const struct plan *plan, struct sheet sheet, int family,
+                           const struct service_port *port, const struct rule *rule)
+{
+    bool forced_off = plan->internal && family == 6;
+    if (!forced_off && azure_senseless(plan->request, KEY_NO_FLOATING_IP))
+        return;
+    struct wish *wish = forced_off ? NULL : request_meant(plan->request, KEY_NO_FLOATING_IP);
+    bool floating = !forced_off && !azure_switched_on(plan->request, KEY_NO_FLOATING_IP);
+    sheet_switch(sheet_for(sheet, CHECK_ATTRIBUTES), FIELD_FLOATING_IP, floating)->wish = wish;
+
+    int backend = floating ? port->port : port->node_port;
+    bool only_follows = rule && rule->floating_ip != floating &&
+                        rule->backend_port == (floating ? port->node_port : port->port);
+    if (!backend || only_follows)
+        return;
+    sheet_number(sheet_for(sheet, CHECK_LISTENERS), FIELD_BACKEND_PORT, backend)->origin =
+        "spec.ports";
+}
+
+static void expect_port_rule(const struct plan *plan, int family, const struct service_port *port,
+                             struct field *rules, struct probe_paths *paths)
+{
+    struct arena *arena = plan->arena;
+    enum protocol protocol = port_protocol(port);
+    const struct rule *rule = front_rule(match_front(plan->match, family), port);
+    const char *label = rule_label(arena, plan->service, family, protocol, port->port);
+    struct wish *no_rule =
+        azure_switched_on(plan->request, azure_port_key(KEY_PORT_NO_RULE, port->port).text);
+    if (no_rule) {
+        if (rule && (!rules->wish || no_rule->flaw != FLAW_NONE))
+            rules->wish = no_rule;
+        return;
+    }
+    strings_add(arena, &rules->values, label);
+
+    const char *scope = rule_scope(arena, plan->service, family, protocol, port->port);
+    struct sheet sheet = plan_sheet(plan, CHECK_ATTRIBUTES, scope);
+    expect_backend(plan, sheet, family, port, rule);
+    expect_settings(plan, sheet, protocol == PROTOCOL_TCP);
+    struct wish *no_probe =
+        azure_switched_on(plan->request, azure_port_key(KEY_PORT_NO_PROBE, port->port).text);
+    if (no_probe)
+        sheet_text(sheet_for(sheet, CHECK_HEALTH_CHECK), FIELD_PROBE, NULL)->wish = no_probe;
+    else
+        azure_expect_probe(plan, scope, port, rule, paths);
+}
+
+static void expect_ha_rule(const struct plan *plan, int family, struct field *rules,
+                           struct probe_paths *paths)
+{
+    struct arena *arena = plan->arena;
+    const char *scope = rule_scope(arena, plan->service, family, PROTOCOL_ALL, 0);
+    struct sheet sheet = plan_sheet(plan, CHECK_ATTRIBUTES, scope);
+    strings_add(arena, &rules->values, rule_label(arena, plan->service, family, PROTOCOL_ALL, 0));
+    sheet_switch(sheet, FIELD_FLOATING_IP, family == 4);
+    expect_settings(plan, sheet, true);
+
+    const struct service_port *first_tcp = NULL;
+    for (unsigned i = plan->service->ports.count; i-- > 0;)
+        if (port_protocol(&plan->service->ports.items[i]) == PROTOCOL_TCP)
+            first_tcp = &plan->service->ports.items[i];
+    azure_expect_probe(plan, scope, first_tcp,
+                       front_rule(match_front(plan->match, family), &(struct service_port){0}),
+                       paths);
+}
+
+/* HA ports that the controller will not give are still what the author asked for. */
+static void expect_refused_ha_rule(const struct plan *plan, struct field *rules)
+{
+    rules->values.count = 0;
+    rules->harm = HARM_NEVER;
+    EACH_FAMILY(family)
+    if (plan_covers_family(plan, family))
+        strings_add(plan->arena, &rules->values,
+                    rule_label(plan->arena, plan->service, family, PROTOCOL_ALL, 0));
+}
+
+void azure_expect_rules(const struct plan *plan)
+{
+    struct probe_paths paths = {0};
+    struct field *rules = sheet_text(plan_sheet(plan, CHECK_LISTENERS, NULL), FIELD_RULES, NULL);
+    rules->origin = "spec.ports";
+    rules->harm = HARM_IF_LACKING;
+    EACH_FAMILY(family)
+    {
+        if (!plan_covers_family(plan, family))
+            continue;
+        if (plan_has_ha_rule(plan))
+            expect_ha_rule(plan, family, rules, &paths);
+        else
+            for (unsigned i = 0; i < plan->service->ports.count; i++)
+                expect_port_rule(plan, family, &plan->service->ports.items[i], rules, &paths);
+    }
+    struct wish *ha = azure_switched_on(plan->request, KEY_HA_PORTS);
+    if (ha)
+        rules->wish = ha;
+    if (ha && !plan_has_ha_rule(plan))
+        expect_refused_ha_rule(plan, rules);
+    azure_expect_paths(plan, &paths);
+}
