@@ -273,9 +273,9 @@ static bool find_entry(struct kubeconfigs files, const char *kind, const char *n
         }
     }
     if (!entry->path)
-        return error_set(entry->err, ERROR_INVALID, "kubeconfig %s: %s: none is named %s",
-                         paths_of(arena, files), list, text_quote(arena, name));
-    return !entry->faulty;
+        error_set(entry->err, ERROR_INVALID, "kubeconfig %s: %s: none is named %s",
+                  paths_of(arena, files), list, text_quote(arena, name));
+    return entry->path && !entry->faulty;
 }
 
 bool kubeconfigs_resolve(struct arena *arena, struct kubeconfigs files, const char *context_name,
