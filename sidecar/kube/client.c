@@ -1,7 +1,6 @@
 #include "kube/client.h"
 
 #include <stdlib.h>
-#include <sys/queue.h>
 
 #include "kube/login.h"
 #include "kube/reply.h"
@@ -27,10 +26,7 @@ struct kube {
     struct identity *identity;
     struct http_client *client;
     bool has_answered;
-    LIST_HEAD(, call) calls; /* under way, or cancelled */
 };
-
-static void call_free(void *user);
 
 static bool credential_is_usable(const struct access *access, struct error *err)
 {
@@ -74,8 +70,6 @@ void kube_close(struct kube *kube)
     if (!kube)
         return;
     http_client_free(kube->client);
-    while (!LIST_EMPTY(&kube->calls))
-        call_free(LIST_FIRST(&kube->calls));
     identity_free(kube->identity);
     arena_free(kube->arena);
 }
@@ -97,7 +91,6 @@ const struct access *kube_access(const struct kube *kube)
 
 /* A request under way. One of `done` and `object_done` is set. */
 struct call {
-    LIST_ENTRY(call) link;
     struct kube *kube;
     void (*on_line)(void *user, const char *line, size_t length);
     http_done_fn *done;
@@ -110,7 +103,6 @@ static void call_free(void *user)
 {
     struct call *call = user;
 
-    LIST_REMOVE(call, link);
     free(call->operation);
     free(call);
 }
@@ -151,7 +143,6 @@ static void call_ended(void *user, const struct http_reply *original)
         call->done(call->user, &reply);
     else
         pass_object(call, &reply);
-    call_free(user);
 }
 
 static const char *accept_header(const struct kube_request *request)
@@ -180,6 +171,7 @@ static void start_call(struct http_group *group, const struct kube_request *requ
         .body = request->body,
         .timeout = kube->has_answered ? TIMEOUT : FIRST_TIMEOUT,
         .attempts = kube->has_answered ? ATTEMPTS : FIRST_ATTEMPTS,
+        .release = call_free,
     };
     if (request->body)
         http.content_type =
@@ -194,7 +186,6 @@ static void start_call(struct http_group *group, const struct kube_request *requ
     }
     struct call *kept = memory_alloc(sizeof *kept);
     *kept = call;
-    LIST_INSERT_HEAD(&call.kube->calls, kept, link);
     kept->operation = memory_strdup(request->operation);
     http_send(kube->client, group, &http, call_ended, kept);
     buffer_free(&url);

@@ -23,7 +23,8 @@ static bool annotation_matters(const struct catalogue *catalogue, const char *ke
 {
     if (text_is(key, LAST_APPLIED))
         return false;
-    return text_starts(key, "lbdrift/") || text_starts(key, "meta.helm.sh/") ||
+    /* Also near misses, such as "lbdrift.io/expect", which are to be reported. */
+    return text_starts_nocase(key, "lbdrift") || text_starts(key, "meta.helm.sh/") ||
            is_watched(catalogue, key);
 }
 

@@ -132,14 +132,14 @@ TEST(only_keys_that_matter_are_kept)
 {
     static const char keys[] =
         "{" TYPE ": a, service: b, networking.gke.io/load-balancer-type: c, note: d,"
-        " lbdrift/expect: e, meta.helm.sh/release-name: f, external-dns.kubernetes.io/ttl: g,"
+        " LBDrift.io/expect: e, meta.helm.sh/release-name: f, external-dns.kubernetes.io/ttl: g,"
         " external-dns.alpha.kubernetes.io/ttl: h, app.kubernetes.io/component: i,"
         " app.kubernetes.io/name: j, gateway.envoyproxy.io/owning-gateway-name: k}";
     const struct service *web = parse(
         arena_printf(scratch, "metadata: {name: web, annotations: %s, labels: %s}", keys, keys));
 
     assert_string_equal(keys_of(web->annotations),
-                        TYPE " service networking.gke.io/load-balancer-type lbdrift/expect"
+                        TYPE " service networking.gke.io/load-balancer-type LBDrift.io/expect"
                              " meta.helm.sh/release-name external-dns.kubernetes.io/ttl"
                              " external-dns.alpha.kubernetes.io/ttl");
     assert_string_equal(keys_of(web->labels), TYPE " service networking.gke.io/load-balancer-type"
