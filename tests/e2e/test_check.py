@@ -1,0 +1,69 @@
+"""`check` in a pipeline: its scope, and its wait for a Service that has just changed."""
+
+import copy
+import subprocess
+
+from multiply import multiply
+from scene import recording
+
+WEB = "shop/web"
+
+
+def test_a_wrong_load_balancer_does_not_pass_for_being_new(stage):
+    scene = stage("aws/nlb-default")
+    scene.cluster.annotate(WEB, {"service.beta.kubernetes.io/aws-load-balancer-internal": "true"})
+    result = scene.check("--grace", "6s")
+    assert (result.returncode, result.checks(WEB)) == (1, {"exposure"})
+    assert "waiting up to" in result.stderr
+
+
+def test_the_wait_ends_when_the_controller_has_caught_up(stage):
+    scene = stage("aws/nlb-internal")
+    right = scene.cloud.state
+    wrong = copy.deepcopy(right)
+    wrong["elbv2"][0]["LoadBalancer"]["Scheme"] = "internet-facing"
+    scene.cloud.state = wrong
+    words, variables = scene.invocation(("check", "-A", "--grace", "1h"))
+    with subprocess.Popen(
+        [scene.program.binary, *words],
+        env=scene.program.environment(variables),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    ) as process:
+        try:
+            assert any("shop/web changed within the grace" in line for line in process.stderr)
+            scene.cloud.state = right
+            assert process.wait(60) == 0
+        finally:
+            process.kill()
+
+
+def test_a_healthy_service_causes_no_wait(stage):
+    result = stage("aws/nlb-default").check("--grace", "1h")
+    assert (result.returncode, result.states()) == (0, {WEB: "in-sync"})
+    assert "waiting" not in result.stderr
+
+
+def test_a_name_or_a_selector_narrows_the_report_and_the_reads(stage):
+    scene = stage(multiply(recording("aws/nlb-default"), 6))
+    scene.cluster.patch_service("shop/web-2", {"metadata": {"labels": {"tier": "edge"}}})
+    for scope in (["web-2"], ["-l", "tier=edge"]):
+        scene.cloud.calls.clear()
+        result = scene.run("check", "-n", "shop", "-o", "json", *scope)
+        assert result.states() == {"shop/web-2": "in-sync"}
+        assert scene.cloud.calls.count("elbv2:DescribeListeners") == 1
+
+
+def test_a_name_that_does_not_exist_is_an_error(stage):
+    result = stage("aws/nlb-default").run("check", "-n", "shop", "wbe")
+    assert result.returncode == 2
+    assert (
+        result.stderr.splitlines()[-1] == "lbdrift: there is no Service wbe in the namespace shop"
+    )
+
+
+def test_check_writes_nothing(stage):
+    scene = stage("aws/nlb-in-capitals")
+    assert scene.check().returncode == 1
+    assert scene.cluster.events() == []

@@ -1,0 +1,199 @@
+"""What `run` says, and when: grace, fresh reads, Resolved, BecamePublic and orphans."""
+
+import copy
+import json
+import re
+import time
+
+from cluster import rename_uids
+from kube import rule, service_path
+from multiply import multiply
+from program import ROOT
+from scene import recording
+
+AZURE_INTERNAL = "service.beta.kubernetes.io/azure-load-balancer-internal"
+AWS_INTERNAL = "service.beta.kubernetes.io/aws-load-balancer-internal"
+WEB = "shop/web"
+NO_MORE_SWEEPS = ("--interval", "1h", "--details-interval", "1h")
+
+
+def set_scheme(scene, scheme):
+    state = copy.deepcopy(scene.cloud.state)
+    state["elbv2"][0]["LoadBalancer"]["Scheme"] = scheme
+    scene.cloud.state = state
+
+
+def wait_for_states(sidecar, states):
+    sidecar.wait_for(lambda: sidecar.states() == states, f"the states {states}")
+
+
+def test_a_public_address_for_an_internal_request_is_an_event_and_a_metric(stage):
+    scene = stage("azure/internal-capital-true")
+    with scene.sidecar() as sidecar:
+        event = sidecar.wait_for_event(WEB, "LoadBalancerDrift")
+        address = scene.cluster.service(WEB)["status"]["loadBalancer"]["ingress"][0]["ip"]
+        assert event["message"].startswith(f"exposure: expected internal, got public ({address}). ")
+        assert event["type"] == "Warning"
+        assert "LoadBalancerDrift" in scene.cluster.kubectl("describe", "svc", "-n", "shop", "web")
+        assert sidecar.value("lbdrift_finding", service="web", severity="critical") == 1
+        assert sidecar.value("lbdrift_load_balancer_info", exposure="public") == 1
+        assert sidecar.states() == {"drifted": 1}
+
+        scene.cluster.annotate(WEB, {AZURE_INTERNAL: None})
+        resolved = sidecar.wait_for_event(WEB, "LoadBalancerDriftResolved", "exposure:")
+        assert resolved["type"] == "Normal"
+        assert sidecar.findings() == set()
+        assert len(sidecar.events(WEB)) == 2
+
+
+def test_a_difference_within_the_grace_period_is_pending_and_leaves_no_trace(stage):
+    scene = stage("aws/nlb-internal")
+    with scene.sidecar("--grace", "1h") as sidecar:
+        wait_for_states(sidecar, {"in-sync": 1})
+        scene.cluster.annotate(WEB, {AWS_INTERNAL: "false"})
+        wait_for_states(sidecar, {"pending": 1})
+        sidecar.wait_for_sweeps()
+        assert sidecar.findings() == set()
+        scene.cluster.annotate(WEB, {AWS_INTERNAL: "true"})
+        wait_for_states(sidecar, {"in-sync": 1})
+        assert sidecar.events() == []
+
+
+def test_a_changed_service_is_read_without_an_inventory_and_edits_do_not_restart_its_grace(stage):
+    scene = stage("aws/nlb-default")
+    with scene.sidecar("--grace", "3s", *NO_MORE_SWEEPS) as sidecar:
+        wait_for_states(sidecar, {"in-sync": 1})
+        swept_at = sidecar.value("lbdrift_last_sweep_success_timestamp_seconds")
+        scene.cluster.annotate(WEB, {AWS_INTERNAL: "true"})
+
+        def edit_and_look():
+            name = "external-dns.alpha.kubernetes.io/hostname"
+            scene.cluster.annotate(WEB, {name: f"h{time.monotonic_ns()}.example.com"})
+            time.sleep(1)
+            return sidecar.findings()
+
+        assert sidecar.wait_for(edit_and_look, "a finding") == {(WEB, "exposure")}
+        assert edit_and_look() == {(WEB, "exposure")}
+        assert sidecar.value("lbdrift_last_sweep_success_timestamp_seconds") == swept_at
+
+
+def test_a_standing_event_is_counted_up_rather_than_repeated(stage):
+    with stage("aws/nlb-in-capitals").sidecar() as sidecar:
+        sidecar.wait_for(lambda: any(each["count"] > 1 for each in sidecar.events()), "a count")
+        assert [event["reason"] for event in sidecar.events()] == ["LoadBalancerDrift"]
+
+
+def test_the_inventory_alone_notices_a_deleted_load_balancer_and_its_return(stage):
+    scene = stage("aws/nlb-default")
+    with scene.sidecar("--details-interval", "1h") as sidecar:
+        wait_for_states(sidecar, {"in-sync": 1})
+        whole = scene.cloud.state
+        scene.cloud.state = whole | {"elbv2": []}
+        sidecar.wait_for_event(WEB, "LoadBalancerDrift", "missing:")
+        assert sidecar.samples("lbdrift_load_balancer_info") == []
+        scene.cloud.state = whole
+        sidecar.wait_for_event(WEB, "LoadBalancerDriftResolved", "missing:")
+
+
+def test_becoming_public_is_reported_although_service_and_cloud_agree(stage):
+    scene = stage("aws/nlb-internal")
+    family = "lbdrift_became_public_timestamp_seconds"
+    with scene.sidecar() as sidecar:
+        wait_for_states(sidecar, {"in-sync": 1})
+        scene.cluster.annotate(WEB, {AWS_INTERNAL: None})
+        set_scheme(scene, "internet-facing")
+        sidecar.wait_for_event(WEB, "LoadBalancerBecamePublic")
+        became_public_at = sidecar.value(family, namespace="shop", service="web")
+        assert abs(became_public_at - time.time()) < 600
+        assert sidecar.findings() == set()
+    with scene.sidecar() as sidecar:
+        sidecar.wait_for_sweeps()
+        assert abs(sidecar.value(family) - became_public_at) <= 1
+        assert [event["count"] for event in sidecar.events()] == [1]
+        set_scheme(scene, "internal")
+        sidecar.wait_for(lambda: not sidecar.samples(family), "the series to go")
+
+
+def test_an_orphan_is_reported_on_its_service_while_that_exists(stage):
+    scene = stage("aws/orphan-after-change-to-cluster-ip")
+    with scene.sidecar() as sidecar:
+        event = sidecar.wait_for_event(WEB, "LoadBalancerOrphaned")
+        assert scene.cloud.state["elbv2"][0]["LoadBalancer"]["LoadBalancerArn"] in event["message"]
+        assert sidecar.value("lbdrift_orphan_info", namespace="shop", service="web") == 1
+        scene.cloud.state = scene.cloud.state | {"elbv2": []}
+        sidecar.wait_for(lambda: not sidecar.samples("lbdrift_orphan_info"), "the series to go")
+        assert [sample.value for sample in sidecar.samples("lbdrift_orphans")] == [0]
+
+
+def test_an_orphan_without_a_service_is_reported_on_the_pod_and_survives_a_restart(stage):
+    scene = stage("azure/orphan-frontend-and-ip")
+    pod = {"POD_NAMESPACE": "default", "POD_NAME": "lbdrift-0", "POD_UID": "1234"}
+    with scene.sidecar(env=pod) as sidecar:
+        event = sidecar.wait_for_event("default/lbdrift-0", "LoadBalancerOrphaned")
+        assert event["involvedObject"]["kind"] == "Pod"
+    with scene.sidecar("--grace", "1h", env=pod) as sidecar:
+        sidecar.wait_for_sweeps()
+        assert sidecar.value("lbdrift_orphans") == 1
+        assert len(sidecar.events()) == 1
+
+
+def test_a_narrowed_scope_reports_no_orphans(stage):
+    scene = stage("aws/orphans-after-forced-deletion")
+    assert len(scene.check().report["orphans"]) == 2
+    for scope in (["-n", "shop"], ["-A", "-l", "app!=x"], ["-n", "shop", "web"]):
+        result = scene.run("check", "-o", "json", *scope)
+        assert (result.returncode, result.report["orphans"]) == (0, [])
+    with scene.sidecar("-n", "shop") as sidecar:
+        sidecar.wait_for_sweeps(3)
+        assert sidecar.samples("lbdrift_orphans") == []
+
+
+def test_a_deleted_or_ignored_service_loses_its_series_and_gets_no_resolved(stage):
+    scene = stage(multiply(recording("aws/nlb-in-capitals"), 2))
+    with scene.sidecar() as sidecar:
+        wait_for_states(sidecar, {"drifted": 2})
+        scene.cluster.call("DELETE", service_path("shop/web-0"))
+        scene.cluster.annotate("shop/web-1", {"lbdrift/ignore": "all"})
+        wait_for_states(sidecar, {"pending": 1, "ignored": 1})
+        sidecar.wait_for_sweeps()
+        assert sidecar.events(reason="LoadBalancerDriftResolved") == []
+
+
+def test_without_the_right_to_read_events_the_rest_works(stage):
+    scene = stage("aws/nlb-in-capitals")
+    kubeconfig = scene.cluster.service_account([rule("list", "services")])
+    service = scene.check("--kubeconfig", kubeconfig).services[WEB]
+    assert [finding["check"] for finding in service["findings"]] == ["type"]
+    assert (service["skipped"], service["denied"]) == (["sync-failed"], ["list events"])
+
+
+def test_run_outlasts_a_cloud_config_that_is_not_there_yet(stage, tmp_path):
+    scene = stage("azure/internal")
+    late = tmp_path / "late.json"
+    with scene.sidecar("--cloud-config", late, ready=False) as sidecar:
+        sidecar.wait_for(lambda: "late.json" in sidecar.log, "the complaint")
+        assert sidecar.status("/readyz") == 503
+        late.write_text((scene.cluster.dir / "azure.json").read_text())
+        wait_for_states(sidecar, {"in-sync": 1})
+        assert sidecar.log.count("late.json") == 1
+
+
+def test_every_metric_is_documented(stage):
+    page = (ROOT / "docs/events-and-metrics.md").read_text()
+    source = (ROOT / "sidecar/report/metrics.c").read_text()
+    families = set(re.findall(r'\{"((?:lbdrift|process)_\w+)", "(?:gauge|counter)"', source))
+    assert families == set(re.findall(r"`((?:lbdrift|process)_\w+)`", page))
+    with stage("aws/nlb-in-capitals").sidecar() as sidecar:
+        sidecar.wait_for_event(WEB, "LoadBalancerDrift")
+        assert set(re.findall(r"^# TYPE (\w+)", sidecar.metrics_text(), re.MULTILINE)) <= families
+
+
+def test_events_of_the_first_release_are_adopted(stage):
+    """The Events are the only thing that outlives the process, so their form is a promise."""
+    scene = stage("aws/nlb-in-capitals")
+    stored = json.loads((ROOT / "tests/e2e/stored/drift-event-0.1.json").read_text())
+    scene.cluster.load([rename_uids(stored, scene.uids)])
+    with scene.sidecar("--grace", "1h") as sidecar:
+        assert sidecar.findings() == {(WEB, "type")}
+        sidecar.wait_for_sweeps()
+        assert len(sidecar.events()) == 1
