@@ -65,6 +65,12 @@ void json_write_texts(struct json_writer *writer, const char *key, struct string
     json_write_close(writer, ']');
 }
 
+void json_write_number(struct json_writer *writer, const char *key, long value)
+{
+    begin_value(writer, key);
+    fprintf(writer->out, "%ld", value);
+}
+
 void json_write_bool(struct json_writer *writer, const char *key, bool value)
 {
     begin_value(writer, key);

@@ -21,6 +21,7 @@ void json_write_close(struct json_writer *writer, char bracket);
 /* NULL gives null. */
 void json_write_text(struct json_writer *writer, const char *key, const char *text);
 void json_write_texts(struct json_writer *writer, const char *key, struct strings texts);
+void json_write_number(struct json_writer *writer, const char *key, long value);
 void json_write_bool(struct json_writer *writer, const char *key, bool value);
 
 #endif
