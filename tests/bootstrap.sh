@@ -41,7 +41,7 @@ need_build_packages() {
 need_conda() {
   local prefix=$cache/$1 conda verb=create
   shift
-  [[ -f $prefix/.packages && $(<"$prefix/.packages") == "$*" ]] && return
+  [[ -f $prefix/.complete && $(<"$prefix/.complete") == "$*" ]] && return
   conda=$(command -v micromamba mamba conda "${MAMBA_EXE:-}" "${CONDA_EXE:-}" | head -n 1) || true
   [[ $conda ]] || die "install micromamba, mamba or conda first; it fetches $*"
   echo "Installing from conda-forge into $prefix: $*" >&2
@@ -50,13 +50,14 @@ need_conda() {
     flock 9
     [[ -d $prefix/conda-meta ]] && verb=install
     "$conda" "$verb" -y -q -p "$prefix" --override-channels -c conda-forge "$@" >&2 9>&- &&
-      echo "$*" >"$prefix/.packages"
+      echo "$*" >"$prefix/.complete"
   ) 9>"$cache/lock" || die "${conda##*/} failed; if it does so again, remove $prefix"
 }
 
 need_tools() {
-  need_conda tools python=3.12 botocore moto flask flask-cors openssl etcd kubernetes-server=1.34 \
-    kubernetes-client=1.34 kubernetes-helm pytest pytest-xdist ruff mypy pyyaml kustomize
+  need_conda tools python=3.12 botocore cryptography moto flask flask-cors openssl etcd \
+    kubernetes-server=1.34 kubernetes-client=1.34 kubernetes-helm pytest pytest-xdist ruff mypy \
+    pyyaml kustomize
 }
 
 # Its kube-controller-manager still has the AWS provider built in.
