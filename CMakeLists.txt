@@ -18,7 +18,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 include(CheckPIESupported)
 check_pie_supported()
 
-find_package(CURL 7.86 REQUIRED)
+find_package(CURL 7.87 REQUIRED)
 find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
 find_package(EXPAT REQUIRED)
 find_package(ZLIB REQUIRED)
