@@ -1,0 +1,194 @@
+/* What holds under every controller: one load balancer, of the right type, in the status. */
+#include "expecting.h"
+
+/* What asks for a network load balancer, or NULL. */
+static struct wish *wish_for_network(const struct request *request)
+{
+    struct wish *type = request_meant(request, KEY("type"));
+    struct wish *targets = request_find(request, KEY("nlb-target-type"));
+
+    if (type && *type->meant)
+        return type;
+    return targets && *targets->written_value ? targets : NULL;
+}
+
+bool aws_expects_classic(const struct request *request)
+{
+    return request->controller == &aws_cloud_controller && !wish_for_network(request);
+}
+
+static void want_no_duplicate(const struct expecting *x)
+{
+    struct balancers all = x->site->pairing.all;
+    struct field *field = lb_add(x->arena, x->want, CHECK_DUPLICATE, NULL, NULL,
+                                 aws_balancer_value(x->arena, x->balancer));
+    struct strings commands = {0};
+    bool abandoned = false;
+
+    field->origin = x->site->pairing.in_status ? "status.loadBalancer" : NULL;
+    for (unsigned i = 0; i < all.count; i++) {
+        const struct balancer *other = all.items[i];
+
+        if (other == x->balancer)
+            continue;
+        abandoned |= aws_made_by(x->arena, x->request, other) == MAKER_CLOUD_CONTROLLER;
+        strings_add(x->arena, &commands, aws_delete_command(x->arena, x->settings, other));
+    }
+    if (!commands.count)
+        return;
+    if (aws_made_by(x->arena, x->request, x->balancer) != aws_maker(x->request->controller))
+        aws_explain(field,
+                    "the Service has moved to another controller, and its status still shows the "
+                    "earlier one's load balancer",
+                    "wait until the status shows the new one, move the clients there, and then "
+                    "delete the old one by hand");
+    else
+        aws_explain(field,
+                    abandoned
+                        ? "the type annotation was changed on the live Service, and the "
+                          "cloud controller never deletes the load balancer that it made before"
+                        : "more than one load balancer has this Service's tags",
+                    arena_printf(x->arena,
+                                 "move any client or DNS record off the one that is not expected, "
+                                 "which still serves traffic and is billed, then delete it: %s",
+                                 strings_join(x->arena, commands, " && ")));
+}
+
+static void explain_wrong_type(const struct expecting *x, struct field *field)
+{
+    const char *command = aws_delete_command(x->arena, x->settings, x->balancer);
+    bool reads_nlb = text_is(pairs_get(x->service->annotations, KEY("type")), "nlb");
+
+    if (x->request->controller != &aws_cloud_controller)
+        aws_explain(field,
+                    "the cloud controller made this one, and abandoned it when the type annotation "
+                    "changed",
+                    arena_printf(x->arena,
+                                 "see that %s is running. It makes an NLB with a new address, and "
+                                 "leaks this one, so then run: %s",
+                                 x->request->controller->name, command));
+    else if (reads_nlb == !x->balancer->classic)
+        aws_explain(field, "the type is chosen when the load balancer is made",
+                    "do not edit the live Service, which fails or leaks the old load balancer, "
+                    "but " RECREATE);
+    else
+        aws_explain(field,
+                    reads_nlb ? "the type annotation came after the load balancer was made, and "
+                                "the cloud controller cannot change its type"
+                              : "the Service no longer has " KEY(
+                                    "type") ": \"nlb\", and the cloud "
+                                            "controller cannot change a load balancer's type",
+                    arena_printf(x->arena,
+                                 "to keep this one, %s the annotation. To switch, recreate the "
+                                 "Service, which changes the address and leaks this one, so then "
+                                 "run: %s",
+                                 reads_nlb ? "remove" : "restore", command));
+}
+
+static void want_identity(const struct expecting *x)
+{
+    struct field *type =
+        lb_add(x->arena, x->want, CHECK_TYPE, NULL, NULL, x->classic ? "classic" : "network");
+
+    type->decisive = true;
+    if (x->service->load_balancer_class)
+        type->origin = "spec.loadBalancerClass";
+    else
+        type->wish = wish_for_network(x->request);
+    if (!x->balancer)
+        return;
+    if (x->classic != !!x->balancer->classic)
+        explain_wrong_type(x, type);
+    want_no_duplicate(x);
+    if (!x->service->addresses.count)
+        return;
+
+    struct field *host = lb_add(x->arena, x->want, CHECK_ADDRESS, NULL, FIELD_HOST_NAME, NULL);
+
+    host->values = x->service->addresses;
+    host->origin = "status.loadBalancer";
+    host->match = MATCH_ANY;
+    host->ignore_case = true;
+    host->harm = HARM_ALWAYS;
+    host->warning = "the status then gets the new host name";
+}
+
+static void gather_fronts(struct expecting *x)
+{
+    for (unsigned i = 0; i < x->service->ports.count; i++) {
+        const struct service_port *port = &x->service->ports.items[i];
+        struct front *same = NULL;
+
+        EACH_FRONT (front, x)
+            if (front->port->port == port->port)
+                same = front;
+        if (!same) {
+            same = LIST_PUSH(x->arena, &x->fronts);
+            same->port = port;
+            same->scope = aws_port_scope(x->arena, port->port);
+        }
+        same->tcp |= text_is(port->protocol, "TCP");
+        same->udp |= text_is(port->protocol, "UDP");
+        same->transport = same->tcp && same->udp ? "TCP_UDP" : port->protocol;
+    }
+}
+
+static bool is_identity(const struct field *field)
+{
+    return field->check == CHECK_DUPLICATE || field->check == CHECK_TYPE ||
+           field->check == CHECK_EXPOSURE;
+}
+
+/* No detail of the wrong kind was read. And another controller's load balancer has that one's
+ * defaults, so only what was asked for counts. */
+static void drop_what_follows(const struct expecting *x)
+{
+    struct fields *fields = &x->want->fields;
+    bool wrong_kind = x->classic != !!x->balancer->classic;
+    unsigned kept = 0;
+
+    if (!wrong_kind &&
+        aws_made_by(x->arena, x->request, x->balancer) == aws_maker(x->request->controller))
+        return;
+    for (unsigned i = 0; i < fields->count; i++) {
+        struct field *field = fields->items[i];
+
+        if (!is_identity(field) && (wrong_kind || (!field->wish && !field->origin)))
+            continue;
+        fields->items[kept++] = field;
+        if (!is_identity(field))
+            aws_explain(field,
+                        "another controller made this load balancer, and let go of it when the "
+                        "type annotation changed",
+                        arena_printf(x->arena,
+                                     "see that %s is running. It makes a load balancer with a new "
+                                     "address, and this one must then be deleted by hand",
+                                     x->request->controller->name));
+    }
+    fields->count = kept;
+}
+
+void aws_expect(struct arena *arena, const struct settings *settings, struct request *request,
+                const struct site *site, struct lb *want)
+{
+    struct expecting x = {
+        .arena = arena,
+        .settings = settings,
+        .request = request,
+        .service = request->service,
+        .site = site,
+        .balancer = site ? site->pairing.in_use : NULL,
+        .want = want,
+        .classic = aws_expects_classic(request),
+    };
+
+    gather_fronts(&x);
+    aws_mark_ignored(&x);
+    want_identity(&x);
+    if (request->controller == &aws_cloud_controller)
+        aws_expect_of_cloud_controller(&x);
+    else
+        aws_expect_of_lbc(&x);
+    if (x.balancer)
+        drop_what_follows(&x);
+}

@@ -1,0 +1,100 @@
+/* Annotations without effect, and what works in their place. */
+#include "expecting.h"
+#include "lbdrift/memory.h"
+
+enum setup { ON_CLASSIC = 1, ON_CLOUD_NLB = 2, ON_LBC = 4 };
+
+#define TARGET_GROUP_PROXY KEY("target-group-attributes") ": \"" ATTRIBUTE_PROXY "=true\""
+#define TARGET_GROUP_DRAINING                                                                      \
+    KEY("target-group-attributes") ": \"deregistration_delay.timeout_seconds=SECONDS\""
+
+static const struct substitute {
+    const char *key; /* as in its table */
+    unsigned setups;
+    const char *use;
+} substitutes[] = {
+    {KEY("attributes"), ON_CLASSIC | ON_CLOUD_NLB,
+     KEY("cross-zone-load-balancing-enabled") " and " KEY("access-log-enabled") ", the only "
+                                                                                "ones it sets"},
+    {KEY("proxy-protocol-per-target-group"), ON_CLASSIC, KEY("proxy-protocol") ": \"*\""},
+    {KEY("proxy-protocol-per-target-group"), ON_CLOUD_NLB, TARGET_GROUP_PROXY},
+    {KEY("proxy-protocol"), ON_CLOUD_NLB | ON_LBC, TARGET_GROUP_PROXY},
+    {KEY("target-group-attributes.*"), ON_CLOUD_NLB, KEY("target-group-attributes")},
+    {KEY("listener-attributes.*"), ON_CLASSIC, KEY("connection-idle-timeout")},
+    {KEY("security-group-prefix-lists"), ON_CLASSIC, KEY("extra-security-groups")},
+    {KEY("connection-idle-timeout"), ON_LBC,
+     KEY("listener-attributes.TCP-PORT") ": \"tcp.idle_timeout.seconds=SECONDS\""},
+    {KEY("connection-draining-enabled"), ON_LBC, TARGET_GROUP_DRAINING},
+    {KEY("connection-draining-timeout"), ON_LBC, TARGET_GROUP_DRAINING},
+    {KEY("extra-security-groups"), ON_LBC, KEY("security-groups") " with every group"},
+    {KEY("internal"), ON_LBC, KEY("scheme")},
+    {KEY("type"), ON_LBC, KEY("nlb-target-type")},
+    {KEY("cross-zone-load-balancing-enabled"), ON_LBC,
+     KEY("attributes") " with load_balancing.cross_zone.enabled"},
+    {KEY("access-log-enabled"), ON_LBC, KEY("attributes") " with access_logs.s3.enabled"},
+    {KEY("access-log-s3-bucket-name"), ON_LBC, KEY("attributes") " with access_logs.s3.bucket"},
+    {KEY("access-log-s3-bucket-prefix"), ON_LBC, KEY("attributes") " with access_logs.s3.prefix"},
+    {RANGES_KEY, ON_LBC, "spec.loadBalancerSourceRanges"},
+};
+
+static const char *substitute_for(const struct wish *wish, enum setup setup)
+{
+    if (text_is(wish->key, KEY("scheme")))
+        return text_is(wish->meant, "internet-facing") ? KEY("internal") ": \"false\""
+                                                       : KEY("internal") ": \"true\"";
+    for (size_t i = 0; i < COUNT_OF(substitutes); i++)
+        if (substitutes[i].setups & setup && text_is(substitutes[i].key, wish->annotation->key))
+            return substitutes[i].use;
+    return NULL;
+}
+
+static const char *fix_for(const struct expecting *x, const struct wish *wish, enum setup setup)
+{
+    const char *use = substitute_for(wish, setup);
+
+    if (use)
+        return arena_printf(x->arena, "in place of %s, use %s", wish->key, use);
+    if (wish->read_by == &aws_load_balancer_controller && setup != ON_LBC)
+        return arena_printf(x->arena,
+                            "remove %s, or install the AWS Load Balancer Controller and make a new "
+                            "Service with spec.loadBalancerClass: service.k8s.aws/nlb",
+                            wish->key);
+    if (setup == ON_CLASSIC)
+        return arena_printf(x->arena, "remove %s, or make a new Service with %s: \"nlb\"",
+                            wish->key, KEY("type"));
+    return arena_printf(x->arena, "remove %s", wish->key);
+}
+
+static void mark_one(const struct expecting *x, struct wish *wish, enum setup setup)
+{
+    unsigned traits = wish->annotation->traits;
+    const char *cause = wish->cause;
+    enum flaw flaw = FLAW_IGNORED;
+
+    if (wish->read_by != x->request->controller) {
+        if (wish->flaw != FLAW_IGNORED)
+            return;
+    } else if (traits & (setup == ON_CLASSIC ? NLB_ONLY : CLASSIC_ONLY)) {
+        cause = arena_printf(x->arena, "%s has no effect on %s", wish->key,
+                             setup == ON_CLASSIC ? "a classic load balancer" : "an NLB");
+    } else if (traits & NOT_IN_AUTO_MODE && x->request->controller == &aws_auto_mode) {
+        /* AWS's guide contradicts itself, so only a difference counts. */
+        cause = arena_printf(x->arena, "EKS Auto Mode does not support %s", wish->key);
+        flaw = FLAW_EXCUSED;
+    } else {
+        return;
+    }
+    /* Charts render keys that were left empty. */
+    wish_mark(wish, *wish->written_value ? flaw : FLAW_NONE, cause, fix_for(x, wish, setup));
+}
+
+void aws_mark_ignored(const struct expecting *x)
+{
+    enum setup setup = ON_LBC;
+
+    if (x->request->controller == &aws_cloud_controller)
+        setup = x->classic ? ON_CLASSIC : ON_CLOUD_NLB;
+    for (unsigned i = 0; i < x->request->wishes.count; i++)
+        if (x->request->wishes.items[i].annotation)
+            mark_one(x, &x->request->wishes.items[i], setup);
+}

@@ -1,0 +1,89 @@
+#include "catalogue.h"
+#include "credentials.h"
+#include "expected.h"
+#include "state.h"
+
+/* A multiple of the 20 ARNs that one call takes. */
+enum { BATCH_SIZE = 60 };
+
+static void close_cloud(struct cloud *cloud)
+{
+    if (cloud->api.client)
+        http_client_free(cloud->api.client);
+    identity_free(cloud->identity);
+    if (cloud->inventory)
+        arena_free(cloud->inventory->arena);
+    arena_free(cloud->arena);
+}
+
+static bool set_up(struct cloud *cloud, struct loop *loop, const struct cloud_hints *hints,
+                   struct http_client_options *options, struct error *err)
+{
+    struct api *api = &cloud->api;
+    struct aws_profile profile;
+
+    if (!aws_profile_load(cloud->arena, hints, &profile, err) ||
+        !aws_settings_load(cloud->arena, hints, &profile, &cloud->settings, err))
+        return false;
+    api->region = cloud->settings.region;
+    for (enum aws_service service = AWS_ELB; service <= AWS_EC2; service++) {
+        api->endpoints[service] = aws_endpoint(cloud->arena, &profile, service, api->region, err);
+        if (!api->endpoints[service])
+            return false;
+    }
+    cloud->identity = aws_identity_new(loop, hints, api->region, err);
+    if (!cloud->identity)
+        return false;
+    options->identity = cloud->identity;
+    aws_profile_http_options(&profile, options);
+    api->client = http_client_new(loop, options);
+    return true;
+}
+
+static struct cloud *open_cloud(struct loop *loop, const struct cloud_hints *hints,
+                                struct quota *quota, struct tally *tally, struct error *err)
+{
+    struct http_client_options options = {.quota = quota, .tally = tally, .judge = aws_judge};
+    struct arena *arena = arena_new();
+    struct cloud *cloud = ARENA_NEW(arena, struct cloud);
+
+    cloud->arena = arena;
+    if (set_up(cloud, loop, hints, &options, err))
+        return cloud;
+    close_cloud(cloud);
+    return NULL;
+}
+
+static void expect_offline(struct arena *arena, struct request *request, struct lb *want)
+{
+    aws_expect(arena, &(struct settings){0}, request, NULL, want);
+}
+
+static bool find_orphans(struct cloud *cloud, struct arena *arena, struct services services,
+                         struct orphans *orphans, struct error *err)
+{
+    return aws_find_orphans(arena, &cloud->settings, &cloud->cluster, cloud->inventory, services,
+                            orphans, err);
+}
+
+static const struct cloud_flag flags[] = {
+    {"region", "REGION", "The cluster's AWS region; by default that of its Nodes.",
+     aws_check_region},
+    {0},
+};
+
+const struct provider aws_provider = {
+    .id = "aws",
+    .catalogue = &aws_catalogue,
+    .flags = flags,
+    .batch_size = BATCH_SIZE,
+    .claim = aws_claim,
+    .expect = expect_offline,
+    .recognise = aws_recognise,
+    .open = open_cloud,
+    .close = close_cloud,
+    .take_inventory = aws_take_inventory,
+    .glance = aws_glance,
+    .read = aws_read,
+    .find_orphans = find_orphans,
+};
