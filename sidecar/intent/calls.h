@@ -29,6 +29,7 @@ struct calls {
     struct http_group *group;
     loop_fn *idle; /* every call has been answered; it may free all this */
     void *user;
+    unsigned few; /* for no more than so many of a kind, single calls are cheaper than a list */
 
     struct call *first, *last;
     unsigned in_flight, failures_in_a_row;

@@ -15,6 +15,10 @@
 
 enum { PRUNE_SECONDS = 30 };
 
+/* A list costs as much as the whole cluster has of its kind, so it pays off sooner for a refresh
+ * of most load balancers than for one of a small share. */
+enum { FEW_OF_MOST = 4, FEW_OF_SOME = 50, SMALL_SHARE = 8 };
+
 struct refresh {
     struct calls calls;
     struct strings keys; /* of the Services whose chains are followed */
@@ -62,6 +66,8 @@ void intent_track(struct intent *intent, const struct service *before, const str
     struct tracked *tracked = map_get(&intent->services, key);
     derived_forget(intent);
     intent->has_departures |= before != NULL;
+    intent->load_balancers += after && after->type == SERVICE_LOAD_BALANCER;
+    intent->load_balancers -= before && before->type == SERVICE_LOAD_BALANCER;
 
     if (after && !tracked) {
         tracked = memory_alloc(sizeof *tracked + strlen(key) + 1);
@@ -193,6 +199,8 @@ void intent_refresh(struct intent *intent, struct arena *arena, struct http_grou
 
     struct refresh *refresh = ARENA_NEW(arena, struct refresh);
     refresh->calls = (struct calls){intent, arena, group, next_round, refresh};
+    refresh->calls.few =
+        services.count * SMALL_SHARE >= intent->load_balancers ? FEW_OF_MOST : FEW_OF_SOME;
     refresh->visited = calls_map(&refresh->calls);
     refresh->done = done;
     refresh->user = user;

@@ -110,7 +110,7 @@ void namespaces_refresh(struct calls *calls, struct services services)
         map_put(wanted->unlisted, name, name);
         strings_add(calls->arena, &wanted->names, name);
     }
-    if (wanted->names.count > FEW) {
+    if (wanted->names.count > calls->few) {
         calls_add(calls, (struct call){.path = "/api/v1/namespaces",
                                        .operation = "list namespaces",
                                        .metadata_only = true,

@@ -142,11 +142,11 @@ static void ask_known(struct batch *batch)
         struct wanted_owner *wanted = batch->owners.items[i];
         if (!wanted->known)
             continue;
-        if (batch->by_key->count <= FEW)
+        if (batch->by_key->count <= calls->few)
             ask(wanted, false);
         namespace = seen++ == 0 || text_is(namespace, wanted->namespace) ? wanted->namespace : NULL;
     }
-    if (batch->by_key->count > FEW)
+    if (batch->by_key->count > calls->few)
         calls_add(calls,
                   (struct call){
                       .path = collection_path(batch, namespace),

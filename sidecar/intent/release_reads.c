@@ -250,7 +250,7 @@ static void send_listing(struct calls *calls, struct listing *listing)
     for (unsigned i = 0; i < listing->releases.count; i++) {
         struct wanted_release *wanted = listing->releases.items[i];
         map_put(listing->by_key, wanted->key, wanted);
-        if (listing->releases.count <= FEW)
+        if (listing->releases.count <= calls->few)
             strings_add(arena, &names, wanted->name);
     }
 
@@ -291,7 +291,7 @@ static void list_releases(struct calls *calls, const struct driver *driver,
         *LIST_PUSH(arena, &listing->releases) = releases.items[i];
     }
 
-    if (may_span_namespaces && listings->count > FEW) {
+    if (may_span_namespaces && listings->count > calls->few) {
         struct listing *listing = ARENA_NEW(arena, struct listing);
         *listing = (struct listing){driver, NULL, releases};
         send_listing(calls, listing);

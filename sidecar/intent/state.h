@@ -17,7 +17,8 @@ struct derived {
 
 struct intent {
     struct intent_options options;
-    struct map services; /* struct tracked, by "namespace/name" */
+    struct map services;     /* struct tracked, by "namespace/name" */
+    unsigned load_balancers; /* among them */
     struct map namespaces, owners, kinds, releases;
     struct map denials;
     struct derived derived;
@@ -29,9 +30,6 @@ struct tracked {
     const struct service *service;
     char key[];
 };
-
-/* With no more than this many of a kind to ask about, single calls are cheaper than a list. */
-enum { FEW = 4 };
 
 /* NULL if there is none. */
 const struct service *tracked_service(const struct intent *intent, const char *key);

@@ -31,8 +31,8 @@ struct lint_options {
 /* It lives in `arena`, and borrows what the options point to. */
 struct lint;
 struct lint *lint_new(struct arena *arena, const struct lint_options *options);
-/* A document_fn. */
-void lint_add(void *lint, const struct document *document);
+/* A document_fn, whose `user` is the lint. */
+void lint_add(void *user, const struct document *document);
 
 struct lint_result {
     struct problems problems; /* in the order of the input, without what is ignored */
