@@ -111,5 +111,5 @@ char *json_print(struct arena *arena, const cJSON *node)
 
 const cJSON *json_first(const cJSON *parent)
 {
-    return cJSON_IsArray(parent) || cJSON_IsObject(parent) ? parent->child : NULL;
+    return parent && (cJSON_IsArray(parent) || cJSON_IsObject(parent)) ? parent->child : NULL;
 }

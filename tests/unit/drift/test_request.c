@@ -50,7 +50,7 @@ TEST(a_misspelt_or_misprefixed_key_counts_as_the_known_one)
                                 "services.beta.kubernetes.io/toy-load-balancer-schema",
                                 "service.kubernetes.io/toy-load-balancer-scheme",
                                 "toy-load-balancer-scheme",
-                                TOY("Scheme"),
+                                "service.beta.kubernetes.io/toy-load-balancer-Scheme",
                                 NULL};
     for (const char *const *key = keys; *key; key++) {
         assert_true(catalogue_concerns(&toy_catalogue, *key));
