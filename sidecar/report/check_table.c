@@ -226,10 +226,11 @@ static void print_summary(struct page *page, const struct report *report,
 {
     struct arena *arena = page->arena;
     struct strings parts = {0};
+    const char *findings = counted(arena, totals->findings, "finding");
+    if (totals->critical)
+        findings = arena_printf(arena, "%s (%u critical)", findings, totals->critical);
     if (totals->findings)
-        strings_add(arena, &parts,
-                    arena_printf(arena, "%s (%u critical)",
-                                 counted(arena, totals->findings, "finding"), totals->critical));
+        strings_add(arena, &parts, findings);
     if (report->orphans.count)
         strings_add(arena, &parts, counted(arena, report->orphans.count, "orphan"));
 

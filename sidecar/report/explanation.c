@@ -3,7 +3,7 @@
 
 #include "report/parts.h"
 
-enum { FACT_COLUMN = 12 };
+enum { FACT_COLUMN = 12, LONGEST_REPEATED = 24 };
 
 static void print_fact(struct page *page, const char *label, const char *text)
 {
@@ -32,6 +32,14 @@ static const char *short_origin(struct arena *arena, const char *where)
     return slash ? arena_printf(arena, "...%s", slash) : where;
 }
 
+static const char *actual_text(const struct row *row)
+{
+    if (!row->actual)
+        return "(not read)";
+    bool repeats = strlen(row->actual) > LONGEST_REPEATED && text_is(row->actual, row->asked);
+    return repeats ? "as asked" : row->actual;
+}
+
 struct line {
     struct cell cells[4];
 };
@@ -44,18 +52,28 @@ static struct line field_line(struct page *page, const struct row *row)
     return (struct line){
         {{row->differs ? arena_printf(page->arena, "%s (!)", row->field) : row->field, style},
          {row->asked, style},
-         {row->actual ? row->actual : "(not read)", style},
+         {actual_text(row), style},
          {where, STYLE_DIM}}};
+}
+
+/* That there is just one load balancer is no field of it. */
+static bool is_worth_a_line(const struct row *row)
+{
+    return row->check != CHECK_DUPLICATE || row->differs;
 }
 
 static void print_fields(struct page *page, struct rows rows)
 {
-    struct table table = {.count = 4, .titles = {"FIELD", "ASKED FOR", "ACTUAL", "ASKED WHERE"}};
+    struct table table = {.count = 4,
+                          .titles = {"FIELD", "ASKED FOR", "ACTUAL", "ASKED WHERE"},
+                          .shares = {40, 15, 15, 22}};
     for (unsigned i = 0; i < rows.count; i++)
-        table_measure(page, &table, field_line(page, &rows.items[i]).cells);
+        if (is_worth_a_line(&rows.items[i]))
+            table_measure(page, &table, field_line(page, &rows.items[i]).cells);
     table_print_header(page, &table);
     for (unsigned i = 0; i < rows.count; i++)
-        table_print_row(page, &table, field_line(page, &rows.items[i]).cells);
+        if (is_worth_a_line(&rows.items[i]))
+            table_print_row(page, &table, field_line(page, &rows.items[i]).cells);
 }
 
 static const char *fate_of(struct arena *arena, const struct declaration *declaration)

@@ -15,7 +15,9 @@ enum {
     LONGEST_CELL = 1024,
     GUTTER = 2,
     READABLE_COLUMN = 22,
-    WIDEST_PADDING = 72, /* off a terminal, so that one long cell does not stretch every row */
+    /* Off a terminal, these keep one long cell from stretching every row. */
+    WIDEST_PADDING = 72,
+    WIDTH_OFF_A_TERMINAL = 140,
 };
 
 struct page page_open(FILE *out)
@@ -231,12 +233,19 @@ static const char *cell_text(struct page *page, struct cell cell)
     return text_empty(cell.text) ? "-" : text_printable(page->arena, cell.text, LONGEST_CELL);
 }
 
+static size_t widest_measured(const struct page *page, unsigned share)
+{
+    if (share)
+        return (page->width ? page->width : WIDTH_OFF_A_TERMINAL) * share / 100;
+    return page->width ? SIZE_MAX : WIDEST_PADDING;
+}
+
 void table_measure(struct page *page, struct table *table, const struct cell *cells)
 {
     for (size_t i = 0; i < table->count; i++) {
         const char *text = cell_text(page, cells[i]);
         size_t columns = columns_of(text, text + strlen(text));
-        if (columns > table->widths[i] && (page->width || columns <= WIDEST_PADDING))
+        if (columns > table->widths[i] && columns <= widest_measured(page, table->shares[i]))
             table->widths[i] = columns;
         if (strlen(table->titles[i]) > table->widths[i])
             table->widths[i] = strlen(table->titles[i]);
@@ -280,7 +289,25 @@ void table_print_header(struct page *page, struct table *table)
     table_print_row(page, table, cells);
 }
 
-void table_print_row(struct page *page, const struct table *table, const struct cell *cells)
+static void print_staggered(struct page *page, const struct table *table, const struct cell *cells)
+{
+    for (size_t i = 0, column = 0; i < table->count; column += table->widths[i++] + GUTTER) {
+        if (page->column && page->column + GUTTER > column && text_empty(cells[i].text))
+            continue;
+        for (const char *rest = skip_spaces(cell_text(page, cells[i])); *rest;) {
+            if (page->column && page->column + GUTTER > column)
+                page_end_line(page);
+            const char *end = line_end(rest, page->width - column);
+            pad_to(page, column);
+            put_span(page, cells[i].style, rest, end);
+            rest = skip_spaces(end);
+        }
+    }
+    page_end_line(page);
+}
+
+static void print_side_by_side(struct page *page, const struct table *table,
+                               const struct cell *cells)
 {
     const char *rest[TABLE_MOST_COLUMNS];
     for (size_t i = 0; i < table->count; i++)
@@ -298,4 +325,9 @@ void table_print_row(struct page *page, const struct table *table, const struct 
             more = more || *rest[i];
         }
     }
+}
+
+void table_print_row(struct page *page, const struct table *table, const struct cell *cells)
+{
+    (page->width && table->shares[0] ? print_staggered : print_side_by_side)(page, table, cells);
 }

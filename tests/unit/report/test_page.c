@@ -62,6 +62,20 @@ TEST(columns_line_up_by_what_the_terminal_shows)
                         "A     B\n\xE6\x97\xA5\xE6\x9C\xAC  x\n");
 }
 
+TEST(a_long_cell_may_run_on_and_move_the_next_one_down)
+{
+    struct page page = page_of_width(40);
+    struct table table = {.count = 2, .titles = {"A", "B"}, .shares = {25, 50}};
+    struct cell rows[][2] = {{{"short"}, {"1"}}, {{"a-long-identifier"}, {"2"}}};
+    table_measure(&page, &table, rows[0]);
+    table_measure(&page, &table, rows[1]);
+    table_print_header(&page, &table);
+    table_print_row(&page, &table, rows[0]);
+    table_print_row(&page, &table, rows[1]);
+    assert_string_equal(capture_text(page.out),
+                        "A      B\nshort  1\na-long-identifier\n       2\n");
+}
+
 static const char *random_text(uint64_t *seed)
 {
     char *text = arena_alloc(scratch, 200);
@@ -97,6 +111,7 @@ int main(void)
         UNIT(a_command_has_a_line_of_its_own),
         UNIT(colour_is_the_only_escape_code),
         UNIT(columns_line_up_by_what_the_terminal_shows),
+        UNIT(a_long_cell_may_run_on_and_move_the_next_one_down),
         UNIT(a_table_fits_any_window_and_loses_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
