@@ -65,6 +65,22 @@ static void clear_failure(struct record *record)
     record->failing_since = record->failed_at = 0;
 }
 
+/* SDKs lay their errors out over many lines with rules between them, which would fill a quote. */
+static char *one_line(const char *message)
+{
+    struct arena *arena = arena_new();
+    struct strings words =
+        text_split(arena, arena_strndup(arena, message, 4 * LONGEST_MESSAGE), " \t\r\n");
+    struct strings kept = {0};
+    for (unsigned i = 0; i < words.count; i++)
+        if (strspn(words.items[i], "-") < 4)
+            strings_add(arena, &kept, words.items[i]);
+    char *line =
+        memory_strdup(text_printable(arena, strings_join(arena, kept, " "), LONGEST_MESSAGE));
+    arena_free(arena);
+    return line;
+}
+
 static enum history_news note_failure(struct record *record, const cJSON *event, const char *reason,
                                       double last)
 {
@@ -73,11 +89,8 @@ static enum history_news note_failure(struct record *record, const cJSON *event,
     first = first > 0 ? first : last;
     record->failing_since = began ? first : fmin(record->failing_since, first);
     if (last >= record->failed_at) {
-        struct arena *arena = arena_new();
         free(record->failure_message);
-        record->failure_message =
-            memory_strdup(text_printable(arena, json_string(event, "message"), LONGEST_MESSAGE));
-        arena_free(arena);
+        record->failure_message = one_line(json_string(event, "message"));
         record->failure_reason = reason;
         record->failed_at = last;
     }

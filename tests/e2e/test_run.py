@@ -28,7 +28,7 @@ def wait_for_states(sidecar, states):
 
 
 def test_a_public_address_for_an_internal_request_is_an_event_and_a_metric(stage):
-    scene = stage("azure/internal-capital-true")
+    scene = stage("azure/internal-added-controller-down")
     with scene.sidecar() as sidecar:
         event = sidecar.wait_for_event(WEB, "LoadBalancerDrift")
         address = scene.cluster.service(WEB)["status"]["loadBalancer"]["ingress"][0]["ip"]
