@@ -1,0 +1,109 @@
+"""Events reach the API server at a bounded rate, once each, whatever is in their way."""
+
+import json
+import time
+
+from api_relay import LOSE_ANSWER, Relay, status
+from multiply import multiply
+from scene import recording
+from three_services import (
+    DRIFT,
+    DRIFTED,
+    RESOLVED,
+    SPARE,
+    TYPE,
+    assert_recovered,
+    drift_spare,
+    settle,
+    start,
+    story,
+    three_services,
+)
+
+BURST, PER_SECOND = 25, 5
+
+
+def in_namespace(recorded: dict, name: str, namespace: str) -> dict:
+    """Moves one Service, and the tag that names it."""
+    bare = name.split("/")[1]
+    moved = json.loads(json.dumps(recorded).replace(name, f"{namespace}/{bare}"))
+    (service,) = (item for item in moved["objects"] if item["metadata"]["name"] == bare)
+    service["metadata"]["namespace"] = namespace
+    return moved
+
+
+def test_many_findings_at_once_neither_flood_nor_get_lost(stage):
+    count = 50
+    scene = stage(multiply(recording("aws/nlb-in-capitals"), count), page_size=400)
+    started = time.monotonic()
+    with Relay(scene.cluster) as relay, start(scene, "--kubeconfig", relay.kubeconfig) as sidecar:
+        sidecar.wait_for(lambda: len(sidecar.events()) >= count, "every Event")
+        assert story(sidecar) == sorted((f"shop/web-{i}", DRIFT, 1) for i in range(count))
+    writes = [request.at - started for request in relay.requests if request.writes("events")]
+    assert len(writes) == count
+    assert all(place <= BURST + PER_SECOND * at for place, at in enumerate(writes, 1))
+
+
+def test_failed_and_unanswered_writes_count_once(stage):
+    scene = stage(three_services())
+    faults = [LOSE_ANSWER, (404, "<html>No route</html>"), (429, "Too many requests")]
+    with Relay(scene.cluster) as relay:
+        relay.fault = lambda request: faults.pop() if faults and request.writes("events") else None
+        with start(scene, "--kubeconfig", relay.kubeconfig) as sidecar:
+            settle(sidecar)
+            drift_spare(scene.cluster)
+            assert_recovered(sidecar)
+
+
+def test_a_returning_finding_counts_on_or_starts_anew_if_its_event_expires(stage):
+    scene = stage(three_services())
+    cluster = scene.cluster
+
+    def expire_before_a_patch(request) -> None:
+        if request.method == "PATCH":
+            cluster.call("DELETE", request.path)
+
+    with Relay(cluster) as relay, start(scene, "--kubeconfig", relay.kubeconfig) as sidecar:
+        settle(sidecar)
+        cluster.annotate(DRIFTED, {TYPE: None})
+        sidecar.wait_for_event(DRIFTED, RESOLVED)
+        cluster.annotate(DRIFTED, {TYPE: "nlb"})
+        twice = [(DRIFTED, DRIFT, 2), (DRIFTED, RESOLVED, 1)]
+        sidecar.wait_for(lambda: story(sidecar) == twice, "a higher count")
+
+        (expired,) = sidecar.events(DRIFTED, RESOLVED)
+        relay.fault = expire_before_a_patch
+        cluster.annotate(DRIFTED, {TYPE: None})
+        sidecar.wait_for(
+            lambda: [e for e in sidecar.events(DRIFTED, RESOLVED) if e != expired], "a new Event"
+        )
+        assert story(sidecar) == twice
+
+
+def test_a_namespace_that_denies_events_holds_up_no_other(stage):
+    scene = stage(in_namespace(three_services(), SPARE, "open"))
+    denial = (403, json.dumps(status(403, "User lbdrift cannot create events")))
+    with Relay(scene.cluster) as relay:
+        relay.fault = lambda r: denial if r.writes("events") and "/shop/" in r.path else None
+        with start(scene, "--kubeconfig", relay.kubeconfig) as sidecar:
+            sidecar.wait_for(lambda: "RBAC verb create on events" in sidecar.log, "the denial")
+            scene.cluster.annotate("open/web-2", {TYPE: "nlb"})
+            sidecar.wait_for_event("open/web-2", DRIFT)
+            relay.fault = lambda _: None
+            sidecar.wait_for_event(DRIFTED, DRIFT)
+            assert sidecar.log.count("RBAC verb create on events") == 1
+
+
+def test_a_terminating_namespace_is_no_fault_of_rights(stage):
+    scene = stage(in_namespace(three_services(), DRIFTED, "leaving"))
+    namespace = scene.cluster.call("DELETE", "/api/v1/namespaces/leaving")
+    try:
+        with start(scene) as sidecar:
+            sidecar.wait_for(lambda: "namespace is being deleted" in sidecar.log, "the reason")
+            drift_spare(scene.cluster)
+            sidecar.wait_for_event(SPARE, DRIFT)
+            assert "RBAC" not in sidecar.log
+            assert sidecar.value("lbdrift_denied") == 0
+    finally:
+        scene.cluster.clear()
+        scene.cluster.call("PUT", "/api/v1/namespaces/leaving/finalize", namespace | {"spec": {}})

@@ -1,0 +1,152 @@
+"""`run` through faults of the API server and restarts of its own."""
+
+import pytest
+
+from api_relay import EXPIRED, Relay
+from cluster import rename_uids
+from kube import service_path
+from three_services import (
+    DRIFT,
+    DRIFTED,
+    HEALTHY,
+    RESOLVED,
+    SHORT_WATCHES,
+    SPARE,
+    assert_recovered,
+    drift_spare,
+    settle,
+    start,
+    story,
+    three_services,
+)
+
+
+@pytest.fixture
+def scene(stage):
+    return stage(three_services())
+
+
+@pytest.fixture
+def relay(scene):
+    with Relay(scene.cluster) as relay:
+        yield relay
+
+
+@pytest.fixture
+def sidecar(scene, relay):
+    with start(scene, "--kubeconfig", relay.kubeconfig, env=SHORT_WATCHES) as sidecar:
+        settle(sidecar)
+        yield sidecar
+
+
+def lists(relay: Relay) -> int:
+    return relay.count(lambda request: request.lists("services"))
+
+
+def watches(relay: Relay) -> int:
+    return relay.count(lambda request: request.watches("services"))
+
+
+def wait_for_watches(sidecar, relay: Relay, count: int) -> None:
+    wanted = watches(relay) + count
+    sidecar.wait_for(lambda: watches(relay) >= wanted, f"{count} more watches")
+
+
+def answer_watches(relay: Relay, reply: tuple[int, str] | None) -> None:
+    relay.fault = lambda request: reply if request.watches("services") else None
+
+
+def test_the_api_server_restarts(stage, private_cluster):
+    with start(stage(three_services(), cluster=private_cluster)) as sidecar:
+        settle(sidecar)
+        private_cluster.stop_api_server()
+        sidecar.wait_for(lambda: not sidecar.value("lbdrift_kubernetes_up"), "the outage to show")
+        assert sidecar.findings() == {(DRIFTED, "type")}
+        assert sidecar.status("/healthz") == 200
+        private_cluster.start_api_server()
+        drift_spare(private_cluster)
+        assert_recovered(sidecar)
+
+
+def test_a_watch_that_ends_or_is_cut_goes_on_without_a_list(scene, relay, sidecar):
+    wait_for_watches(sidecar, relay, 2)
+    relay.cut_watches()
+    drift_spare(scene.cluster)
+    assert_recovered(sidecar)
+    assert lists(relay) == 1
+
+
+def test_a_line_of_over_a_megabyte_is_read(scene, relay, sidecar):
+    scene.cluster.annotate(HEALTHY, {"note": "\x01" * 250_000})
+    drift_spare(scene.cluster)
+    assert_recovered(sidecar)
+    assert lists(relay) == 1
+
+
+def test_after_a_410_a_list_shows_what_was_missed(scene, relay, sidecar):
+    answer_watches(relay, EXPIRED)
+    sidecar.wait_for(lambda: lists(relay) > 1, "another list")
+    drift_spare(scene.cluster)
+    sidecar.wait_for_event(SPARE, DRIFT)
+    answer_watches(relay, None)
+    assert_recovered(sidecar)
+
+
+@pytest.mark.parametrize("body", ["", "<html>\nSign in\n</html>\n"], ids=["empty", "html"])
+def test_watches_that_end_at_once_are_reported_and_paced(scene, relay, sidecar, body):
+    answer_watches(relay, (200, body))
+    first = watches(relay)
+    wait_for_watches(sidecar, relay, 4)
+    sidecar.wait_for(lambda: "is a proxy in the way?" in sidecar.log, "a word on the proxy")
+    answer_watches(relay, None)
+    times = [request.at for request in relay.requests if request.watches("services")]
+    assert times[first + 3] - times[first] > 0.5
+    drift_spare(scene.cluster)
+    assert_recovered(sidecar)
+
+
+def test_a_server_that_goes_silent_is_noticed(scene, relay, sidecar):
+    relay.silent = True
+    drift_spare(scene.cluster)
+    sidecar.wait_for(lambda: "timed out" in sidecar.log, "a word on the silence")
+    assert sidecar.findings() == {(DRIFTED, "type")}
+    relay.silent = False
+    assert_recovered(sidecar)
+
+
+@pytest.mark.parametrize("seen", [True, False], ids=["watched", "between lists"])
+def test_a_service_is_made_again_under_its_name(scene, relay, sidecar, seen):
+    cluster, old = scene.cluster, scene.cluster.service(DRIFTED)
+    if not seen:
+        relay.fault = lambda request: (503, "") if request.path.endswith("/services") else None
+        wait_for_watches(sidecar, relay, 1)
+    cluster.remove(service_path(DRIFTED))
+    uids = cluster.load([old])
+    scene.cloud.state = rename_uids(scene.cloud.state, uids)
+    relay.fault = lambda r: (
+        EXPIRED if not seen and r.watches("services") and lists(relay) < 2 else None
+    )
+
+    def types_reported(reason: str) -> list[str]:
+        events = sidecar.events(DRIFTED, reason)
+        return sorted(e["involvedObject"]["uid"] for e in events if e["message"].startswith("type"))
+
+    both = sorted([old["metadata"]["uid"], uids[old["metadata"]["uid"]]])
+    sidecar.wait_for(lambda: types_reported(DRIFT) == both, "an Event on the new Service")
+    sidecar.wait_for(lambda: sidecar.findings() == {(DRIFTED, "type")}, "that finding alone")
+    assert types_reported(RESOLVED) == []
+    assert sidecar.events(HEALTHY) == []
+
+
+def test_a_restart_repeats_nothing_and_resolves_what_was_repaired_meanwhile(scene):
+    with start(scene) as first:
+        settle(first)
+        drift_spare(scene.cluster)
+        assert_recovered(first)
+        first.kill()
+    scene.cluster.patch_service(SPARE, {"metadata": {"annotations": None}})
+    with start(scene, "--grace", "1h") as second:
+        second.wait_for_event(SPARE, RESOLVED)
+        second.wait_for_sweeps()
+        assert second.findings() == {(DRIFTED, "type")}
+        assert story(second) == [(DRIFTED, DRIFT, 1), (SPARE, DRIFT, 1), (SPARE, RESOLVED, 1)]

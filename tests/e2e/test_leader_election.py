@@ -1,0 +1,93 @@
+"""Two side-cars and one Lease."""
+
+import signal
+from datetime import datetime
+
+from conformance import REPLAYS
+from kube import rule
+from scene import Setting
+from sidecar import Sidecar, parse_metrics
+from three_services import (
+    DRIFT,
+    DRIFTED,
+    assert_recovered,
+    drift_spare,
+    settle,
+    start,
+    story,
+    three_services,
+)
+
+ELECT = ("--leader-elect", "--leader-elect-namespace", "default")
+LEASES = "/apis/coordination.k8s.io/v1/namespaces/default/leases"
+
+
+def leads(sidecar: Sidecar) -> bool:
+    return sidecar.value("lbdrift_leader") == 1
+
+
+def assert_stands_by(sidecar: Sidecar) -> None:
+    families = {sample.name for sample in parse_metrics(sidecar.metrics_text())}
+    assert {name for name in families if not name.startswith("process_")} == {
+        "lbdrift_build_info",
+        "lbdrift_leader",
+    }
+    assert not leads(sidecar)
+    assert sidecar.status("/readyz") == 200
+
+
+def seconds(earlier: str, later: str) -> float:
+    return (datetime.fromisoformat(later) - datetime.fromisoformat(earlier)).total_seconds()
+
+
+def test_the_lead_passes_from_a_frozen_leader_and_back_from_one_that_stops(stage):
+    scene = stage(three_services())
+    cluster = scene.cluster
+
+    def lease() -> dict:
+        return cluster.call("GET", f"{LEASES}/lbdrift")["spec"]
+
+    with (
+        REPLAYS["aws"](scene.cloud.state, scene.cloud.settings) as other_cloud,
+        start(scene, *ELECT, env={"POD_NAME": "first"}) as first,
+    ):
+        settle(first)
+        other = Setting(scene.program, cluster, other_cloud)
+        with start(other, *ELECT, env={"POD_NAME": "second"}) as second:
+            first.wait_for_sweeps()
+            assert_stands_by(second)
+            assert other_cloud.calls == []
+
+            first.process.send_signal(signal.SIGSTOP)
+            records = [lease()]
+            second.wait_for(lambda: records.append(lease()) or leads(second), "the second to lead")
+            *_, frozen = (each for each in records if each["holderIdentity"].startswith("first_"))
+            assert lease()["holderIdentity"].startswith("second_")
+            assert 15 <= seconds(frozen["renewTime"], lease()["acquireTime"]) <= 20
+            settle(second)
+
+            drift_spare(cluster)
+            first.process.send_signal(signal.SIGCONT)
+            first.wait_for(lambda: not leads(first), "the first to stand down")
+            assert_recovered(second)
+            assert_stands_by(first)
+
+            second.stop()
+        first.wait_for(lambda: leads(first), "the first to lead before the Lease expires", 12)
+        assert_recovered(first)
+        assert lease()["leaseTransitions"] >= 2
+
+
+def test_a_denied_lease_is_reported_once_and_taken_when_granted(stage):
+    scene = stage(three_services())
+    rights = [rule("*", "*"), rule("get", "leases", "coordination.k8s.io")]
+    kubeconfig = scene.cluster.service_account(rights)
+    with start(scene, *ELECT, "--kubeconfig", kubeconfig) as sidecar:
+        sidecar.wait_for(lambda: "RBAC verb create on leases" in sidecar.log, "the denial")
+        assert scene.cloud.calls == []
+        rights.append(rule("create,update", "leases", "coordination.k8s.io"))
+        role = "/apis/rbac.authorization.k8s.io/v1/clusterroles/default-lbdrift"
+        scene.cluster.call("PATCH", role, {"rules": rights})
+        settle(sidecar)
+        assert story(sidecar) == [(DRIFTED, DRIFT, 1)]
+        assert sidecar.log.count("on leases") == 1
