@@ -36,7 +36,7 @@ NEEDED = [
     "watch services",
     "create events",
     "list namespaces",
-    "update leases.coordination.k8s.io",
+    "update leases",
 ]
 OPTIONAL = ["list secrets", "get awxs.awx.ansible.com", "get services", "list nodes"]
 

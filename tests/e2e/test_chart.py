@@ -105,7 +105,8 @@ def test_with_the_charts_rights_alone_it_leads_reports_and_resolves(stage):
         sidecar.wait_for_event("shop/web", "LoadBalancerDrift", "annotation-lost:")
         assert "lbdrift-0" in lease_holder(scene.cluster, NAMESPACE)
 
-        scene.cluster.remove("/api/v1/namespaces/shop/secrets/sh.helm.release.v1.web.v1")
+        tags = "service.beta.kubernetes.io/aws-load-balancer-additional-resource-tags"
+        scene.cluster.annotate("shop/web", {tags: "project=arena,cost-centre=4711"})
         sidecar.wait_for_event("shop/web", "LoadBalancerDriftResolved")
 
         scene.cluster.remove("/api/v1/namespaces/shop/services/web")

@@ -107,6 +107,7 @@ def test_the_image_is_small_with_certificates_and_no_other_program(image, tmp_pa
     assert sum((image / file).stat().st_size for file in files) < 25_000_000
     assert {file for file in files if "bin/" in file} == {"usr/bin/lbdrift"}
     assert "BEGIN CERTIFICATE" in (image / "etc/ssl/certs/ca-certificates.crt").read_text()
+    assert {"usr/share/doc/libc6/copyright", "var/lib/dpkg/status.d/libcjson1"} < files
 
     again = attempt([ROOT / "deploy/image/rootfs", image / "usr/bin/lbdrift", image], tmp_path)
     assert (again.returncode, again.stderr) == (2, f"rootfs: {image} is not empty\n")

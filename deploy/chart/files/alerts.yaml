@@ -79,7 +79,7 @@ groups:
       # Cloud actions hold a colon or a slash. Secrets, owners and Nodes are left out: those rights
       # are optional.
       - alert: LbdriftDenied
-        expr: max by (cluster, operation) (max_over_time(lbdrift_denied{operation=~".*[:/].*|(list|watch) services|[a-z]+ (events|namespaces|leases|leases.coordination.k8s.io)"}[3m])) > 0
+        expr: max by (cluster, operation) (max_over_time(lbdrift_denied{operation=~".*[:/].*|(list|watch) services|[a-z]+ (events|namespaces|leases)"}[3m])) > 0
         for: 15m
         labels:
           severity: warning
