@@ -1,10 +1,12 @@
 #include "intent/documents.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fts.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "intent/objects.h"
 #include "lbdrift/file.h"
 #include "lbdrift/memory.h"
 #include "lbdrift/yaml.h"
@@ -39,6 +41,34 @@ static void find_template(struct reader *reader, int document_line)
         found ? arena_strndup(reader->arena, found, strcspn(found, "\r\n")) : NULL;
 }
 
+struct inspection {
+    const char *file;
+    struct error *err;
+    bool failed;
+};
+
+static void refuse(struct inspection *inspection, const cJSON *object, const char *problem)
+{
+    if (!inspection->failed)
+        error_set(inspection->err, ERROR_INVALID, "%s:%d: %s", inspection->file, yaml_line(object),
+                  problem);
+    inspection->failed = true;
+}
+
+/* Kubernetes would refuse these too. Passing over them would look like finding nothing wrong. */
+static void inspect(void *user, const cJSON *object, const char *kind)
+{
+    struct arena *arena = arena_new();
+    bool core = text_is(json_string(object, "apiVersion"), "v1");
+    if (core && !text_is(kind, "Service") &&
+        (text_distance(kind, "Service", 2) <= 2 || !isupper((unsigned char)*kind)))
+        refuse(user, object, arena_printf(arena, "v1 has no kind %s", text_quote(arena, kind)));
+    if (object_is_service(object, kind) && !object_text(arena, object, "name") &&
+        !object_text(arena, object, "generateName"))
+        refuse(user, object, "a Service has no metadata.name");
+    arena_free(arena);
+}
+
 static bool take_document(void *user, const cJSON *root, struct error *err)
 {
     struct reader *reader = user;
@@ -50,6 +80,13 @@ static bool take_document(void *user, const cJSON *root, struct error *err)
         return error_set(err, ERROR_INVALID,
                          "%s: this is the log of `terraform plan -json`; " SHOW_JSON,
                          document->file);
+    struct inspection inspection = {document->file, err};
+    if (json_get(root, "apiVersion") && json_get(root, "metadata") && !json_string(root, "kind"))
+        refuse(&inspection, root, "an object has no kind");
+    objects_each(root, inspect, &inspection);
+    if (inspection.failed)
+        return false;
+
     document->root = root;
     document->terraform = json_get(root, "format_version") && !json_get(root, "kind");
     find_template(reader, yaml_line(root));

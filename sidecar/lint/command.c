@@ -39,7 +39,7 @@ static void write_problem(struct json_writer *json, const struct problem *proble
     const struct finding *finding = &problem->finding;
     json_write_open(json, NULL, '{');
     json_write_text(json, "file", subject->file);
-    fprintf(json->out, ",\n%*s\"line\": %d", 2 * json->depth, "", problem->line);
+    json_write_number(json, "line", problem->line);
     json_write_text(json, "template", subject->template);
     json_write_text(json, "kind", subject->kind);
     json_write_text(json, "namespace", subject->namespace);
@@ -78,7 +78,7 @@ static enum exit_code conclude(const struct options *options, struct lint_result
             LOG_ERROR, "%s",
             result.saw_terraform
                 ? "lint reads Kubernetes manifests; give Terraform's output to check --manifests"
-                : "the input holds no Kubernetes object: no document has a kind");
+                : "the input holds no Kubernetes object");
         return EXIT_TROUBLE;
     }
     if (options->json) {

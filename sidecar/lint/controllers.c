@@ -23,11 +23,20 @@ bool controllers_are_addressed(const struct provider *provider, const struct ser
     return addressed;
 }
 
-static void add_exposure(struct arena *arena, struct findings *findings, const struct wish *foreign,
-                         const struct lb *want)
+/* Only that one is known to make a load balancer public unless it is told otherwise. */
+static bool is_default(const struct provider *provider, const struct controller *controller)
 {
+    const struct service plain = {"default", "plain", .type = SERVICE_LOAD_BALANCER};
+    return provider->claim(&plain).controller == controller;
+}
+
+/* For when nothing but another cloud's key asks for a private address. */
+static void add_exposure(struct arena *arena, struct findings *findings,
+                         const struct request *request, const struct lb *want)
+{
+    const struct wish *foreign = request->foreign_private;
     const struct field *exposure = lb_find(want, CHECK_EXPOSURE, NULL, NULL);
-    if (exposure && strings_have(exposure->values, exposure_name(EXPOSURE_PUBLIC)))
+    if (foreign && exposure && exposure->wish == foreign)
         *LIST_PUSH(arena, findings) = (struct finding){
             .check = CHECK_EXPOSURE,
             .severity = SEVERITY_CRITICAL,
@@ -50,14 +59,11 @@ static struct opinion ask(struct arena *arena, const struct provider *provider,
         opinion.foreign_keys += wish->read_by && wish->read_by != controller;
     }
 
-    /* Without the other cloud's request, the expectation is what the controller will do. */
-    const struct wish *foreign = request->foreign_private;
-    request->foreign_private = NULL;
     struct lb want = {0};
     provider->expect(arena, request, &want);
     opinion.findings = assess_offline(arena, request, &want);
-    if (foreign && certain)
-        add_exposure(arena, &opinion.findings, foreign, &want);
+    if (certain && is_default(provider, controller))
+        add_exposure(arena, &opinion.findings, request, &want);
     return opinion;
 }
 
@@ -73,20 +79,20 @@ static void make_conditional(struct arena *arena, struct findings findings,
 }
 
 /* A webhook may yet give a Service without a class to another controller. One that reads more of
- * its keys, and finds less wrong, is taken to be the one that the author has in mind. */
+ * its keys, and finds no more wrong, is taken to be the one that the author has in mind. */
 static struct findings judge_load_balancer(struct arena *arena, const struct provider *provider,
                                            const struct service *service,
                                            const struct controller *claimant, bool certain)
 {
     const struct controller *const *controllers = provider->catalogue->controllers;
-    struct opinion first = ask(arena, provider, claimant, service, certain), best = first;
+    struct opinion best = ask(arena, provider, claimant, service, certain);
     if (service->load_balancer_class || !controllers[1])
         return best.findings;
 
     const struct controller *chosen = claimant;
     for (; *controllers && best.findings.count; controllers++) {
         struct opinion other = ask(arena, provider, *controllers, service, certain);
-        if (other.foreign_keys < first.foreign_keys && other.findings.count < best.findings.count) {
+        if (other.foreign_keys < best.foreign_keys && other.findings.count <= best.findings.count) {
             best = other;
             chosen = *controllers;
         }
