@@ -1,0 +1,298 @@
+"""Declared intent, read from a real API server: owners, Helm releases, Namespaces, and rights."""
+
+import base64
+import gzip
+import json
+import re
+from pathlib import Path
+
+from kube import rule
+from scene import recording
+
+AWS = "service.beta.kubernetes.io/aws-load-balancer-"
+HOSTNAME = "external-dns.alpha.kubernetes.io/hostname"
+PASSWORD = "correct-horse-battery"
+BASIC_RIGHTS = [rule("get,list,watch", "services,nodes"), rule("*", "events")]
+GROUP = "intent.example.com"
+
+TEMPLATE = """\
+apiVersion: v1
+kind: Service
+metadata:
+  name: web
+  annotations: %s
+spec:
+  type: LoadBalancer
+  selector: {app: web}
+  ports: [{name: http, port: 80, targetPort: 8080}]
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: web}
+stringData:
+  password: {{ .Values.password }}
+"""
+
+
+def write_chart(folder: Path, *, forwards: bool) -> list:
+    """Returns helm's arguments for the release "web" of this chart."""
+    (folder / "chart/templates").mkdir(parents=True, exist_ok=True)
+    (folder / "chart/Chart.yaml").write_text("apiVersion: v2\nname: web\nversion: 1.0.0\n")
+    annotations = "{{ toJson .Values.service.annotations }}" if forwards else "{}"
+    (folder / "chart/templates/all.yaml").write_text(TEMPLATE % annotations)
+    values = {"password": PASSWORD, "service": {"annotations": {HOSTNAME: "shop.example.com"}}}
+    (folder / "values.json").write_text(json.dumps(values))
+    return ["web", folder / "chart", "-n", "shop", "-f", folder / "values.json"]
+
+
+def plain_scene(stage):
+    """The healthy load balancer shop/web, which is from no release."""
+    recorded = recording("intent/helm-external-dns-hostname-lost")
+    recorded["objects"] = [item for item in recorded["objects"] if item["kind"] != "Secret"]
+    for item in recorded["objects"]:
+        item["metadata"].pop("annotations", None)
+    return stage(recorded)
+
+
+def requests(cluster, verb: str, resource: str) -> int:
+    """How many the API server has answered."""
+    lines = cluster.call("GET", "/metrics").decode().splitlines()
+    return sum(
+        int(line.rsplit(" ", 1)[1])
+        for line in lines
+        if line.startswith("apiserver_request_total{")
+        and f'resource="{resource}"' in line
+        and f'verb="{verb}"' in line
+    )
+
+
+def define(cluster, kind: str) -> None:
+    schema = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+    version = {"name": "v1", "served": True, "storage": True, "subresources": {"status": {}}}
+    cluster.create(
+        {
+            "apiVersion": "apiextensions.k8s.io/v1",
+            "kind": "CustomResourceDefinition",
+            "metadata": {"name": f"{kind.lower()}s.{GROUP}"},
+            "spec": {
+                "group": GROUP,
+                "scope": "Namespaced",
+                "names": {"kind": kind, "plural": f"{kind.lower()}s"},
+                "versions": [version | {"schema": {"openAPIV3Schema": schema}}],
+            },
+        }
+    )
+
+
+def create_owner(cluster, kind: str, name: str, spec: dict, owners: tuple = ()) -> dict:
+    """Returns a reference to it."""
+    head = {"apiVersion": f"{GROUP}/v1", "kind": kind}
+    metadata = {"namespace": "shop", "name": name, "ownerReferences": list(owners)}
+    return head | {"name": name, "uid": cluster.create(head | {"metadata": metadata, "spec": spec})}
+
+
+def create_service(cluster, name: str, kind: str = "LoadBalancer", **metadata) -> None:
+    metadata |= dict(zip(("namespace", "name"), name.split("/"), strict=True))
+    spec = {"type": kind, "ports": [{"port": 80}]}
+    cluster.create({"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": spec})
+
+
+def store_release(cluster, name: str, packed: bytes, status: str = "deployed") -> None:
+    """Makes revision 1 of the release "namespace/name" by hand."""
+    namespace, name = name.split("/")
+    labels = {"owner": "helm", "name": name, "status": status, "version": "1"}
+    metadata = {"namespace": namespace, "name": f"sh.helm.release.v1.{name}.v1", "labels": labels}
+    data = {"release": base64.b64encode(base64.b64encode(packed)).decode()}
+    cluster.create({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": data})
+
+
+def of_release(name: str) -> dict:
+    namespace, name = name.split("/")
+    return {"meta.helm.sh/release-name": name, "meta.helm.sh/release-namespace": namespace}
+
+
+LOSING_SPEC = {"service": {"annotations": {HOSTNAME: "shop.example.com"}}}
+LOSING_RELEASE = gzip.compress(
+    json.dumps({"config": LOSING_SPEC, "manifest": "kind: Service\nmetadata: {name: web}"}).encode()
+)
+
+
+def losers(result) -> set[str]:
+    return {name for name in result.services if "annotation-lost" in result.checks(name)}
+
+
+def test_a_chart_loses_an_annotation_until_it_is_upgraded(stage, tmp_path):
+    scene = plain_scene(stage)
+    cluster = scene.cluster
+    cluster.helm("install", *write_chart(tmp_path, forwards=False), "--take-ownership")
+
+    with scene.sidecar("--intent", "helm", "--log-level", "debug") as sidecar:
+        event = sidecar.wait_for_event("shop/web", "LoadBalancerDrift", "annotation-lost:")
+        assert "service.annotations" in event["message"]
+        reads = requests(cluster, "GET", "secrets")
+        sidecar.wait_for_sweeps(2)
+        assert requests(cluster, "GET", "secrets") == reads
+
+        explained = scene.run("explain", "web", "-n", "shop")
+        assert "shop.example.com" in explained.stdout
+        shown = [explained.stdout, explained.stderr, sidecar.metrics_text(), sidecar.log]
+        assert PASSWORD not in json.dumps([shown, cluster.events()])
+
+        cluster.helm("upgrade", *write_chart(tmp_path, forwards=True))
+        sidecar.wait_for_event("shop/web", "LoadBalancerDriftResolved", "annotation-lost")
+        assert sidecar.findings() == set()
+
+
+def test_a_release_in_a_config_map_is_read(stage):
+    scene = plain_scene(stage)
+    labels = {"owner": "helm", "name": "web", "status": "failed", "version": "1"}
+    scene.cluster.create(
+        {
+            "apiVersion": "v1",
+            "kind": "ConfigMap",
+            "metadata": {
+                "namespace": "shop",
+                "name": "sh.helm.release.v1.web.v1",
+                "labels": labels,
+            },
+            "data": {"release": base64.b64encode(LOSING_RELEASE).decode()},
+        }
+    )
+    scene.cluster.annotate("shop/web", of_release("shop/web"))
+    assert scene.check().checks("shop/web") == {"annotation-lost"}
+
+
+def test_releases_that_are_uninstalled_damaged_or_too_large_are_left_out(stage):
+    scene = plain_scene(stage)
+    releases = {
+        "live": (LOSING_RELEASE, "deployed"),
+        "gone": (LOSING_RELEASE, "uninstalled"),
+        "broken": (gzip.compress(f'{{"password": {PASSWORD}'.encode()), "deployed"),
+        "cut": (LOSING_RELEASE[:40], "deployed"),
+        "huge": (gzip.compress(b" " * (40 << 20)), "deployed"),
+    }
+    for namespace, release in releases.items():
+        store_release(scene.cluster, f"{namespace}/web", *release)
+        create_service(
+            scene.cluster, f"{namespace}/web", annotations=of_release(f"{namespace}/web")
+        )
+
+    lists = requests(scene.cluster, "LIST", "secrets")
+    result = scene.check()
+    assert requests(scene.cluster, "LIST", "secrets") == lists + 1
+    assert losers(result) == {"live/web"}
+    assert "unknown" not in result.states().values()
+    assert sorted(re.findall(r"release (\w+)/web.* left out", result.stderr)) == [
+        "broken",
+        "cut",
+        "huge",
+    ]
+    assert "more than 32 MiB" in result.stderr
+    assert PASSWORD not in result.stdout + result.stderr
+
+
+def test_owners_are_read_once_for_each_change(stage):
+    scene = plain_scene(stage)
+    cluster = scene.cluster
+    define(cluster, "Crate")
+    owners = [create_owner(cluster, "Crate", f"crate-{number}", {}) for number in range(6)]
+    cluster.patch_service("shop/web", {"metadata": {"ownerReferences": owners}})
+    path = f"/apis/{GROUP}/v1/namespaces/shop/crates/crate-3"
+
+    with scene.sidecar() as sidecar:
+        sidecar.wait_for_sweeps(2)
+        reads = requests(cluster, "GET", "crates")
+        cluster.call("PATCH", f"{path}/status", {"status": LOSING_SPEC})
+        sidecar.wait_for_sweeps(2)
+        assert requests(cluster, "GET", "crates") == reads
+        assert sidecar.findings() == set()
+
+        cluster.call("PATCH", path, {"spec": LOSING_SPEC})
+        sidecar.wait_for_event("shop/web", "LoadBalancerDrift", "Crate shop/crate-3")
+        cluster.call("DELETE", path)
+        sidecar.wait_for_event("shop/web", "LoadBalancerDriftResolved", "annotation-lost")
+
+
+def test_an_owner_is_followed_by_uid_and_one_that_is_gone_is_no_failure(stage):
+    scene = plain_scene(stage)
+    define(scene.cluster, "Crate")
+    owner = create_owner(scene.cluster, "Crate", "crate", LOSING_SPEC)
+    references = {
+        "old-version": owner | {"apiVersion": f"{GROUP}/v1beta1"},
+        "namesake": owner | {"uid": "1"},
+        "deleted": owner | {"name": "none", "uid": "2"},
+        "unserved": owner | {"apiVersion": "gone.example.com/v1", "uid": "3"},
+        "odd-name": owner | {"name": "../../secrets", "uid": "4"},
+    }
+    for name, reference in references.items():
+        create_service(scene.cluster, f"shop/{name}", ownerReferences=[reference])
+    result = scene.check()
+    assert losers(result) == {"shop/old-version"}
+    assert "unknown" not in result.states().values()
+
+
+def test_a_key_that_reached_a_relative_by_another_way_is_not_lost(stage):
+    scene = plain_scene(stage)
+    cluster = scene.cluster
+    define(cluster, "Crate")
+    top = create_owner(cluster, "Crate", "top", LOSING_SPEC)
+    middle = create_owner(cluster, "Crate", "middle", {}, (top,))
+    cluster.patch_service("shop/web", {"metadata": {"ownerReferences": [top]}})
+    create_service(cluster, "shop/web-nodes", "ClusterIP", ownerReferences=[middle])
+    assert scene.check().checks("shop/web") == {"annotation-lost"}
+    cluster.annotate("shop/web-nodes", {HOSTNAME: "shop.example.com"})
+    assert scene.check().states() == {"shop/web": "in-sync"}
+
+
+def test_without_rights_the_rest_works_and_each_source_is_named_once(stage):
+    scene = plain_scene(stage)
+    cluster = scene.cluster
+    define(cluster, "Crate")
+    owner = create_owner(cluster, "Crate", "crate", LOSING_SPEC)
+    store_release(cluster, "shop/web", LOSING_RELEASE)
+    annotations = of_release("shop/web") | {"lbdrift/expect": "exposure=internal"}
+    cluster.patch_service(
+        "shop/web", {"metadata": {"ownerReferences": [owner], "annotations": annotations}}
+    )
+    kubeconfig = cluster.service_account(BASIC_RIGHTS)
+
+    with scene.sidecar("--kubeconfig", kubeconfig, "--intent", "owner,helm") as sidecar:
+        sidecar.wait_for_event("shop/web", "LoadBalancerDrift", "policy:")
+        sidecar.wait_for_sweeps(2)
+        assert sidecar.findings() == {("shop/web", "policy")}
+        for right in ("list secrets", f"get crates.{GROUP}", "get namespaces"):
+            assert sidecar.log.count(right) == 1, right
+
+
+def test_where_only_get_is_granted_many_are_read_one_by_one(stage):
+    scene = plain_scene(stage)
+    cluster = scene.cluster
+    define(cluster, "Crate")
+    owners = [create_owner(cluster, "Crate", f"crate-{number}", {}) for number in range(6)]
+    cluster.patch_service("shop/web", {"metadata": {"ownerReferences": owners}})
+    for number in range(5):
+        create_service(cluster, f"team-{number}/web")
+    rights = [*BASIC_RIGHTS, rule("get", "namespaces"), rule("get", "crates", GROUP)]
+
+    with scene.sidecar("--kubeconfig", cluster.service_account(rights)) as sidecar:
+        sidecar.wait_for_sweeps(1)
+        expectation = {"metadata": {"annotations": {"lbdrift/expect": "exposure=internal"}}}
+        cluster.call("PATCH", "/api/v1/namespaces/shop", expectation)
+        path = f"/apis/{GROUP}/v1/namespaces/shop/crates/crate-0"
+        cluster.call("PATCH", path, {"spec": LOSING_SPEC})
+        sidecar.wait_for_event("shop/web", "LoadBalancerDrift", "policy:")
+        sidecar.wait_for_event("shop/web", "LoadBalancerDrift", "annotation-lost:")
+        assert "cannot see" not in sidecar.log
+
+
+def test_manifests_come_from_standard_input_and_a_broken_one_is_an_error(stage):
+    scene = plain_scene(stage)
+    metadata = {"namespace": "shop", "name": "web", "annotations": {f"{AWS}internal": "true"}}
+    manifest = json.dumps({"apiVersion": "v1", "kind": "Service", "metadata": metadata})
+    result = scene.check("--manifests", "-", stdin=manifest)
+    assert result.checks("shop/web") == {"annotation-lost", "exposure"}
+    assert "standard input:1" in result.findings("shop/web")["exposure"]["source"]
+
+    broken = scene.check("--manifests", "-", stdin="a: b\nc: [d\n")
+    assert (broken.returncode, broken.stdout) == (2, "")
+    assert re.search(r"standard input:[23]: ", broken.stderr)
