@@ -35,12 +35,18 @@ static struct line finding_line(const struct assessment *service, unsigned index
                           {finding->actual}}};
 }
 
+/* `*last` is the finding that was printed before, or NULL. */
 static void print_findings_of(struct page *page, const struct report *report,
-                              const struct table *table, const struct assessment *service)
+                              const struct table *table, const struct assessment *service,
+                              const struct finding **last)
 {
+    if (*last)
+        page_gap(page);
     for (unsigned i = 0; i < service->findings.count; i++) {
+        const struct finding *finding = &service->findings.items[i];
         table_print_row(page, table, finding_line(service, i).cells + first_column(report));
-        print_finding(page, service, i, table->count == table->rigid);
+        print_finding(page, finding, *last, table->count == table->rigid);
+        *last = finding;
     }
 }
 
@@ -59,16 +65,12 @@ static void print_findings(struct page *page, const struct report *report)
         table.count = table.rigid; /* the values go below */
     table_print_header(page, &table);
 
-    bool first = true;
+    const struct finding *last = NULL;
     for (int severity = SEVERITY_CRITICAL; severity >= SEVERITY_WARNING; severity--) {
         for (unsigned i = 0; i < report->services.count; i++) {
             const struct assessment *service = &report->services.items[i];
-            if (!service->findings.count || (int)service->findings.items[0].severity != severity)
-                continue;
-            if (!first)
-                page_gap(page);
-            first = false;
-            print_findings_of(page, report, &table, service);
+            if (service->findings.count && (int)service->findings.items[0].severity == severity)
+                print_findings_of(page, report, &table, service, &last);
         }
     }
 }

@@ -117,7 +117,7 @@ static void print_findings(struct page *page, const struct assessment *service)
         page_put(page, severity_style(finding->severity),
                  arena_printf(page->arena, " (%s)", severity_name(finding->severity)));
         page_end_line(page);
-        print_finding(page, service, i, true);
+        print_finding(page, finding, i > 0 ? finding - 1 : NULL, true);
     }
 }
 

@@ -73,18 +73,22 @@ static const char *unless_repeated(const char *text, const char *before)
     return text && text_is(text, before) ? "as above" : text;
 }
 
-void print_finding(struct page *page, const struct assessment *service, unsigned index,
+void print_finding(struct page *page, const struct finding *finding, const struct finding *before,
                    bool with_values)
 {
-    const struct finding *finding = &service->findings.items[index];
-    struct finding before = index > 0 ? finding[-1] : (struct finding){0};
+    struct finding above = before ? *before : (struct finding){0};
     if (with_values) {
         print_detail(page, "expected", finding->expected);
         print_detail(page, "actual", finding->actual);
     }
-    print_detail(page, "source", unless_repeated(finding->source, before.source));
-    print_detail(page, "cause", unless_repeated(finding->cause, before.cause));
-    print_fix(page, unless_repeated(finding->fix, before.fix));
+    if (text_is(finding->source, above.source) && text_is(finding->cause, above.cause) &&
+        text_is(finding->fix, above.fix)) {
+        print_fix(page, "as above, for the same cause");
+        return;
+    }
+    print_detail(page, "source", unless_repeated(finding->source, above.source));
+    print_detail(page, "cause", unless_repeated(finding->cause, above.cause));
+    print_fix(page, unless_repeated(finding->fix, above.fix));
 }
 
 const char *arrival_name(enum arrival arrival)

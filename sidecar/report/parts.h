@@ -20,8 +20,8 @@ const char *skipped_in_words(struct arena *arena, const struct assessment *servi
 void print_detail(struct page *page, const char *label, const char *text);
 /* The same, for a text that may hold a command. */
 void print_fix(struct page *page, const char *fix);
-/* The details of one of the Service's findings. */
-void print_finding(struct page *page, const struct assessment *service, unsigned index,
+/* What it shares with `before`, the finding above it or NULL, is not said again. */
+void print_finding(struct page *page, const struct finding *finding, const struct finding *before,
                    bool with_values);
 
 enum arrival { ARRIVAL_LOST, ARRIVAL_UNCLEAR, ARRIVAL_CHANGED, ARRIVAL_PRESENT };

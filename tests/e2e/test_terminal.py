@@ -117,7 +117,7 @@ def test_explain_follows_a_lost_annotation_to_the_cloud(stage):
 
 @pytest.mark.parametrize("recorded", ["aws/classic-default", "azure/public-default"])
 def test_hostile_annotations_stay_text(stage, recorded):
-    hostile = "\"'`$(x)\\\nFORGED\r\x1b[2J\x1b]0;title\x07\x9b\u202e%s%n"
+    hostile = "\"'`$(x)\\ONE\nTWO\r\x1b[2J\x1b]0;title\x07\x9b\u202e%s%n"
     prefix = "service.beta.kubernetes.io/"
     recorded = recording(recorded)
     (service,) = (item for item in recorded["objects"] if item["kind"] == "Service")
@@ -136,7 +136,7 @@ def test_hostile_annotations_stay_text(stage, recorded):
 
     for words in (("check", "-A"), ("explain", "web", "-n", "shop")):
         piped = scene.run(*words).stdout
-        assert "\\nFORGED" in piped and "\nFORGED" not in piped
+        assert "ONE\\nTWO" in piped and "ONE\nTWO" not in piped
         for shown in (piped, COLOUR.sub("", in_window(scene, 80, *words))):
             assert not CONTROL.search(shown)
             assert len(shown) < 50_000

@@ -49,6 +49,7 @@ TEST(the_worst_comes_first_with_its_fix_below)
 {
     struct report report = {0};
     add_finding(add_service(&report, "api", STATE_DRIFTED), CHECK_TAGS, SEVERITY_WARNING, "none");
+    report.services.items[0].findings.items[0].fix = "tag it";
     add_service(&report, "db", STATE_IN_SYNC);
     struct assessment *web = add_service(&report, "web", STATE_DRIFTED);
     add_finding(web, CHECK_EXPOSURE, SEVERITY_CRITICAL, "public");
@@ -59,12 +60,11 @@ TEST(the_worst_comes_first_with_its_fix_below)
                         "  cause:    a slip\n"
                         "  fix:      mend it\n"
                         "shop       web   warning   type      this      classic\n"
-                        "  cause:    as above\n"
-                        "  fix:      as above\n"
+                        "  fix:      as above, for the same cause\n"
                         "\n"
                         "shop       api   warning   tags      this      none\n"
-                        "  cause:    a slip\n"
-                        "  fix:      mend it\n"
+                        "  cause:    as above\n"
+                        "  fix:      tag it\n"
                         "\n"
                         "3 findings (1 critical). 3 Services: 2 drifted, 1 in-sync.\n");
 }
