@@ -53,8 +53,10 @@ static const char *const remove_failure =
 static bool has_not_reacted(const struct evidence *evidence)
 {
     const struct history *history = evidence->history;
-    /* Event times are whole seconds. */
-    return !history->unknown && !history->denied &&
+    /* A Service that was never edited has had its pass, or it would have no load balancer. Times
+     * are whole seconds. */
+    bool was_edited = evidence->changed_at > service_of(evidence)->created_at + 1;
+    return was_edited && !history->unknown && !history->denied &&
            history->succeeded_at + 1 < evidence->changed_at &&
            evidence->now - evidence->changed_at < EVENT_LIFETIME;
 }
@@ -79,10 +81,10 @@ static struct finding blame_circumstances(struct arena *arena, const struct evid
                                 price, another_pass(arena, evidence))};
     return (struct finding){
         .cause = "the Service has not changed since the controller's last pass, so someone "
-                 "probably changed this in the cloud",
+                 "probably edited the load balancer in the cloud",
         .fix = arena_printf(arena,
-                            "if that was on purpose, ask for it on the Service. To have the "
-                            "controller undo it%s: %s",
+                            "if that was on purpose, ask for it on the Service. Otherwise see that "
+                            "the controller is running, and prompt a pass%s: %s",
                             price, another_pass(arena, evidence))};
 }
 

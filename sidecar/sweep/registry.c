@@ -1,11 +1,13 @@
 #include "sweep/registry.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "kube/event_writer.h"
 #include "kube/mirror.h"
 #include "kube/selector.h"
 #include "kube/service_record.h"
+#include "lbdrift/clock.h"
 #include "lbdrift/memory.h"
 
 struct entry {
@@ -65,7 +67,15 @@ static bool is_in_scope(const struct registry *registry, const struct service *s
            options->provider->claim(service).kind != CLAIM_NONE;
 }
 
-static void store(struct registry *registry, const struct service *service, bool in_scope)
+/* Removing an annotation leaves no time in managedFields, and can take the newest one away. */
+static void date_change(const struct service *before, struct service *after)
+{
+    after->changed_at = fmax(after->changed_at, before->changed_at);
+    if (after->annotations.count < before->annotations.count)
+        after->changed_at = fmax(after->changed_at, floor(clock_wall()));
+}
+
+static void store(struct registry *registry, struct service *service, bool in_scope)
 {
     struct entry *entry = map_get(&registry->entries, service->uid);
     if (!entry)
@@ -74,6 +84,8 @@ static void store(struct registry *registry, const struct service *service, bool
     entry->listing = registry->listing;
     if (before.service && before.in_scope == in_scope && service_equal(before.service, service))
         return;
+    if (before.service)
+        date_change(before.service, service);
     entry->service = service_keep(service);
     entry->in_scope = in_scope;
     map_put(&registry->entries, entry->service->uid, entry);
@@ -88,8 +100,7 @@ static void service_changed(void *user, const cJSON *object)
 {
     struct registry *registry = user;
     struct arena *arena = arena_new();
-    const struct service *service =
-        service_parse(arena, object, registry->options.provider->catalogue);
+    struct service *service = service_parse(arena, object, registry->options.provider->catalogue);
     if (service && service->uid && service->namespace)
         store(registry, service, is_in_scope(registry, service, object));
     arena_free(arena);

@@ -106,11 +106,14 @@ TEST(the_cause_follows_from_the_controllers_events)
 {
     struct toy *toy = TOY_WITH(NULL);
     toy_field(toy, CHECK_ATTRIBUTES, "idle timeout", "60", "30");
-    assert_mentions(first(toy).cause, "changed this in the cloud");
+    assert_mentions(first(toy).cause, "edited the load balancer in the cloud");
     toy->evidence.changed_at = toy->evidence.now - 300;
     assert_mentions(first(toy).cause, "may be down");
+    toy->service.created_at = toy->evidence.changed_at;
+    assert_mentions(first(toy).cause, "edited the load balancer in the cloud");
+    toy->service.created_at = 0;
     toy->history.succeeded_at = toy->evidence.now - 299;
-    assert_mentions(first(toy).cause, "changed this in the cloud");
+    assert_mentions(first(toy).cause, "edited the load balancer in the cloud");
     fail_since(toy, 290, 10);
     assert_mentions(first(toy).cause, "no such subnet");
     assert_string_equal(ids(toy), "attributes");
