@@ -7,8 +7,6 @@
 
 enum { RECENT_FAILURE = 20 * 60, HUNG_DELETION = 15 * 60 };
 
-#define IDENTITY_CHECKS                                                                            \
-    (CHECK_BIT(CHECK_DUPLICATE) | CHECK_BIT(CHECK_TYPE) | CHECK_BIT(CHECK_EXPOSURE))
 #define ALL_CHECKS (CHECK_BIT(CHECK_COUNT) - 1)
 
 struct assessor {
@@ -177,7 +175,7 @@ static void judge_all(struct assessor *assessor)
     for (enum check check = CHECK_ANNOTATION_INVALID; check <= CHECK_ANNOTATION_IGNORED; check++)
         record(assessor, check,
                judge_flaws(arena, evidence, check, assessor->result.verdicts, differences));
-    record(assessor, CHECK_ANNOTATION_LOST, judge_lost(arena, evidence, existence));
+    record(assessor, CHECK_ANNOTATION_LOST, judge_lost(arena, evidence, existence, differences));
     record(assessor, CHECK_POLICY, judge_policy(arena, evidence, existence));
     record(assessor, CHECK_SYNC_FAILED, judge_controller(assessor));
 }

@@ -4,7 +4,7 @@
 #include "lbdrift/clock.h"
 
 enum {
-    LONGEST_QUOTED_EVENT = 400,
+    LONGEST_QUOTED_EVENT = 1000,
     EVENT_LIFETIME =
         3600, /* the API server's default: older Events prove nothing by their absence */
 };
@@ -88,15 +88,20 @@ static struct finding blame_circumstances(struct arena *arena, const struct evid
                             price, another_pass(arena, evidence))};
 }
 
+const char *fix_with_consequence(struct arena *arena, const char *edit, const struct field *field)
+{
+    if (field->fix)
+        return arena_printf(arena, "%s. Then %s", edit, field->fix);
+    return field->warning ? arena_printf(arena, "%s (%s)", edit, field->warning) : edit;
+}
+
 /* An edit in place is offered as a command only where it replaces nothing. */
 static const char *fix_for_flaw(struct arena *arena, const struct evidence *evidence,
                                 const struct field *field)
 {
     const struct wish *wish = field->wish;
-    if (field->fix)
-        return arena_printf(arena, "%s; %s", wish->fix, field->fix);
-    if (field->warning)
-        return arena_printf(arena, "%s (%s)", wish->fix, field->warning);
+    if (field->fix || field->warning)
+        return fix_with_consequence(arena, wish->fix, field);
     const char *value = wish_good_value(arena, wish);
     if (wish->flaw != FLAW_INVALID || !text_is(wish->key, wish->written_key) || !value ||
         text_is(value, wish->written_value) || text_has(value, "`") ||
@@ -203,6 +208,18 @@ struct finding describe_missing(struct arena *arena, const struct evidence *evid
     return finding;
 }
 
+/* Controllers name the key that they reject, or its value, or the first key within that. */
+static bool failure_names(struct arena *arena, const struct history *history,
+                          const struct wish *wish)
+{
+    if (wish->flaw != FLAW_INVALID || !text_is(wish->key, wish->written_key) ||
+        !history_failing(history))
+        return false;
+    struct strings parts = text_split(arena, wish->written_value, "=");
+    return text_has(history->failure_message, wish->key) ||
+           (wish->annotation && parts.count && text_has(history->failure_message, parts.items[0]));
+}
+
 /* What in the Service makes the controller fail, where the failure or the provider says so. */
 static void blame_service(struct arena *arena, const struct evidence *evidence, struct draft *draft)
 {
@@ -216,9 +233,7 @@ static void blame_service(struct arena *arena, const struct evidence *evidence, 
         const struct wish *wish = &wishes.items[i];
         bool lost_type =
             wish->flaw == FLAW_LOST && wish->annotation && wish->annotation->check == CHECK_TYPE;
-        bool named = wish->flaw == FLAW_INVALID && history_failing(evidence->history) &&
-                     text_has(evidence->history->failure_message, wish->key);
-        if (lost_type || named)
+        if (lost_type || failure_names(arena, evidence->history, wish))
             draft_add(arena, draft, (struct finding){.cause = wish->cause, .fix = wish->fix});
     }
 }

@@ -19,6 +19,9 @@ struct finding draft_finish(struct arena *arena, const struct draft *draft, enum
 /* The controller's latest word on the Service is a failure. */
 bool history_failing(const struct history *history);
 
+/* An edit to the Service, with what it takes or costs to bring `field` about. */
+const char *fix_with_consequence(struct arena *arena, const char *edit, const struct field *field);
+
 /* `differences` are all of one check. */
 struct finding describe_differences(struct arena *arena, const struct evidence *evidence,
                                     struct differences differences);

@@ -106,7 +106,8 @@ const char *field_text(struct arena *arena, const struct field *field)
         const char *value = sorted.items[i];
         strings_add(arena, &shown, *value ? text_printable(arena, value, LONGEST_VALUE) : "\"\"");
     }
-    const char *text = strings_join(arena, shown, field->match == MATCH_ANY ? " or " : ", ");
+    const char *separator = field->match == MATCH_ANY ? " or " : field->note ? " and " : ", ";
+    const char *text = strings_join(arena, shown, separator);
     if (sorted.count > shown.count)
         return arena_printf(arena, "%s and %u more", text, sorted.count - shown.count);
     return text;

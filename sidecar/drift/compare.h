@@ -4,6 +4,10 @@
 
 #include "lbdrift/lb.h"
 
+/* What a load balancer is, as against how it is set up. */
+#define IDENTITY_CHECKS                                                                            \
+    (CHECK_BIT(CHECK_DUPLICATE) | CHECK_BIT(CHECK_TYPE) | CHECK_BIT(CHECK_EXPOSURE))
+
 struct difference {
     const struct field *want;
     const struct field *have; /* NULL if it is absent */

@@ -7,13 +7,16 @@ static enum check check_for_flaw(enum flaw flaw)
     return flaw == FLAW_IGNORED ? CHECK_ANNOTATION_IGNORED : CHECK_NONE;
 }
 
-static struct finding describe_flaw(struct arena *arena, const struct wish *wish)
+static struct finding describe_flaw(struct arena *arena, const struct service *service,
+                                    const struct wish *wish)
 {
+    /* A split key's value is only a part of what is on the Service. */
+    const char *value = pairs_get(service->annotations, wish->written_key);
     struct finding part = {
         .check = check_for_flaw(wish->flaw),
         .expected = "annotations that take effect",
         .actual = arena_printf(arena, "%s: %s", wish->written_key,
-                               text_quote(arena, wish->written_value)),
+                               text_quote(arena, value ? value : wish->written_value)),
         .cause = wish->cause,
         .fix = wish->fix,
         .source = wish->source,
@@ -92,7 +95,7 @@ struct outcome judge_flaws(struct arena *arena, const struct evidence *evidence,
         else if (consequence == VERDICT_FAILED)
             otherwise = VERDICT_FAILED;
         else
-            draft_add(arena, &draft, describe_flaw(arena, wish));
+            draft_add(arena, &draft, describe_flaw(arena, comparison->request->service, wish));
     }
     if (check == CHECK_ANNOTATION_INVALID)
         add_policy_mistakes(arena, policy, &draft);
@@ -107,8 +110,21 @@ static bool is_of_another_cloud(const struct request *request, const struct lost
     return asks_for_private_address(lost->key, NULL);
 }
 
+/* Putting an annotation back can replace or leak a load balancer, which its fix must say too. */
+static const char *fix_for_lost(struct arena *arena, const struct lost_annotation *lost,
+                                struct differences differences)
+{
+    for (unsigned i = 0; i < differences.count; i++) {
+        const struct field *want = differences.items[i].want;
+        if (CHECK_BIT(want->check) & IDENTITY_CHECKS && want->wish &&
+            text_is(want->wish->written_key, lost->key))
+            return fix_with_consequence(arena, lost->fix, want);
+    }
+    return lost->fix;
+}
+
 struct outcome judge_lost(struct arena *arena, const struct evidence *evidence,
-                          enum verdict existence)
+                          enum verdict existence, struct differences differences)
 {
     const struct comparison *comparison = evidence->comparison;
     struct draft draft = {0};
@@ -125,7 +141,7 @@ struct outcome judge_lost(struct arena *arena, const struct evidence *evidence,
                                                             text_quote(arena, lost->value)),
                                    .actual = "no such annotation on the Service",
                                    .cause = lost->cause,
-                                   .fix = lost->fix,
+                                   .fix = fix_for_lost(arena, lost, differences),
                                    .source = lost->source});
     }
     return conclude(arena, &draft, CHECK_ANNOTATION_LOST, VERDICT_SAME);
@@ -183,7 +199,7 @@ struct findings assess_offline(struct arena *arena, const struct request *reques
         if (check_for_flaw(wish->flaw) == CHECK_NONE)
             continue;
         struct finding *finding = LIST_PUSH(arena, &findings);
-        *finding = describe_flaw(arena, wish);
+        *finding = describe_flaw(arena, request->service, wish);
         finding->source = wish->written_key;
     }
     for (unsigned i = 0; i < want->obstacles.count; i++) {

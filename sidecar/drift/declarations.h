@@ -15,7 +15,7 @@ struct outcome judge_flaws(struct arena *arena, const struct evidence *evidence,
                            const enum verdict verdicts[CHECK_COUNT],
                            struct differences differences);
 struct outcome judge_lost(struct arena *arena, const struct evidence *evidence,
-                          enum verdict existence);
+                          enum verdict existence, struct differences differences);
 struct outcome judge_policy(struct arena *arena, const struct evidence *evidence,
                             enum verdict existence);
 

@@ -2,20 +2,34 @@
 
 enum { MOST_PARTS = 6, MOST_REASONS = 4, LONGEST_TEXT = 1500 };
 
-static void add_part(struct arena *arena, struct strings *parts, const char *text, unsigned most)
+static void add_part(struct arena *arena, struct strings *parts, const char *text, unsigned most,
+                     bool is_prose)
 {
-    if (!text_empty(text) && parts->count < most)
-        strings_add_once(arena, parts, text_printable(arena, text, LONGEST_TEXT));
+    if (text_empty(text))
+        return;
+    text = text_printable(arena, text, LONGEST_TEXT);
+    /* A sentence that goes on from another says all that the other does. */
+    for (unsigned i = 0; i < parts->count; i++) {
+        if (text_is(parts->items[i], text) || (is_prose && text_starts(parts->items[i], text)))
+            return;
+        if (is_prose && text_starts(text, parts->items[i])) {
+            parts->items[i] = text;
+            return;
+        }
+    }
+    if (parts->count < most)
+        strings_add(arena, parts, text);
 }
 
 void draft_add(struct arena *arena, struct draft *draft, struct finding part)
 {
     draft->count += part.actual != NULL;
-    add_part(arena, &draft->expected, part.expected, MOST_PARTS);
-    add_part(arena, &draft->actual, part.actual, MOST_PARTS);
-    add_part(arena, &draft->sources, part.source, MOST_PARTS);
-    add_part(arena, &draft->causes, part.cause, part.actual ? MOST_REASONS : 2 * MOST_REASONS);
-    add_part(arena, &draft->fixes, part.fix, part.actual ? MOST_REASONS : 2 * MOST_REASONS);
+    add_part(arena, &draft->expected, part.expected, MOST_PARTS, false);
+    add_part(arena, &draft->actual, part.actual, MOST_PARTS, false);
+    add_part(arena, &draft->sources, part.source, MOST_PARTS, false);
+    add_part(arena, &draft->causes, part.cause, part.actual ? MOST_REASONS : 2 * MOST_REASONS,
+             true);
+    add_part(arena, &draft->fixes, part.fix, part.actual ? MOST_REASONS : 2 * MOST_REASONS, true);
 }
 
 struct finding draft_finish(struct arena *arena, const struct draft *draft, enum check check,

@@ -154,6 +154,18 @@ TEST(another_clouds_lost_request_matters_only_on_a_public_load_balancer)
     assert_string_equal(ids(toy), "");
 }
 
+TEST(the_fix_of_a_lost_annotation_warns_of_what_putting_it_back_does)
+{
+    struct toy *toy = TOY_WITH(NULL);
+    *LIST_PUSH(scratch, &toy->declared.lost) =
+        (struct lost_annotation){TOY("scheme"), "internal", "values", "dropped", "forward it"};
+    struct field *field = toy_field(toy, CHECK_EXPOSURE, NULL, "internal", "public");
+    field->wish = request_find(toy_read(toy), TOY("scheme"));
+    field->warning = "this leaks the old one";
+    assert_string_equal(ids(toy), "exposure,annotation-lost");
+    assert_string_equal(assessed(toy).findings.items[1].fix, "forward it (this leaks the old one)");
+}
+
 TEST(an_unreadable_source_of_intent_leaves_everything_open)
 {
     struct toy *toy = TOY_WITH(NULL);
@@ -175,6 +187,7 @@ int main(void)
         UNIT(a_controller_is_stuck_only_after_the_grace_and_while_it_goes_on_failing),
         UNIT(a_deletion_is_pending_until_it_has_hung),
         UNIT(another_clouds_lost_request_matters_only_on_a_public_load_balancer),
+        UNIT(the_fix_of_a_lost_annotation_warns_of_what_putting_it_back_does),
         UNIT(an_unreadable_source_of_intent_leaves_everything_open),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
