@@ -242,6 +242,16 @@ static bool take_user(struct entry *user, const struct entry *cluster, struct ac
     return !user->faulty;
 }
 
+/* The server would answer for any name, with an empty list. */
+static const char *namespace_field(struct entry *context)
+{
+    const char *name = text_field(context, "namespace");
+
+    if (name && name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-")])
+        fault(context, "namespace", "expected lower-case letters, digits and dashes");
+    return name;
+}
+
 static const char *paths_of(struct arena *arena, struct kubeconfigs files)
 {
     struct strings paths = {0};
@@ -291,7 +301,7 @@ bool kubeconfigs_resolve(struct arena *arena, struct kubeconfigs files, const ch
         return false;
     const char *cluster_name = text_field(&context, "cluster");
     const char *user_name = text_field(&context, "user");
-    access->namespace = text_field(&context, "namespace");
+    access->namespace = namespace_field(&context);
     access->user_origin = context.title;
     if (!cluster_name)
         fault(&context, "cluster", "not set");

@@ -2,27 +2,22 @@
 
 #include <string.h>
 
+#include "kube/key_memo.h"
 #include "lbdrift/clock.h"
 
 #define LAST_APPLIED "kubectl.kubernetes.io/last-applied-configuration"
 
 typedef bool key_filter(const struct catalogue *catalogue, const char *key);
 
-static bool is_for_a_controller(const struct catalogue *catalogue, const char *key)
-{
-    return catalogue_concerns(catalogue, key) || asks_for_private_address(key, NULL);
-}
-
 static bool is_watched(const struct catalogue *catalogue, const char *key)
 {
     return text_starts(key, "external-dns.alpha.kubernetes.io/") ||
-           text_starts(key, "external-dns.kubernetes.io/") || is_for_a_controller(catalogue, key);
+           text_starts(key, "external-dns.kubernetes.io/") ||
+           key_is_for_a_controller(catalogue, key);
 }
 
 static bool annotation_matters(const struct catalogue *catalogue, const char *key)
 {
-    if (text_is(key, LAST_APPLIED))
-        return false;
     /* Also near misses, such as "lbdrift.io/expect", which are to be reported. */
     return text_starts_nocase(key, "lbdrift") || text_starts(key, "meta.helm.sh/") ||
            is_watched(catalogue, key);
@@ -32,7 +27,7 @@ static bool label_matters(const struct catalogue *catalogue, const char *key)
 {
     return text_is(key, "component") || text_is(key, "app.kubernetes.io/component") ||
            text_starts(key, "gateway.envoyproxy.io/owning-gateway-") ||
-           is_for_a_controller(catalogue, key);
+           key_is_for_a_controller(catalogue, key);
 }
 
 /* Go makes no difference between an empty field and an absent one. */

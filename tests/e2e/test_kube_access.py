@@ -217,3 +217,10 @@ def test_a_list_starts_over_when_its_second_page_has_expired(scene):
         ("100", False),
         ("100", True),
     ] * 2
+
+
+def test_a_page_that_is_too_large_is_asked_for_in_parts(scene):
+    huge = (200, " " * (33 << 20))
+    with Relay(scene.cluster) as relay:
+        relay.fault = lambda r: huge if r.lists("services") and r.query["limit"] == "100" else None
+        assert_works(scene.check("--kubeconfig", relay.kubeconfig))

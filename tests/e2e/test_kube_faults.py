@@ -83,6 +83,14 @@ def test_a_line_of_over_a_megabyte_is_read(scene, relay, sidecar):
     assert lists(relay) == 1
 
 
+def test_a_list_gets_past_a_line_that_is_too_long(scene, relay, sidecar):
+    answer_watches(relay, (200, " " * (5 << 20)))
+    sidecar.wait_for(lambda: lists(relay) > 1, "another list")
+    answer_watches(relay, None)
+    drift_spare(scene.cluster)
+    assert_recovered(sidecar)
+
+
 def test_after_a_410_a_list_shows_what_was_missed(scene, relay, sidecar):
     answer_watches(relay, EXPIRED)
     sidecar.wait_for(lambda: lists(relay) > 1, "another list")

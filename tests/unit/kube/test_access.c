@@ -159,6 +159,8 @@ TEST(each_fault_names_the_file_and_the_field_and_shows_no_secret)
         {"kind: Service", "f: kind: expected Config"},
         {"clusters: {k: SECRET}", "f: clusters: expected a list"},
         {CLUSTER(SERVER), "f: current-context: not set"},
+        {"current-context: c\ncontexts: [{name: c, context: {cluster: k, namespace: Shop}}]",
+         "f: context \"c\": namespace: expected lower-case"},
         {CONTEXT, "f: clusters: none is named \"k\""},
         {CONTEXT CLUSTER(SERVER), "f: users: none is named \"u\""},
         {CONTEXT "clusters: [{name: k}, {name: k}]", "f: cluster \"k\": name: used twice"},

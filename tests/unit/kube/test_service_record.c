@@ -1,6 +1,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "kube/key_memo.h"
 #include "kube/service_record.h"
 #include "lbdrift/clock.h"
 #include "lbdrift/memory.h"
@@ -147,6 +148,20 @@ TEST(only_keys_that_matter_are_kept)
                                                    " gateway.envoyproxy.io/owning-gateway-name");
 }
 
+TEST(what_is_remembered_of_keys_holds_for_one_catalogue_and_any_number_of_them)
+{
+    const struct catalogue other = {
+        .controllers = (const struct controller *const[]){NULL},
+        .prefixes = (const char *const[]){NULL},
+    };
+
+    for (unsigned i = 0; i < 1000; i++) {
+        assert_false(key_is_for_a_controller(&catalogue, arena_printf(scratch, "note-%u", i)));
+        assert_true(key_is_for_a_controller(&catalogue, TYPE));
+    }
+    assert_false(key_is_for_a_controller(&other, TYPE));
+}
+
 TEST(a_last_applied_manifest_counts_only_if_it_is_the_services_own)
 {
     assert_string_equal(keys_of(parse(live)->applied), TYPE);
@@ -250,6 +265,7 @@ int main(void)
         UNIT(a_write_to_the_status_is_no_change),
         UNIT(a_manifest_gets_the_defaults_of_the_server),
         UNIT(only_keys_that_matter_are_kept),
+        UNIT(what_is_remembered_of_keys_holds_for_one_catalogue_and_any_number_of_them),
         UNIT(a_last_applied_manifest_counts_only_if_it_is_the_services_own),
         UNIT(every_edit_makes_a_difference_but_the_time_of_it),
         UNIT(kept_services_share_what_repeats_and_outlive_each_other),
