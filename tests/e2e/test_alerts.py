@@ -171,6 +171,7 @@ def prometheus(folder, objects: list[dict], port: int):
     address = f"127.0.0.1:{free_port()}"
 
     def query(expression: str) -> list[dict]:
+        assert server.poll() is None, (folder / "prometheus.log").read_text()
         with contextlib.closing(http.client.HTTPConnection(address, timeout=60)) as connection:
             try:
                 connection.request("GET", f"/api/v1/query?{urlencode({'query': expression})}")
@@ -182,6 +183,7 @@ def prometheus(folder, objects: list[dict], port: int):
         return json.loads(text)["data"]["result"] if reply.status == 200 else []
 
     words = [tool("prometheus"), f"--web.listen-address={address}"]
+    words += ["--config.file=prometheus.yml", "--storage.tsdb.path=data"]
     server = spawn(words, folder / "prometheus.log", sealed_environment(folder), cwd=folder)
     try:
         yield query
