@@ -178,7 +178,9 @@ def latency(world: World, _options):
     world.cloud.latency = 0
     allowed = floor + max(1, world.cloud.call_count / rate - 10)
     measure = f"`check -A` with 50 ms of cloud latency and `--cloud-qps {rate}`"
-    yield multiple(measure, elapsed, allowed, "s", "what the rate allows", 1.25)
+    yield multiple(
+        measure, elapsed, allowed, "s", "the wait for the rate, plus an unpaced run", 1.25
+    )
 
 
 def idle(world: World, options):
