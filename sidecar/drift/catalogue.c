@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MISSPELLING_EDITS = 2, LONGEST_KEY = 320, LONGEST_PART = 32 };
+enum { MISSPELLING_EDITS = 2, SUGGESTION_EDITS = 4, LONGEST_KEY = 320, LONGEST_PART = 32 };
 
 /* Declares `row`, and walks one controller's table. */
 #define EACH_ROW(row, controller)                                                                  \
@@ -149,13 +149,48 @@ const char *catalogue_meant_key(struct arena *arena, const struct catalogue *cat
     return clear ? arena_strdup(arena, search.best) : NULL;
 }
 
-const char *controller_nearest_key(struct arena *arena, const struct controller *controller,
-                                   const char *key)
+/* The words that tell a key from the others of its cloud. */
+static struct strings own_words(struct arena *arena, const struct catalogue *catalogue,
+                                const char *key)
+{
+    const char *rest = name_of(key);
+    for (const char *const *prefix = catalogue->prefixes; *prefix; prefix++)
+        if (text_starts_nocase(key, *prefix) && key + strlen(*prefix) > rest)
+            rest = key + strlen(*prefix);
+    struct strings all = text_split(arena, rest, "-_."), own = {0};
+    for (unsigned i = 0; i < all.count; i++)
+        if (!text_has_nocase("loadbalancer", all.items[i]))
+            strings_add(arena, &own, all.items[i]);
+    return own;
+}
+
+/* The shortest key that has the most of its words, and over half of them. */
+static const char *key_by_words(struct arena *arena, const struct catalogue *catalogue,
+                                const struct controller *controller, const char *key)
+{
+    struct strings words = own_words(arena, catalogue, key);
+    const char *best = NULL;
+    unsigned most = words.count / 2;
+    EACH_ROW (row, controller) {
+        unsigned shared = 0;
+        for (unsigned i = 0; i < words.count; i++)
+            shared += text_has_nocase(name_of(row->key), words.items[i]);
+        if (shared > most || (best && shared == most && strlen(row->key) < strlen(best))) {
+            best = row->key;
+            most = shared;
+        }
+    }
+    return best;
+}
+
+const char *controller_nearest_key(struct arena *arena, const struct catalogue *catalogue,
+                                   const struct controller *controller, const char *key)
 {
     struct search search;
-    search_start(&search, key, LONGEST_KEY);
+    search_start(&search, key, SUGGESTION_EDITS);
     search_table(&search, NULL, controller);
-    return search.found ? arena_strdup(arena, search.best) : NULL;
+    return search.found ? arena_strdup(arena, search.best)
+                        : key_by_words(arena, catalogue, controller, key);
 }
 
 /* `helm --set` leaves the part before an unescaped dot as the key. */

@@ -10,8 +10,8 @@ const struct annotation *controller_find(const struct controller *controller, co
 const char *annotation_part(struct arena *arena, const struct annotation *row, const char *key);
 
 bool catalogue_has_prefix_of(const struct catalogue *catalogue, const char *key);
-/* The controller's key that is most like this one, however unlike; NULL for an empty table. */
-const char *controller_nearest_key(struct arena *arena, const struct controller *controller,
-                                   const char *key);
+/* The controller's key that is most like this one, or NULL if none is like it. */
+const char *controller_nearest_key(struct arena *arena, const struct catalogue *catalogue,
+                                   const struct controller *controller, const char *key);
 
 #endif

@@ -92,7 +92,7 @@ const char *fix_with_consequence(struct arena *arena, const char *edit, const st
 {
     if (field->fix)
         return arena_printf(arena, "%s. Then %s", edit, field->fix);
-    return field->warning ? arena_printf(arena, "%s (%s)", edit, field->warning) : edit;
+    return field->warning ? arena_printf(arena, "%s. Note that %s", edit, field->warning) : edit;
 }
 
 /* An edit in place is offered as a command only where it replaces nothing. */
@@ -190,8 +190,7 @@ struct finding describe_missing(struct arena *arena, const struct evidence *evid
                                  strings_join(arena, service_of(evidence)->addresses, ", ")),
         .actual = "none in the cloud",
         .source = "status.loadBalancer",
-        .cause = "it was probably deleted in the cloud, and the controller looks again only when "
-                 "the Service changes",
+        .cause = "it was probably deleted in the cloud, and the controller has not looked since",
         .fix =
             arena_printf(arena, "have the controller make a new one, whose address may differ: %s",
                          another_pass(arena, evidence)),

@@ -153,7 +153,7 @@ static struct finding describe_breach(struct arena *arena, const char *key, cons
     return (struct finding){
         .expected = arena_printf(arena, "%s=%s", key, expected),
         .actual = arena_printf(arena, "%s=%s", key, actual),
-        .cause = "the load balancer breaks an expectation, which asks the controller for nothing",
+        .cause = arena_printf(arena, "the load balancer is not what %s expects", source),
         .fix = arena_printf(arena,
                             "make the Service ask for a%s %s load balancer, which replaces its "
                             "address and may need the Service created again; or change %s",

@@ -173,12 +173,14 @@ static void read_unknown(struct reader *reader, const struct entry *entry)
     if (reader->unknown_keys++ >= MOST_UNKNOWN_KEYS)
         return;
     const char *key = entry->written.key;
-    const char *nearest = controller_nearest_key(arena, reader->request->controller, key);
+    const char *nearest =
+        controller_nearest_key(arena, reader->catalogue, reader->request->controller, key);
     struct wish *wish = LIST_PUSH(arena, &reader->request->wishes);
     *wish = new_wish(arena, entry, key);
     wish_mark(wish, FLAW_INVALID, arena_printf(arena, "no controller knows the key %s", key),
-              arena_printf(arena, "remove %s, or correct it: the nearest key is %s", entry->holder,
-                           nearest ? nearest : "none"));
+              arena_printf(arena, "remove %s%s%s", entry->holder,
+                           nearest ? ", or correct it: the nearest key is " : "",
+                           nearest ? nearest : ""));
 }
 
 /* How this controller is asked for a private address. */

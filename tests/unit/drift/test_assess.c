@@ -163,7 +163,8 @@ TEST(the_fix_of_a_lost_annotation_warns_of_what_putting_it_back_does)
     field->wish = request_find(toy_read(toy), TOY("scheme"));
     field->warning = "this leaks the old one";
     assert_string_equal(ids(toy), "exposure,annotation-lost");
-    assert_string_equal(assessed(toy).findings.items[1].fix, "forward it (this leaks the old one)");
+    assert_string_equal(assessed(toy).findings.items[1].fix,
+                        "forward it. Note that this leaks the old one");
 }
 
 TEST(an_unreadable_source_of_intent_leaves_everything_open)

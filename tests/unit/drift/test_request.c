@@ -75,6 +75,12 @@ TEST(a_key_between_two_known_ones_means_neither)
     assert_mentions(wish->fix, TOY("ipv4"));
 }
 
+TEST(an_unknown_key_gets_a_suggestion_only_if_one_is_like_it)
+{
+    assert_mentions(only_wish(TOY("timeout-when-idle"), "4")->fix, TOY("idle-timeout"));
+    assert_false(text_has(only_wish(TOY("owner-team"), "shop")->fix, "nearest"));
+}
+
 TEST(other_vendors_keys_are_left_alone)
 {
     const char *const keys[] = {"service.beta.kubernetes.io/do-loadbalancer-name",
@@ -132,6 +138,7 @@ int main(void)
         UNIT(a_misspelt_or_misprefixed_key_counts_as_the_known_one),
         UNIT(a_misspelt_key_keeps_its_port),
         UNIT(a_key_between_two_known_ones_means_neither),
+        UNIT(an_unknown_key_gets_a_suggestion_only_if_one_is_like_it),
         UNIT(other_vendors_keys_are_left_alone),
         UNIT(another_controllers_key_is_ignored),
         UNIT(the_right_key_wins_over_a_misspelt_one_and_a_label),
