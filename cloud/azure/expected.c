@@ -38,20 +38,36 @@ const char *shell_id(struct arena *arena, struct target target)
     return text_shell_word(arena, target_id(arena, target));
 }
 
+/* What it costs when the controller brings the frontends in line. */
+static const char *price_of_move(const struct plan *plan)
+{
+    bool has_right_kind = false;
+    for (unsigned i = 0; i < plan->match->fronts.count; i++)
+        if (plan->internal == !plan->match->fronts.items[i].frontend->ip.name)
+            has_right_kind = true;
+    const char *price = "the frontend that was left behind is removed, with its address";
+    if (!has_right_kind && plan->internal)
+        price = "the Service gets a new, private address, and a public IP that the controller "
+                "made is deleted";
+    else if (!has_right_kind)
+        price = "the Service gets a new address that is open to the internet; to keep it private, "
+                "set " KEY_INTERNAL ": \"true\" first";
+    if (!plan->match->link)
+        return price;
+    return arena_printf(plan->arena,
+                        "%s; a Private Link Service on the old frontend is deleted, which cuts off "
+                        "its private endpoints",
+                        price);
+}
+
 static void expect_exposure(const struct plan *plan, enum exposure exposure, struct wish *wish)
 {
     struct field *field =
         sheet_text(plan_sheet(plan, CHECK_EXPOSURE, NULL), NULL, exposure_name(exposure));
     field->decisive = true;
     field->wish = wish;
-    if (exposure == EXPOSURE_INTERNAL) {
-        field->harm = HARM_ALWAYS;
-        field->warning = "the Service gets a new, private address, and a public IP that the "
-                         "controller made is deleted";
-    } else {
-        field->warning = "the Service gets a new address that is open to the internet; to keep it "
-                         "private, set " KEY_INTERNAL ": \"true\" first";
-    }
+    field->harm = exposure == EXPOSURE_INTERNAL ? HARM_ALWAYS : HARM_NEVER;
+    field->warning = price_of_move(plan);
 }
 
 static void expect_type(const struct plan *plan)
@@ -85,21 +101,10 @@ static const struct front *rightful_front(const struct plan *plan)
 
 static void expect_one_balancer(const struct plan *plan, const struct front *front)
 {
-    const struct private_link *link = plan->match->link;
     struct field *field = sheet_text(plan_sheet(plan, CHECK_DUPLICATE, NULL), FIELD_BALANCERS,
                                      front->frontend->balancer->target.name);
     field->decisive = field->ignore_case = true;
-    field->warning = "the frontend that was left behind is removed, with its address";
-    if (!link || plan->internal)
-        return;
-    field->cause = "the internal frontend had a Private Link Service when the Service became "
-                   "public, and the controller left it in service";
-    field->fix = arena_printf(
-        plan->arena,
-        "move its clients to the public address and delete the Private Link Service, which cuts "
-        "off its private endpoints: `az network private-link-service delete --ids %s`. Then change "
-        "any annotation, so that the controller removes the internal frontend",
-        shell_id(plan->arena, link->target));
+    field->warning = price_of_move(plan);
 }
 
 static void expect_families(const struct plan *plan)
@@ -118,8 +123,8 @@ static void explain_absence(const struct plan *plan)
     plan->want->missing_fix = arena_printf(
         plan->arena,
         "when IP tags change, the controller deletes the frontend to replace the public IP, and "
-        "makes it again only on its next pass, with a new address. To prompt that: kubectl "
-        "annotate service -n %s %s --overwrite resync-at=$(date +%%s)",
+        "makes it again only on its next pass, with a new address. To prompt that: `kubectl "
+        "annotate service -n %s %s --overwrite resync-at=$(date +%%s)`",
         text_shell_word(plan->arena,
                         plan->service->namespace ? plan->service->namespace : "default"),
         text_shell_word(plan->arena, plan->service->name ? plan->service->name : "NAME"));

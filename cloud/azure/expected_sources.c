@@ -56,8 +56,7 @@ static void expect_port(const struct plan *plan, const struct sources_ask *ask, 
     static const char *always_admitted[] = {"VirtualNetwork", "AzureLoadBalancer"};
     struct arena *arena = plan->arena;
     struct sheet sheet =
-        plan_sheet(plan, CHECK_SOURCE_RANGES,
-                   rule_scope(arena, plan->service, family, port_protocol(port), port->port));
+        plan_sheet(plan, CHECK_SOURCE_RANGES, traffic_scope(arena, plan->service, family, port));
     struct field *field = sheet_text(sheet, FIELD_SOURCES, NULL);
     field->values = sources;
     field->match = MATCH_ADDRESSES;
@@ -66,7 +65,12 @@ static void expect_port(const struct plan *plan, const struct sources_ask *ask, 
     field->tolerated = (struct strings){always_admitted, 2, 2};
     field->wish = ask->wish;
     field->origin = ask->restricted ? "spec.loadBalancerSourceRanges" : NULL;
-    if (ask->misread_in_spec) {
+    if (ask->clashing && ask->clashing->flaw == FLAW_INVALID) {
+        /* Two lists are a mistake of their own, whatever the security group admits. */
+        field->wish = NULL;
+        field->cause = ask->clashing->cause;
+        field->fix = ask->clashing->fix;
+    } else if (ask->misread_in_spec) {
         bool exact;
         const char *written = text_printable(arena, ask->misread_in_spec, 60);
         field->cause = arena_printf(
@@ -102,8 +106,6 @@ void azure_expect_sources(const struct plan *plan)
     add_hints(plan, &ask);
     if (!ask.compared || (plan->internal && !ask.restricted))
         return;
-    if (ask.clashing)
-        ask.wish = ask.clashing;
     if (plan->match->firewall_absent)
         expect_firewall(plan);
     EACH_FAMILY(family)

@@ -73,6 +73,13 @@ const char *probe_scope(struct arena *arena, const char *of_rule)
     return arena_printf(arena, "%s " FIELD_PROBE, of_rule);
 }
 
+const char *traffic_scope(struct arena *arena, const struct service *service, int family,
+                          const struct service_port *port)
+{
+    return arena_printf(arena, "traffic to %s",
+                        rule_scope(arena, service, family, port_protocol(port), port->port));
+}
+
 const char *tag_field_name(struct arena *arena, const char *key)
 {
     return arena_printf(arena, "tag %s", text_lower(arena, key));

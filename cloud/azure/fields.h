@@ -3,7 +3,7 @@
 #define LBDRIFT_AZURE_FIELDS_H
 
 #include "lbdrift/lb.h"
-#include "records.h"
+#include "match.h"
 
 #define FIELD_BALANCERS "load balancer"
 #define FIELD_CONFIGURATION "load balancer configuration"
@@ -32,7 +32,8 @@
 #define FIELD_PATH "path"
 #define FIELD_INTERVAL "interval"
 #define FIELD_COUNT "count"
-#define FIELD_SOURCES "sources"
+/* Of the traffic to a port. */
+#define FIELD_SOURCES "from"
 #define FIELD_NETWORK "from the rest of the virtual network"
 /* Of a Private Link Service. */
 #define FIELD_ADDRESS_COUNT "address count"
@@ -67,6 +68,8 @@ const char *rule_label(struct arena *arena, const struct service *service, int f
 const char *rule_scope(struct arena *arena, const struct service *service, int family,
                        enum protocol protocol, int port);
 const char *probe_scope(struct arena *arena, const char *of_rule);
+const char *traffic_scope(struct arena *arena, const struct service *service, int family,
+                          const struct service_port *port);
 const char *tag_field_name(struct arena *arena, const char *key);
 /* A load balancer's name without "-internal". */
 const char *configuration_name(struct arena *arena, const struct balancer *balancer);

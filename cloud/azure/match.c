@@ -228,8 +228,15 @@ static void need_all_public_ips(struct matcher *matcher)
     }
 }
 
+static bool has_firewalls(const struct view *view)
+{
+    return view && (view->firewalls.count || has_firewalls(view->under));
+}
+
 static void find_firewalls(struct matcher *matcher)
 {
+    /* Every cluster has one, so an empty list has left out what the identity may not read. */
+    static const struct lookup hidden = {{ARM_FIREWALL}, OUTCOME_DENIED};
     struct matched *match = &matcher->match;
     struct sources_ask ask = azure_sources_asked(matcher->arena, matcher->request);
     bool public = false;
@@ -243,6 +250,8 @@ static void find_firewalls(struct matcher *matcher)
     if (!settles(lookup, &match->firewall_gap) || match->firewall_gap)
         return;
     match->firewall_absent = lookup->outcome == OUTCOME_ABSENT;
+    if (!match->firewall_absent && !has_firewalls(matcher->view))
+        match->firewall_gap = &hidden;
     for (unsigned i = 0; i < match->fronts.count; i++)
         match->fronts.items[i].firewall = choose_firewall(matcher, match->fronts.items[i].address);
 }

@@ -110,7 +110,7 @@ void azure_observe_sources(struct arena *arena, const struct view *view, const s
         flow.port = to_nodes ? port->node_port : port->port;
         struct admission admission = azure_admission(arena, view, front->firewall, flow);
         struct sheet sheet = {arena, &comparison->have, CHECK_SOURCE_RANGES,
-                              rule_scope(arena, service, flow.family, flow.protocol, port->port)};
+                              traffic_scope(arena, service, flow.family, port)};
         sheet_list(sheet, FIELD_SOURCES, admission.sources);
         if (flow.internal || ask.deny_all)
             sheet_text(sheet, FIELD_NETWORK, admission.denies_the_rest ? "denied" : "admitted");

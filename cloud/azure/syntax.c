@@ -47,6 +47,16 @@ static struct reading read_number(struct arena *arena, const struct syntax *synt
     return reading;
 }
 
+static struct reading read_minutes(struct arena *arena, const struct syntax *syntax,
+                                   const char *text)
+{
+    struct reading reading = read_number(arena, syntax, text);
+    long number = 0;
+    if (reading.meant && text_to_long(reading.meant, &number) && number > syntax->most)
+        reading.why = "counts minutes, not seconds, so it " REFUSES;
+    return reading;
+}
+
 static struct reading read_name(struct arena *arena, const struct syntax *syntax, const char *text)
 {
     (void)syntax;
@@ -238,7 +248,7 @@ const struct syntax azure_exactly_true = {read_exactly_true,
                                           "\"true\" in lower case, or \"false\""};
 const struct syntax azure_bool = {read_bool, "\"true\" or \"false\""};
 const struct syntax azure_trimmed_bool = {read_trimmed_bool, "\"true\" or \"false\""};
-const struct syntax azure_idle_minutes = {read_number, "a whole number of minutes from 4 to 100",
+const struct syntax azure_idle_minutes = {read_minutes, "a whole number of minutes from 4 to 100",
                                           .least = 4, .most = 100};
 /* Their product must stay under 120, and the other is at least 2, or 5. */
 const struct syntax azure_probe_seconds = {read_number, "a whole number of seconds from 5 to 59",
