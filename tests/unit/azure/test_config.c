@@ -32,11 +32,12 @@ static bool loads(const struct cloud_hints *hints)
 
 TEST(the_file_is_yaml_with_keys_in_any_case)
 {
-    assert_true(parses("# a comment\r\nTenantID: t\r\nsubscriptionid: own\r\nresourcegroup: g\r\n"
-                       "networkResourceSubscriptionID: network\r\nloadBalancerSKU: Basic\r\n"
-                       "tags: a=1, b=2\r\ntagsMap: {B: x=y}\r\nuseManagedIdentityExtension: true\r\n"
-                       "multipleStandardLoadBalancerConfigurations: [{Name: blue}]\r\n"
-                       "clusterServiceLoadBalancerHealthProbeMode: Shared\r\n"));
+    assert_true(
+        parses("# a comment\r\nTenantID: t\r\nsubscriptionid: own\r\nresourcegroup: g\r\n"
+               "networkResourceSubscriptionID: network\r\nloadBalancerSKU: Basic\r\n"
+               "tags: a=1, b=2\r\ntagsMap: {B: x=y}\r\nuseManagedIdentityExtension: true\r\n"
+               "multipleStandardLoadBalancerConfigurations: [{Name: blue}]\r\n"
+               "clusterServiceLoadBalancerHealthProbeMode: Shared\r\n"));
     assert_string_equal(config.login.tenant_id, "t");
     assert_true(config.login.use_managed_identity);
     assert_string_equal(config.subscription, "network");

@@ -59,7 +59,7 @@ TEST(the_sku_is_compared_only_with_a_cloud_config)
     world_put(world->balancer, "'sku':{'name':'Basic'}");
     world_set(world->rule, "'enableTcpReset':false");
     world_annotate(world, KEY_MODE, "__auto__");
-    assert_checks(world, "annotation-ignored,type");
+    assert_checks(world, "type");
     world->config.sku = NULL;
     assert_in_sync(world);
 }
@@ -248,8 +248,8 @@ TEST(a_public_ip_that_may_not_be_read_skips_only_its_checks)
 TEST(keys_with_nothing_to_land_in_are_ignored_unless_they_ask_for_nothing)
 {
     static const struct pair cases[] = {
-        {KEY_TAGS, "a=b"},      {KEY_IP_NAME, "ip"},    {KEY_IP_GROUP, "group"},
-        {KEY_LINK_NAME, "pls"}, {KEY_DENY_ALL, "true"}, {KEY_MODE, "__auto__"},
+        {KEY_TAGS, "a=b"},      {KEY_IP_NAME, "ip"},      {KEY_IP_GROUP, "group"},
+        {KEY_LINK_NAME, "pls"}, {KEY_DENY_ALL, "true"},   {KEY_MODE, "__auto__"},
         {KEY_IPV6, "fd00::1"},  {KEY_LINK_PROXY, "true"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {

@@ -2,12 +2,12 @@
 
 static cJSON *add_link(struct world *world, const char *owner)
 {
-    cJSON *link = world_add(
-        world, IN_GROUP("nodes") "privateLinkServices/pls-" BASE,
-        "'loadBalancerFrontendIpConfigurations':[{'id':'" BALANCER_ID
-        "-INTERNAL/frontendIPConfigurations/" BASE "'}],"
-        "'ipConfigurations':[{'properties':{'subnet':{'id':'/x/default'},"
-        "'privateIPAllocationMethod':'Dynamic','privateIPAddress':'10.0.0.9'}}]");
+    cJSON *link =
+        world_add(world, IN_GROUP("nodes") "privateLinkServices/pls-" BASE,
+                  "'loadBalancerFrontendIpConfigurations':[{'id':'" BALANCER_ID
+                  "-INTERNAL/frontendIPConfigurations/" BASE "'}],"
+                  "'ipConfigurations':[{'properties':{'subnet':{'id':'/x/default'},"
+                  "'privateIPAllocationMethod':'Dynamic','privateIPAddress':'10.0.0.9'}}]");
     world_put(link, arena_printf(scratch, "'tags':{'k8s-azure-owner-service':'%s'}", owner));
     return link;
 }
@@ -50,8 +50,10 @@ TEST(each_setting_is_compared_with_the_request_or_its_default)
         {KEY_LINK_FQDNS, "a.example  b.example", "'fqdns':['b.example','a.example']"},
         {KEY_LINK_VISIBILITY, "one *", "'visibility':{'subscriptions':['*']}"},
         {KEY_LINK_APPROVAL, "one", "'autoApproval':{'subscriptions':['ONE']}"},
-        {KEY_LINK_SUBNET, "links", "'ipConfigurations':[{'properties':{'subnet':{'id':'/links'}}}]"},
-        {KEY_LINK_COUNT, "2", "'ipConfigurations':[{'properties':{'subnet':{'id':'/default'}}},{}]"},
+        {KEY_LINK_SUBNET, "links",
+         "'ipConfigurations':[{'properties':{'subnet':{'id':'/links'}}}]"},
+        {KEY_LINK_COUNT, "2",
+         "'ipConfigurations':[{'properties':{'subnet':{'id':'/default'}}},{}]"},
         {KEY_LINK_ADDRESSES, "10.0.0.9",
          "'ipConfigurations':[{'properties':{'subnet':{'id':'/default'},"
          "'privateIPAllocationMethod':'Static','privateIPAddress':'10.0.0.9'}}]"},

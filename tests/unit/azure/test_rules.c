@@ -28,7 +28,8 @@ TEST(an_absent_port_is_critical_and_a_persons_rule_is_nothing)
     assert_in_sync(world);
     world_add_port(world, "UDP", 53);
     assert_int_equal(world_finding(world).severity, SEVERITY_CRITICAL);
-    world_add_rule(world, BASE "-UDP-53", 53, "'protocol':'Udp','probe':null,'enableTcpReset':false");
+    world_add_rule(world, BASE "-UDP-53", 53,
+                   "'protocol':'Udp','probe':null,'enableTcpReset':false");
     assert_in_sync(world);
 }
 
@@ -158,7 +159,8 @@ TEST(a_local_service_leaves_its_probe_only_for_a_probe_port)
     assert_in_sync(world);
     world_annotate(world, PORT_80(KEY_PORT_PROBE_PORT), "HTTP");
     assert_checks(world, "health-check");
-    world_set(world->probe, "'protocol':'Tcp','port':30080,'requestPath':null,'intervalInSeconds':10");
+    world_set(world->probe,
+              "'protocol':'Tcp','port':30080,'requestPath':null,'intervalInSeconds':10");
     assert_in_sync(world);
     world_annotate(world, PORT_80(KEY_PORT_PROBE_PORT), "metrics");
     assert_checks(world, "annotation-invalid");

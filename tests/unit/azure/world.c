@@ -131,7 +131,8 @@ static struct world *world_new(const char *balancer_id, const char *address)
                                           .firewall_name = "nsg"};
     world->resources = cJSON_CreateArray();
     arena_on_free(scratch, delete_tree, world->resources);
-    world->balancer = world_add(world, balancer_id, "'backendAddressPools':[{'name':'kubernetes'}]");
+    world->balancer =
+        world_add(world, balancer_id, "'backendAddressPools':[{'name':'kubernetes'}]");
     world_put(world->balancer, "'sku':{'name':'Standard'}");
     world->frontend = world_add_part(world->balancer, "frontendIPConfigurations", BASE, "");
     world->probe =
@@ -178,9 +179,9 @@ static void answer(struct world *world, struct target target)
         lookup->failure = hidden ? "denied" : "not found";
         return;
     }
-    const char *body = target.name ? found.items[0]
-                                   : arena_printf(scratch, "{\"value\":[%s]}",
-                                                  strings_join(scratch, found, ","));
+    const char *body =
+        target.name ? found.items[0]
+                    : arena_printf(scratch, "{\"value\":[%s]}", strings_join(scratch, found, ","));
     const char *next_link;
     struct error err;
     if (!azure_reply_take(world->view, target, body, strlen(body), &next_link, &err))
@@ -205,10 +206,11 @@ static void compare(struct world *world)
 const char *world_checks(struct world *world)
 {
     compare(world);
-    world->assessment = assess(scratch, &(struct evidence){.claim = {CLAIM_ASKED, &azure_controller},
-                                                           .comparison = &world->comparison,
-                                                           .declared = &(struct declared){0},
-                                                           .history = &(struct history){0}});
+    world->assessment =
+        assess(scratch, &(struct evidence){.claim = {CLAIM_ASKED, &azure_controller},
+                                           .comparison = &world->comparison,
+                                           .declared = &(struct declared){0},
+                                           .history = &(struct history){0}});
     struct strings ids = {0};
     for (unsigned i = 0; i < world->assessment.findings.count; i++)
         strings_add(scratch, &ids, check_id(world->assessment.findings.items[i].check));

@@ -1,4 +1,5 @@
-/* One healthy Service with its Azure resources, for a test to change. JSON here has single quotes. */
+/* One healthy Service with its Azure resources, for a test to change. JSON here has single quotes.
+ */
 #ifndef LBDRIFT_TESTS_AZURE_WORLD_H
 #define LBDRIFT_TESTS_AZURE_WORLD_H
 

@@ -1,0 +1,23 @@
+#include <stdint.h>
+#include <stdlib.h>
+
+#include "azure/config.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct arena *arena = arena_new();
+    struct azure_config config = {0};
+    struct error err = {0};
+    const char *cloud;
+    const char *text = arena_strndup(arena, size ? (const char *)data : "", size);
+    if (azure_config_parse(arena, "azure.json", text, &config, &cloud, &err)) {
+        if (!config.sku || (config.group && !arm_name_possible(config.group)))
+            abort();
+    } else if (!text_starts(err.text, "azure.json")) {
+        abort();
+    }
+    arena_free(arena);
+    return 0;
+}

@@ -1,0 +1,4 @@
+multipleStandardLoadBalancerConfigurations:
+- name: blue
+clusterServiceLoadBalancerHealthProbeMode: shared
+clusterServiceSharedLoadBalancerHealthProbePort: 10356
