@@ -76,7 +76,10 @@ def test_the_table_fits_the_window_and_its_command_can_be_pasted(stage, columns)
     assert lines[0].index("CHECK") == lines[1].index("health-check")
     assert lines[-1] == "2 findings. 1 Service: 1 drifted."
 
-    paste = {"PATH": f"{tool('kubectl').parent}:/usr/bin:/bin", "KUBECONFIG": scene.cluster.kubeconfig}
+    paste = {
+        "PATH": f"{tool('kubectl').parent}:/usr/bin:/bin",
+        "KUBECONFIG": scene.cluster.kubeconfig,
+    }
     subprocess.run(["sh", "-c", command], env=scene.program.environment(paste), check=True)
     assert scene.cluster.service("data/broker")["metadata"]["annotations"]["resync-at"].isdigit()
 
