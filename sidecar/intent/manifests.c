@@ -9,7 +9,7 @@
 struct manifests {
     struct arena *arena;
     struct map services, releases;
-    bool any_object;
+    bool any_document, any_object;
 };
 
 struct addition {
@@ -83,6 +83,7 @@ static void take_resource(void *user, const struct terraform_resource *resource)
 void manifests_add(void *manifests, const struct document *document)
 {
     struct addition addition = {manifests, document, arena_new()};
+    addition.manifests->any_document = true;
     addition.manifests->any_object |= document->terraform;
     if (document->terraform)
         terraform_each(document->root, take_resource, &addition);
@@ -94,7 +95,13 @@ void manifests_add(void *manifests, const struct document *document)
 struct manifests *manifests_load(struct strings paths, struct error *err)
 {
     struct manifests *manifests = manifests_new();
-    if (!documents_each(paths, manifests_add, manifests, err)) {
+    bool ok = documents_each(paths, manifests_add, manifests, err);
+    /* `terraform show -json | lbdrift check --manifests -` must not pass because terraform failed.
+     */
+    if (ok && paths.count && !manifests->any_document)
+        ok = error_set(err, ERROR_INVALID, "%s is empty",
+                       text_is(paths.items[0], "-") ? "standard input" : paths.items[0]);
+    if (!ok) {
         manifests_free(manifests);
         return NULL;
     }

@@ -81,10 +81,11 @@ static void excuse_keys_in(const struct reduction *reduction, const char *text, 
 {
     for (unsigned b = 0; b < reduction->value_blocks; b++) {
         struct entries entries = reduction->revision->source.blocks.items[b].entries;
-        for (struct entry *entry = entries.items; entry < entries.items + entries.count; entry++)
-            entry->excused =
-                entry->excused ||
-                occurs(text, length, entry->split ? strchr(entry->key, '/') : entry->key);
+        for (unsigned e = 0; e < entries.count; e++) {
+            struct entry *entry = &entries.items[e];
+            const char *written = entry->split ? strchr(entry->key, '/') : entry->key;
+            entry->excused = entry->excused || occurs(text, length, written);
+        }
     }
 }
 

@@ -82,15 +82,12 @@ static void describe_path(const struct walk *walk, unsigned level, struct block 
     buffer_free(&path);
 }
 
-/* NULL past the limit. */
 static struct block *block_at(struct walk *walk, unsigned level)
 {
     struct blocks *blocks = &walk->source->blocks;
     struct frame *frame = &walk->frames[level];
     if (frame->block)
         return &blocks->items[frame->block - 1];
-    if (blocks->count == SOURCE_MOST_BLOCKS)
-        return NULL;
 
     struct block *block = LIST_PUSH(walk->arena, blocks);
     frame->block = blocks->count;
@@ -147,15 +144,17 @@ static bool take_entry(struct walk *walk, const cJSON *leaf)
         return false;
 
     unsigned level = walk->depth - 1 - (unsigned)up;
-    struct block *block = walk->scan->service && level > 0 ? NULL : block_at(walk, level);
-    if (block && block->entries.count < SOURCE_MOST_ENTRIES)
-        *LIST_PUSH(walk->arena, &block->entries) = (struct entry){
-            .key = arena_strdup(walk->arena, key),
-            .value = arena_strdup(walk->arena, value),
-            .line = walk->string_depth ? walk->string_line : yaml_line(leaf),
-            .split = up > 0,
-            .excused = walk->frames[level].off || is_for_another_kind(walk, level),
-        };
+    if ((walk->scan->service && level > 0) || walk->source->entry_count == SOURCE_MOST_ENTRIES)
+        return true;
+    walk->source->entry_count++;
+    struct block *block = block_at(walk, level);
+    *LIST_PUSH(walk->arena, &block->entries) = (struct entry){
+        .key = arena_strdup(walk->arena, key),
+        .value = arena_strdup(walk->arena, value),
+        .line = walk->string_depth ? walk->string_line : yaml_line(leaf),
+        .split = up > 0,
+        .excused = walk->frames[level].off || is_for_another_kind(walk, level),
+    };
     return true;
 }
 

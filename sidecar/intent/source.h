@@ -38,6 +38,7 @@ struct source {
     const char *name;                   /* "AWX awx/awx" */
     const struct known_operator *known; /* or NULL */
     struct blocks LIST_OF(struct block) blocks;
+    unsigned entry_count;
 };
 
 struct scan {
@@ -49,7 +50,7 @@ struct scan {
     bool applied;
 };
 
-enum { SOURCE_MOST_BLOCKS = 1000, SOURCE_MOST_ENTRIES = 256 /* in each block */ };
+enum { SOURCE_MOST_ENTRIES = 2000 };
 
 /* Adds the blocks at and below `root`, which may be NULL. Copies what it keeps. */
 void source_scan(struct arena *arena, struct source *source, const cJSON *root,

@@ -70,12 +70,13 @@ static struct opinion ask(struct arena *arena, const struct provider *provider,
 static void make_conditional(struct arena *arena, struct findings findings,
                              const struct controller *controller)
 {
-    for (struct finding *finding = findings.items; finding < findings.items + findings.count;
-         finding++)
+    for (unsigned i = 0; i < findings.count; i++) {
+        struct finding *finding = &findings.items[i];
         if (finding->check != CHECK_ANNOTATION_INVALID)
             finding->cause =
                 arena_printf(arena, "%s (if %s gets the Service, which names no class)",
                              finding->cause, controller->name);
+    }
 }
 
 /* A webhook may yet give a Service without a class to another controller. One that reads more of

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from kube import rule
 from scene import recording
+from waiting import wait_for
 
 AWS = "service.beta.kubernetes.io/aws-load-balancer-"
 HOSTNAME = "external-dns.alpha.kubernetes.io/hostname"
@@ -89,6 +90,13 @@ def create_owner(cluster, kind: str, name: str, spec: dict, owners: tuple = ()) 
     head = {"apiVersion": f"{GROUP}/v1", "kind": kind}
     metadata = {"namespace": "shop", "name": name, "ownerReferences": list(owners)}
     return head | {"name": name, "uid": cluster.create(head | {"metadata": metadata, "spec": spec})}
+
+
+def give_many_owners(cluster) -> None:
+    """More to shop/web than lbdrift asks about one by one."""
+    define(cluster, "Crate")
+    owners = [create_owner(cluster, "Crate", f"crate-{number}", {}) for number in range(6)]
+    cluster.patch_service("shop/web", {"metadata": {"ownerReferences": owners}})
 
 
 def create_service(cluster, name: str, kind: str = "LoadBalancer", **metadata) -> None:
@@ -194,9 +202,7 @@ def test_releases_that_are_uninstalled_damaged_or_too_large_are_left_out(stage):
 def test_owners_are_read_once_for_each_change(stage):
     scene = plain_scene(stage)
     cluster = scene.cluster
-    define(cluster, "Crate")
-    owners = [create_owner(cluster, "Crate", f"crate-{number}", {}) for number in range(6)]
-    cluster.patch_service("shop/web", {"metadata": {"ownerReferences": owners}})
+    give_many_owners(cluster)
     path = f"/apis/{GROUP}/v1/namespaces/shop/crates/crate-3"
 
     with scene.sidecar() as sidecar:
@@ -229,6 +235,34 @@ def test_an_owner_is_followed_by_uid_and_one_that_is_gone_is_no_failure(stage):
     result = scene.check()
     assert losers(result) == {"shop/old-version"}
     assert "unknown" not in result.states().values()
+
+
+def test_an_owner_whose_api_is_failing_makes_only_its_service_unknown(stage):
+    scene = plain_scene(stage)
+    spec = {
+        "group": "down.example.com",
+        "version": "v1",
+        "service": {"namespace": "shop", "name": "none"},
+    }
+    spec |= {"groupPriorityMinimum": 100, "versionPriority": 100}
+    scene.cluster.create(
+        {
+            "apiVersion": "apiregistration.k8s.io/v1",
+            "kind": "APIService",
+            "metadata": {"name": "v1.down.example.com"},
+            "spec": spec,
+        }
+    )
+    wait_for(lambda: "down.example.com" in json.dumps(scene.cluster.call("GET", "/apis")))
+    owner = {"apiVersion": "down.example.com/v1", "kind": "Crate", "name": "crate", "uid": "1"}
+    scene.cluster.patch_service("shop/web", {"metadata": {"ownerReferences": [owner]}})
+    create_service(scene.cluster, "shop/other")
+    result = scene.check()
+    assert (result.returncode, result.states()) == (
+        2,
+        {"shop/web": "unknown", "shop/other": "drifted"},
+    )
+    assert "its owner Crate crate" in result.services["shop/web"]["reason"]
 
 
 def test_a_key_that_reached_a_relative_by_another_way_is_not_lost(stage):
@@ -267,9 +301,7 @@ def test_without_rights_the_rest_works_and_each_source_is_named_once(stage):
 def test_where_only_get_is_granted_many_are_read_one_by_one(stage):
     scene = plain_scene(stage)
     cluster = scene.cluster
-    define(cluster, "Crate")
-    owners = [create_owner(cluster, "Crate", f"crate-{number}", {}) for number in range(6)]
-    cluster.patch_service("shop/web", {"metadata": {"ownerReferences": owners}})
+    give_many_owners(cluster)
     for number in range(5):
         create_service(cluster, f"team-{number}/web")
     rights = [*BASIC_RIGHTS, rule("get", "namespaces"), rule("get", "crates", GROUP)]
@@ -296,3 +328,7 @@ def test_manifests_come_from_standard_input_and_a_broken_one_is_an_error(stage):
     broken = scene.check("--manifests", "-", stdin="a: b\nc: [d\n")
     assert (broken.returncode, broken.stdout) == (2, "")
     assert re.search(r"standard input:[23]: ", broken.stderr)
+
+    empty = scene.check("--manifests", "-", stdin="")
+    assert (empty.returncode, empty.stdout) == (2, "")
+    assert "standard input is empty" in empty.stderr

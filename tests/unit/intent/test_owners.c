@@ -174,6 +174,17 @@ TEST(an_ignored_key_is_not_lost_and_vouches_for_no_other)
     assert_string_equal(world_losses(world), "");
 }
 
+TEST(a_source_is_read_up_to_its_limit_of_keys)
+{
+    struct buffer spec = {0};
+    for (int i = 0; i <= SOURCE_MOST_ENTRIES; i++)
+        buffer_printf(&spec, "external-dns.kubernetes.io/key-%d: a, ", i);
+    struct intent *world =
+        with_spec(arena_printf(scratch, "svc: {%s}", buffer_finish(&spec, scratch)));
+    world_load_balancer(world, "db", OWNED);
+    assert_int_equal(world_declared(world, "db").lost.count, SOURCE_MOST_ENTRIES);
+}
+
 TEST(status_is_never_read)
 {
     struct intent *world = world_new();
@@ -305,6 +316,7 @@ int main(void)
         UNIT(of_another_cloud_only_a_request_for_a_private_address_is_watched),
         UNIT(a_misspelt_key_counts_as_the_key_on_both_sides),
         UNIT(an_ignored_key_is_not_lost_and_vouches_for_no_other),
+        UNIT(a_source_is_read_up_to_its_limit_of_keys),
         UNIT(status_is_never_read),
         UNIT(a_pruned_field_is_found_in_the_owners_own_last_applied_manifest),
         UNIT(the_chain_goes_five_steps_up_and_survives_a_cycle),
