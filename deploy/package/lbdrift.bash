@@ -19,9 +19,9 @@ _lbdrift_values() {
     --cloud) echo "${value//|/ }" ;;
     --context) kubectl "$@" config get-contexts -o name ;;
     -n | --namespace | --leader-elect-namespace)
-        kubectl "$@" --request-timeout=2s get namespaces -o 'jsonpath={.items[*].metadata.name}'
+        kubectl "$@" --request-timeout=5s get namespaces -o 'jsonpath={.items[*].metadata.name}'
         ;;
-    NAME) kubectl "$@" --request-timeout=2s get services -o 'jsonpath={.items[*].metadata.name}' ;;
+    NAME) kubectl "$@" --request-timeout=5s get services -o 'jsonpath={.items[*].metadata.name}' ;;
     esac 2>/dev/null
 }
 
