@@ -19,6 +19,8 @@ if(LBDRIFT_TESTS)
     add_test(NAME ${name} COMMAND ${name})
   endforeach()
 
+  add_subdirectory(e2e)
+
   # docs/annotations.md comes from the catalogues; the target annotations_doc writes it again.
   set(annotations_md ${PROJECT_SOURCE_DIR}/docs/annotations.md)
   add_executable(annotations_page reference/annotations_page.c)
