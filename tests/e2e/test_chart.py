@@ -115,7 +115,9 @@ def test_with_the_charts_rights_alone_it_leads_reports_and_resolves(stage):
         assert event["involvedObject"]["uid"] == pod["metadata"]["uid"]
         assert sidecar.samples("lbdrift_denied") == []
 
-    # The command that the chart's notes give.
+    notes = scene.cluster.helm("get", "notes", "lbdrift", "-n", NAMESPACE)
+    assert "-- lbdrift check -A '--cloud=aws' '--cluster-name=" in notes
+    assert "kubectl get events -A --field-selector source=lbdrift" in notes
     listed = scene.cluster.kubectl("get", "events", "-A", "--field-selector", "source=lbdrift")
     assert "LoadBalancerOrphaned" in listed
 
