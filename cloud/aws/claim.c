@@ -15,18 +15,15 @@ static const struct claimant {
     [MAKER_CLOUD_CONTROLLER] =
         {&aws_cloud_controller, NULL, "service.kubernetes.io/load-balancer-cleanup",
          "no controller has claimed the Service, which is left to the AWS cloud controller",
-         "check that the cloud controller is running, and read its log"},
-    [MAKER_LBC] = {&aws_load_balancer_controller, "service.k8s.aws/nlb",
-                   "service.k8s.aws/resources",
-                   "no controller has claimed the Service, which asks for the AWS Load Balancer "
-                   "Controller",
-                   "install the AWS Load Balancer Controller, or check that it is running and read "
-                   "its log"},
-    [MAKER_AUTO_MODE] = {&aws_auto_mode, "eks.amazonaws.com/nlb",
-                         "service.eks.amazonaws.com/resources",
-                         "no controller has claimed the Service, which asks for EKS Auto Mode",
-                         "enable Auto Mode on the cluster, or recreate the Service without its "
-                         "loadBalancerClass"},
+         "check that the AWS cloud controller is running, and read its log"},
+    [MAKER_LBC] =
+        {&aws_load_balancer_controller, "service.k8s.aws/nlb", "service.k8s.aws/resources",
+         "no controller has claimed the Service, which asks for the AWS Load Balancer Controller",
+         "install the AWS Load Balancer Controller, or check that it is running and read its log"},
+    [MAKER_AUTO_MODE] =
+        {&aws_auto_mode, "eks.amazonaws.com/nlb", "service.eks.amazonaws.com/resources",
+         "no controller has claimed the Service, which asks for EKS Auto Mode",
+         "enable Auto Mode on the cluster, or recreate the Service without its loadBalancerClass"},
 };
 
 enum maker aws_maker(const struct controller *controller)
@@ -83,7 +80,7 @@ struct claim aws_claim(const struct service *service)
         return claim_for(service, MAKER_CLOUD_CONTROLLER);
     return (struct claim){
         CLAIM_ASKED, &aws_load_balancer_controller,
-        "no controller has claimed the Service: the type \"external\" turns the cloud controller "
-        "away, and the AWS Load Balancer Controller also needs a target type",
+        "no controller has claimed the Service: the type \"external\" turns the AWS cloud "
+        "controller away, and the AWS Load Balancer Controller also needs a target type",
         "set " KEY("nlb-target-type") " to exactly \"ip\" or \"instance\""};
 }

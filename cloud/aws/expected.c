@@ -45,13 +45,13 @@ static void want_no_duplicate(const struct expecting *x)
     else
         aws_explain(field,
                     abandoned
-                        ? "the type annotation was changed on the live Service, and the "
-                          "cloud controller never deletes the load balancer that it made before"
+                        ? "the type annotation was changed on the live Service, and the AWS cloud "
+                          "controller never deletes the load balancer that it made before"
                         : "more than one load balancer has this Service's tags",
                     arena_printf(x->arena,
                                  "move any client or DNS record off the one that is not expected, "
                                  "which still serves traffic and is billed, then delete it: %s",
-                                 strings_join(x->arena, commands, " && ")));
+                                 strings_join(x->arena, commands, " and ")));
 }
 
 static void explain_wrong_type(const struct expecting *x, struct field *field)
@@ -61,28 +61,29 @@ static void explain_wrong_type(const struct expecting *x, struct field *field)
 
     if (x->request->controller != &aws_cloud_controller)
         aws_explain(field,
-                    "the cloud controller made this one, and abandoned it when the type annotation "
-                    "changed",
+                    "the AWS cloud controller made this one, and abandoned it when the type "
+                    "annotation changed",
                     arena_printf(x->arena,
                                  "see that %s is running. It makes an NLB with a new address, and "
                                  "leaks this one, so then run: %s",
                                  x->request->controller->name, command));
     else if (reads_nlb == !x->balancer->classic)
         aws_explain(field, "the type is chosen when the load balancer is made",
-                    "do not edit the live Service, which fails or leaks the old load balancer, "
-                    "but " RECREATE);
+                    "delete the Service as it is, wait until it is gone and create it with that "
+                    "change, which replaces the load balancer and its address; editing the live "
+                    "Service fails or leaks the old one");
     else
-        aws_explain(field,
-                    reads_nlb ? "the type annotation came after the load balancer was made, and "
-                                "the cloud controller cannot change its type"
-                              : "the Service no longer has " KEY(
-                                    "type") ": \"nlb\", and the cloud "
-                                            "controller cannot change a load balancer's type",
-                    arena_printf(x->arena,
-                                 "to keep this one, %s the annotation. To switch, recreate the "
-                                 "Service, which changes the address and leaks this one, so then "
-                                 "run: %s",
-                                 reads_nlb ? "remove" : "restore", command));
+        aws_explain(
+            field,
+            reads_nlb ? "the type annotation came after the load balancer was made, and the AWS "
+                        "cloud controller cannot change its type"
+                      : "the Service no longer has " KEY(
+                            "type") ": \"nlb\", and the AWS cloud controller cannot change a load "
+                                    "balancer's type",
+            arena_printf(x->arena,
+                         "to keep this one, %s the annotation. To switch, recreate the Service, "
+                         "which changes the address and leaks this one, so then run: %s",
+                         reads_nlb ? "remove" : "restore", command));
 }
 
 static void want_identity(const struct expecting *x)

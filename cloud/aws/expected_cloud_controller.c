@@ -1,7 +1,7 @@
 /* The cloud controller's classic and network load balancers. */
 #include "expecting.h"
 
-#define ONLY_AT_CREATION(what) "the cloud controller sets " what " only when it makes the "
+#define ONLY_AT_CREATION(what) "the AWS cloud controller sets " what " only when it makes the "
 #define FIXED_FOR_GOOD(field, what) aws_explain(field, ONLY_AT_CREATION(what) "NLB", RECREATE)
 
 static void find_port_obstacles(const struct expecting *x)
@@ -19,14 +19,14 @@ static void find_port_obstacles(const struct expecting *x)
     if (other)
         aws_obstacle(x, "spec.ports", "AWS's load balancers do not carry SCTP", "use TCP or UDP");
     else if (tcp && udp)
-        aws_obstacle(x, "spec.ports", "the cloud controller refuses TCP and UDP in one Service",
+        aws_obstacle(x, "spec.ports", "the AWS cloud controller refuses TCP and UDP in one Service",
                      "make a Service for each, or use the AWS Load Balancer Controller");
     else if (udp && !text_is(pairs_get(x->service->annotations, KEY("type")), "nlb"))
         aws_obstacle(x, "spec.ports", "a classic load balancer does not carry UDP",
                      "set " KEY("type") ": \"nlb\" on the Service");
     if (unreachable)
         aws_obstacle(x, "spec.allocateLoadBalancerNodePorts",
-                     "the cloud controller leaves out a port that has no node port",
+                     "the AWS cloud controller leaves out a port that has no node port",
                      "remove spec.allocateLoadBalancerNodePorts");
 }
 
@@ -34,10 +34,12 @@ static void find_obstacles(const struct expecting *x)
 {
     find_port_obstacles(x);
     if (x->service->client_ip_affinity)
-        aws_obstacle(x, "spec.sessionAffinity", "the cloud controller refuses ClientIP affinity",
+        aws_obstacle(x, "spec.sessionAffinity",
+                     "the AWS cloud controller refuses ClientIP affinity",
                      "set spec.sessionAffinity to None");
     if (!text_empty(x->service->load_balancer_ip))
-        aws_obstacle(x, "spec.loadBalancerIP", "the cloud controller refuses spec.loadBalancerIP",
+        aws_obstacle(x, "spec.loadBalancerIP",
+                     "the AWS cloud controller refuses spec.loadBalancerIP",
                      "remove it; an NLB takes fixed addresses from " KEY("eip-allocations"));
 }
 
@@ -64,7 +66,7 @@ static void want_addresses(const struct expecting *x)
 
     if (!family->wish) {
         family->origin = "spec.ipFamilyPolicy";
-        aws_explain(family, "the cloud controller makes only IPv4 load balancers",
+        aws_explain(family, "the AWS cloud controller makes only IPv4 load balancers",
                     "use PreferDualStack, or make a new Service, with a new address, for the AWS "
                     "Load Balancer Controller");
     }
@@ -105,7 +107,7 @@ static struct ask classic_backend(const struct expecting *x)
         wish_mark(
             ask.wish, FLAW_INVALID,
             arena_printf(x->arena,
-                         "%s is %s, and the cloud controller takes only tcp, ssl, http or "
+                         "%s is %s, and the AWS cloud controller takes only tcp, ssl, http or "
                          "https, in lower case",
                          ask.wish->key, text_quote(x->arena, ask.wish->written_value)),
             arena_printf(x->arena, "write %s: \"%s\"", ask.wish->key, known ? ask.value : "tcp"));
@@ -178,7 +180,7 @@ static struct pairs target_group_attributes(const struct expecting *x, struct as
             pairs_add(x->arena, &known, pair.key, truth);
         if (!read || !text_is(truth, pair.value))
             wish_mark(ask.wish, FLAW_INVALID,
-                      arena_printf(x->arena, "the cloud controller rejects %s in %s",
+                      arena_printf(x->arena, "the AWS cloud controller rejects %s in %s",
                                    text_quote(x->arena, arena_printf(x->arena, "%s=%s", pair.key,
                                                                      pair.value)),
                                    ask.wish->key),
@@ -207,15 +209,15 @@ static void explain_tls_switch(const struct expecting *x, const struct front *fr
     struct field *field = lb_find(x->want, CHECK_TLS, front->scope, FIELD_TLS);
 
     if (field && !aws_tls_agrees(front))
-        aws_explain(field,
-                    "the cloud controller cannot switch a live NLB port between TCP and TLS, and "
-                    "fails with DuplicateListener",
-                    arena_printf(x->arena,
-                                 "delete the listener, which cuts the port off until the "
-                                 "controller's next pass makes it anew: aws elbv2 delete-listener "
-                                 "--region %s --listener-arn %s",
-                                 x->settings->region,
-                                 text_shell_word(x->arena, front->listener->arn)));
+        aws_explain(
+            field,
+            "the AWS cloud controller cannot switch a live NLB port between TCP and TLS, and fails "
+            "with DuplicateListener",
+            arena_printf(
+                x->arena,
+                "delete the listener, which cuts the port off until the controller's next pass "
+                "makes it anew: `aws elbv2 delete-listener --region %s --listener-arn %s`",
+                x->settings->region, text_shell_word(x->arena, front->listener->arn)));
 }
 
 static void want_network(const struct expecting *x)
@@ -242,7 +244,6 @@ static void want_network(const struct expecting *x)
 void aws_expect_of_cloud_controller(struct expecting *x)
 {
     struct ask tags = aws_ask(x, KEY("additional-resource-tags"));
-    bool nlb_at_hand = !x->classic && x->balancer && !x->balancer->classic;
 
     find_obstacles(x);
     want_exposure(x);
@@ -255,6 +256,5 @@ void aws_expect_of_cloud_controller(struct expecting *x)
         want_network(x);
     aws_expect_cloud_controller_probes(x);
     aws_expect_cloud_controller_firewall(x);
-    aws_want_tags(x, aws_loose_pairs(x->arena, tags.value),
-                  nlb_at_hand ? ONLY_AT_CREATION("tags") "NLB" : NULL);
+    aws_want_tags(x, aws_loose_pairs(x->arena, tags.value));
 }

@@ -88,8 +88,8 @@ static void weigh_rules(const struct expecting *x, struct field *field, const st
                 aws_explain(
                     field,
                     arena_printf(x->arena,
-                                 "the attached group %s admits more, and the controller "
-                                 "edits only its own group",
+                                 "the attached group %s admits more, and the controller edits only "
+                                 "its own group",
                                  group->id),
                     arena_printf(x->arena, "narrow the rules of %s, or detach it", group->id));
         }
@@ -112,8 +112,8 @@ static void want_group_sources(const struct expecting *x, const struct admission
             if (replaced && !managed)
                 aws_explain(
                     field,
-                    "with " KEY("security-groups") " the controller writes no rules, so "
-                                                   "the ranges have no effect",
+                    "with " KEY("security-groups") " the controller writes no rules, so the ranges "
+                                                   "have no effect",
                     "put the ranges in the rules of those groups, or remove that annotation");
             if (aws_has(x->site, DETAIL_SECURITY_GROUPS))
                 weigh_rules(x, field, front, udp, admission, managed);
@@ -184,11 +184,11 @@ static void want_cloud_controller_groups(const struct expecting *x,
     if (extra.value && (!field->wish || extra.wish->flaw != FLAW_NONE))
         field->wish = extra.wish;
     if (!x->classic && x->balancer && !x->balancer->groups.count)
-        aws_explain(field,
-                    "the cloud controller gives an NLB security groups only when it makes it, and "
-                    "only with NLBSecurityGroupMode = Managed in its config",
-                    "use spec.loadBalancerSourceRanges in their place; or set that mode, "
-                    "then " RECREATE);
+        aws_explain(
+            field,
+            "the AWS cloud controller gives an NLB security groups only when it makes it, and only "
+            "with NLBSecurityGroupMode = Managed in its config",
+            "use spec.loadBalancerSourceRanges in their place; or set that mode, then " RECREATE);
 }
 
 static bool is_opened_by_others(const struct expecting *x, const struct front *front,

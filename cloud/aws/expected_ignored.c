@@ -14,8 +14,8 @@ static const struct substitute {
     const char *use;
 } substitutes[] = {
     {KEY("attributes"), ON_CLASSIC | ON_CLOUD_NLB,
-     KEY("cross-zone-load-balancing-enabled") " and " KEY("access-log-enabled") ", the only "
-                                                                                "ones it sets"},
+     KEY("cross-zone-load-balancing-enabled") " and " KEY(
+         "access-log-enabled") ", the only ones it sets"},
     {KEY("proxy-protocol-per-target-group"), ON_CLASSIC, KEY("proxy-protocol") ": \"*\""},
     {KEY("proxy-protocol-per-target-group"), ON_CLOUD_NLB, TARGET_GROUP_PROXY},
     {KEY("proxy-protocol"), ON_CLOUD_NLB | ON_LBC, TARGET_GROUP_PROXY},
@@ -54,11 +54,15 @@ static const char *fix_for(const struct expecting *x, const struct wish *wish, e
 
     if (use)
         return arena_printf(x->arena, "in place of %s, use %s", wish->key, use);
+    if (text_is(wish->key, KEY("nlb-target-type")) && x->balancer && x->balancer->classic)
+        return "add " KEY(
+            "type") ": \"external\", and install the AWS Load Balancer Controller if it is absent";
     if (wish->read_by == &aws_load_balancer_controller && setup != ON_LBC)
         return arena_printf(x->arena,
-                            "remove %s, or install the AWS Load Balancer Controller and make a new "
-                            "Service with spec.loadBalancerClass: service.k8s.aws/nlb",
-                            wish->key);
+                            "remove %s, or make a new Service for the AWS Load Balancer "
+                            "Controller, with %s: \"external\" and a target type; the same edit to "
+                            "a live Service leaks its load balancer",
+                            wish->key, KEY("type"));
     if (setup == ON_CLASSIC)
         return arena_printf(x->arena, "remove %s, or make a new Service with %s: \"nlb\"",
                             wish->key, KEY("type"));
@@ -84,6 +88,10 @@ static void mark_one(const struct expecting *x, struct wish *wish, enum setup se
     } else {
         return;
     }
+    /* A value that nothing reads is not rejected either. */
+    if (flaw == FLAW_IGNORED && wish->flaw == FLAW_INVALID &&
+        text_is(wish->key, wish->written_key) && pairs_get(x->service->annotations, wish->key))
+        wish->flaw = FLAW_NONE;
     /* Charts render keys that were left empty. */
     wish_mark(wish, *wish->written_value ? flaw : FLAW_NONE, cause, fix_for(x, wish, setup));
 }

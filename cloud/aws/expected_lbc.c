@@ -62,8 +62,8 @@ static void want_subnet_addresses(const struct expecting *x, const char *name, c
     unsigned subnets = text_split(x->arena, aws_ask(x, KEY("subnets")).value, ",").count;
 
     aws_explain(field, "the controller sends addresses only along with a change of subnets",
-                "delete the Service, wait until it is gone and create it again, which replaces "
-                "the NLB and its host name");
+                "delete the Service, wait until it is gone and create it again, which replaces the "
+                "NLB and its host name");
     if (subnets && field->values.count && subnets != field->values.count)
         wish_mark(field->wish, FLAW_INVALID,
                   arena_printf(x->arena, "the controller rejects %u addresses in %s for %u subnets",
@@ -80,8 +80,9 @@ static void want_addresses(const struct expecting *x)
     want_subnet_addresses(x, FIELD_PRIVATE_IPV4, KEY("private-ipv4-addresses"));
     want_subnet_addresses(x, FIELD_IPV6, KEY("ipv6-addresses"));
     if (!text_empty(x->service->load_balancer_ip))
-        aws_hint(x, "this controller does not read spec.loadBalancerIP; fixed addresses come "
-                    "from " KEY("eip-allocations") " or " KEY("private-ipv4-addresses"));
+        aws_hint(
+            x, "this controller does not read spec.loadBalancerIP; fixed addresses come from " KEY(
+                   "eip-allocations") " or " KEY("private-ipv4-addresses"));
 }
 
 /* Returns the wish if it changed a port. */
@@ -139,13 +140,13 @@ static void check_tls_ports(const struct expecting *x)
     const char *unknown = aws_unknown_port(x, text_split(x->arena, ask.value, ","));
 
     if (unknown)
-        wish_mark(ask.wish, FLAW_INVALID,
-                  arena_printf(x->arena,
-                               "%s has %s, which is no port of the Service, so the controller "
-                               "rejects it",
-                               ask.wish->key, text_quote(x->arena, unknown)),
-                  "list only the Service's port numbers or names in " KEY(
-                      "ssl-ports") ", or remove it for TLS on all ports");
+        wish_mark(
+            ask.wish, FLAW_INVALID,
+            arena_printf(x->arena,
+                         "%s has %s, which is no port of the Service, so the controller rejects it",
+                         ask.wish->key, text_quote(x->arena, unknown)),
+            "list only the Service's port numbers or names in " KEY(
+                "ssl-ports") ", or remove it for TLS on all ports");
 }
 
 static void want_forwards(const struct expecting *x, const struct front *front)
@@ -232,6 +233,5 @@ void aws_expect_of_lbc(struct expecting *x)
     aws_expect_lbc_attributes(x);
     aws_expect_lbc_probes(x);
     aws_expect_lbc_firewall(x);
-    aws_want_tags(x, aws_strict_pairs(x->arena, aws_ask(x, KEY("additional-resource-tags")).value),
-                  NULL);
+    aws_want_tags(x, aws_strict_pairs(x->arena, aws_ask(x, KEY("additional-resource-tags")).value));
 }

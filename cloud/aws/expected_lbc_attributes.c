@@ -86,8 +86,8 @@ static struct choices take_misplaced(const struct expecting *x, struct choices *
         wish_mark(
             choice.ask.wish, FLAW_INVALID,
             arena_printf(x->arena,
-                         "%s is an attribute of target groups, so AWS rejects it in %s, and "
-                         "each pass stops before the listeners",
+                         "%s is an attribute of target groups, so AWS rejects it in %s, and each "
+                         "pass stops before the listeners",
                          choice.key, KEY("attributes")),
             arena_printf(x->arena, "move %s to %s", choice.key, KEY("target-group-attributes")));
     }

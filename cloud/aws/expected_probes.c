@@ -193,14 +193,14 @@ static void want_network_probe(const struct expecting *x, const struct front *fr
                     "the cloud config's Shared probe mode overrides the annotations on an NLB",
                     "remove the annotation, or set ClusterServiceLoadBalancerHealthProbeMode to "
                     "ServiceNodePort");
-    aws_explain(timeout, "the cloud controller never sends the probe timeout of an NLB",
+    aws_explain(timeout, "the AWS cloud controller never sends the probe timeout of an NLB",
                 by_hand(x, front, "--health-check-timeout-seconds", timeout));
     if (seen && text_is(seen->protocol, asked_or(asks.protocol, usual.protocol)) &&
         text_is(seen->healthy,
                 asked_or(aws_ask(x, KEY("healthcheck-healthy-threshold")), usual.healthy)))
         aws_explain(fields.unhealthy,
-                    "the cloud controller sends an NLB's unhealthy threshold only when the healthy "
-                    "one changes",
+                    "the AWS cloud controller sends an NLB's unhealthy threshold only when the "
+                    "healthy one changes",
                     by_hand(x, front, "--unhealthy-threshold-count", fields.unhealthy));
 }
 
@@ -267,7 +267,8 @@ static void want_lbc_probe(const struct expecting *x, const struct front *front)
                                       aws_ask(x, KEY("healthcheck-timeout")), usual.timeout);
 
     codes.unclear |= asks.protocol.unclear;
-    want_http_part(x, front, FIELD_PROBE_CODES, codes, "200-399", protocol);
+    want_http_part(x, front, FIELD_PROBE_CODES, codes, "200-399", protocol)->optional =
+        !codes.value;
     /* With the gate NLBHealthCheckAdvancedConfig off, AWS's own default holds. */
     if (!timeout->wish) {
         timeout->match = MATCH_ANY;

@@ -1,5 +1,6 @@
 #include "expecting.h"
 
+#include "lbdrift/json.h"
 #include "lbdrift/ranges.h"
 
 struct ask aws_ask(const struct expecting *x, const char *key)
@@ -282,20 +283,50 @@ struct ask aws_ask_target_type(const struct expecting *x)
                                          : aws_ask(x, KEY("nlb-target-type"));
 }
 
-void aws_want_tags(const struct expecting *x, struct pairs tags, const char *cause)
+/* As JSON, since the AWS CLI's shorthand cannot carry every value. */
+static const char *add_tags_fix(const struct expecting *x, struct pairs tags)
+{
+    cJSON *list = cJSON_CreateArray();
+
+    for (unsigned i = 0; i < tags.count; i++) {
+        if (text_is(pairs_get(x->site->tags, tags.items[i].key), tags.items[i].value))
+            continue;
+
+        cJSON *tag = cJSON_CreateObject();
+
+        cJSON_AddStringToObject(tag, "Key", tags.items[i].key);
+        cJSON_AddStringToObject(tag, "Value", tags.items[i].value);
+        cJSON_AddItemToArray(list, tag);
+    }
+
+    const char *json = json_print(x->arena, list);
+
+    cJSON_Delete(list);
+    return arena_printf(
+        x->arena, "set them by hand: `aws elbv2 add-tags --region %s --resource-arns %s --tags %s`",
+        x->settings->region, text_shell_word(x->arena, x->balancer->arn),
+        text_shell_word(x->arena, json));
+}
+
+void aws_want_tags(const struct expecting *x, struct pairs tags)
 {
     struct wish *wish = request_find(x->request, KEY("additional-resource-tags"));
-    const char *fix = NULL;
+    const struct controller *controller = x->request->controller;
+    bool read = aws_has(x->site, DETAIL_TAGS);
+    const char *fix = read && tags.count && controller == &aws_cloud_controller && !x->classic
+                          ? add_tags_fix(x, tags)
+                          : NULL;
 
-    if (cause && x->balancer)
-        fix = arena_printf(x->arena,
-                           "set the tags by hand, with `aws elbv2 add-tags --region %s "
-                           "--resource-arns %s --tags Key=KEY,Value=VALUE`",
-                           x->settings->region, text_shell_word(x->arena, x->balancer->arn));
     for (unsigned i = 0; i < tags.count; i++) {
-        struct ask ask = {wish, tags.items[i].value};
+        struct pair tag = tags.items[i];
+        struct field *field = aws_want(x, CHECK_TAGS, NULL, aws_tag_field(x->arena, tag.key),
+                                       (struct ask){wish, tag.value}, NULL);
 
-        aws_explain(aws_want(x, CHECK_TAGS, NULL, tags.items[i].key, ask, NULL), fix ? cause : NULL,
-                    fix);
+        if (fix)
+            aws_explain(field, "the AWS cloud controller sets tags only when it makes the NLB",
+                        fix);
+        if (read && controller == &aws_load_balancer_controller &&
+            pairs_get(x->site->tags, tag.key))
+            field->warning = "unless the controller's --default-tags has that key, and wins";
     }
 }

@@ -83,8 +83,7 @@ struct field *aws_want_listeners(struct expecting *x);
 void aws_want_tls(struct expecting *x);
 void aws_want_backend_protocol(const struct expecting *x, const struct front *front);
 struct ask aws_ask_target_type(const struct expecting *x);
-/* `cause` is for an NLB whose tags no pass would mend. */
-void aws_want_tags(const struct expecting *x, struct pairs tags, const char *cause);
+void aws_want_tags(const struct expecting *x, struct pairs tags);
 
 void aws_expect_of_cloud_controller(struct expecting *x);
 void aws_expect_of_lbc(struct expecting *x);

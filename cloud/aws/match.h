@@ -60,7 +60,7 @@ const char *aws_name_in_hostname(struct arena *arena, const char *hostname);
 bool aws_is_balancer_name(const char *name);
 bool aws_is_uid_name(const char *name);
 
-/* The AWS CLI's command that deletes it. */
+/* The AWS CLI's command that deletes it, in backticks. */
 const char *aws_delete_command(struct arena *arena, const struct settings *settings,
                                const struct balancer *balancer);
 

@@ -89,7 +89,7 @@ const char *aws_name_in_hostname(struct arena *arena, const char *hostname)
 const char *aws_delete_command(struct arena *arena, const struct settings *settings,
                                const struct balancer *balancer)
 {
-    return arena_printf(arena, "aws %s delete-load-balancer --region %s --load-balancer-%s %s",
+    return arena_printf(arena, "`aws %s delete-load-balancer --region %s --load-balancer-%s %s`",
                         balancer->classic ? "elb" : "elbv2", settings->region,
                         balancer->classic ? "name" : "arn",
                         text_shell_word(arena, aws_balancer_id(balancer)));

@@ -80,15 +80,15 @@ static void observe_probe(const struct observer *o, const struct probe *probe)
     add(o, CHECK_HEALTH_CHECK, FIELD_PROBE_UNHEALTHY, probe->unhealthy);
 }
 
-static void observe_pairs(const struct observer *o, enum check check, struct pairs pairs)
+static void observe_attributes(const struct observer *o, struct pairs pairs)
 {
     for (unsigned i = 0; i < pairs.count; i++) {
         struct pair pair = pairs.items[i];
 
-        if (check == CHECK_ATTRIBUTES && text_is(pair.key, ATTRIBUTE_PROXY))
+        if (text_is(pair.key, ATTRIBUTE_PROXY))
             add(o, CHECK_PROXY_PROTOCOL, FIELD_PROXY, on_off(text_is_nocase(pair.value, "true")));
         else
-            add(o, check, pair.key, pair.value);
+            add(o, CHECK_ATTRIBUTES, pair.key, pair.value);
     }
 }
 
@@ -103,7 +103,7 @@ static void observe_policies(const struct observer *o, const struct listener *li
         return;
     }
     for (unsigned i = 0; i < policies.count; i++) {
-        const struct policy *policy = &policies.items[i];
+        const struct classic_policy *policy = &policies.items[i];
 
         proxied |=
             policy->sends_proxy_protocol && strings_have(listener->backend_policies, policy->name);
@@ -154,13 +154,13 @@ static void observe_target_group(const struct observer *o, const struct target_g
     if (aws_has(o->site, DETAIL_TARGET_GROUPS)) {
         add(o, CHECK_LISTENERS, FIELD_BACKEND_PROTOCOL, group->protocol);
         /* Under the other controllers each target has a port of its own. */
-        if (o->balancer->marks.maker <= MAKER_CLOUD_CONTROLLER && !group->role)
+        if (!o->site->needs[DETAIL_ROLES])
             add(o, CHECK_LISTENERS, FIELD_BACKEND_PORT, group->port);
         add(o, CHECK_TARGET_TYPE, FIELD_TARGETS, group->target_type);
         observe_probe(o, &group->probe);
     }
     if (aws_has(o->site, DETAIL_TARGET_GROUP_ATTRIBUTES))
-        observe_pairs(o, CHECK_ATTRIBUTES, group->attributes);
+        observe_attributes(o, group->attributes);
 }
 
 static void observe_node_rules(const struct observer *o, const struct target_group *target)
@@ -233,7 +233,7 @@ static void observe_listener(struct observer o, const struct listener *listener)
             observe_network_tls(&o, listener);
         observe_forwards(&o, listener->forwards);
         if (aws_has(o.site, DETAIL_LISTENER_ATTRIBUTES))
-            observe_pairs(&o, CHECK_ATTRIBUTES, listener->attributes);
+            observe_attributes(&o, listener->attributes);
     }
     if (group)
         observe_target_group(&o, group);
@@ -281,9 +281,10 @@ static void observe_details(const struct observer *o)
                 on_off(!balancer->private_link_unfiltered));
     }
     if (aws_has(site, DETAIL_ATTRIBUTES))
-        observe_pairs(o, CHECK_ATTRIBUTES, site->attributes);
-    if (aws_has(site, DETAIL_TAGS))
-        observe_pairs(o, CHECK_TAGS, site->tags);
+        observe_attributes(o, site->attributes);
+    for (unsigned i = 0; aws_has(site, DETAIL_TAGS) && i < site->tags.count; i++)
+        add(o, CHECK_TAGS, aws_tag_field(o->arena, site->tags.items[i].key),
+            site->tags.items[i].value);
 }
 
 void aws_observe(struct arena *arena, const struct site *site, struct lb *have)

@@ -197,11 +197,11 @@ bool aws_parse_target_group(struct arena *arena, const struct xml *member,
     return group->protocol && group->target_type;
 }
 
-bool aws_parse_policy(struct arena *arena, const struct xml *member, struct policy *policy)
+bool aws_parse_policy(struct arena *arena, const struct xml *member, struct classic_policy *policy)
 {
     const char *type = xml_text(member, "PolicyTypeName");
 
-    *policy = (struct policy){
+    *policy = (struct classic_policy){
         .name = kept(arena, member, "PolicyName"),
         .negotiates_tls = text_is(type, "SSLNegotiationPolicyType"),
         .sends_proxy_protocol = text_is(type, "ProxyProtocolPolicyType"),
@@ -215,6 +215,8 @@ bool aws_parse_policy(struct arena *arena, const struct xml *member, struct poli
             text_is_nocase(xml_text(attribute, "AttributeValue"), "false"))
             policy->sends_proxy_protocol = false;
     }
+    if (!policy->reference && text_starts(policy->name, "ELBSecurityPolicy-"))
+        policy->reference = policy->name;
     return policy->name && type;
 }
 

@@ -74,12 +74,12 @@ struct balancer {
 struct balancers LIST_OF(struct balancer *);
 
 /* A classic load balancer's. */
-struct policy {
+struct classic_policy {
     const char *name;
     bool negotiates_tls, sends_proxy_protocol;
     const char *reference; /* the predefined TLS policy that it stands for */
 };
-struct policies LIST_OF(struct policy);
+struct policies LIST_OF(struct classic_policy);
 
 /* One source of an inbound rule for TCP or UDP. */
 struct rule {
@@ -107,7 +107,7 @@ bool aws_parse_listener(struct arena *arena, const struct xml *member, struct li
 /* Leaves `role` and `attributes` as they are. */
 bool aws_parse_target_group(struct arena *arena, const struct xml *member,
                             struct target_group *group);
-bool aws_parse_policy(struct arena *arena, const struct xml *member, struct policy *policy);
+bool aws_parse_policy(struct arena *arena, const struct xml *member, struct classic_policy *policy);
 bool aws_parse_security_group(struct arena *arena, const struct xml *member,
                               struct security_group *group);
 bool aws_parse_attribute(struct arena *arena, const struct xml *member, struct pairs *attributes);

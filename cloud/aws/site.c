@@ -49,6 +49,11 @@ const char *aws_port_scope(struct arena *arena, int port)
     return arena_printf(arena, "port %d", port);
 }
 
+const char *aws_tag_field(struct arena *arena, const char *key)
+{
+    return arena_printf(arena, "tag %s", key);
+}
+
 const char *aws_listener_value(struct arena *arena, int port, const char *transport)
 {
     return arena_printf(arena, "%d/%s", port, transport);

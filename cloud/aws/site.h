@@ -87,6 +87,7 @@ bool aws_ends_tls(const struct listener *listener);
 const char *aws_transport(const struct listener *listener);
 
 const char *aws_port_scope(struct arena *arena, int port);
+const char *aws_tag_field(struct arena *arena, const char *key);
 /* Values: "443/TCP", "classic load balancer HOST" and "10:90". */
 const char *aws_listener_value(struct arena *arena, int port, const char *transport);
 const char *aws_balancer_value(struct arena *arena, const struct balancer *balancer);
