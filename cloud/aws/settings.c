@@ -53,7 +53,9 @@ static const char *region_of_zone(struct arena *arena, const char *zone)
 
     const char *region = arena_strndup(arena, zone, length + strspn(zone + length, "0123456789"));
 
-    return text_has(region, "-") && aws_check_region(region, &unused) ? region : NULL;
+    /* A providerID may lack its zone, and an instance's id has one hyphen. */
+    return text_split(arena, region, "-").count >= 3 && aws_check_region(region, &unused) ? region
+                                                                                          : NULL;
 }
 
 /* A providerID is "aws:///ZONE/INSTANCE". */

@@ -10,6 +10,8 @@
 enum { MOST_ITEMS = 1000 };
 static const struct reading too_long = {.why = "cannot apply over 1,000 items"};
 
+#define BLANKS " \t\r\n"
+
 /* An item's plain sense, or NULL. */
 typedef const char *item_fn(struct arena *arena, const char *item);
 
@@ -26,6 +28,19 @@ static bool has_empty_item(struct arena *arena, const char *text, unsigned items
     for (const char *c = text; *c; c++)
         commas += *c == ',';
     return *text_trim(arena, text) && commas + 1 != items;
+}
+
+static bool has_padded_item(const char *text)
+{
+    while (*text) {
+        size_t length = strcspn(text, ",");
+
+        if (strspn(text, BLANKS) < length &&
+            (strchr(BLANKS, text[0]) || strchr(BLANKS, text[length - 1])))
+            return true;
+        text += length + (text[length] == ',');
+    }
+    return false;
 }
 
 static struct reading read_items(struct arena *arena, const char *text, struct list_rules rules)
@@ -50,7 +65,7 @@ static struct reading read_items(struct arena *arena, const char *text, struct l
 
     reading.accepted = text_is(reading.meant, strings_join(arena, written, ",")) &&
                        !(rules.no_empty_items && has_empty_item(arena, text, written.count));
-    if (reading.accepted && rules.untrimmed && strpbrk(text, " \t\r\n"))
+    if (reading.accepted && rules.untrimmed && has_padded_item(text))
         reading = (struct reading){reading.meant, false, "takes the spaces as part of an item"};
     return reading;
 }
@@ -64,7 +79,7 @@ static struct reading read_items(struct arena *arena, const char *text, struct l
     }                                                                                              \
     const struct syntax aws_syntax_##name = {read_##name, doc}
 
-#define ANY_SEPARATOR ",; \t\r\n[]"
+#define ANY_SEPARATOR ",;[]" BLANKS
 
 static const char *arn_sense(struct arena *arena, const char *item)
 {

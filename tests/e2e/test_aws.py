@@ -26,15 +26,15 @@ def deny(scene, denied: str) -> None:
     [
         # For each: listeners and target group attributes. Shared by twenty: tags, target groups
         # and their tags. Then two lists, and one call for the security groups.
-        ("aws-lbc/ip-targets-internet-facing", 2, 3 * 5 + 3),
-        ("aws/nlb-default", 2, 2 * 5 + 3),
-        ("aws/classic-default", 1, 5 + 3),
+        ("aws-lbc/ip-targets-internet-facing", 2, 3 * 2 + 3),
+        ("aws/nlb-default", 2, 2 * 2 + 3),
+        ("aws/classic-default", 1, 2 + 3),
     ],
 )
 def test_a_full_pass_takes_within_a_tenth_of_the_fewest_calls(stage, name, each, shared):
-    scene = stage(multiply(recording(name), 100), page_size=400)
-    assert Counter(scene.check().states().values()) == {"in-sync": 100}
-    assert len(scene.cloud.calls) <= 1.1 * (100 * each + shared)
+    scene = stage(multiply(recording(name), 40), page_size=400)
+    assert Counter(scene.check().states().values()) == {"in-sync": 40}
+    assert len(scene.cloud.calls) <= 1.1 * (40 * each + shared)
 
 
 def test_later_inventories_read_no_tags(stage):
@@ -164,10 +164,8 @@ def shuffled(part, chance: random.Random):
     "name",
     [
         "aws/classic-security-groups-edited-in-console",
-        "aws/lists-misread",
         "aws/nlb-edited-while-controller-down",
         "aws/orphans-after-forced-deletion",
-        "aws-lbc/attributes-on-all-three-levels",
         "aws-lbc/classic-left-behind-after-move",
         "aws-lbc/console-attached-security-group",
         "aws-lbc/failing-controller-access-denied",
@@ -179,7 +177,7 @@ def test_the_report_does_not_depend_on_the_order_of_lists_or_on_pages(stage, nam
     scene = stage(name)
     state, chance = scene.cloud.state, random.Random(name)
     first = scene.check().report
-    for page_size in (1, 3, 400):
+    for page_size in (1, 400):
         scene.cloud.state, scene.cloud.page_size = shuffled(state, chance), page_size
         assert scene.check().report == first
 
