@@ -27,6 +27,7 @@ struct lease {
     cJSON *record; /* as last seen, whole: a PUT must keep what others added to it */
     double record_changed_at, sent_at, renewed_at;
     bool leading;
+    bool has_read; /* in this round; a leader first writes without */
     enum error_kind logged;
 
     loop_fn *released; /* set once the lead is being given up */
@@ -88,6 +89,7 @@ static void was_read(void *user, const cJSON *record, const struct error *err);
 
 static void read_record(struct lease *lease)
 {
+    lease->has_read = true;
     send_request(lease, (struct kube_request){.path = lease->path, .operation = "get leases"},
                  was_read);
 }
@@ -96,8 +98,7 @@ static void was_written(void *user, const cJSON *record, const struct error *err
 {
     struct lease *lease = user;
 
-    if (err && (err->kind == ERROR_CONFLICT || err->kind == ERROR_NOT_FOUND) && is_ours(lease)) {
-        observe(lease, NULL);
+    if (err && (err->kind == ERROR_CONFLICT || err->kind == ERROR_NOT_FOUND) && !lease->has_read) {
         read_record(lease);
         return;
     }
@@ -193,6 +194,7 @@ static void start_round(void *user)
 {
     struct lease *lease = user;
 
+    lease->has_read = false;
     if (is_ours(lease))
         write_record(lease);
     else

@@ -1,8 +1,10 @@
 """Two side-cars and one Lease."""
 
+import json
 import signal
 from datetime import datetime
 
+from api_relay import Relay, status
 from conformance import REPLAYS
 from kube import rule
 from scene import Setting
@@ -91,3 +93,25 @@ def test_a_denied_lease_is_reported_once_and_taken_when_granted(stage):
         settle(sidecar)
         assert story(sidecar) == [(DRIFTED, DRIFT, 1)]
         assert sidecar.log.count("on leases") == 1
+
+
+def test_a_leader_whose_renewals_keep_conflicting_waits_between_them(stage):
+    scene = stage(three_services())
+    with (
+        Relay(scene.cluster) as relay,
+        start(scene, *ELECT, "--kubeconfig", relay.kubeconfig) as sidecar,
+    ):
+        settle(sidecar)
+        refused = []
+
+        def conflict(request) -> tuple[int, str] | None:
+            if not request.writes("leases") or len(refused) == 3:
+                return None
+            refused.append(request.at)
+            return 409, json.dumps(status(409))
+
+        relay.fault = conflict
+        sidecar.wait_for(lambda: len(refused) == 3, "three renewals")
+        assert refused[2] - refused[0] > 1.5
+        drift_spare(scene.cluster)
+        assert_recovered(sidecar)
