@@ -27,7 +27,7 @@ static const struct annotation annotations[] = {
     {KEY_ADDITIONAL_IPS, &azure_addresses, CHECK_NONE, "none",
      "More addresses to publish in the status and to admit traffic to.",
      "they belong to another load balancer, such as a cross-region one"},
-    {KEY_CONFIGURATIONS, &azure_names, CHECK_ADDRESS, "any",
+    {KEY_CONFIGURATIONS, &azure_optional_names, CHECK_ADDRESS, "any",
      "Which of the cluster's several standard load balancers may serve the Service."},
     {KEY_MODE, &syntax_text, CHECK_NONE, "the primary VM set",
      "On the basic SKU, the VM set whose load balancer is used, or __auto__.",

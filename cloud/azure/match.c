@@ -228,6 +228,10 @@ static void need_all_public_ips(struct matcher *matcher)
     }
 }
 
+/* Every cluster has a security group, so an empty list has left out what may not be read. */
+static const struct lookup hidden_firewall = {.target.type = ARM_FIREWALL,
+                                              .outcome = OUTCOME_DENIED};
+
 static bool has_firewalls(const struct view *view)
 {
     return view && (view->firewalls.count || has_firewalls(view->under));
@@ -235,8 +239,6 @@ static bool has_firewalls(const struct view *view)
 
 static void find_firewalls(struct matcher *matcher)
 {
-    /* Every cluster has one, so an empty list has left out what the identity may not read. */
-    static const struct lookup hidden = {{ARM_FIREWALL}, OUTCOME_DENIED};
     struct matched *match = &matcher->match;
     struct sources_ask ask = azure_sources_asked(matcher->arena, matcher->request);
     bool public = false;
@@ -251,7 +253,7 @@ static void find_firewalls(struct matcher *matcher)
         return;
     match->firewall_absent = lookup->outcome == OUTCOME_ABSENT;
     if (!match->firewall_absent && !has_firewalls(matcher->view))
-        match->firewall_gap = &hidden;
+        match->firewall_gap = &hidden_firewall;
     for (unsigned i = 0; i < match->fronts.count; i++)
         match->fronts.items[i].firewall = choose_firewall(matcher, match->fronts.items[i].address);
 }

@@ -3,6 +3,9 @@
 #include "expected.h"
 #include "firewall.h"
 
+/* The controller numbers its own rules from here. */
+enum { LOWEST_OWN_PRIORITY = 500 };
+
 static bool is_controllers(const struct security_rule *rule)
 {
     return text_starts_nocase(rule->name, "k8s-azure-lb_");
@@ -66,7 +69,6 @@ static bool blocks(struct arena *arena, const struct admission *admission, const
                                          ranges_parse(arena, admission->sources, NULL));
     struct ranges denied = ranges_parse(arena, rule->sources, &names);
     /* A last rule that denies everything is no reason for an absent allowance. */
-    enum { LOWEST_OWN_PRIORITY = 500 };
     return rule->priority <= LOWEST_OWN_PRIORITY && lacking.count &&
            (names.count || ranges_common(arena, lacking, denied).count);
 }

@@ -115,7 +115,7 @@ struct stocktaking {
     struct cloud_job job;
     struct inventory *inventory;
     struct arm_reader reader;
-    struct bases bases;
+    struct witnesses witnesses;
     struct strings link_groups;
 };
 
@@ -137,7 +137,7 @@ static void adopt_inventory(struct stocktaking *stock)
     struct azure *azure = stock->azure;
     struct arena *scratch = arena_new();
     const char *name =
-        azure_cluster_name(scratch, &azure->config, stock->inventory->view, stock->bases);
+        azure_cluster_name(scratch, &azure->config, stock->inventory->view, stock->witnesses);
     if (name) {
         free(azure->learnt_name);
         azure->learnt_name = memory_strdup(name);
@@ -186,7 +186,7 @@ static void note_service(struct stocktaking *stock, const struct service *servic
     if (claim(service).kind != CLAIM_ASKED)
         return;
     if (!stock->azure->config.cluster_name)
-        *LIST_PUSH(arena, &stock->bases) = azure_base_of_uid(service->uid);
+        *LIST_PUSH(arena, &stock->witnesses) = azure_witness(arena, service);
     const char *group = plain_text(arena, pairs_get(service->annotations, KEY_LINK_GROUP));
     if (arm_name_possible(group) && stock->link_groups.count <= MOST_OTHER_GROUPS &&
         !strings_have_nocase(stock->link_groups, group))

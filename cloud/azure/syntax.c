@@ -176,6 +176,14 @@ static struct reading read_names(struct arena *arena, const struct syntax *synta
                             "splits it at commas alone, and takes even an empty part for a name"};
 }
 
+static struct reading read_optional_names(struct arena *arena, const struct syntax *syntax,
+                                          const char *text)
+{
+    struct reading reading = read_names(arena, syntax, text);
+    reading.accepted = reading.accepted || text_empty(text);
+    return reading;
+}
+
 static struct reading read_words(struct arena *arena, const struct syntax *syntax, const char *text)
 {
     (void)syntax;
@@ -265,9 +273,11 @@ const struct syntax azure_probe_protocol = {read_protocol, "tcp, http or https",
 const struct syntax azure_prefix_id = {read_prefix_id, "the resource id of a public IP prefix"};
 const struct syntax azure_ipv4 = {read_address, "an IPv4 address", .least = 4};
 const struct syntax azure_ipv6 = {read_address, "an IPv6 address", .least = 6};
-const struct syntax azure_addresses = {read_addresses, "addresses with commas and no spaces"};
-const struct syntax azure_ranges = {read_ranges, "CIDRs with commas"};
-const struct syntax azure_names = {read_names, "names with commas"};
-const struct syntax azure_tags = {read_tags, "key=value pairs with commas"};
-const struct syntax azure_words = {read_words, "a list with spaces"};
-const struct syntax azure_ipv4_words = {read_ipv4_words, "IPv4 addresses with spaces"};
+const struct syntax azure_addresses = {read_addresses,
+                                       "addresses, separated by commas and no spaces"};
+const struct syntax azure_ranges = {read_ranges, "CIDRs, separated by commas"};
+const struct syntax azure_names = {read_names, "names, separated by commas"};
+const struct syntax azure_optional_names = {read_optional_names, "names, separated by commas"};
+const struct syntax azure_tags = {read_tags, "key=value items, separated by commas"};
+const struct syntax azure_words = {read_words, "items, separated by spaces"};
+const struct syntax azure_ipv4_words = {read_ipv4_words, "IPv4 addresses, separated by spaces"};

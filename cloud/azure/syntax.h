@@ -1,4 +1,4 @@
-/* How cloud-provider-azure reads values. An empty value asks for nothing, unless a key says so. */
+/* How cloud-provider-azure reads values. */
 #ifndef LBDRIFT_AZURE_SYNTAX_H
 #define LBDRIFT_AZURE_SYNTAX_H
 
@@ -11,7 +11,8 @@ extern const struct syntax azure_name, azure_trimmed_name, azure_path, azure_pro
     azure_probe_protocol, azure_prefix_id;
 extern const struct syntax azure_ipv4, azure_ipv6;
 /* What these mean is a list with commas. */
-extern const struct syntax azure_addresses, azure_ranges, azure_names, azure_tags;
+extern const struct syntax azure_addresses, azure_ranges, azure_names, azure_optional_names,
+    azure_tags;
 /* What these mean is a list with spaces. */
 extern const struct syntax azure_words, azure_ipv4_words;
 

@@ -50,12 +50,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct matched match = azure_match(arena, &search, comparison.request);
     azure_compare(arena, &search, &match, &comparison);
 
-    struct base base = azure_base_of_uid(service.uid);
+    struct witness witness = azure_witness(arena, &service);
     struct orphans orphans;
     struct error err;
     azure_find_orphans(arena, &config,
-                       azure_cluster_name(arena, &config, view, (struct bases){&base, 1, 1}), view,
-                       (struct services){0}, &orphans, &err);
+                       azure_cluster_name(arena, &config, view, (struct witnesses){&witness, 1, 1}),
+                       view, (struct services){0}, &orphans, &err);
     arena_free(arena);
     return 0;
 }

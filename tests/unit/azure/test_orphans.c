@@ -21,9 +21,10 @@ static unsigned count(struct world *world)
 
 static const char *cluster_name(struct world *world)
 {
-    struct base base = azure_base_of_uid(world->service.uid);
+    struct witness witness = azure_witness(scratch, &world->service);
     world_checks(world);
-    return azure_cluster_name(scratch, &world->config, world->view, (struct bases){&base, 1, 1});
+    return azure_cluster_name(scratch, &world->config, world->view,
+                              (struct witnesses){&witness, 1, 1});
 }
 
 static void recreate(struct world *world)
@@ -109,6 +110,14 @@ TEST(the_clusters_name_comes_from_its_services_or_from_aks)
     assert_string_equal(cluster_name(world), "kubernetes");
 }
 
+TEST(the_pool_of_a_local_service_is_not_the_clusters_name)
+{
+    struct world *world = world_public();
+    world->service.local_traffic = true;
+    world_set(world->rule, "'backendAddressPool':{'id':'/x/shop-web'}");
+    assert_string_equal(cluster_name(world), "kubernetes");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -118,6 +127,7 @@ int main(void)
         UNIT(a_loose_ip_needs_both_tags_and_no_service),
         UNIT(nothing_is_said_while_the_cluster_or_the_resource_is_uncertain),
         UNIT(the_clusters_name_comes_from_its_services_or_from_aks),
+        UNIT(the_pool_of_a_local_service_is_not_the_clusters_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
