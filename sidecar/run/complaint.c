@@ -19,3 +19,21 @@ void complaint_end(struct complaint *complaint, const char *news)
         log_say(LOG_INFO, "%s", news);
     complaint->standing = false;
 }
+
+void denials_say(struct denials *denials, struct strings rights)
+{
+    for (unsigned i = 0; i < rights.count; i++) {
+        if (strings_have(denials->said, rights.items[i]))
+            continue;
+        if (!denials->arena)
+            denials->arena = arena_new();
+        strings_add(denials->arena, &denials->said, arena_strdup(denials->arena, rights.items[i]));
+        log_say(LOG_WARNING, "some checks are skipped until lbdrift is granted %s",
+                rights.items[i]);
+    }
+}
+
+void denials_free(struct denials *denials)
+{
+    arena_free(denials->arena);
+}

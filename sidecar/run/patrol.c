@@ -232,6 +232,7 @@ void patrol_free(struct patrol *patrol)
         subject_free(subject);
     map_free(&patrol->subjects);
     orphanage_free(&patrol->orphanage);
+    denials_free(&patrol->denials);
     event_writer_free(patrol->voice.writer);
     sweep_free(patrol->sweep);
     free(patrol);

@@ -22,6 +22,7 @@ struct patrol {
     double stock_began_at;
     double stock_succeeded_at, stock_took; /* wall time, or 0; seconds */
     struct complaint cluster_trouble, cloud_trouble, read_trouble, orphan_trouble;
+    struct denials denials;
 };
 
 /* Takes over the opened sweep. No Event is sent while `may_speak` says no. */

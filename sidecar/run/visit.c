@@ -63,6 +63,7 @@ static void absorb(struct visit *visit, struct subject *subject)
     if (subject_absorb(subject, appraisal, visit->plan.fresh ? LOOK_FRESH : LOOK_PACED,
                        &patrol->voice))
         subject->due_at = 0;
+    denials_say(&patrol->denials, appraisal->assessment.denied);
     subject->details_tried_at = visit->began_at;
     subject->is_urgent &= isfinite(subject->due_at);
 

@@ -9,6 +9,7 @@ from cluster import rename_uids
 from kube import rule, service_path
 from multiply import multiply
 from program import ROOT
+from replay_aws import error_reply
 from scene import recording
 
 AZURE_INTERNAL = "service.beta.kubernetes.io/azure-load-balancer-internal"
@@ -165,6 +166,18 @@ def test_without_the_right_to_read_events_the_rest_works(stage):
     service = scene.check("--kubeconfig", kubeconfig).services[WEB]
     assert [finding["check"] for finding in service["findings"]] == ["type"]
     assert (service["skipped"], service["denied"]) == (["sync-failed"], ["list events"])
+
+
+def test_a_denied_detail_is_named_once_and_leaves_the_service_in_sync(stage):
+    scene = stage("aws/nlb-default")
+    denial = error_reply("elbv2", "AccessDenied", "not authorized", 403)
+    scene.cloud.fault = lambda call: denial if call.endswith("LoadBalancerAttributes") else None
+    action = "elasticloadbalancing:DescribeLoadBalancerAttributes"
+    with scene.sidecar() as sidecar:
+        wait_for_states(sidecar, {"in-sync": 1})
+        sidecar.wait_for_sweeps(3)
+        assert sidecar.value("lbdrift_denied", operation=action) == 1
+        assert sidecar.log.count(action) == 1
 
 
 def test_run_outlasts_a_cloud_config_that_is_not_there_yet(stage, tmp_path):
