@@ -1,11 +1,8 @@
 #include "intent/calls.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "lbdrift/clock.h"
-#include "lbdrift/memory.h"
 
 enum {
     MOST_IN_FLIGHT = 4,
@@ -21,13 +18,7 @@ struct denial {
 
 static void deny(struct intent *intent, const char *key, double until)
 {
-    struct denial *denial = map_get(&intent->denials, key);
-    if (!denial) {
-        denial = memory_alloc(sizeof *denial + strlen(key) + 1);
-        memcpy(denial->key, key, strlen(key) + 1);
-        map_put(&intent->denials, denial->key, denial);
-    }
-    denial->until = until;
+    RECORD_FIND_OR_ADD(&intent->denials, struct denial, key)->until = until;
 }
 
 static const char *right_of(const struct call *call)
@@ -54,18 +45,15 @@ void calls_report_denial(const struct call *call, enum log_level level, const ch
             call->namespace ? call->namespace : "");
 }
 
+static const char *keep_if_current(void *record, const void *all)
+{
+    const struct denial *denial = record;
+    return !*(const bool *)all && clock_steady() < denial->until ? denial->key : NULL;
+}
+
 void calls_prune_denials(struct intent *intent, bool all)
 {
-    struct map kept = {0};
-    size_t cursor = 0;
-    for (struct denial *denial; (denial = map_next(&intent->denials, &cursor));) {
-        if (!all && clock_steady() < denial->until)
-            map_put(&kept, denial->key, denial);
-        else
-            free(denial);
-    }
-    map_free(&intent->denials);
-    intent->denials = kept;
+    records_sift(&intent->denials, keep_if_current, &all);
 }
 
 static void take_answer(void *user, const cJSON *object, const struct error *err)

@@ -7,10 +7,10 @@
 enum { SERVED_SECONDS = 600, UNSERVED_SECONDS = 30 };
 
 struct kind {
-    struct arena *arena;
-    const char *key;
+    struct arena *arena; /* of the resource's texts */
     struct resource resource;
     double good_until;
+    char key[];
 };
 
 struct search {
@@ -37,14 +37,11 @@ static void answer(struct calls *calls, const struct search *search, struct reso
 
 static void conclude(struct calls *calls, const struct search *search, struct resource resource)
 {
-    struct kind *old = map_remove(&calls->intent->kinds, search->key);
-    if (old)
-        arena_free(old->arena);
-    struct arena *arena = arena_new();
-    struct kind *kind = ARENA_NEW(arena, struct kind);
-    *kind = (struct kind){arena, arena_strdup(arena, search->key), resource_copy(arena, resource),
-                          clock_steady() + (resource.prefix ? SERVED_SECONDS : UNSERVED_SECONDS)};
-    map_put(&calls->intent->kinds, kind->key, kind);
+    struct kind *kind = RECORD_FIND_OR_ADD(&calls->intent->kinds, struct kind, search->key);
+    arena_free(kind->arena);
+    kind->arena = arena_new();
+    kind->resource = resource_copy(kind->arena, resource);
+    kind->good_until = clock_steady() + (resource.prefix ? SERVED_SECONDS : UNSERVED_SECONDS);
     answer(calls, search, resource);
 }
 
@@ -137,16 +134,16 @@ void discovery_find(struct calls *calls, const char *api_version, const char *ki
         ask(calls, search, version, take_resources);
 }
 
+static const char *keep_if_fresh(void *record, const void *all)
+{
+    struct kind *kind = record;
+    if (!*(const bool *)all && clock_steady() < kind->good_until)
+        return kind->key;
+    arena_free(kind->arena);
+    return NULL;
+}
+
 void discovery_prune(struct intent *intent, bool all)
 {
-    struct map kept = {0};
-    size_t cursor = 0;
-    for (struct kind *kind; (kind = map_next(&intent->kinds, &cursor));) {
-        if (!all && clock_steady() < kind->good_until)
-            map_put(&kept, kind->key, kind);
-        else
-            arena_free(kind->arena);
-    }
-    map_free(&intent->kinds);
-    intent->kinds = kept;
+    records_sift(&intent->kinds, keep_if_fresh, &all);
 }

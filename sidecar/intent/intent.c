@@ -2,7 +2,6 @@
 #include "intent/intent.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "intent/discovery.h"
 #include "intent/families.h"
@@ -69,13 +68,8 @@ void intent_track(struct intent *intent, const struct service *before, const str
     intent->load_balancers += after && after->type == SERVICE_LOAD_BALANCER;
     intent->load_balancers -= before && before->type == SERVICE_LOAD_BALANCER;
 
-    if (after && !tracked) {
-        tracked = memory_alloc(sizeof *tracked + strlen(key) + 1);
-        memcpy(tracked->key, key, strlen(key) + 1);
-        map_put(&intent->services, tracked->key, tracked);
-    }
     if (after)
-        tracked->service = after;
+        RECORD_FIND_OR_ADD(&intent->services, struct tracked, key)->service = after;
     else if (tracked && tracked->service == before) /* not its successor of the same name */
         free(map_remove(&intent->services, key));
     arena_free(scratch);

@@ -1,16 +1,13 @@
 #include "intent/namespaces.h"
 
 #include <stdlib.h>
-#include <string.h>
-
-#include "lbdrift/memory.h"
 
 struct namespace
 {
     struct arena *arena; /* NULL if it has no annotations */
     struct pairs annotations;
     char *failure;
-    char name[];
+    char key[];
 };
 
 /* One refresh's namespaces. */
@@ -21,13 +18,7 @@ struct wanted {
 
 static struct namespace *find_or_add(struct intent *intent, const char *name)
 {
-    struct namespace *namespace = map_get(&intent->namespaces, name);
-    if (!namespace) {
-        namespace = memory_zeroed(sizeof *namespace + strlen(name) + 1);
-        memcpy(namespace->name, name, strlen(name) + 1);
-        map_put(&intent->namespaces, namespace->name, namespace);
-    }
-    return namespace;
+    return RECORD_FIND_OR_ADD(&intent->namespaces, struct namespace, name);
 }
 
 /* A NULL object has no annotations. */
@@ -132,19 +123,17 @@ struct pairs namespace_annotations(const struct intent *intent, const char *name
     return namespace ? namespace->annotations : (struct pairs){0};
 }
 
+static const char *keep_if_needed(void *record, const void *needed)
+{
+    struct namespace *namespace = record;
+    if (map_get(needed, namespace->key))
+        return namespace->key;
+    arena_free(namespace->arena);
+    free(namespace->failure);
+    return NULL;
+}
+
 void namespaces_prune(struct intent *intent, const struct map *needed)
 {
-    struct map kept = {0};
-    size_t cursor = 0;
-    for (struct namespace *namespace; (namespace = map_next(&intent->namespaces, &cursor));) {
-        if (map_get(needed, namespace->name)) {
-            map_put(&kept, namespace->name, namespace);
-            continue;
-        }
-        arena_free(namespace->arena);
-        free(namespace->failure);
-        free(namespace);
-    }
-    map_free(&intent->namespaces);
-    intent->namespaces = kept;
+    records_sift(&intent->namespaces, keep_if_needed, needed);
 }

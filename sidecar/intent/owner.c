@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "lbdrift/clock.h"
-#include "lbdrift/memory.h"
 
 /* FNV-1a, which also takes the final NUL so that texts do not run together. */
 #define DIGEST_START UINT64_C(14695981039346656037)
@@ -111,13 +110,7 @@ static struct owner_content *reduce(const struct catalogue *catalogue, const cJS
 
 static struct owner *find_or_add(struct intent *intent, const char *key)
 {
-    struct owner *owner = map_get(&intent->owners, key);
-    if (!owner) {
-        owner = memory_zeroed(sizeof *owner + strlen(key) + 1);
-        memcpy(owner->key, key, strlen(key) + 1);
-        map_put(&intent->owners, owner->key, owner);
-    }
-    return owner;
+    return RECORD_FIND_OR_ADD(&intent->owners, struct owner, key);
 }
 
 static void drop_content(struct owner *owner)
@@ -160,21 +153,19 @@ void owner_fail(struct intent *intent, const char *key, const char *subject,
     failure_set(&find_or_add(intent, key)->failure, subject, err);
 }
 
+static const char *keep_if_needed(void *record, const void *needed)
+{
+    struct owner *owner = record;
+    if (map_get(needed, owner->key))
+        return owner->key;
+    drop_content(owner);
+    free(owner->failure);
+    return NULL;
+}
+
 void owners_prune(struct intent *intent, const struct map *needed)
 {
-    struct map kept = {0};
-    size_t cursor = 0;
-    for (struct owner *owner; (owner = map_next(&intent->owners, &cursor));) {
-        if (map_get(needed, owner->key)) {
-            map_put(&kept, owner->key, owner);
-            continue;
-        }
-        drop_content(owner);
-        free(owner->failure);
-        free(owner);
-    }
-    map_free(&intent->owners);
-    intent->owners = kept;
+    records_sift(&intent->owners, keep_if_needed, needed);
 }
 
 static void extend(const struct intent *intent, struct arena *arena, struct chain *chain,

@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lbdrift/memory.h"
-
 /* Anything else could not be a label's value, and must not get into a selector or a path. */
 static bool is_name(const char *text)
 {
@@ -27,13 +25,7 @@ const char *release_key_of(struct arena *arena, const struct service *service)
 
 struct release *release_find_or_add(struct intent *intent, const char *key)
 {
-    struct release *release = map_get(&intent->releases, key);
-    if (!release) {
-        release = memory_zeroed(sizeof *release + strlen(key) + 1);
-        memcpy(release->key, key, strlen(key) + 1);
-        map_put(&intent->releases, release->key, release);
-    }
-    return release;
+    return RECORD_FIND_OR_ADD(&intent->releases, struct release, key);
 }
 
 void stored_revision_clear(struct stored_revision *stored)
@@ -43,20 +35,18 @@ void stored_revision_clear(struct stored_revision *stored)
     *stored = (struct stored_revision){0};
 }
 
+static const char *keep_if_needed(void *record, const void *needed)
+{
+    struct release *release = record;
+    if (map_get(needed, release->key))
+        return release->key;
+    for (int place = 0; place < REVISION_PLACES; place++)
+        stored_revision_clear(&release->revisions[place]);
+    free(release->failure);
+    return NULL;
+}
+
 void releases_prune(struct intent *intent, const struct map *needed)
 {
-    struct map kept = {0};
-    size_t cursor = 0;
-    for (struct release *release; (release = map_next(&intent->releases, &cursor));) {
-        if (map_get(needed, release->key)) {
-            map_put(&kept, release->key, release);
-            continue;
-        }
-        for (int place = 0; place < REVISION_PLACES; place++)
-            stored_revision_clear(&release->revisions[place]);
-        free(release->failure);
-        free(release);
-    }
-    map_free(&intent->releases);
-    intent->releases = kept;
+    records_sift(&intent->releases, keep_if_needed, needed);
 }

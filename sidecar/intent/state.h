@@ -4,8 +4,8 @@
 #define LBDRIFT_INTENT_STATE_H
 
 #include "intent/intent.h"
+#include "intent/records.h"
 #include "intent/rule.h"
-#include "lbdrift/map.h"
 
 /* Worked out when first needed, and thrown away when a Service or a source changes. */
 struct derived {

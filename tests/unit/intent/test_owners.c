@@ -283,6 +283,19 @@ TEST(only_a_change_to_the_blocks_restarts_the_grace_period)
     assert_true(world_declared(world, "db").changed_at > 1577836800);
 }
 
+TEST(pruning_keeps_only_the_owners_that_are_needed)
+{
+    struct intent *world = with_spec("annotations: " ASKS_NLB);
+    world_owner(world, "unneeded", "{spec: {annotations: " ASKS_NLB "}}");
+    world_load_balancer(world, "db", OWNED);
+    struct map needed = {0};
+    map_put(&needed, "db", world);
+    owners_prune(world, &needed);
+    map_free(&needed);
+    assert_int_equal(world->owners.count, 1);
+    assert_string_equal(world_losses(world), "db: " TYPE);
+}
+
 static uint64_t version_of(const char *metadata)
 {
     return owner_version(world_yaml(arena_printf(scratch, "{metadata: {%s}}", metadata)));
@@ -324,6 +337,7 @@ int main(void)
         UNIT(a_cluster_scoped_owner_proves_nothing_from_inside_one_namespace),
         UNIT(envoys_gateway_is_found_by_its_labels),
         UNIT(only_a_change_to_the_blocks_restarts_the_grace_period),
+        UNIT(pruning_keeps_only_the_owners_that_are_needed),
         UNIT(a_new_status_is_no_new_version_but_a_new_annotation_is),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
