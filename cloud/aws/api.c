@@ -105,6 +105,18 @@ static const char *advice_on_credential(const char *code, const char *message)
     return "AWS refused the credentials; they are wrong, expired or of another partition";
 }
 
+/* AWS's message names the identity, which is often another than its user thinks. */
+static const char *advice_on_denial(struct arena *arena, const char *message)
+{
+    const char *advice = "the IAM policy must allow this action";
+    const char *identity = message ? strstr(message, "arn:") : NULL;
+
+    if (!identity)
+        return advice;
+    return arena_printf(arena, "%s to %s", advice,
+                        arena_strndup(arena, identity, strcspn(identity, " ")));
+}
+
 void aws_judge(const char *operation, struct http_reply *reply)
 {
     struct arena *arena = arena_new();
@@ -116,7 +128,7 @@ void aws_judge(const char *operation, struct http_reply *reply)
 
     reply->error.kind = kind;
     if (kind == ERROR_DENIED)
-        message = "the IAM policy must allow this action";
+        message = advice_on_denial(arena, message);
     else if (kind == ERROR_CREDENTIAL)
         message = advice_on_credential(code, message);
     else if (text_has(code, "Signature") || !message)

@@ -10,7 +10,7 @@ static const struct annotation annotations[] = {
      .traits = NOT_IN_AUTO_MODE},
     {KEY("scheme"), &aws_syntax_scheme, CHECK_EXPOSURE, "not compared",
      "Internal or public; a change replaces the NLB."},
-    {KEY("internal"), &syntax_go_bool, CHECK_EXPOSURE, "not compared",
+    {KEY("internal"), &aws_syntax_internal_bool, CHECK_EXPOSURE, "not compared",
      "The older form of `scheme`, which wins over it.", .traits = NOT_IN_AUTO_MODE},
     {KEY("name"), &aws_syntax_name, CHECK_ADDRESS, "not compared",
      "The NLB's name, at creation only."},

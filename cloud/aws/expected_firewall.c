@@ -72,7 +72,7 @@ static void weigh_rules(const struct expecting *x, struct field *field, const st
                         bool udp, const struct admission *admission,
                         const struct security_group *managed)
 {
-    bool ipv6_counts = x->balancer->dual_stack && admission->asked;
+    bool ipv6_counts = x->site->pairing.in_use->dual_stack && admission->asked;
 
     for (unsigned i = 0; i < x->site->groups.count; i++) {
         const struct security_group *group = x->site->groups.items[i];

@@ -35,6 +35,9 @@ static void choose(const struct expecting *x, struct choices *choices, const cha
 
 static void choose_map(const struct expecting *x, struct choices *choices, struct ask map)
 {
+    if (!map.wish)
+        return;
+
     struct pairs pairs = aws_strict_pairs(x->arena, map.value);
 
     for (unsigned i = 0; i < pairs.count; i++) {

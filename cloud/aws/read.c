@@ -115,12 +115,12 @@ static void look_up_known_names(struct batch *batch, struct task *task)
     struct arena *arena = batch->job.arena;
     const struct request *request = request_of(task);
     struct strings addresses = request->service->addresses;
-    struct balancers listed = task->survey.site.pairing.all;
+    const struct balancers *listed = &task->survey.site.pairing.all;
     const char *uid_name = aws_uid_name(arena, request->service);
     bool by_uid = request->controller == &aws_cloud_controller;
 
-    for (unsigned i = 0; i < listed.count; i++)
-        look_up(batch, task, listed.items[i]->name, listed.items[i]->classic);
+    for (unsigned i = 0; i < listed->count; i++)
+        look_up(batch, task, listed->items[i]->name, listed->items[i]->classic);
     for (unsigned i = 0; i < addresses.count; i++) {
         const char *name = aws_name_in_hostname(arena, addresses.items[i]);
 

@@ -95,6 +95,15 @@ READER(read_internal)
 }
 const struct syntax aws_syntax_internal = {read_internal, "true or false"};
 
+/* Charts that were written for the cloud controller still have its oldest spelling. */
+READER(read_internal_bool)
+{
+    if (text_is(plain_text(arena, text), "0.0.0.0/0"))
+        return (struct reading){"true"};
+    return syntax_go_bool.read(arena, &syntax_go_bool, text);
+}
+const struct syntax aws_syntax_internal_bool = {read_internal_bool, "true or false"};
+
 READER(read_optional_bool)
 {
     return *text ? syntax_go_bool.read(arena, &syntax_go_bool, text) : as_if_absent;

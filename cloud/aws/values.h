@@ -25,6 +25,7 @@ extern const struct syntax aws_syntax_name, aws_syntax_switch, aws_syntax_star, 
 extern const struct syntax aws_syntax_certificates, aws_syntax_ports, aws_syntax_port_numbers;
 extern const struct syntax aws_syntax_ranges, aws_syntax_ipv4_addresses, aws_syntax_ipv6_addresses;
 extern const struct syntax aws_syntax_strict_map, aws_syntax_action, aws_syntax_capacity;
+extern const struct syntax aws_syntax_internal_bool;
 extern const struct syntax aws_syntax_probe_protocol, aws_syntax_named_probe_port;
 
 /* The pairs in the plain sense of a map; of a repeated key, the last. NULL gives none. */

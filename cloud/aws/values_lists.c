@@ -152,20 +152,28 @@ static struct reading read_certificate(struct arena *arena, const struct syntax 
 const struct syntax aws_syntax_certificate = {read_certificate, "one certificate's ARN"};
 
 /* An item without "=" has a NULL value. */
+static struct pair split_pair(struct arena *arena, const char *item)
+{
+    const char *equals = strchr(item, '=');
+
+    return (struct pair){text_trim(arena, arena_strndup(arena, item, strcspn(item, "="))),
+                         equals ? text_trim(arena, equals + 1) : NULL};
+}
+
 static struct pairs split_pairs(struct arena *arena, struct strings items)
 {
     struct pairs pairs = {0};
 
     for (unsigned i = 0; i < items.count && i < MOST_ITEMS; i++) {
-        const char *item = items.items[i], *equals = strchr(item, '=');
-        const char *key = text_trim(arena, arena_strndup(arena, item, strcspn(item, "=")));
+        struct pair pair = split_pair(arena, items.items[i]);
         unsigned at = 0;
 
-        while (at < pairs.count && !text_is(pairs.items[at].key, key))
+        while (at < pairs.count && !text_is(pairs.items[at].key, pair.key))
             at++;
-        if (at == pairs.count)
-            pairs_add(arena, &pairs, key, NULL);
-        pairs.items[at].value = equals ? text_trim(arena, equals + 1) : NULL;
+        if (at < pairs.count)
+            pairs.items[at] = pair;
+        else
+            pairs_add(arena, &pairs, pair.key, pair.value);
     }
     return pairs;
 }
@@ -191,7 +199,7 @@ static struct reading read_loose_map(struct arena *arena, const struct syntax *s
     if (items.count > MOST_ITEMS)
         return too_long;
     for (unsigned i = 0; i < items.count; i++) {
-        struct pair pair = split_pairs(arena, (struct strings){&items.items[i], 1, 1}).items[0];
+        struct pair pair = split_pair(arena, items.items[i]);
 
         cut |= text_has(pair.value, "=");
         strings_add(arena, &meant,
@@ -231,8 +239,9 @@ static struct strings split_escaped(struct arena *arena, const char *text, const
 
 struct pairs aws_strict_pairs(struct arena *arena, const char *meant)
 {
-    return text_empty(meant) ? (struct pairs){0}
-                             : split_pairs(arena, split_escaped(arena, meant, ","));
+    if (!meant || !*meant)
+        return (struct pairs){0};
+    return split_pairs(arena, split_escaped(arena, meant, ","));
 }
 
 static void add_escaped(struct buffer *buffer, const char *text)

@@ -129,6 +129,13 @@ TEST(a_message_that_repeats_the_request_is_not_shown)
     assert_mentions(err.text, "clock");
 }
 
+TEST(a_denial_names_the_identity)
+{
+    err = judge(403, ERROR_DENIED,
+                ELB_ERROR("AccessDenied", "User: arn:aws:sts::1:role/node is not authorized"));
+    assert_true(text_ends(err.text, "must allow this action to arn:aws:sts::1:role/node"));
+}
+
 TEST(rules_keep_tcp_and_udp_of_every_source_and_skip_icmp)
 {
     struct security_group group;
@@ -161,6 +168,7 @@ int main(void)
         UNIT(a_reply_of_another_shape_is_no_empty_account),
         UNIT(errors_go_by_awss_code_and_not_by_the_status),
         UNIT(a_message_that_repeats_the_request_is_not_shown),
+        UNIT(a_denial_names_the_identity),
         UNIT(rules_keep_tcp_and_udp_of_every_source_and_skip_icmp),
     };
 

@@ -17,6 +17,7 @@ TEST(a_value_has_a_plain_sense_and_is_accepted_or_not)
         {&aws_syntax_internal, "0.0.0.0/0", "true", true},
         {&aws_syntax_internal, "0", "false", false},
         {&aws_syntax_internal, "internet-facing", "false", false},
+        {&aws_syntax_internal_bool, "0.0.0.0/0", "true", false},
         {&aws_syntax_scheme, "internet", "internet-facing", false},
         {&aws_syntax_scheme, "Internal", "internal", false},
         {&aws_syntax_address_type, "ipv6", "dualstack", false},
