@@ -35,8 +35,8 @@ static bool contains(const char *cidr, const char *address)
 static bool is_destination(struct arena *arena, const struct view *view, const char *text,
                            struct flow flow)
 {
-    bool private = flow.internal || !flow.address;
-    if (means_any(text) || text_is_nocase(text, private ? "VirtualNetwork" : "Internet"))
+    bool is_private = flow.internal || !flow.address;
+    if (means_any(text) || text_is_nocase(text, is_private ? "VirtualNetwork" : "Internet"))
         return true;
     if (flow.address)
         return contains(text, flow.address);

@@ -94,11 +94,9 @@ static const struct frontend *find_requested(struct matcher *matcher, int family
     const struct wish *group = azure_asked(matcher->request, KEY_IP_GROUP);
     struct target ip = {ARM_PUBLIC_IP, matcher->config->subscription,
                         group ? group->meant : matcher->config->group};
-    const struct frontend *private =
-        view_get(matcher->view, INDEX_FRONTEND_BY_ADDRESS, ask.address);
-    if (private || azure_switched_on(matcher->request, KEY_INTERNAL) ||
-        !arm_name_possible(ip.group))
-        return private;
+    const struct frontend *inner = view_get(matcher->view, INDEX_FRONTEND_BY_ADDRESS, ask.address);
+    if (inner || azure_switched_on(matcher->request, KEY_INTERNAL) || !arm_name_possible(ip.group))
+        return inner;
     if (ask.ip_name) {
         ip.name = ask.ip_name->meant;
         return frontend_with_ip(matcher, ip);
@@ -241,10 +239,10 @@ static void find_firewalls(struct matcher *matcher)
 {
     struct matched *match = &matcher->match;
     struct sources_ask ask = azure_sources_asked(matcher->arena, matcher->request);
-    bool public = false;
+    bool is_public = false;
     for (unsigned i = 0; i < match->fronts.count; i++)
-    public = public || match->fronts.items[i].frontend->ip.name;
-    if (!ask.compared || !(public || ask.restricted))
+        is_public = is_public || match->fronts.items[i].frontend->ip.name;
+    if (!ask.compared || !(is_public || ask.restricted))
         return;
     if (azure_switched_on(matcher->request, KEY_NO_FLOATING_IP))
         need_all_public_ips(matcher);

@@ -39,9 +39,9 @@ static void observe_exposure(const struct observer *observer)
     struct strings addresses = {0};
     observer->have->exposure = EXPOSURE_INTERNAL;
     for (unsigned i = 0; i < fronts.count; i++) {
-        bool public = fronts.items[i].frontend->ip.name;
-        add_value(observer, field, exposure_name(public ? EXPOSURE_PUBLIC : EXPOSURE_INTERNAL));
-        if (public)
+        bool is_public = fronts.items[i].frontend->ip.name;
+        add_value(observer, field, exposure_name(is_public ? EXPOSURE_PUBLIC : EXPOSURE_INTERNAL));
+        if (is_public)
             observer->have->exposure = EXPOSURE_PUBLIC;
         if (fronts.items[i].address)
             strings_add(observer->arena, &addresses, fronts.items[i].address);

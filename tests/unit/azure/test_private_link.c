@@ -1,45 +1,45 @@
-#include "world.h"
+#include "estate.h"
 
-static cJSON *add_link(struct world *world, const char *owner)
+static cJSON *add_link(struct estate *estate, const char *owner)
 {
     cJSON *link =
-        world_add(world, IN_GROUP("nodes") "privateLinkServices/pls-" BASE,
-                  "'loadBalancerFrontendIpConfigurations':[{'id':'" BALANCER_ID
-                  "-INTERNAL/frontendIPConfigurations/" BASE "'}],"
-                  "'ipConfigurations':[{'properties':{'subnet':{'id':'/x/default'},"
-                  "'privateIPAllocationMethod':'Dynamic','privateIPAddress':'10.0.0.9'}}]");
-    world_put(link, arena_printf(scratch, "'tags':{'k8s-azure-owner-service':'%s'}", owner));
+        estate_add(estate, IN_GROUP("nodes") "privateLinkServices/pls-" BASE,
+                   "'loadBalancerFrontendIpConfigurations':[{'id':'" BALANCER_ID
+                   "-INTERNAL/frontendIPConfigurations/" BASE "'}],"
+                   "'ipConfigurations':[{'properties':{'subnet':{'id':'/x/default'},"
+                   "'privateIPAllocationMethod':'Dynamic','privateIPAddress':'10.0.0.9'}}]");
+    estate_put(link, arena_printf(scratch, "'tags':{'k8s-azure-owner-service':'%s'}", owner));
     return link;
 }
 
-static struct world *asking(void)
+static struct estate *asking(void)
 {
-    struct world *world = world_internal();
-    world_annotate(world, KEY_LINK, " True ");
-    return world;
+    struct estate *estate = estate_internal();
+    estate_annotate(estate, KEY_LINK, " True ");
+    return estate;
 }
 
 TEST(only_a_get_by_id_proves_it_absent)
 {
-    struct world *world = asking();
-    assert_checks(world, "private-link");
-    world->hidden = "privateLinkServices";
-    assert_in_sync(world);
-    assert_int_equal(world->assessment.verdicts[CHECK_PRIVATE_LINK], VERDICT_SKIPPED);
+    struct estate *estate = asking();
+    assert_checks(estate, "private-link");
+    estate->hidden = "privateLinkServices";
+    assert_in_sync(estate);
+    assert_int_equal(estate->assessment.verdicts[CHECK_PRIVATE_LINK], VERDICT_SKIPPED);
 }
 
 TEST(only_its_owner_answers_for_it)
 {
-    struct world *world = world_internal();
-    cJSON *link = add_link(world, "shop/web-2");
-    world_set(link, "'enableProxyProtocol':true");
-    assert_in_sync(world);
-    world_annotate(world, KEY_LINK, "true");
-    assert_in_sync(world);
-    world_put(link, "'tags':{'k8s-azure-owner-service':'Shop/Web'}");
-    assert_checks(world, "proxy-protocol");
-    world_annotate(world, KEY_LINK, "false");
-    assert_mentions(world_finding(world).fix, "cuts off its private endpoints");
+    struct estate *estate = estate_internal();
+    cJSON *link = add_link(estate, "shop/web-2");
+    estate_set(link, "'enableProxyProtocol':true");
+    assert_in_sync(estate);
+    estate_annotate(estate, KEY_LINK, "true");
+    assert_in_sync(estate);
+    estate_put(link, "'tags':{'k8s-azure-owner-service':'Shop/Web'}");
+    assert_checks(estate, "proxy-protocol");
+    estate_annotate(estate, KEY_LINK, "false");
+    assert_mentions(estate_finding(estate).fix, "cuts off its private endpoints");
 }
 
 TEST(each_setting_is_compared_with_the_request_or_its_default)
@@ -59,15 +59,15 @@ TEST(each_setting_is_compared_with_the_request_or_its_default)
          "'privateIPAllocationMethod':'Static','privateIPAddress':'10.0.0.9'}}]"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
-        struct world *world = asking();
-        cJSON *link = add_link(world, "shop/web");
-        assert_in_sync(world);
-        world_annotate(world, cases[i].key, cases[i].value);
-        assert_checks(world, "private-link");
-        world_set(link, cases[i].properties);
-        assert_in_sync(world);
-        world->service.annotations.count--;
-        assert_checks(world, "private-link");
+        struct estate *estate = asking();
+        cJSON *link = add_link(estate, "shop/web");
+        assert_in_sync(estate);
+        estate_annotate(estate, cases[i].key, cases[i].value);
+        assert_checks(estate, "private-link");
+        estate_set(link, cases[i].properties);
+        assert_in_sync(estate);
+        estate->service.annotations.count--;
+        assert_checks(estate, "private-link");
     }
 }
 
@@ -75,19 +75,19 @@ TEST(it_cannot_be_renamed_or_moved)
 {
     static const char *const keys[] = {KEY_LINK_NAME, KEY_LINK_GROUP};
     for (size_t i = 0; i < sizeof keys / sizeof *keys; i++) {
-        struct world *world = asking();
-        add_link(world, "shop/web");
-        world_annotate(world, keys[i], "other");
-        assert_mentions(world_finding(world).cause, "cannot rename or move");
+        struct estate *estate = asking();
+        add_link(estate, "shop/web");
+        estate_annotate(estate, keys[i], "other");
+        assert_mentions(estate_finding(estate).cause, "cannot rename or move");
     }
 }
 
 TEST(a_public_service_needs_floating_ip_off_for_one)
 {
-    struct world *world = world_public();
-    world_annotate(world, KEY_LINK, "true");
-    assert_checks(world, "private-link");
-    assert_mentions(world_finding(world).fix, "floating-ip");
+    struct estate *estate = estate_public();
+    estate_annotate(estate, KEY_LINK, "true");
+    assert_checks(estate, "private-link");
+    assert_mentions(estate_finding(estate).fix, "floating-ip");
 }
 
 int main(void)

@@ -1,4 +1,4 @@
-#include "world.h"
+#include "estate.h"
 
 #include <string.h>
 
