@@ -1,5 +1,7 @@
 #include "config.h"
 
+#include <string.h>
+
 #include "lbdrift/yaml.h"
 #include "syntax.h"
 
@@ -148,12 +150,30 @@ static void read_tags(struct settings *settings, struct azure_config *config)
     }
 }
 
+/* What editors and chats add to JSON, and the controller refuses too. */
+static bool name_stray_line(struct arena *arena, const char *file_name, const char *text,
+                            struct error *err)
+{
+    for (unsigned number = 1; *text; number++) {
+        size_t length = strcspn(text, "\n");
+        const char *line = text_trim(arena, arena_strndup(arena, text, length));
+        if (text_starts(line, "//") || text_starts(line, "/*"))
+            return error_set(err, ERROR_INVALID, "%s:%u: a comment must start with #", file_name,
+                             number);
+        if (text_starts(line, "```"))
+            return error_set(err, ERROR_INVALID, "%s:%u: remove the Markdown fence", file_name,
+                             number);
+        text += length + (text[length] != '\0');
+    }
+    return false;
+}
+
 bool azure_config_parse(struct arena *arena, const char *file_name, const char *text,
                         struct azure_config *config, const char **cloud, struct error *err)
 {
     cJSON *root = yaml_parse(file_name, text, err);
     if (!root)
-        return false;
+        return name_stray_line(arena, file_name, text, err);
     struct settings settings = {arena, file_name, root, err};
     if (cJSON_IsObject(root)) {
         *cloud = text_at(&settings, "cloud");

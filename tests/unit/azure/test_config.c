@@ -57,6 +57,8 @@ TEST(a_bad_file_is_refused_by_field_and_line_and_shows_no_value)
         {"resourceGroup: a/../hunter2", "resourceGroup is no name"},
         {"useManagedIdentityExtension: 'hunter2'", "must be true or false"},
         {"{\"aadClientSecret\": \"hunter2", "azure.json:1"},
+        {"// prod\n{\n\"cloud\": \"hunter2\"\n}", "azure.json:1: a comment must start with #"},
+        {"```json\n{}\n```", "azure.json:1: remove the Markdown fence"},
         {"", "it is empty"},
         {"hunter2", "no JSON or YAML object"},
     };
