@@ -222,12 +222,12 @@ static void on_tags_read(void *user)
 
     EACH_TASK (task, batch) {
         const struct service *service = request_of(task)->service;
-        /* Nothing is compared with a half-made load balancer; only `explain` shows it. */
+        /* Nothing is compared until the controller has published an address. */
         bool half_made = service->type == SERVICE_LOAD_BALANCER && !service->addresses.count;
 
         if (task->searching && !task->lost)
             pair_from_lookups(batch, task);
-        if (task->lost || !task->survey.site.pairing.in_use || (half_made && !batch->fresh))
+        if (task->lost || !task->survey.site.pairing.in_use || half_made)
             continue;
         aws_plan_details(batch->job.arena, request_of(task), &task->survey.site);
         aws_fetch_details(batch->fetcher, &task->survey, &batch->node_groups);

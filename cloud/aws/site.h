@@ -24,7 +24,7 @@ enum detail {
 struct site {
     struct pairing pairing; /* with one in use */
     const char *service_key;
-    bool detailed;            /* false with no more than the inventory at hand */
+    bool detailed;            /* false with no more than the list at hand */
     check_set needs[DETAILS]; /* the checks that each detail is read for; none if it is not read */
     bool failed[DETAILS];
 
