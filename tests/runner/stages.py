@@ -118,15 +118,9 @@ class Stages:
             folder = next(
                 each["value"] for each in test["properties"] if each["name"] == "WORKING_DIRECTORY"
             )
-            ending = self._jobs.run(
-                test["command"],
-                env=self._sealed() | {"CMOCKA_MESSAGE_OUTPUT": "TAP"},
-                cwd=folder,
-                timeout=300,
-            )
-            results = re.findall(r"^(?:not )?ok \d+.*", ending.output, re.MULTILINE)
-            passed = sum(line.startswith("ok") and "# SKIP" not in line for line in results)
-            return ending.tally(test["name"], passed, len(results) - passed)
+            ending = self._jobs.run(test["command"], env=self._sealed(), cwd=folder, timeout=300)
+            started, passed = map(ending.output.count, ("[ RUN      ]", "[       OK ]"))
+            return ending.tally(test["name"], passed, started - passed)
 
         listing = self._jobs.run(
             ["ctest", "--show-only=json-v1"], cwd=self._build(SANITIZED, "all")
