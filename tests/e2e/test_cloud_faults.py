@@ -91,8 +91,10 @@ def test_run_and_check_survive_each_fault(stage, name):
     ] == [("web-0", "LoadBalancerDrift")]
 
 
-# Azure's inventory is one for all Services, so it has a part that each of these does not need.
-UNNEEDED = {"azure/public-default": "/privatelinkservices", "azure/private-link": "-nsg"}
+# Azure's inventory is one for all Services, so it has parts that these do not need: the first has
+# no Private Link, and the second is internal and has its link in another resource group.
+DEFAULT_LINKS = "westeurope/providers/microsoft.network/privatelinkservices"
+UNNEEDED = {"azure/public-default": DEFAULT_LINKS, "azure/private-link": (DEFAULT_LINKS, "-nsg")}
 
 
 @pytest.mark.parametrize("name", [*AWS_KINDS, *UNNEEDED])
