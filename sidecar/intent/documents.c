@@ -8,10 +8,12 @@
 
 #include "intent/objects.h"
 #include "lbdrift/file.h"
+#include "lbdrift/log.h"
 #include "lbdrift/memory.h"
 #include "lbdrift/yaml.h"
 
 #define SHOW_JSON "give the output of `terraform show -json`"
+#define HELM_TEMPLATE "give the output of `helm template`"
 
 struct reader {
     document_fn *each;
@@ -130,7 +132,7 @@ static bool read_text(struct reader *reader, const char *path, struct error *err
     if (yaml_each_document(name, text, take_document, reader, err))
         return true;
     if (text_has(text, "{{") && (text_has(text, ".Values") || text_has(text, ".Release")))
-        error_set(err, err->kind, "%s (a chart's template? Give the output of `helm template`)",
+        error_set(err, err->kind, "%s (for a chart's template, " HELM_TEMPLATE ")",
                   arena_strdup(reader->arena, err->text));
     return false;
 }
@@ -151,10 +153,45 @@ static bool is_manifest(const char *name)
             text_ends_nocase(name, ".json"));
 }
 
+static bool is_chart(struct arena *arena, const char *folder)
+{
+    struct stat status;
+    return stat(arena_printf(arena, "%s/Chart.yaml", folder), &status) == 0;
+}
+
+static bool is_passed_over(struct arena *arena, const FTSENT *entry)
+{
+    if (entry->fts_level == 0)
+        return false;
+    if (entry->fts_name[0] == '.')
+        return true;
+    bool chart = entry->fts_info == FTS_D && is_chart(arena, entry->fts_path);
+    if (chart)
+        log_say(LOG_WARNING, "%s is a Helm chart, and is left out; " HELM_TEMPLATE " for it",
+                entry->fts_path);
+    return chart;
+}
+
+static void warn_of_kustomization(struct strings files)
+{
+    for (unsigned i = 0; i < files.count; i++) {
+        const char *path = files.items[i];
+        if (text_ends(path, "/kustomization.yaml") || text_ends(path, "/kustomization.yml")) {
+            log_say(LOG_WARNING,
+                    "%s is not applied, so each file counts as it stands; for the patched "
+                    "objects, give the output of `kustomize build`",
+                    path);
+            return;
+        }
+    }
+}
+
 /* Links are followed, as a mounted ConfigMap is made of them; fts notices a cycle. */
 static bool list_folder(struct arena *arena, const char *folder, struct strings *files,
                         struct error *err)
 {
+    if (is_chart(arena, folder))
+        return error_set(err, ERROR_INVALID, "%s is a Helm chart; " HELM_TEMPLATE, folder);
     char *roots[] = {arena_strdup(arena, folder), NULL};
     FTS *tree = fts_open(roots, FTS_LOGICAL | FTS_NOCHDIR, NULL);
     if (!tree)
@@ -163,7 +200,7 @@ static bool list_folder(struct arena *arena, const char *folder, struct strings 
     unsigned seen = 0;
     for (FTSENT *entry; ok && (errno = 0, entry = fts_read(tree));) {
         terraform = terraform || is_terraform_source(entry->fts_name);
-        if (entry->fts_level > 0 && entry->fts_name[0] == '.')
+        if (is_passed_over(arena, entry))
             fts_set(tree, entry, FTS_SKIP);
         else if (entry->fts_info != FTS_DP && ++seen > DOCUMENTS_MOST_FILES)
             ok = error_set(err, ERROR_TOO_LARGE, "%s: more than the limit of %d files", folder,
@@ -180,6 +217,8 @@ static bool list_folder(struct arena *arena, const char *folder, struct strings 
         ok = error_set(err, ERROR_INVALID, "%s: %s", folder, strerror(errno));
     fts_close(tree);
     strings_sort(files);
+    if (ok)
+        warn_of_kustomization(*files);
     if (ok && files->count == 0)
         return error_set(err, ERROR_INVALID, "%s: the folder has no .yaml, .yml or .json file%s",
                          folder, terraform ? "; for Terraform, " SHOW_JSON " for a plan" : "");

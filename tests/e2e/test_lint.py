@@ -67,6 +67,23 @@ def test_the_output_of_helm_template_names_the_template(lbdrift, tmp_path):
     assert "a boolean" in finding["cause"]
 
 
+def test_a_chart_in_a_folder_is_left_out_and_a_kustomization_is_not_applied(lbdrift, tmp_path):
+    chart = tmp_path / "repository/chart"
+    (chart / "templates").mkdir(parents=True)
+    (chart / "Chart.yaml").write_text("apiVersion: v2\nname: web\nversion: 1.0.0\n")
+    (chart / "templates/web.yaml").write_text(SERVICE % "{{ .Values.internal }}")
+    (chart.parent / "web.yaml").write_text(RIGHT)
+    (chart.parent / "kustomization.yaml").write_text("resources: [web.yaml]\n")
+
+    whole = lbdrift.run("lint", "-f", chart.parent)
+    assert whole.returncode == 0
+    assert whole.stderr.count("chart is a Helm chart, and is left out") == 1
+    assert "kustomize build" in whole.stderr
+    alone = lbdrift.run("lint", "-f", chart)
+    assert alone.returncode == 2
+    assert "helm template" in alone.stderr
+
+
 def test_a_folder_is_read_in_order_at_any_depth_without_hidden_files(lbdrift, tmp_path):
     for name in ("b.YML", "a/c.yaml", ".git/d.yaml", "notes.txt"):
         (tmp_path / "in" / name).parent.mkdir(parents=True, exist_ok=True)
