@@ -19,7 +19,7 @@ static void add_own(const struct intent *intent, struct gathering *gathering,
         return;
     struct family family = {.members = {&gathering->service, 1, 1}};
     gather_add(gathering, source,
-               rule_apply(gathering->arena, intent->options.catalogue, source, &family,
+               rule_apply(gathering->arena, intent->options.provider, source, &family,
                           gathering->all_fates),
                0);
 }
@@ -163,5 +163,7 @@ struct declared intent_declared(struct intent *intent, struct arena *arena,
         add_last_applied(intent, &gathering);
     add_owners(intent, &gathering);
     add_helm(intent, &gathering);
+    if (gathering.declared.needs_other_namespaces)
+        note_failure(&gathering, intent->outsiders.failure);
     return gathering.declared;
 }

@@ -12,6 +12,7 @@ struct declared {
     struct lost_annotations unclear; /* perhaps meant for this Service: only `explain` shows them */
     struct lost_annotations arrived; /* declared and present, perhaps with another value */
     double changed_at;               /* wall time of the last change to a source of `lost`, or 0 */
+    bool needs_other_namespaces;     /* a key is lost unless it is meant for a Service there */
     /* Why a source could not be read for now, or NULL. Then nothing can be concluded. A source that
      * lbdrift has no right to read is no failure: it is left out. */
     const char *failure;

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "intent/outsiders.h"
 #include "intent/release.h"
 
 enum { ADDRESS_SIZE = 32 };
@@ -70,7 +71,7 @@ static const struct rulings *decide(struct intent *intent, const struct source *
     struct arena *arena = derived_arena(intent);
     struct rulings *rulings = ARENA_NEW(arena, struct rulings);
     *rulings =
-        rule_apply(arena, intent->options.catalogue, source, family, intent->options.keep_arrived);
+        rule_apply(arena, intent->options.provider, source, family, intent->options.keep_arrived);
     map_put(&intent->derived.rulings, arena_printf(arena, "%p", (const void *)source), rulings);
     return rulings;
 }
@@ -81,8 +82,8 @@ struct rulings rulings_of_owner(struct intent *intent, const struct step *step,
     const struct owner_content *content = step->owner->content;
     const struct rulings *rulings = recall(intent, &content->source, service);
     if (!rulings) {
-        struct family family = {.members = members_of(intent, step->key),
-                                .open = content->cluster_scoped && intent->options.only_namespace};
+        struct family family = {.members = members_of(intent, step->key)};
+        family.open = content->cluster_scoped && outsiders_may_hide(intent, family.members);
         rulings = decide(intent, &content->source, &family);
     }
     return rule_select(*rulings, service);
@@ -101,7 +102,7 @@ static const struct service *stand_in(struct arena *arena, struct rendered_servi
 static struct family family_of_revision(struct intent *intent, const struct revision *revision)
 {
     struct arena *arena = derived_arena(intent);
-    const char *only = intent->options.only_namespace;
+    const char *only = outsiders_horizon(intent);
     struct family family = {0};
     for (unsigned i = 0; i < revision->services.count; i++) {
         struct rendered_service rendered = revision->services.items[i];
@@ -132,7 +133,7 @@ struct rulings rulings_of_values(struct intent *intent, const struct source *val
     const struct rulings *rulings = recall(intent, values, service);
     if (!rulings) {
         /* A release that is kept in another namespace has probably put Services there too. */
-        const char *only = intent->options.only_namespace;
+        const char *only = outsiders_horizon(intent);
         struct family family = {
             .members = members_of(intent, release_key),
             .open = only && !(text_starts(release_key, only) && release_key[strlen(only)] == '/')};

@@ -56,9 +56,11 @@ void gather_add(struct gathering *gathering, const struct source *source, struct
             continue;
 
         /* external-dns also reads Ingresses, Gateways and Pods. */
-        if (ruling.fate == FATE_LOST && ruling.watched.kind == KEY_DNS && !block->service &&
+        if (ruling.fate != FATE_ARRIVED && ruling.watched.kind == KEY_DNS && !block->service &&
             !block->under_service && block != for_a_service)
             ruling.fate = FATE_UNCLEAR;
+        else if (ruling.fate == FATE_UNCLEAR && ruling.partial)
+            declared->needs_other_namespaces = true;
         if (ruling.fate != FATE_LOST) {
             add_aside(gathering, source, &ruling);
             continue;

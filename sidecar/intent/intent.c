@@ -6,6 +6,7 @@
 #include "intent/discovery.h"
 #include "intent/families.h"
 #include "intent/namespaces.h"
+#include "intent/outsiders.h"
 #include "intent/owner_reads.h"
 #include "intent/release.h"
 #include "intent/release_reads.h"
@@ -22,7 +23,7 @@ struct refresh {
     struct calls calls;
     struct strings keys; /* of the Services whose chains are followed */
     struct map *visited; /* owners */
-    bool widened;
+    bool looked_outside, widened;
     loop_fn *done;
     void *user;
 };
@@ -55,6 +56,8 @@ void intent_free(struct intent *intent)
     for (struct tracked *tracked; (tracked = map_next(&intent->services, &cursor));)
         free(tracked);
     map_free(&intent->services);
+    arena_free(intent->outsiders.arena);
+    free(intent->outsiders.failure);
     free(intent);
 }
 
@@ -123,7 +126,8 @@ static bool rests_on_family(struct intent *intent, const struct step *step,
         return false;
     struct rulings rulings = rulings_of_owner(intent, step, service);
     for (unsigned i = 0; i < rulings.count; i++)
-        if (rulings.items[i].fate == FATE_LOST && !rulings.items[i].block->service)
+        if (rulings.items[i].partial ||
+            (rulings.items[i].fate == FATE_LOST && !rulings.items[i].block->service))
             return true;
     return false;
 }
@@ -160,6 +164,10 @@ static bool plan_round(struct refresh *refresh)
     struct arena *scratch = arena_new();
     struct services services = still_tracked(refresh, scratch);
     bool more = owners_refresh(&refresh->calls, refresh->visited, services);
+    if (!more && !refresh->looked_outside) {
+        refresh->looked_outside = true;
+        more = outsiders_refresh(&refresh->calls, services);
+    }
     if (!more && !refresh->widened) {
         unsigned before = refresh->keys.count;
         widen(refresh, scratch, services);
@@ -173,6 +181,9 @@ static bool plan_round(struct refresh *refresh)
 static void next_round(void *user)
 {
     struct refresh *refresh = user;
+    /* Even an owner that turned out to hold nothing can close a family. */
+    if (refresh->calls.intent->outsiders.listed)
+        derived_forget(refresh->calls.intent);
     if (plan_round(refresh))
         calls_run(&refresh->calls);
     else

@@ -4,6 +4,7 @@
 
 #include "intent/declared.h"
 #include "kube/client.h"
+#include "lbdrift/cloud.h"
 
 enum intent_source { INTENT_OWNER = 1, INTENT_LAST_APPLIED = 2, INTENT_HELM = 4 };
 
@@ -16,12 +17,13 @@ void manifests_free(struct manifests *manifests);
 /* Everything is borrowed, and outlives the intent. */
 struct intent_options {
     struct kube *kube;
-    const struct catalogue *catalogue;
+    const struct provider *provider;
     unsigned sources;                  /* a set of intent_source */
     const struct manifests *manifests; /* or NULL */
     const struct policy_flags *policy;
     const char *only_namespace;    /* the only one whose Services are seen, or NULL */
     const char *default_namespace; /* for a manifest that names none */
+    bool may_look_outside;         /* at other namespaces, once: for a process that soon ends */
     bool keep_arrived;             /* fill in `arrived` and `unclear` */
 };
 

@@ -124,6 +124,7 @@ void owner_store(struct intent *intent, const char *key, const cJSON *object)
 {
     struct owner *owner = find_or_add(intent, key);
     failure_set(&owner->failure, NULL, NULL);
+    owner->denied = false;
     if (owner->content) {
         derived_forget(intent);
         intent->has_departures |= owner->content->parents.count > 0;
@@ -134,7 +135,7 @@ void owner_store(struct intent *intent, const char *key, const cJSON *object)
         return;
     }
 
-    owner->content = reduce(intent->options.catalogue, object);
+    owner->content = reduce(intent->options.provider->catalogue, object);
     uint64_t digest = digest_blocks(&owner->content->source);
     /* An owner that keeps changing elsewhere must not hold a finding back for ever. */
     if (digest != owner->digest)
@@ -145,6 +146,12 @@ void owner_store(struct intent *intent, const char *key, const cJSON *object)
         derived_forget(intent);
     else
         drop_content(owner);
+}
+
+void owner_deny(struct intent *intent, const char *key)
+{
+    owner_store(intent, key, NULL);
+    find_or_add(intent, key)->denied = true;
 }
 
 void owner_fail(struct intent *intent, const char *key, const char *subject,

@@ -23,6 +23,7 @@ struct owner {
     uint64_t version;              /* of the metadata that it was read with; 0 if it was not */
     uint64_t digest;               /* of its blocks */
     double changed_at;
+    bool denied; /* lbdrift has no right to read it */
     char key[];
 };
 
@@ -31,8 +32,9 @@ const char *link_key(struct arena *arena, const struct link *link);
 /* Changes with everything that lbdrift reads of an object, and not with its status. Never 0. */
 uint64_t owner_version(const cJSON *object);
 
-/* A NULL object is one that is gone or out of sight. */
+/* A NULL object is one that is gone. */
 void owner_store(struct intent *intent, const char *key, const cJSON *object);
+void owner_deny(struct intent *intent, const char *key);
 void owner_fail(struct intent *intent, const char *key, const char *subject,
                 const struct error *err);
 /* Keeps those whose keys are keys of `needed`. */

@@ -63,13 +63,15 @@ static bool is_at_hand(const struct call *call, const cJSON *object, const struc
     struct calls *calls = call->calls;
     if (object && (!wanted->uid || text_is(json_string(object, "metadata.uid"), wanted->uid)))
         return true;
-    if (err && err->kind == ERROR_DENIED)
+    if (err && err->kind == ERROR_DENIED) {
         calls_report_denial(
             call, LOG_WARNING,
             arena_printf(calls->arena, "the annotations of %s owners", wanted->batch->kind));
+        owner_deny(calls->intent, wanted->key);
+        return false;
+    }
     /* A resource that takes no `get`, or a name that the server rejects, will never be read. */
-    if (!err || err->kind == ERROR_DENIED || err->kind == ERROR_NOT_FOUND ||
-        err->kind == ERROR_INVALID)
+    if (!err || err->kind == ERROR_NOT_FOUND || err->kind == ERROR_INVALID)
         owner_store(calls->intent, wanted->key, NULL);
     else
         fail(wanted, err);

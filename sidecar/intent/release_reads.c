@@ -107,8 +107,8 @@ static void decode(struct calls *calls, struct wanted_release *wanted, int place
     stored->stamp = memory_strdup(wanted->listed[place].stamp);
     stored->changed_at = object_changed_at(object);
     stored->arena = arena_new();
-    stored->revision = revision_reduce(stored->arena, calls->intent->options.catalogue, json, name,
-                                       wanted->namespace);
+    stored->revision = revision_reduce(stored->arena, calls->intent->options.provider->catalogue,
+                                       json, name, wanted->namespace);
     if (stored->revision->source.blocks.count == 0) {
         arena_free(stored->arena);
         stored->arena = NULL;

@@ -14,7 +14,7 @@ struct members LIST_OF(const struct member *);
 
 struct trial {
     struct arena *arena, *scratch;
-    const struct catalogue *catalogue;
+    const struct provider *provider;
     const struct source *source;
     const struct family *family;
     bool all_fates;
@@ -53,14 +53,12 @@ static struct members describe(struct arena *arena, struct services services)
 
 static struct watched classify(const struct trial *trial, const struct entry *entry)
 {
-    if (entry->excused)
-        return (struct watched){KEY_UNWATCHED, entry->key};
-    return watched_key(trial->arena, trial->catalogue, entry->key, entry->value);
+    return watched_key(trial->arena, trial->provider->catalogue, entry->key, entry->value);
 }
 
 static bool has(const struct trial *trial, const struct member *member, struct watched watched)
 {
-    return watched_on_service(trial->scratch, trial->catalogue, watched, member->service);
+    return watched_on_service(trial->scratch, trial->provider->catalogue, watched, member->service);
 }
 
 static bool any_has(const struct trial *trial, struct members members, struct watched watched)
@@ -76,7 +74,7 @@ static void rule(struct trial *trial, struct ruling ruling, const struct member 
 {
     ruling.service = member->service;
     ruling.fate = fate;
-    if (fate == FATE_LOST || trial->all_fates)
+    if (fate == FATE_LOST || ruling.partial || trial->all_fates)
         *LIST_PUSH(trial->arena, &trial->rulings) = ruling;
 }
 
@@ -93,10 +91,11 @@ static bool names(const struct block *block, const struct service *service)
            (!block->namespace || text_is(block->namespace, service->namespace));
 }
 
-static bool is_load_balancer(const struct service *service)
+/* A NodePort Service can have one too, and then has no address to show for it. */
+static bool is_load_balancer(const struct trial *trial, const struct service *service)
 {
     return service->type == SERVICE_LOAD_BALANCER ||
-           (service->type == SERVICE_NODE_PORT && service->addresses.count);
+           trial->provider->claim(service).kind == CLAIM_ASKED;
 }
 
 /* Whether a block that addresses it with these words and more has reached it. */
@@ -145,7 +144,7 @@ static struct audience find_audience(const struct trial *trial, struct strings w
         if (!words_within(words, member->words))
             continue;
         *LIST_PUSH(trial->scratch, &audience.addressed) = member;
-        if (is_load_balancer(member->service) && !has_own_block(trial, member, words))
+        if (is_load_balancer(trial, member->service) && !has_own_block(trial, member, words))
             *LIST_PUSH(trial->scratch, &audience.candidates) = member;
     }
     for (unsigned i = 0; i < trial->unseen.count; i++)
@@ -181,6 +180,7 @@ static void try_entry(struct trial *trial, struct ruling ruling, const struct au
             !any_has(trial, trial->members, ruling.watched))
             rule_all(trial, ruling, trial->members, FATE_UNCLEAR);
     } else if (!arrived && audience->meant.count) {
+        ruling.partial = audience->partial;
         rule_all(trial, ruling, audience->meant, audience->partial ? FATE_UNCLEAR : FATE_LOST);
     } else if (!arrived) {
         rule_all(trial, ruling, audience->candidates, FATE_UNCLEAR);
@@ -194,7 +194,7 @@ static void try_block(struct trial *trial, const struct block *block, struct str
     for (unsigned e = 0; e < block->entries.count; e++) {
         const struct entry *entry = &block->entries.items[e];
         struct ruling ruling = {.block = block, .entry = entry, .watched = classify(trial, entry)};
-        if (ruling.watched.kind != KEY_UNWATCHED)
+        if (!entry->excused && ruling.watched.kind != KEY_UNWATCHED)
             try_entry(trial, ruling, &audience);
     }
 }
@@ -217,10 +217,10 @@ static int compare_rulings(const void *left, const void *right)
     return (a->entry > b->entry) - (a->entry < b->entry);
 }
 
-struct rulings rule_apply(struct arena *arena, const struct catalogue *catalogue,
+struct rulings rule_apply(struct arena *arena, const struct provider *provider,
                           const struct source *source, const struct family *family, bool all_fates)
 {
-    struct trial trial = {arena, arena_new(), catalogue, source, family, all_fates};
+    struct trial trial = {arena, arena_new(), provider, source, family, all_fates};
     trial.members = describe(trial.scratch, family->members);
     trial.unseen = describe(trial.scratch, family->unseen);
     trial.block_words = arena_alloc(trial.scratch, source->blocks.count * sizeof(struct strings));

@@ -5,6 +5,7 @@
 
 #include "intent/source.h"
 #include "intent/watched.h"
+#include "lbdrift/cloud.h"
 
 /* The Services, of any type, that one source is behind. */
 struct family {
@@ -21,11 +22,13 @@ struct ruling {
     const struct entry *entry;
     struct watched watched;
     enum fate fate;
+    bool partial; /* it is unclear only because a part of the family is out of sight */
 };
 struct rulings LIST_OF(struct ruling);
 
-/* Only what is lost, unless `all_fates`. The result points into the source and the family. */
-struct rulings rule_apply(struct arena *arena, const struct catalogue *catalogue,
+/* Only what is lost or partial, unless `all_fates`. The result points into the source and the
+ * family. */
+struct rulings rule_apply(struct arena *arena, const struct provider *provider,
                           const struct source *source, const struct family *family, bool all_fates);
 /* One Service's part of that: in the order of the blocks, and in each with external-dns last. */
 struct rulings rule_select(struct rulings rulings, const struct service *service);

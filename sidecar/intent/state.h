@@ -15,12 +15,20 @@ struct derived {
     bool has_families;
 };
 
+/* See outsiders.h. */
+struct outsiders {
+    struct arena *arena; /* of their records; NULL until they are asked for */
+    char *failure;       /* of the last attempt to list them, or NULL */
+    bool listed;
+};
+
 struct intent {
     struct intent_options options;
     struct map services;     /* struct tracked, by "namespace/name" */
     unsigned load_balancers; /* among them */
     struct map namespaces, owners, kinds, releases;
     struct map denials;
+    struct outsiders outsiders;
     struct derived derived;
     bool has_departures; /* some source may no longer be needed */
     double pruned_at;

@@ -77,12 +77,13 @@ static void open_cloud(struct sweep *sweep, struct error *err)
     *err = (struct error){0};
     sweep->intent = intent_new(&(struct intent_options){
         .kube = site->kube,
-        .catalogue = sweep->provider->catalogue,
+        .provider = sweep->provider,
         .sources = options->intent_sources,
         .manifests = site->manifests,
         .policy = &options->policy,
         .only_namespace = site_namespace(site),
         .default_namespace = options->namespace ? options->namespace : kube_namespace(site->kube),
+        .may_look_outside = options->command != COMMAND_RUN,
         .keep_arrived = options->command == COMMAND_EXPLAIN,
     });
     sweep->registry = registry_new(&(struct registry_options){

@@ -278,6 +278,70 @@ def test_a_key_that_reached_a_relative_by_another_way_is_not_lost(stage):
     assert scene.check().states() == {"shop/web": "in-sync"}
 
 
+def test_one_namespace_gets_the_verdict_of_all_where_an_owner_is_cluster_scoped(stage):
+    scene = stage(recording("intent/stackable-class-field-misspelt"))
+    cluster = scene.cluster
+    name, group = "default/the-nifi-listener", "listeners.stackable.tech"
+    scheme = f"{AWS}scheme"  # only the ListenerClass asks for it, and `exposure` follows
+
+    def check_one(*words):
+        return scene.run("check", "the-nifi-listener", "-n", "default", "-o", "json", *words)
+
+    assert "exposure" in check_one().checks(name)
+    explained = scene.run("explain", "the-nifi-listener", "-n", "default")
+    assert explained.returncode == 1
+    assert "unclear" not in explained.stdout
+
+    head = {"apiVersion": f"{group}/v1alpha1", "kind": "Listener"}
+    metadata = {"namespace": "far", "name": "kafka"}
+    uid = cluster.create(head | {"metadata": metadata, "spec": {"className": "aws-ec2-nlb-public"}})
+    owners = [head | {"name": "kafka", "uid": uid}]
+    create_service(cluster, "far/kafka", "ClusterIP", ownerReferences=owners)
+    assert "exposure" in check_one().checks(name)
+    cluster.annotate("far/kafka", {scheme: "internet-facing"})
+    result = check_one()
+    assert list(result.services) == [name]
+    assert "exposure" not in result.checks(name)
+
+    # Neither the other namespace's Listener nor its Services can be read: still no alarm.
+    listener = rule("get", "listeners", group) | {"resourceNames": ["the-nifi-listener"]}
+    rights = [listener, rule("get", "listenerclasses", group), rule("list", "nodes,events")]
+    partly = cluster.service_account([*rights, rule("list", "services")], "default/partly")
+    assert {"annotation-lost", "exposure"} & check_one("--kubeconfig", partly).checks(name) == {
+        "annotation-lost"
+    }
+    confined = cluster.service_account(rights, "default/confined")
+    cluster.kubectl("create", "role", "own", "-n", "default", "--verb=list", "--resource=services")
+    cluster.kubectl(
+        "create",
+        "rolebinding",
+        "own",
+        "-n",
+        "default",
+        "--role=own",
+        "--serviceaccount=default:confined",
+    )
+    result = wait_for(
+        lambda: (tried := check_one("--kubeconfig", confined)).returncode == 1 and tried
+    )
+    assert {"annotation-lost", "exposure"} & result.checks(name) == {"annotation-lost"}
+    assert result.stderr.count("right to list services") == 1
+
+
+def test_one_namespace_gets_the_verdict_of_all_where_a_release_spans_several(stage):
+    scene = plain_scene(stage)
+    manifest = "\n---\n".join(
+        f"kind: Service\nmetadata: {{name: web, namespace: {each}}}" for each in ("shop", "far")
+    )
+    release = json.dumps({"config": LOSING_SPEC, "manifest": manifest})
+    store_release(scene.cluster, "shop/web", gzip.compress(release.encode()))
+    scene.cluster.annotate("shop/web", of_release("shop/web"))
+    create_service(scene.cluster, "far/web", "ClusterIP", annotations=of_release("shop/web"))
+    assert losers(scene.run("check", "-n", "shop", "-o", "json")) == {"shop/web"}
+    scene.cluster.annotate("far/web", {HOSTNAME: "shop.example.com"})
+    assert scene.run("check", "-n", "shop", "-o", "json").states() == {"shop/web": "in-sync"}
+
+
 def test_without_rights_the_rest_works_and_each_source_is_named_once(stage):
     scene = plain_scene(stage)
     cluster = scene.cluster

@@ -30,7 +30,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct arena *arena = arena_new();
     struct readers readers = {manifests_new(),
                               lint_new(arena, &(struct lint_options){.default_namespace = "shop"})};
-    readers.intent = intent_new(&(struct intent_options){.catalogue = providers[0]->catalogue,
+    readers.intent = intent_new(&(struct intent_options){.provider = providers[0],
                                                          .sources = INTENT_OWNER,
                                                          .manifests = readers.manifests,
                                                          .default_namespace = "shop",

@@ -100,6 +100,25 @@ TEST(a_service_that_got_a_block_of_its_own_is_not_meant)
     assert_string_equal(world_losses(world), "db-internal: " TYPE " " INTERNAL);
 }
 
+TEST(a_block_that_asks_for_nothing_still_shows_whose_service_it_is)
+{
+    struct intent *world = with_spec("service: {annotations: " ASKS_NLB
+                                     ", internal: {create: false" HAS_INTERNAL "}}");
+    world_load_balancer(world, "db-internal", OWNED HAS_INTERNAL);
+    assert_string_equal(world_losses(world), "");
+}
+
+TEST(a_service_of_another_type_can_lose_a_key_if_it_has_a_load_balancer)
+{
+#define ASKS_IP_TARGETS ", annotations: {" TYPE ": nlb-ip}"
+    struct intent *world = with_spec("service: {annotations: " ASKS_INTERNAL "}");
+    world_cluster_ip(world, "db", OWNED ASKS_IP_TARGETS);
+    assert_string_equal(world_losses(world), "");
+    world_cluster_ip(world, "db",
+                     OWNED ASKS_IP_TARGETS ", finalizers: [service.k8s.aws/resources]");
+    assert_string_equal(world_losses(world), "db: " INTERNAL);
+}
+
 TEST(a_named_template_speaks_to_that_service_alone)
 {
     struct intent *world = with_spec(
@@ -321,6 +340,8 @@ int main(void)
         UNIT(the_plainest_name_takes_the_loss_and_numbers_do_not_count),
         UNIT(with_no_plainest_name_it_is_unclear_and_only_explain_shows_it),
         UNIT(a_service_that_got_a_block_of_its_own_is_not_meant),
+        UNIT(a_block_that_asks_for_nothing_still_shows_whose_service_it_is),
+        UNIT(a_service_of_another_type_can_lose_a_key_if_it_has_a_load_balancer),
         UNIT(a_named_template_speaks_to_that_service_alone),
         UNIT(a_template_of_another_kind_is_not_for_a_service),
         UNIT(what_is_switched_off_or_null_asks_for_nothing),

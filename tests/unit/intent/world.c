@@ -20,7 +20,7 @@ struct intent *world_new(void)
     while (!text_is((*aws)->id, "aws"))
         aws++;
     struct intent *world = intent_new(&(struct intent_options){
-        .catalogue = (*aws)->catalogue,
+        .provider = *aws,
         .sources = INTENT_OWNER | INTENT_LAST_APPLIED | INTENT_HELM,
         .default_namespace = "shop",
     });
@@ -49,7 +49,7 @@ static void add_service(struct intent *world, const char *name, const char *type
         arena_printf(scratch, "{spec: {type: %s}, metadata: {namespace: shop, name: %s, %s}}", type,
                      name, metadata);
     const struct service *service =
-        service_parse(scratch, world_yaml(text), world->options.catalogue);
+        service_parse(scratch, world_yaml(text), world->options.provider->catalogue);
     intent_track(world, tracked_service(world, service_key(scratch, service)), service);
 }
 
@@ -78,8 +78,8 @@ void world_revision(struct intent *world, int place, const char *config, const c
     derived_forget(world);
     stored_revision_clear(stored);
     stored->stamp = memory_strdup("stamp");
-    stored->revision =
-        revision_reduce(scratch, world->options.catalogue, json, "Helm release shop/app", "shop");
+    stored->revision = revision_reduce(scratch, world->options.provider->catalogue, json,
+                                       "Helm release shop/app", "shop");
 }
 
 static bool add_document(void *manifests, const cJSON *root, struct error *err)
