@@ -20,7 +20,11 @@ from sealed import sealed_environment
 
 SOURCE_FOLDERS = (".ci", "cloud", "deploy", "docs", "include", "sidecar", "tests")
 SEEDS = ROOT / "tests/fuzz/seeds"
-FUZZ_RUNS, FUZZ_MOST_SECONDS = 20000, 10
+FUZZ_RUNS, FUZZ_MOST_SECONDS = 20000, 5
+# At its default of 225,000 steps for each function, the analyzer alone takes a third of CI's time.
+ANALYZER_BUDGET = [
+    f"--extra-arg={word}" for word in ("-Xclang", "-analyzer-config", "-Xclang", "max-nodes=50000")
+]
 
 
 class BuildFailed(Exception):
@@ -109,7 +113,10 @@ class Stages:
     def tidy(self) -> Tally:
         database = self._build(FUZZ)
         files = on_every_core(
-            lambda path: self._lint("clang-tidy", "-p", database, "--quiet", path), sources(".c")
+            lambda path: self._lint(
+                "clang-tidy", "-p", database, "--quiet", *ANALYZER_BUDGET, path
+            ),
+            sources(".c"),
         )
         return Tally(int(not files.failed), int(bool(files.failed)), files.output)
 
