@@ -147,14 +147,28 @@ static const char *without_byte_order_marks(struct buffer *copy, const char *tex
     return copy->bytes;
 }
 
+/* YAML also ends a line at a lone CR. Unseen, it would make a whole file one comment. */
+static const char *with_line_feeds(struct buffer *copy, const char *text)
+{
+    for (const char *at = text; (at = strchr(at, '\r')); at++) {
+        if (at[1] == '\n')
+            continue;
+        if (!copy->bytes)
+            buffer_add(copy, text);
+        copy->bytes[at - text] = '\n';
+    }
+    return copy->bytes ? copy->bytes : text;
+}
+
 static bool read_text(struct yaml_reader *reader, const char *text)
 {
     size_t length = strlen(text);
     reader->nodes_left = YAML_MOST_COPIED_NODES + length;
     reader->bytes_left = YAML_MOST_COPIED_BYTES + length;
 
-    struct buffer copy = {0};
-    struct yaml_span span = {.start = without_byte_order_marks(&copy, text), .line = 1};
+    struct buffer fed = {0}, unmarked = {0};
+    text = without_byte_order_marks(&unmarked, with_line_feeds(&fed, text));
+    struct yaml_span span = {.start = text, .line = 1};
     bool ok = true;
     while (ok && *span.start) {
         span.end = document_end(span.start);
@@ -162,7 +176,8 @@ static bool read_text(struct yaml_reader *reader, const char *text)
         span.line = yaml_line_at(span, span.end);
         span.start = span.end;
     }
-    buffer_free(&copy);
+    buffer_free(&fed);
+    buffer_free(&unmarked);
     return ok;
 }
 

@@ -137,6 +137,7 @@ TEST(files_as_people_save_them_read_the_same)
         "a: 1\n---\nb: 2",
         "# c\n---\n---\na: 1 # c\n--- # c\n# c\n---\nb: 2\n---\n",
         "a: 1\r\n---\r\nb: 2\r\n",
+        "# c\ra: 1\r---\rb: 2\r",
         BOM "a: 1\n" BOM "---\nb: 2\n",
         "a: 1\n---\n" BOM "b: 2\n" BOM,
         "%YAML 1.1\n---\na: 1\n...\n%YAML 1.1\n---\nb: 2\n...\n",
