@@ -9,6 +9,8 @@
 /* A token bucket, whose burst is ten seconds' worth. It outlives its clients. */
 struct quota;
 struct quota *quota_new(struct loop *loop, double per_second);
+/* Fewer requests at once than the usual 16: each connection takes about 100 KiB. */
+void quota_limit_parallel(struct quota *quota, unsigned most);
 void quota_free(struct quota *quota);
 
 /* Counts each attempt by operation and result. It outlives its clients; all zero is empty. */

@@ -19,6 +19,10 @@ char *memory_strdup(const char *text);
 /* Returns free pages to the system, after work that needed many. */
 void memory_give_back(void);
 
+/* Unmaps the library pages that only loading and set-up have touched. Any that is needed again
+ * comes back from the page cache. */
+void memory_release_startup_pages(void);
+
 /* For a library that reports its own failed allocation. */
 _Noreturn void memory_exhausted(void);
 

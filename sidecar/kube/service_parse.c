@@ -189,7 +189,17 @@ static void take_families(struct arena *arena, struct service *service, const cJ
     service->ipv6_first = families.count > 0 && text_is(families.items[0], "IPv6");
 }
 
-static void take_spec(struct arena *arena, struct service *service, const cJSON *spec)
+/* Most Services are of no controller's concern, and their ports would be a fifth of their size. */
+static bool may_have_load_balancer(const struct service *service, const struct catalogue *catalogue)
+{
+    for (unsigned i = 0; i < service->annotations.count; i++)
+        if (key_is_for_a_controller(catalogue, service->annotations.items[i].key))
+            return true;
+    return service->type == SERVICE_LOAD_BALANCER || service->finalizers.count;
+}
+
+static void take_spec(struct arena *arena, struct service *service, const cJSON *spec,
+                      const struct catalogue *catalogue)
 {
     service->type = take_type(field(arena, spec, "type"));
     service->load_balancer_class = field(arena, spec, "loadBalancerClass");
@@ -200,7 +210,7 @@ static void take_spec(struct arena *arena, struct service *service, const cJSON 
     service->client_ip_affinity = text_is(json_string(spec, "sessionAffinity"), "ClientIP");
     service->no_node_ports = !json_bool(spec, "allocateLoadBalancerNodePorts", true);
     take_families(arena, service, spec);
-    JSON_EACH (item, json_get(spec, "ports")) {
+    JSON_EACH (item, may_have_load_balancer(service, catalogue) ? json_get(spec, "ports") : NULL) {
         if (cJSON_IsObject(item))
             *LIST_PUSH(arena, &service->ports) = take_port(arena, item);
     }
@@ -229,7 +239,7 @@ struct service *service_parse(struct arena *arena, const cJSON *json,
     struct service *service = ARENA_NEW(arena, struct service);
     service->name = name;
     take_metadata(arena, service, metadata, catalogue);
-    take_spec(arena, service, json_get(json, "spec"));
+    take_spec(arena, service, json_get(json, "spec"), catalogue);
     take_addresses(arena, service, json_at(json, "status.loadBalancer.ingress"));
     return service;
 }

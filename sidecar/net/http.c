@@ -15,8 +15,6 @@
 #include "transfer.h"
 
 enum {
-    MOST_PARALLEL = 16,
-    MOST_PARALLEL_URGENT = 20, /* so that slow routine requests cannot hold up a Lease */
     LONGEST_BACKOFF_SECONDS = 8,
     LONGEST_RETRY_AFTER_SECONDS = 300,
 };
@@ -244,9 +242,12 @@ static void start(struct call *call, const struct credential *credential)
 static struct call *next_in_line(struct http_client *client)
 {
     for (unsigned i = 0; i < QUEUES; i++) {
-        unsigned most = i == URGENT_QUEUE ? MOST_PARALLEL_URGENT : MOST_PARALLEL;
-        if (!chain_empty(&client->queues[i]) && (i == STREAM_QUEUE || client->running < most))
-            return CHAIN_ITEM(client->queues[i].next, struct call, link);
+        if (chain_empty(&client->queues[i]))
+            continue;
+        struct call *call = CHAIN_ITEM(client->queues[i].next, struct call, link);
+        if (i == STREAM_QUEUE ||
+            client->running < quota_parallel(client->options.quota, call->priority))
+            return call;
     }
     return NULL;
 }

@@ -5,12 +5,13 @@
 
 #include "lbdrift/memory.h"
 
-enum { BURST_SECONDS = 10 };
+enum { BURST_SECONDS = 10, USUAL_PARALLEL = 16, URGENT_RESERVE = 4 };
 
 struct quota {
     double per_second, burst;
     double tokens, counted_at;
     double held_until;
+    unsigned most_parallel;
 };
 
 struct quota *quota_new(struct loop *loop, double per_second)
@@ -20,6 +21,20 @@ struct quota *quota_new(struct loop *loop, double per_second)
     quota->per_second = per_second;
     quota->tokens = quota->burst = fmax(per_second * BURST_SECONDS, 1);
     return quota;
+}
+
+void quota_limit_parallel(struct quota *quota, unsigned most)
+{
+    quota->most_parallel = most;
+}
+
+unsigned quota_parallel(const struct quota *quota, enum http_priority priority)
+{
+    unsigned most = quota && quota->most_parallel ? quota->most_parallel : USUAL_PARALLEL;
+    /* Slow requests must not hold up a Lease, a Service that has changed, or an inventory. */
+    if (priority == HTTP_URGENT)
+        return most + URGENT_RESERVE;
+    return priority == HTTP_PACED && most > 1 ? most - 1 : most;
 }
 
 void quota_free(struct quota *quota)

@@ -8,4 +8,7 @@ double quota_take(struct quota *quota, enum http_priority priority, double now);
 /* Gives out nothing before then. */
 void quota_hold(struct quota *quota, double until);
 
+/* A request of this priority starts only while fewer than this are running. Accepts NULL. */
+unsigned quota_parallel(const struct quota *quota, enum http_priority priority);
+
 #endif

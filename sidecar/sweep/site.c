@@ -1,9 +1,17 @@
 #include "sweep/sweep.h"
 
+#include "lbdrift/memory.h"
+
+enum { RUN_PARALLEL = 4 };
+
 bool site_open(struct site *site, const struct options *options, struct error *err)
 {
     *site = (struct site){.options = options, .loop = loop_new()};
+    memory_release_startup_pages();
     site->quota = quota_new(site->loop, options->cloud_qps);
+    /* `run` is in no hurry, and is judged by its memory. */
+    if (options->command == COMMAND_RUN)
+        quota_limit_parallel(site->quota, RUN_PARALLEL);
     if (!options->manifests.count)
         return true;
     site->manifests = manifests_load(options->manifests, err);
