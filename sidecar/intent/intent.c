@@ -61,8 +61,20 @@ void intent_free(struct intent *intent)
     free(intent);
 }
 
+/* Most Services have no load balancer, and are in no family that is read. */
+static bool is_bystander(const struct intent *intent, const struct service *service)
+{
+    const struct intent_options *options = &intent->options;
+    return service && !service->owners.count && !(options->sources & INTENT_HELM) &&
+           !options->manifests && options->provider->claim(service).kind == CLAIM_NONE;
+}
+
 void intent_track(struct intent *intent, const struct service *before, const struct service *after)
 {
+    before = is_bystander(intent, before) ? NULL : before;
+    after = is_bystander(intent, after) ? NULL : after;
+    if (!before && !after)
+        return;
     struct arena *scratch = arena_new();
     const char *key = service_key(scratch, after ? after : before);
     struct tracked *tracked = map_get(&intent->services, key);

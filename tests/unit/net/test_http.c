@@ -183,7 +183,11 @@ TEST(urgent_requests_overtake_and_have_room_of_their_own)
     struct http_client *client = plain_client();
     struct outcome outcome = {0};
     send_many(client, test_group(HTTP_PACED), peer->url, 30, &outcome);
+    RUN_UNTIL(peer->requests.count >= 15);
+    send_many(client, test_group(HTTP_ROUTINE), arena_printf(scratch, "%s/first", peer->url), 1,
+              &outcome);
     RUN_UNTIL(peer->requests.count >= 16);
+    assert_mentions(peer->requests.items[15], "/first");
     send_many(client, test_group(HTTP_ROUTINE), arena_printf(scratch, "%s/routine", peer->url), 1,
               &outcome);
     send_many(client, test_group(HTTP_URGENT), arena_printf(scratch, "%s/urgent", peer->url), 1,
