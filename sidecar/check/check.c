@@ -6,7 +6,11 @@
 #include "commands.h"
 #include "lbdrift/clock.h"
 
-enum { FIRST_WAIT = 2, LONGEST_WAIT = 15 };
+enum {
+    FIRST_WAIT = 2,
+    LONGEST_WAIT = 15,
+    LIST_LIFETIME = 2, /* no controller has acted on a change that is younger */
+};
 
 struct checker {
     struct pass pass;
@@ -14,12 +18,30 @@ struct checker {
     struct results results;
     struct orphans orphans;
     double began_at; /* wall time: no grace runs from later, whatever the server's clock says */
+    bool is_looking_again;
 };
+
+/* Whether its grace period began after the pass did. Waiting for those might never end. */
+static bool is_latecomer(const struct checker *checker, const struct appraisal *appraisal)
+{
+    double grace = checker->pass.site.options->grace;
+    const struct result *earlier = results_get(&checker->results, appraisal->service);
+    return checker->is_looking_again && grace > 0 &&
+           (!earlier || earlier->changed_at + grace < checker->began_at) &&
+           appraisal->evidence.changed_at + grace > clock_wall();
+}
 
 static void keep_result(void *user, struct arena *arena, const struct appraisal *appraisal)
 {
+    struct checker *checker = user;
+    struct appraisal kept = *appraisal;
     (void)arena;
-    results_put(user, appraisal);
+    if (kept.assessment.state == STATE_DRIFTED && is_latecomer(checker, appraisal)) {
+        kept.assessment.state = STATE_PENDING;
+        kept.assessment.reason = "it changed while this check ran, and is within its grace period";
+        kept.assessment.findings.count = 0;
+    }
+    results_put(&checker->results, &kept);
 }
 
 static double grace_left(const struct checker *checker, double changed_at)
@@ -76,15 +98,22 @@ static struct waiting find_waiting(struct checker *checker, double read_began)
     return waiting;
 }
 
-/* Reads the Services that have no result yet, and those in `again`. */
+static bool lacks_result(const struct checker *checker, const struct service *service)
+{
+    const struct result *result = results_get(&checker->results, service);
+    return !result || (result->may_settle &&
+                       fmax(service->changed_at, service->deleted_at) > result->changed_at);
+}
+
+/* Reads the Services that are new, or differed and have changed since, and those in `again`. */
 static void inspect(struct checker *checker, const struct map *again, bool fresh)
 {
     struct arena *lists = arena_new();
     struct services all = registry_in_scope(checker->pass.sweep->registry, lists), due = {0};
     for (unsigned i = 0; i < all.count; i++)
-        if (!results_get(&checker->results, all.items[i]) || map_get(again, all.items[i]->uid))
+        if (lacks_result(checker, all.items[i]) || map_get(again, all.items[i]->uid))
             *LIST_PUSH(lists, &due) = all.items[i];
-    pass_inspect(&checker->pass, due, fresh, keep_result, &checker->results);
+    pass_inspect(&checker->pass, due, fresh, keep_result, checker);
     arena_free(lists);
 }
 
@@ -128,10 +157,28 @@ static bool look_again(struct checker *checker, const struct waiting *waiting)
 {
     if (!pass_list_services(&checker->pass))
         return false;
+    checker->is_looking_again = true;
     if (waiting->orphans)
         pass_take_stock(&checker->pass);
     inspect(checker, &waiting->uids, true);
     return !waiting->orphans || find_orphans(checker, false);
+}
+
+/* In a long pass, the cloud may have followed a change that came after the Services were listed. */
+static bool may_have_moved_on(const struct checker *checker)
+{
+    if (checker->pass.sweep->inventory_error.kind != ERROR_NONE ||
+        clock_wall() - checker->began_at < LIST_LIFETIME)
+        return false;
+    struct arena *lists = arena_new();
+    struct services all = registry_in_scope(checker->pass.sweep->registry, lists);
+    bool differs = false;
+    for (unsigned i = 0; i < all.count && !differs; i++) {
+        const struct result *result = results_get(&checker->results, all.items[i]);
+        differs = result && result->may_settle;
+    }
+    arena_free(lists);
+    return differs;
 }
 
 static bool gather(struct checker *checker)
@@ -140,6 +187,8 @@ static bool gather(struct checker *checker)
     pass_take_stock(&checker->pass);
     inspect(checker, &(struct map){0}, false);
     bool listed = find_orphans(checker, true), settled = false;
+    if (listed && may_have_moved_on(checker))
+        listed = look_again(checker, &(struct waiting){0});
     for (unsigned round = 0; listed && !settled; round++) {
         struct waiting waiting = find_waiting(checker, read_began);
         settled = !waiting.uids.count;

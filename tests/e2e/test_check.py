@@ -2,16 +2,20 @@
 
 import copy
 import subprocess
+import threading
+import time
 
+from kube import service_path
 from multiply import multiply
 from scene import recording
 
+INTERNAL = "service.beta.kubernetes.io/aws-load-balancer-internal"
 WEB = "shop/web"
 
 
 def test_a_wrong_load_balancer_does_not_pass_for_being_new(stage):
     scene = stage("aws/nlb-default")
-    scene.cluster.annotate(WEB, {"service.beta.kubernetes.io/aws-load-balancer-internal": "true"})
+    scene.cluster.annotate(WEB, {INTERNAL: "true"})
     result = scene.check("--grace", "6s")
     assert (result.returncode, result.checks(WEB)) == (1, {"exposure"})
     assert "waiting up to" in result.stderr
@@ -67,3 +71,45 @@ def test_check_writes_nothing(stage):
     scene = stage("aws/nlb-in-capitals")
     assert scene.check().returncode == 1
     assert scene.cluster.events() == []
+
+
+def test_a_change_in_the_middle_of_a_long_pass_is_no_finding(stage):
+    """By the time that the cloud answers, it has followed a deletion and an edit."""
+    scene = stage(multiply(recording("aws/nlb-default"), 2))
+    moved_on = copy.deepcopy(scene.cloud.state)
+    del moved_on["elbv2"][0]
+    moved_on["elbv2"][0]["LoadBalancer"]["Scheme"] = "internal"
+    scene.cloud.state = moved_on
+    once = threading.Lock()
+
+    def change_the_services(_call):
+        if once.acquire(blocking=False):
+            time.sleep(2)  # makes the pass long
+            scene.cluster.call("DELETE", service_path("shop/web-0"))
+            scene.cluster.annotate("shop/web-1", {INTERNAL: "true"})
+
+    scene.cloud.fault = change_the_services
+    result = scene.check()
+    assert result.states() == {"shop/web-0": "pending", "shop/web-1": "in-sync"}
+    assert result.returncode == 0
+
+
+def test_a_service_that_is_made_during_the_wait_keeps_its_own_grace(stage):
+    scene = stage("aws/nlb-default")
+    scene.cluster.annotate(WEB, {INTERNAL: "true"})
+    once = threading.Lock()
+    late = {
+        "apiVersion": "v1",
+        "kind": "Service",
+        "metadata": {"namespace": "shop", "name": "late"},
+        "spec": {"type": "LoadBalancer", "ports": [{"port": 80}]},
+    }
+
+    def make_a_service(_call):
+        if once.acquire(blocking=False):
+            scene.cluster.create(late)
+
+    scene.cloud.fault = make_a_service
+    result = scene.check("--grace", "6s")
+    assert result.states() == {WEB: "drifted", "shop/late": "pending"}
+    assert result.checks("shop/late") == set()
