@@ -50,14 +50,18 @@ static const char *failure_quote(struct arena *arena, const struct evidence *evi
 static const char *const remove_failure =
     "remove the cause of that failure, then wait: the controller tries again by itself";
 
+static bool events_are_unread(const struct evidence *evidence)
+{
+    return evidence->history->unknown || evidence->history->denied;
+}
+
 static bool has_not_reacted(const struct evidence *evidence)
 {
     const struct history *history = evidence->history;
     /* A Service that was never edited has had its pass, or it would have no load balancer. Times
      * are whole seconds. */
     bool was_edited = evidence->changed_at > service_of(evidence)->created_at + 1;
-    return was_edited && !history->unknown && !history->denied &&
-           history->succeeded_at + 1 < evidence->changed_at &&
+    return was_edited && history->succeeded_at + 1 < evidence->changed_at &&
            evidence->now - evidence->changed_at < EVENT_LIFETIME;
 }
 
@@ -69,6 +73,13 @@ static struct finding blame_circumstances(struct arena *arena, const struct evid
     if (history_failing(evidence->history))
         return (struct finding){.cause = failure_quote(arena, evidence),
                                 .fix = arena_printf(arena, "%s%s", remove_failure, price)};
+    if (events_are_unread(evidence))
+        return (struct finding){
+            .cause = "the controller is failing or down, or someone edited the load balancer in "
+                     "the cloud; its Events would tell, and could not be read",
+            .fix = arena_printf(arena, "look for a failure in `%s`. To prompt a pass%s: %s",
+                                kubectl(arena, evidence, "describe"), price,
+                                another_pass(arena, evidence))};
     if (has_not_reacted(evidence))
         return (struct finding){
             .cause = arena_printf(arena,
@@ -256,8 +267,9 @@ struct finding describe_not_provisioned(struct arena *arena, const struct eviden
         rest.cause = evidence->claim.unclaimed_cause;
         rest.fix = evidence->claim.unclaimed_fix;
     } else if (!draft.fixes.count) {
-        rest.cause = arena_printf(arena, "%s has published no address, and no Event says why",
-                                  controller_of(evidence));
+        rest.cause = arena_printf(
+            arena, "%s has published no address, and %s", controller_of(evidence),
+            events_are_unread(evidence) ? "its Events could not be read" : "no Event says why");
         rest.fix = arena_printf(arena,
                                 "check that the controller is running, and read its log. To prompt "
                                 "a pass: %s",

@@ -166,9 +166,7 @@ static void emit_oldest_details(struct samples *samples)
 {
     double oldest = clock_wall();
     EACH_SUBJECT (subject, samples)
-        oldest = fmin(oldest, subject->details_read_at > 0 ? subject->details_read_at
-                                                           : fmax(samples->source->started_at,
-                                                                  subject->service->created_at));
+        oldest = fmin(oldest, subject->details_read_at);
     sample(samples, oldest, NULL);
 }
 
@@ -201,7 +199,9 @@ static void emit_cloud_requests(struct samples *samples)
 static void emit_kubernetes_up(struct samples *samples)
 {
     const struct patrol *patrol = samples->source->patrol;
-    sample(samples, patrol && !patrol->cluster_trouble.standing && patrol->has_listed, NULL);
+    bool is_up = patrol && patrol->has_listed && !patrol->cluster_trouble.standing &&
+                 !registry_events_fail(patrol->sweep->registry);
+    sample(samples, is_up, NULL);
 }
 
 static void emit_events_backlog(struct samples *samples)
@@ -281,7 +281,7 @@ static const struct family families[] = {
     {"lbdrift_cloud_requests_total", "counter", THE_LEADER, emit_cloud_requests,
      "Calls to the cloud.", {"operation", "result"}},
     {"lbdrift_kubernetes_up", "gauge", THE_LEADER, emit_kubernetes_up,
-     "Whether Services are being watched."},
+     "Whether Services and their Events are being watched."},
     {"lbdrift_events_backlog", "gauge", THE_PATROL, emit_events_backlog,
      "Events that wait to be written."},
     {"lbdrift_leader", "gauge", EVERY_REPLICA, emit_leader,

@@ -18,20 +18,30 @@ static double steady_time_of(double wall_time)
     return clock_steady() - fmax(clock_wall() - wall_time, 0);
 }
 
-void adoption_note(struct adoption *adoption, const cJSON *event)
+/* NULL unless it is about a finding, or about becoming public. */
+static const char *key_of(struct arena *arena, const struct own_event *own)
 {
-    struct own_event *own = ARENA_NEW(adoption->arena, struct own_event);
-    *own = own_event_parse(adoption->arena, event);
-    if (own->kind == OWN_ORPHANED)
-        orphanage_adopt(&adoption->patrol->orphanage, own->name, steady_time_of(own->written_at));
     bool is_finding = (own->kind == OWN_DRIFT || own->kind == OWN_RESOLVED) && own->check;
     if (!own->uid || !(is_finding || own->kind == OWN_BECAME_PUBLIC))
-        return;
-    const char *key =
-        arena_printf(adoption->arena, "%s %s", own->uid, is_finding ? check_id(own->check) : "");
+        return NULL;
+    return arena_printf(arena, "%s %s", own->uid, is_finding ? check_id(own->check) : "");
+}
+
+/* A list that keeps failing halfway brings the same Events each time, so only news is kept. */
+void adoption_note(struct adoption *adoption, const cJSON *event)
+{
+    struct arena *scratch = arena_new();
+    struct own_event own = own_event_parse(scratch, event);
+    if (own.kind == OWN_ORPHANED)
+        orphanage_adopt(&adoption->patrol->orphanage, own.name, steady_time_of(own.written_at));
+    const char *key = key_of(scratch, &own);
     const struct own_event *other = map_get(&adoption->latest, key);
-    if (!other || other->written_at < own->written_at)
-        map_put(&adoption->latest, key, own);
+    if (key && (!other || other->written_at < own.written_at)) {
+        struct own_event *kept = ARENA_NEW(adoption->arena, struct own_event);
+        *kept = own_event_parse(adoption->arena, event);
+        map_put(&adoption->latest, arena_strdup(adoption->arena, key), kept);
+    }
+    arena_free(scratch);
 }
 
 static void pod_event_listed(void *user, const cJSON *event)
@@ -73,6 +83,9 @@ void adoption_apply(struct adoption *adoption)
         if (subject && own->kind == OWN_BECAME_PUBLIC)
             subject->became_public_at = own->written_at;
         if (!subject || own->kind != OWN_DRIFT)
+            continue;
+        const struct belief *known = ledger_find(&subject->ledger, own->check);
+        if (known && known->announced)
             continue;
         struct belief *belief = ledger_adopt(&subject->ledger, own->check, own->severity);
         belief->message = memory_strdup(own->message);

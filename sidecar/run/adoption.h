@@ -9,7 +9,8 @@ struct adoption;
 /* Also asks for the orphan Events on lbdrift's Pods, which no list of Services' Events has. */
 struct adoption *adoption_start(struct patrol *patrol);
 void adoption_note(struct adoption *adoption, const cJSON *event);
-/* Once the Services are listed: hands the findings to their subjects, and makes those due. */
+/* Once Services and Events are listed: hands the findings to their subjects, and makes those due.
+ */
 void adoption_apply(struct adoption *adoption);
 /* Accepts NULL. */
 void adoption_free(struct adoption *adoption);

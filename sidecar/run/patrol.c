@@ -18,7 +18,8 @@ enum {
 bool patrol_is_blind(const struct patrol *patrol)
 {
     return patrol->sweep->inventory_error.kind != ERROR_NONE ||
-           !registry_current(patrol->sweep->registry);
+           !registry_current(patrol->sweep->registry) ||
+           registry_events_fail(patrol->sweep->registry);
 }
 
 bool patrol_inventory_covers(const struct patrol *patrol, const struct subject *subject)
@@ -28,10 +29,10 @@ bool patrol_inventory_covers(const struct patrol *patrol, const struct subject *
            fmax(subject->changed_at, subject->fresh_at) < sweep->inventory_began_at;
 }
 
-static void make_urgent(struct patrol *patrol, struct subject *subject)
+static void make_due(struct patrol *patrol, struct subject *subject)
 {
-    subject->due_at = subject->retry_at = 0;
-    subject->is_urgent = true;
+    subject->due_at = 0;
+    subject->retry_at = subject->in_credit_at;
     rota_wake(patrol->rota);
 }
 
@@ -53,6 +54,7 @@ static void service_changed(void *user, const struct service *before, const stru
         subject = memory_zeroed(sizeof *subject);
         subject->state = STATE_UNKNOWN;
         subject->due_at = INFINITY;
+        subject->details_read_at = clock_wall();
         subject->counts = patrol->sweep->provider->claim(after).kind != CLAIM_LEFTOVER;
     }
     subject->service = after;
@@ -60,25 +62,34 @@ static void service_changed(void *user, const struct service *before, const stru
     map_put(&patrol->subjects, after->uid, subject);
     if (patrol->has_listed) {
         subject->changed_at = clock_steady();
-        make_urgent(patrol, subject);
+        subject->is_urgent = true;
+        make_due(patrol, subject);
     }
 }
 
-/* A change of nodes makes the controller report success on every Service, which is no news for
- * those in good order. */
+/* A controller that starts reports on every Service. That is no news for those in good order, and
+ * the others must not get in the way of one that has changed. */
 static void controller_spoke(void *user, const char *uid, enum history_news news)
 {
     struct patrol *patrol = user;
     struct subject *subject = map_get(&patrol->subjects, uid);
     if (subject && (news == HISTORY_BEGAN_FAILING || subject->ledger.count))
-        make_urgent(patrol, subject);
+        make_due(patrol, subject);
 }
 
 static void own_event_listed(void *user, const cJSON *event)
 {
     struct patrol *patrol = user;
-    if (!patrol->has_listed)
-        adoption_note(patrol->adoption, event);
+    adoption_note(patrol->adoption, event);
+}
+
+static void own_events_listed(void *user)
+{
+    struct patrol *patrol = user;
+    patrol->has_own_events = true;
+    if (patrol->has_listed)
+        adoption_apply(patrol->adoption);
+    rota_wake(patrol->rota);
 }
 
 static void cluster_status(void *user, const struct error *err)
@@ -91,7 +102,8 @@ static void cluster_status(void *user, const struct error *err)
     complaint_end(&patrol->cluster_trouble, "the cluster can be read again");
     if (!patrol->has_listed) {
         patrol->has_listed = true;
-        adoption_apply(patrol->adoption);
+        if (patrol->has_own_events)
+            adoption_apply(patrol->adoption);
         log_say(LOG_INFO, "watching the Services that ask for a load balancer: %zu so far",
                 patrol->subjects.count);
     }
@@ -168,8 +180,10 @@ static void stock_taken(void *user, const struct error *err)
         complaint_end(&patrol->cloud_trouble, "the cloud can be read again");
         judge_orphans(patrol);
     }
-    adoption_free(patrol->adoption);
-    patrol->adoption = NULL;
+    if (patrol->has_own_events) {
+        adoption_free(patrol->adoption);
+        patrol->adoption = NULL;
+    }
     timer_start(patrol->stock_timer, next_stock_in(patrol));
     glance_at_some(patrol);
 }
@@ -214,7 +228,7 @@ struct patrol *patrol_start(struct sweep *sweep, bool (*may_speak)(void *user), 
     timer_start(patrol->heartbeat_timer, patrol->voice.heartbeat / 4);
     registry_follow(sweep->registry, true,
                     (struct registry_observer){service_changed, controller_spoke, own_event_listed,
-                                               cluster_status, patrol});
+                                               own_events_listed, cluster_status, patrol});
     return patrol;
 }
 

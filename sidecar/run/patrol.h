@@ -11,8 +11,8 @@ struct patrol {
     struct map subjects; /* by UID */
     struct orphanage orphanage;
     struct rota *rota;
-    struct adoption *adoption; /* until the first list is complete */
-    bool has_listed;
+    struct adoption *adoption; /* until the Events are listed, and stock has been taken */
+    bool has_listed, has_own_events;
     unsigned versions;
 
     struct timer *stock_timer, *glance_timer, *heartbeat_timer;

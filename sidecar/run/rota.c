@@ -45,7 +45,7 @@ void rota_wake(struct rota *rota)
 static double details_due_at(const struct patrol *patrol, const struct subject *subject)
 {
     if (subject->failures)
-        return subject->retry_at;
+        return subject->repeat_at;
     return subject->details_tried_at == 0
                ? 0
                : subject->details_tried_at + patrol->sweep->site->options->details_interval;

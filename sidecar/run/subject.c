@@ -94,18 +94,23 @@ static void note_load_balancer(struct subject *subject, const struct appraisal *
         subject->became_public_at = 0;
 }
 
-static bool is_complete(const struct assessment *assessment)
+/* Reading the cloud again does not bring Events back, so they count only if a suspicion waits. */
+static bool is_complete(const struct subject *subject, const struct appraisal *appraisal)
 {
+    const struct belief *stuck = ledger_find(&subject->ledger, CHECK_SYNC_FAILED);
+    bool goes_without_events = appraisal->history.unknown && !(stuck && stuck->suspected);
     EACH_CHECK (check)
-        if (assessment->verdicts[check] <= VERDICT_FAILED)
+        if (appraisal->assessment.verdicts[check] <= VERDICT_FAILED &&
+            !(check == CHECK_SYNC_FAILED && goes_without_events))
             return false;
     return true;
 }
 
-static void note_state(struct subject *subject, const struct assessment *assessment, enum look look)
+static void note_state(struct subject *subject, const struct appraisal *appraisal, enum look look)
 {
+    const struct assessment *assessment = &appraisal->assessment;
     bool set_aside = assessment->state == STATE_IGNORED || assessment->state == STATE_PENDING;
-    if (set_aside || is_complete(assessment)) {
+    if (set_aside || is_complete(subject, appraisal)) {
         subject->state = set_aside ? assessment->state : STATE_IN_SYNC;
         subject->details_read_at = clock_wall();
     } else if (look != LOOK_GLANCE || subject->state == STATE_IGNORED) {
@@ -150,7 +155,7 @@ bool subject_absorb(struct subject *subject, const struct appraisal *appraisal, 
         &(struct ledger_listener){finding_seen, finding_resolved,
                                   &(struct speaker){subject, voice}});
     note_load_balancer(subject, appraisal, look, voice);
-    note_state(subject, assessment, look);
+    note_state(subject, appraisal, look);
     if (look == LOOK_FRESH)
         return false;
     bool is_back = was_ignored && subject->state != STATE_IGNORED;

@@ -17,8 +17,10 @@ struct subject {
     double fresh_at;          /* when the last fresh read began */
     double due_at;            /* of the next fresh read, beside those that suspicions call for */
     double retry_at;          /* no read before this */
+    double repeat_at;         /* of a read that has failed */
+    double in_credit_at;      /* it has used up its share of the quota until then */
     double details_tried_at;  /* when the last read of either kind began, or 0 */
-    double details_read_at;   /* wall time of the last complete one, or 0 */
+    double details_read_at;   /* wall time of the last complete one, or else of first sight */
     double source_changed_at; /* as `struct declared` last had it */
     double became_public_at;  /* wall time, or 0 */
     unsigned stock;           /* the last stocktaking that it was held against */

@@ -11,6 +11,8 @@ enum {
     FIRST_RETRY = 2,
     FOLLOW_UP = 15,        /* between reads of a drifted Service that has just been edited */
     FOLLOW_UP_PERIOD = 60, /* for at least this long */
+    CALLS_PER_READ = 40,   /* what a read is charged: some eight times what it takes */
+    READS_ON_CREDIT = 6,   /* a new Service changes four times while it is provisioned */
 };
 
 struct visit {
@@ -39,12 +41,19 @@ static bool still_holds(const struct visit *visit, const struct subject *subject
            (visit->plan.fresh || subject->fresh_at < visit->began_at);
 }
 
+/* A call that fails for good ends up being made no more often than one that works. News may still
+ * bring a read forward, to once an inventory. */
 static void try_later(const struct visit *visit, struct subject *subject)
 {
-    double longest = fmax(visit->patrol->sweep->site->options->interval, FIRST_RETRY);
-    subject->retry_at = clock_steady() + backoff_delay(++subject->failures, FIRST_RETRY, longest);
+    const struct options *options = visit->patrol->sweep->site->options;
+    double now = clock_steady(), soon = fmax(options->interval, FIRST_RETRY);
+    bool will_pass = patrol_is_blind(visit->patrol) || current(visit)->comparison->have.unsettled;
+    double delay = backoff_delay(++subject->failures, FIRST_RETRY,
+                                 will_pass ? soon : fmax(options->details_interval, soon));
+    subject->repeat_at = now + delay;
+    subject->retry_at = now + fmin(delay, soon);
     if (visit->plan.fresh)
-        subject->due_at = 0;
+        subject->due_at = fmin(subject->due_at, subject->repeat_at);
     subject->is_urgent = false;
 }
 
@@ -156,6 +165,15 @@ static void inspected(struct inspection *inspection)
     go_on(inspection->plan.user);
 }
 
+/* Reads of changed Services go before the inventory, so one that never stops changing would take
+ * the whole quota. */
+static void charge(const struct patrol *patrol, struct subject *subject, double now)
+{
+    double price = CALLS_PER_READ / patrol->sweep->site->options->cloud_qps;
+    subject->in_credit_at =
+        fmax(subject->in_credit_at, now - (READS_ON_CREDIT - 1) * price) + price;
+}
+
 struct visit *visit_start(struct patrol *patrol, struct subject *const *subjects, unsigned count,
                           struct visit_plan plan)
 {
@@ -176,6 +194,8 @@ struct visit *visit_start(struct patrol *patrol, struct subject *const *subjects
             subject->fresh_at = visit->began_at;
             subject->due_at = INFINITY;
         }
+        if (plan.fresh && subject->is_urgent)
+            charge(patrol, subject, visit->began_at);
     }
     visit->inspection =
         inspection_start(patrol->sweep, services,

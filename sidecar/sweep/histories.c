@@ -112,9 +112,12 @@ enum history_news histories_note(struct histories *histories, const cJSON *event
     if (last < record->succeeded_at)
         return HISTORY_NO_NEWS;
     record->succeeded_at = last;
+    /* Each change of nodes brings this one, on every Service, and it mends nothing else. */
+    bool is_routine =
+        !record->failure_reason && text_is(json_string(event, "reason"), "UpdatedLoadBalancer");
     if (last >= record->failed_at)
         clear_failure(record);
-    return HISTORY_SUCCEEDED;
+    return is_routine ? HISTORY_NO_NEWS : HISTORY_SUCCEEDED;
 }
 
 void histories_drop(struct histories *histories, const cJSON *event)

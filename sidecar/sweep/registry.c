@@ -8,6 +8,7 @@
 #include "kube/selector.h"
 #include "kube/service_record.h"
 #include "lbdrift/clock.h"
+#include "lbdrift/log.h"
 #include "lbdrift/memory.h"
 
 struct entry {
@@ -17,7 +18,7 @@ struct entry {
     bool announced;
 };
 
-enum feed_state { FEED_STALE, FEED_CURRENT, FEED_DENIED };
+enum feed_state { FEED_STALE, FEED_CURRENT, FEED_DENIED, FEED_FAILING };
 
 struct registry {
     struct registry_options options;
@@ -30,11 +31,18 @@ struct registry {
     struct histories histories;
     struct histories next_histories; /* while Events are listed again */
     bool in_events_listing;
+    bool watches;
+    bool events_failed_alone; /* the last time, while the Services were current */
 };
 
 bool registry_current(const struct registry *registry)
 {
     return registry->services_state == FEED_CURRENT && registry->events_state != FEED_STALE;
+}
+
+bool registry_events_fail(const struct registry *registry)
+{
+    return registry->events_state == FEED_FAILING;
 }
 
 static void set_state(struct registry *registry, enum feed_state *feed, enum feed_state state,
@@ -198,6 +206,9 @@ static void event_deleted(void *user, const cJSON *event)
 static void events_resumed(void *user)
 {
     struct registry *registry = user;
+    if (registry_events_fail(registry))
+        log_say(LOG_INFO, "Events can be read again");
+    registry->events_failed_alone = false;
     set_state(registry, &registry->events_state, FEED_CURRENT, NULL);
 }
 
@@ -208,6 +219,8 @@ static void events_listed(void *user)
     registry->histories = registry->next_histories;
     registry->next_histories = (struct histories){0};
     registry->in_events_listing = false;
+    if (!registry->events_listed && registry->observer.own_events_listed)
+        registry->observer.own_events_listed(registry->observer.user);
     registry->events_listed = true;
     events_resumed(registry);
 }
@@ -215,9 +228,20 @@ static void events_listed(void *user)
 static void events_failed(void *user, const struct error *err)
 {
     struct registry *registry = user;
-    bool denied = err->kind == ERROR_DENIED;
-    set_state(registry, &registry->events_state, denied ? FEED_DENIED : FEED_STALE,
-              denied ? NULL : err);
+    bool alone = registry->services_state == FEED_CURRENT;
+    /* A first failure may be the whole API server's, and a list has had its retries. */
+    bool lasts = !registry->watches || (alone && registry->events_failed_alone);
+    registry->events_failed_alone = alone;
+    if (err->kind == ERROR_DENIED) {
+        set_state(registry, &registry->events_state, FEED_DENIED, NULL);
+    } else if (registry_events_fail(registry)) {
+        log_say(LOG_DEBUG, "%s", err->text);
+    } else if (!lasts) {
+        set_state(registry, &registry->events_state, FEED_STALE, err);
+    } else {
+        set_state(registry, &registry->events_state, FEED_FAILING, NULL);
+        log_say(LOG_WARNING, "going on without Events, so sync-failed is unknown: %s", err->text);
+    }
 }
 
 static const struct mirror_handler services_handler = {
@@ -233,6 +257,7 @@ void registry_follow(struct registry *registry, bool watch, struct registry_obse
     mirror_free(registry->services_mirror);
     mirror_free(registry->events_mirror);
     registry->observer = observer;
+    registry->watches = watch;
     registry->services_state = registry->events_state = FEED_STALE;
 
     struct arena *arena = arena_new();
@@ -314,6 +339,6 @@ struct history registry_history(const struct registry *registry, struct arena *a
 {
     struct history history = histories_get(&registry->histories, arena, uid);
     history.denied = registry->events_state == FEED_DENIED;
-    history.unknown = registry->events_state == FEED_STALE;
+    history.unknown = registry->events_state == FEED_STALE || registry_events_fail(registry);
     return history;
 }

@@ -12,8 +12,9 @@ struct registry_observer {
      * it. `after` stays valid until it comes back as `before`. */
     void (*changed)(void *user, const struct service *before, const struct service *after);
     void (*controller_spoke)(void *user, const char *uid, enum history_news news);
-    /* Each of lbdrift's own Events in the first list. */
+    /* Each of lbdrift's own Events in the first list, and that list's end, which may come late. */
     void (*own_event)(void *user, const cJSON *event);
+    void (*own_events_listed)(void *user);
     /* With NULL, what is known has become current; with an error, it may be stale from now on. */
     void (*status)(void *user, const struct error *err);
     void *user;
@@ -34,7 +35,9 @@ struct registry *registry_new(const struct registry_options *options);
 void registry_free(struct registry *registry);
 /* Lists, and with `watch` goes on. Without it, call again to list again. */
 void registry_follow(struct registry *registry, bool watch, struct registry_observer observer);
+/* It does not wait for Events that are denied or keep failing, as only `sync-failed` needs them. */
 bool registry_current(const struct registry *registry);
+bool registry_events_fail(const struct registry *registry);
 
 /* The Services are borrowed until the loop runs again. In scope are those that are selected and
  * ask for a load balancer. */

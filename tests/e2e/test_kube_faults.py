@@ -1,8 +1,10 @@
 """`run` through faults of the API server and restarts of its own."""
 
+import json
+
 import pytest
 
-from api_relay import EXPIRED, Relay
+from api_relay import EXPIRED, Relay, status
 from cluster import rename_uids
 from kube import service_path
 from three_services import (
@@ -12,6 +14,7 @@ from three_services import (
     RESOLVED,
     SHORT_WATCHES,
     SPARE,
+    TYPE,
     assert_recovered,
     drift_spare,
     settle,
@@ -158,3 +161,27 @@ def test_a_restart_repeats_nothing_and_resolves_what_was_repaired_meanwhile(scen
         second.wait_for_sweeps()
         assert second.findings() == {(DRIFTED, "type")}
         assert story(second) == [(DRIFTED, DRIFT, 1), (SPARE, DRIFT, 1), (SPARE, RESOLVED, 1)]
+
+
+def test_events_that_cannot_be_read_hide_no_finding_and_are_adopted_late(scene, relay):
+    with start(scene) as sidecar:
+        settle(sidecar)
+    scene.cluster.annotate(DRIFTED, {TYPE: None})
+    drift_spare(scene.cluster)
+    broken = 500, json.dumps(status(500, "etcd of Events is down"))
+    relay.fault = lambda request: broken if request.lists("events") else None
+
+    result = scene.check("--kubeconfig", relay.kubeconfig)
+    assert result.states() == {DRIFTED: "unknown", HEALTHY: "unknown", SPARE: "drifted"}
+    assert result.returncode == 2
+    assert "etcd of Events is down" in result.stderr
+
+    with start(scene, "--kubeconfig", relay.kubeconfig) as sidecar:
+        sidecar.wait_for_event(SPARE, DRIFT, "type:")
+        assert sidecar.states() == {"drifted": 1, "unknown": 2}
+        assert sidecar.value("lbdrift_kubernetes_up") == 0
+        relay.fault = lambda _: None
+        sidecar.wait_for_event(DRIFTED, RESOLVED, "type:")
+        sidecar.wait_for(lambda: sidecar.states() == {"drifted": 1, "in-sync": 2}, "every verdict")
+        assert story(sidecar) == [(DRIFTED, DRIFT, 1), (DRIFTED, RESOLVED, 1), (SPARE, DRIFT, 1)]
+        assert "cannot read all of" not in sidecar.log

@@ -210,3 +210,81 @@ def test_events_of_the_first_release_are_adopted(stage):
         assert sidecar.findings() == {(WEB, "type")}
         sidecar.wait_for_sweeps()
         assert len(sidecar.events()) == 1
+
+
+def detail_reads(scene) -> int:
+    return scene.cloud.calls.count("elbv2:DescribeListeners")
+
+
+def controller_event(scene, name: str, reason: str, kind: str = "Normal") -> None:
+    meta = scene.cluster.service(name)["metadata"]
+    event = {
+        "metadata": {"generateName": "controller-"},
+        "involvedObject": {"kind": "Service"} | {k: meta[k] for k in ("namespace", "name", "uid")},
+        "type": kind,
+        "reason": reason,
+        "message": "as the test says",
+        "lastTimestamp": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+    }
+    scene.cluster.call("POST", f"/api/v1/namespaces/{meta['namespace']}/events", event)
+
+
+def test_a_change_of_nodes_causes_no_read_but_ends_a_failure(stage):
+    scene = stage("aws/nlb-default")
+    scene.cluster.annotate(WEB, {"service.beta.kubernetes.io/aws-load-balancer-nonsense": "1"})
+    with scene.sidecar("--details-interval", "1h") as sidecar:
+        sidecar.wait_for_event(WEB, "LoadBalancerDrift", "annotation-invalid:")
+        sidecar.wait_for_sweeps(1)
+        before = detail_reads(scene)
+        controller_event(scene, WEB, "UpdatedLoadBalancer")
+        sidecar.wait_for_sweeps()
+        assert detail_reads(scene) == before
+
+        controller_event(scene, WEB, "UpdateLoadBalancerFailed", "Warning")
+        sidecar.wait_for_event(WEB, "LoadBalancerDrift", "sync-failed:")
+        controller_event(scene, WEB, "UpdatedLoadBalancer")
+        sidecar.wait_for_event(WEB, "LoadBalancerDriftResolved", "sync-failed:")
+
+
+def test_a_service_that_never_stops_changing_leaves_the_quota_to_the_others(stage):
+    scene = stage(multiply(recording("aws/nlb-default"), 2))
+    with scene.sidecar("--cloud-qps", "8", *NO_MORE_SWEEPS) as sidecar:
+        wait_for_states(sidecar, {"in-sync": 2})
+        before, began = detail_reads(scene), time.monotonic()
+        for turn in range(20):
+            scene.cluster.annotate("shop/web-0", {AWS_INTERNAL: "false" if turn % 2 else None})
+            time.sleep(0.1)
+        scene.cluster.annotate("shop/web-1", {AWS_INTERNAL: "true"})
+        sidecar.wait_for_event("shop/web-1", "LoadBalancerDrift", "exposure:")
+        # Six on credit, one every five seconds, and the other Service's.
+        assert detail_reads(scene) - before <= 6 + (time.monotonic() - began) / 5 + 1
+        scene.cluster.annotate("shop/web-0", {AWS_INTERNAL: "true"})
+        sidecar.wait_for_event("shop/web-0", "LoadBalancerDrift", "exposure:")
+
+
+def test_a_detail_that_always_fails_is_tried_ever_less_often_and_delays_no_finding(stage):
+    scene = stage("aws/nlb-internal")
+    refusal = error_reply("elbv2", "ValidationError", "not today", 400)
+    scene.cloud.fault = lambda call: refusal if call.endswith("LoadBalancerAttributes") else None
+    with scene.sidecar("--details-interval", "1h") as sidecar:
+        times = []
+        for count in range(1, 5):
+            sidecar.wait_for(lambda count=count: detail_reads(scene) >= count, "another try")
+            times.append(time.monotonic())
+        assert times[3] - times[2] > 3
+        assert sidecar.states() == {"unknown": 1}
+        set_scheme(scene, "internet-facing")
+        sidecar.wait_for_event(WEB, "LoadBalancerDrift", "exposure:")
+
+
+def test_details_are_not_overdue_from_before_the_work_began(stage, tmp_path):
+    """As for a standby that takes over after a week."""
+    scene = stage("azure/internal")
+    scene.cloud.fault = lambda _: (403, {}, "{}")
+    late = tmp_path / "late.json"
+    with scene.sidecar("--cloud-config", late, ready=False) as sidecar:
+        sidecar.wait_for(lambda: "late.json" in sidecar.log, "the complaint")
+        began = time.time()
+        late.write_text((scene.cluster.dir / "azure.json").read_text())
+        wait_for_states(sidecar, {"unknown": 1})
+        assert sidecar.value("lbdrift_oldest_details_timestamp_seconds") > began

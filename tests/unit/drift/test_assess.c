@@ -109,6 +109,9 @@ TEST(the_cause_follows_from_the_controllers_events)
     assert_mentions(first(toy).cause, "edited the load balancer in the cloud");
     toy->evidence.changed_at = toy->evidence.now - 300;
     assert_mentions(first(toy).cause, "may be down");
+    toy->history.denied = true;
+    assert_mentions(first(toy).cause, "could not be read");
+    toy->history.denied = false;
     toy->service.created_at = toy->evidence.changed_at;
     assert_mentions(first(toy).cause, "edited the load balancer in the cloud");
     toy->service.created_at = 0;
