@@ -61,8 +61,7 @@ void intent_free(struct intent *intent)
     free(intent);
 }
 
-/* Most Services have no load balancer, and are in no family that is read. */
-static bool is_bystander(const struct intent *intent, const struct service *service)
+bool intent_is_bystander(const struct intent *intent, const struct service *service)
 {
     const struct intent_options *options = &intent->options;
     return service && !service->owners.count && !(options->sources & INTENT_HELM) &&
@@ -71,8 +70,8 @@ static bool is_bystander(const struct intent *intent, const struct service *serv
 
 void intent_track(struct intent *intent, const struct service *before, const struct service *after)
 {
-    before = is_bystander(intent, before) ? NULL : before;
-    after = is_bystander(intent, after) ? NULL : after;
+    before = intent_is_bystander(intent, before) ? NULL : before;
+    after = intent_is_bystander(intent, after) ? NULL : after;
     if (!before && !after)
         return;
     struct arena *scratch = arena_new();

@@ -32,6 +32,10 @@ struct intent *intent_new(const struct intent_options *options);
 /* After every refresh has ended. Accepts NULL. */
 void intent_free(struct intent *intent);
 
+/* True of most Services: it has no load balancer, and is in no family that is read. Its annotations
+ * and labels are then of no use. */
+bool intent_is_bystander(const struct intent *intent, const struct service *service);
+
 /* Every Service of any type passes through here. `before` is NULL for a new one, and `after` for a
  * deleted one. `after` stays valid until it comes back as `before`. */
 void intent_track(struct intent *intent, const struct service *before, const struct service *after);

@@ -85,6 +85,8 @@ static void date_change(const struct service *before, struct service *after)
 
 static void store(struct registry *registry, struct service *service, bool in_scope)
 {
+    if (intent_is_bystander(registry->options.intent, service))
+        service->annotations = service->labels = service->applied = (struct pairs){0};
     struct entry *entry = map_get(&registry->entries, service->uid);
     if (!entry)
         entry = memory_zeroed(sizeof *entry);
