@@ -23,7 +23,6 @@ static void mark_flaws(const struct plan *plan, const struct sources_ask *ask)
 
 static void add_hints(const struct plan *plan, const struct sources_ask *ask)
 {
-    const struct fronts *fronts = &plan->match->fronts;
     if (azure_switched_on(plan->request, KEY_NO_SECURITY_RULE))
         plan_hint(plan, "the controller writes no security rule for this Service, so who may "
                         "connect is up to your own rules, and is not compared");
@@ -31,10 +30,6 @@ static void add_hints(const struct plan *plan, const struct sources_ask *ask)
         plan_hint(plan, "Azure's default rules admit the whole virtual network and its peers, "
                         "whatever the source ranges say. To shut them out, set " KEY_DENY_ALL
                         ": \"true\"");
-    if (ask->compared && (ask->restricted || !plan->internal) && fronts->count &&
-        !fronts->items[0].firewall && !plan->match->firewall_gap && !plan->match->firewall_absent)
-        plan_hint(plan, "source ranges are not compared, as it is unclear which security group is "
-                        "the cluster's. --cloud-config with securityGroupName settles that");
 }
 
 static struct strings sources_for(const struct plan *plan, const struct sources_ask *ask,

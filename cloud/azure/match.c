@@ -197,21 +197,29 @@ static int by_rank(const void *left, const void *right)
     return order ? order : strcasecmp(a->frontend->name, b->frontend->name);
 }
 
-/* Without azure.json: the group whose rules name the address, or else the only one. */
+/* Without azure.json: the group whose rules name the address, or else the only one that is a
+ * cluster's, or else the only one. */
 static const struct firewall *choose_firewall(const struct matcher *matcher, const char *address)
 {
-    const struct firewall *naming = NULL;
-    const struct firewall *last = NULL;
-    unsigned count = 0;
+    enum { OF_A_CLUSTER = 1, NAMES_ADDRESS = 2 };
+    const struct firewall *best = NULL;
+    int best_score = -1;
+    bool tied = false;
     for (const struct view *view = matcher->view; view; view = view->under) {
-        for (unsigned i = 0; i < view->firewalls.count; i++, count++) {
-            last = view->firewalls.items[i];
-            if (address && map_get(last->rules_by_address, address) &&
-                (!naming || strcasecmp(last->target.name, naming->target.name) < 0))
-                naming = last;
+        for (unsigned i = 0; i < view->firewalls.count; i++) {
+            const struct firewall *firewall = view->firewalls.items[i];
+            int score = firewall->of_a_cluster ? OF_A_CLUSTER : 0;
+            if (address && map_get(firewall->rules_by_address, address))
+                score += NAMES_ADDRESS;
+            if (score < best_score)
+                continue;
+            tied = score == best_score;
+            if (!tied || strcasecmp(firewall->target.name, best->target.name) < 0)
+                best = firewall;
+            best_score = score;
         }
     }
-    return naming || count != 1 ? naming : last;
+    return tied && best_score < NAMES_ADDRESS ? NULL : best;
 }
 
 /* With floating IP off, the nodes are told from the frontends by the addresses of all frontends. */
@@ -244,7 +252,8 @@ static void find_firewalls(struct matcher *matcher)
         is_public = is_public || match->fronts.items[i].frontend->ip.name;
     if (!ask.compared || !(is_public || ask.restricted))
         return;
-    if (azure_switched_on(matcher->request, KEY_NO_FLOATING_IP))
+    bool to_nodes = azure_switched_on(matcher->request, KEY_NO_FLOATING_IP);
+    if (to_nodes)
         need_all_public_ips(matcher);
     const struct lookup *lookup = need(matcher, azure_firewall_target(matcher->config));
     if (!settles(lookup, &match->firewall_gap) || match->firewall_gap)
@@ -252,8 +261,12 @@ static void find_firewalls(struct matcher *matcher)
     match->firewall_absent = lookup->outcome == OUTCOME_ABSENT;
     if (!match->firewall_absent && !has_firewalls(matcher->view))
         match->firewall_gap = &hidden_firewall;
-    for (unsigned i = 0; i < match->fronts.count; i++)
-        match->fronts.items[i].firewall = choose_firewall(matcher, match->fronts.items[i].address);
+    for (unsigned i = 0; i < match->fronts.count; i++) {
+        struct front *front = &match->fronts.items[i];
+        front->firewall = choose_firewall(matcher, to_nodes ? NULL : front->address);
+        if (!front->firewall && has_firewalls(matcher->view))
+            match->firewall_unclear = true;
+    }
 }
 
 static const struct private_link *link_in(const struct matcher *matcher, const struct view *view)

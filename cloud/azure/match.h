@@ -31,6 +31,7 @@ struct matched {
     struct fronts LIST_OF(struct front) fronts;
     const struct private_link *link;
     bool firewall_absent;
+    bool firewall_unclear; /* there are several, and nothing tells which is the cluster's */
     /* The lookups that stand in the way, pending or unsuccessful; or NULL. */
     const struct lookup *balancer_gap, *ip_gap, *firewall_gap, *link_gap;
     struct targets needs; /* nobody has asked for these yet */

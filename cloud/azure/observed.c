@@ -229,6 +229,11 @@ static void cover(const struct observer *observer)
                      cover_gap(observer, match->firewall_gap, CHECK_BIT(CHECK_SOURCE_RANGES)) |
                      cover_gap(observer, match->link_gap, LINK_CHECKS);
     lb_cover(observer->have, FIELD_CHECKS & ~open, COVERED);
+    if (match->firewall_unclear && !(open & CHECK_BIT(CHECK_SOURCE_RANGES))) {
+        lb_cover(observer->have, CHECK_BIT(CHECK_SOURCE_RANGES), COVERAGE_UNCLEAR);
+        observer->have->unclear = "it is unclear which security group is the cluster's, which "
+                                  "--cloud-config with securityGroupName settles";
+    }
     for (unsigned i = 0; i < match->fronts.count; i++) {
         const struct front *front = &match->fronts.items[i];
         const struct balancer *balancer = front->frontend->balancer;

@@ -6,11 +6,6 @@
 /* The controller numbers its own rules from here. */
 enum { LOWEST_OWN_PRIORITY = 500 };
 
-static bool is_controllers(const struct security_rule *rule)
-{
-    return text_starts_nocase(rule->name, "k8s-azure-lb_");
-}
-
 /* Whether a rule admits someone whom the Service does not. */
 static bool admits_more(struct arena *arena, const struct security_rule *rule,
                         const struct field *want, int family)
@@ -62,7 +57,7 @@ static void blame(struct arena *arena, struct field *want, const struct firewall
 static bool blocks(struct arena *arena, const struct admission *admission, const struct field *want)
 {
     const struct security_rule *rule = admission->blocker;
-    if (!rule || is_controllers(rule))
+    if (!rule || security_rule_is_controllers(rule))
         return false;
     struct strings names = {0};
     struct ranges lacking = ranges_minus(arena, ranges_parse(arena, want->values, NULL),
@@ -84,7 +79,7 @@ static void explain(struct arena *arena, struct field *want, const struct firewa
     }
     for (unsigned i = 0; !flow.open && i < admission->allowing.count; i++) {
         const struct security_rule *rule = admission->allowing.items[i];
-        if (!is_controllers(rule) && admits_more(arena, rule, want, flow.family)) {
+        if (!security_rule_is_controllers(rule) && admits_more(arena, rule, want, flow.family)) {
             blame(arena, want, firewall, rule);
             return;
         }

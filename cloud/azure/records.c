@@ -44,3 +44,8 @@ const char *public_ip_cluster(const struct public_ip *ip)
 {
     return either_tag(ip, "k8s-azure-cluster-name", "kubernetes-cluster-name");
 }
+
+bool security_rule_is_controllers(const struct security_rule *rule)
+{
+    return text_starts_nocase(rule->name, "k8s-azure-lb_");
+}

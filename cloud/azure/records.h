@@ -85,12 +85,16 @@ struct security_rule {
 };
 struct security_rules LIST_OF(const struct security_rule *);
 
+/* Today's controller: the older built-in provider starts its names with a base. */
+bool security_rule_is_controllers(const struct security_rule *rule);
+
 /* A network security group. */
 struct firewall {
     struct target target;
     struct security_rules rules;
     struct security_rules wide_rules; /* those with a destination that is no single address */
     struct map *rules_by_address;     /* to `struct security_rules` */
+    bool of_a_cluster; /* it has rules of a controller, or the name that AKS gives it */
     bool updating;
 };
 struct firewalls LIST_OF(const struct firewall *);

@@ -111,6 +111,8 @@ static bool take_rule(void *user, const char *name, const cJSON *properties)
     rule->protocol = azure_protocol_parse(protocol);
     rule->priority = priority;
     rule->allows = text_is_nocase(access, "Allow");
+    if (security_rule_is_controllers(rule) || *azure_base_of_name(name).text)
+        building->firewall->of_a_cluster = true;
     *LIST_PUSH(view->arena, &building->firewall->rules) = rule;
     return take_lists(building, properties, rule);
 }
@@ -132,6 +134,7 @@ void *azure_firewall_take(const struct envelope *envelope, struct error *err)
     struct view *view = envelope->view;
     struct firewall *firewall = ARENA_NEW(view->arena, struct firewall);
     firewall->target = envelope->target;
+    firewall->of_a_cluster = text_starts_nocase(firewall->target.name, "aks-agentpool-");
     firewall->updating = azure_state_unsettled(members[0].value);
     firewall->rules_by_address = ARENA_NEW(view->arena, struct map);
     arena_on_free(view->arena, free_map, firewall->rules_by_address);

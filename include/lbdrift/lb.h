@@ -15,7 +15,8 @@ enum coverage {
     COVERAGE_UNREAD, /* nobody tried, as when only the inventory is at hand */
     COVERAGE_FAILED,
     COVERAGE_DENIED,
-    COVERED, /* all that the check needs was read, or it needs nothing */
+    COVERAGE_UNCLEAR, /* all was read, and only a setting can tell what to compare with */
+    COVERED,          /* all that the check needs was read, or it needs nothing */
 };
 
 enum match {
@@ -84,6 +85,7 @@ struct lb {
     struct strings resources; /* ids in the cloud, the load balancer's first */
     const char *failure;      /* why existence or a check is unknown after a read */
     struct strings denied;    /* the rights that COVERAGE_DENIED is for */
+    const char *unclear;      /* static: the reason for COVERAGE_UNCLEAR, and the setting */
 };
 
 /* Appends a field that has `value`, or no value for NULL. Keeps the pointers that it is given. */

@@ -65,6 +65,7 @@ static enum verdict verdict_by_coverage(enum coverage coverage)
     static const enum verdict verdicts[] = {[COVERAGE_UNREAD] = VERDICT_UNREAD,
                                             [COVERAGE_FAILED] = VERDICT_FAILED,
                                             [COVERAGE_DENIED] = VERDICT_SKIPPED,
+                                            [COVERAGE_UNCLEAR] = VERDICT_SKIPPED,
                                             [COVERED] = VERDICT_SAME};
     return verdicts[coverage];
 }
@@ -224,6 +225,7 @@ static void describe_load_balancer(struct assessor *assessor)
     result->type = have->type;
     result->exposure = have->exposure;
     result->resources = have->resources;
+    result->unclear = have->unclear;
     for (unsigned i = 0; i < have->denied.count; i++)
         strings_add_once(assessor->arena, &result->denied, have->denied.items[i]);
     if (assessor->evidence->history->denied)

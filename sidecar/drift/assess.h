@@ -24,7 +24,7 @@ struct evidence {
 enum verdict {
     VERDICT_UNREAD,  /* it takes a read that was not made */
     VERDICT_FAILED,  /* it takes a read that failed */
-    VERDICT_SKIPPED, /* it takes a read that was denied */
+    VERDICT_SKIPPED, /* it takes a read that was denied, or a setting */
     VERDICT_SAME,
     VERDICT_MOOT, /* it is ignored, or would only follow from another finding */
     VERDICT_DIFFERS,
@@ -54,6 +54,7 @@ struct assessment {
     struct findings findings; /* at most one per check, the worst first */
     enum verdict verdicts[CHECK_COUNT];
     struct strings denied; /* the rights that skipped checks need */
+    const char *unclear;   /* static: any other reason for a skipped check */
     struct strings resources;
 };
 

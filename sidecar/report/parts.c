@@ -42,9 +42,16 @@ const char *skipped_in_words(struct arena *arena, const struct assessment *servi
     struct strings ids = skipped_checks(arena, service);
     if (ids.count == 0)
         return NULL;
-    return arena_printf(arena, "%s: lbdrift was denied %s", strings_join(arena, ids, ", "),
-                        service->denied.count ? strings_join(arena, service->denied, ", ")
-                                              : "a read");
+    struct strings reasons = {0};
+    if (service->denied.count || !service->unclear)
+        strings_add(arena, &reasons,
+                    arena_printf(arena, "lbdrift was denied %s",
+                                 service->denied.count ? strings_join(arena, service->denied, ", ")
+                                                       : "a read"));
+    if (service->unclear)
+        strings_add(arena, &reasons, service->unclear);
+    return arena_printf(arena, "%s: %s", strings_join(arena, ids, ", "),
+                        strings_join(arena, reasons, "; "));
 }
 
 static void print_label(struct page *page, const char *label)

@@ -146,9 +146,43 @@ TEST(without_a_config_the_group_names_the_address_or_is_the_only_one)
     assert_checks(estate, "source-ranges");
     estate_remove_parts(estate->firewall, "securityRules");
     assert_in_sync(estate);
-    assert_mentions(estate->comparison.want.hints.items[0], "unclear which security group");
+    assert_int_equal(estate->assessment.verdicts[CHECK_SOURCE_RANGES], VERDICT_SKIPPED);
+    assert_mentions(estate->assessment.unclear, "securityGroupName");
     cJSON_Delete(cJSON_DetachItemViaPointer(estate->resources, other));
     assert_checks(estate, "source-ranges");
+}
+
+TEST(a_clusters_group_is_known_by_its_other_rules_or_its_name)
+{
+    struct estate *estate = estate_public();
+    estate->config.firewall_name = NULL;
+    estate_add(estate, IN_GROUP("nodes") "networkSecurityGroups/aaa", "");
+    estate_set(estate->allow, "'destinationAddressPrefix':'203.0.113.8'");
+    estate_put(estate->allow, "'name':'k8s-azure-lb_allow_IPv4_1'");
+    assert_checks(estate, "source-ranges");
+    estate_remove_parts(estate->firewall, "securityRules");
+    estate_add(estate, IN_GROUP("nodes") "networkSecurityGroups/aks-agentpool-1-nsg", "");
+    assert_checks(estate, "source-ranges");
+    estate_add(estate, IN_GROUP("nodes") "networkSecurityGroups/aks-agentpool-2-nsg", "");
+    assert_in_sync(estate);
+    assert_int_equal(estate->assessment.verdicts[CHECK_SOURCE_RANGES], VERDICT_SKIPPED);
+}
+
+TEST(a_persons_group_that_names_the_address_too_is_not_the_clusters)
+{
+    struct estate *estate = estate_public();
+    estate->config.firewall_name = NULL;
+    estate_put(estate->allow, "'name':'k8s-azure-lb_allow_IPv4_1'");
+    estate->firewall = estate_add(estate, IN_GROUP("nodes") "networkSecurityGroups/aaa", "");
+    estate_add_security_rule(estate, 100, "Allow", "192.0.2.0/24", "");
+    assert_in_sync(estate);
+
+    estate_annotate(estate, KEY_NO_FLOATING_IP, "true");
+    estate_set(estate->rule, "'enableFloatingIP':false,'backendPort':30080");
+    estate_set(estate->allow,
+               "'destinationPortRanges':['30080'],'destinationAddressPrefix':'10.0.0.4'");
+    assert_in_sync(estate);
+    assert_int_equal(estate->assessment.verdicts[CHECK_SOURCE_RANGES], VERDICT_SAME);
 }
 
 TEST(a_group_that_cannot_be_seen_is_skipped_and_one_that_is_gone_is_drift)
@@ -180,6 +214,8 @@ int main(void)
         UNIT(an_internal_service_without_ranges_is_not_compared),
         UNIT(with_floating_ip_off_the_nodes_are_whatever_is_no_frontend),
         UNIT(without_a_config_the_group_names_the_address_or_is_the_only_one),
+        UNIT(a_clusters_group_is_known_by_its_other_rules_or_its_name),
+        UNIT(a_persons_group_that_names_the_address_too_is_not_the_clusters),
         UNIT(a_group_that_cannot_be_seen_is_skipped_and_one_that_is_gone_is_drift),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

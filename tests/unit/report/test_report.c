@@ -88,6 +88,11 @@ TEST(a_reason_is_said_once_and_doubt_is_no_all_clear)
         json_get(parsed(printed(report_print_json, &report)), "services")->child->prev;
     assert_string_equal(json_print(scratch, json_get(last, "skipped")), "[\"tags\"]");
     assert_string_equal(json_print(scratch, json_get(last, "denied")), "[\"ReadTags\"]");
+
+    web->unclear = "which one?";
+    assert_mentions(printed(report_print_table, &report), "denied ReadTags; which one?\n");
+    web->denied.count = 0;
+    assert_mentions(printed(report_print_table, &report), "    tags: which one?\n");
 }
 
 TEST(an_empty_report_has_both_lists)
