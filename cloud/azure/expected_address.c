@@ -40,11 +40,7 @@ static void expect_status(const struct plan *plan)
                      "it change";
     for (unsigned i = 0; i < plan->service->addresses.count; i++) {
         const char *address = address_canonical(arena, plan->service->addresses.items[i]);
-        int family = range_family(address);
-        /* The address of a family that has gone only follows from `ip-family`. */
-        bool follows = plan->match->fronts.count && !match_front(plan->match, family) &&
-                       azure_has_family(plan->service, family);
-        if (family && !follows &&
+        if (range_family(address) &&
             (!strings_have(additional, address) || is_frontend_address(plan->match, address)))
             strings_add_once(arena, &field->values, address);
     }

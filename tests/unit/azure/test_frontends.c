@@ -140,12 +140,13 @@ TEST(the_status_holds_the_frontends_addresses_and_the_additional_ones)
     assert_checks(estate, "annotation-invalid");
 }
 
-TEST(an_absent_family_is_reported_alone)
+TEST(an_absent_family_is_reported_alone_unless_its_address_is_published)
 {
     struct estate *estate = estate_public();
     estate->service.ipv6 = true;
-    strings_add(scratch, &estate->service.addresses, "2001:db8::7");
     assert_checks(estate, "ip-family");
+    strings_add(scratch, &estate->service.addresses, "2001:db8::7");
+    assert_checks(estate, "address,ip-family");
 }
 
 TEST(an_ipv6_only_service_may_use_the_plain_keys)
@@ -286,7 +287,7 @@ int main(void)
         UNIT(a_frontend_that_keeps_the_name_of_a_service_that_left_is_not_its_own),
         UNIT(a_sharer_without_rules_is_found_by_the_address_or_ip_that_it_asks_for),
         UNIT(the_status_holds_the_frontends_addresses_and_the_additional_ones),
-        UNIT(an_absent_family_is_reported_alone),
+        UNIT(an_absent_family_is_reported_alone_unless_its_address_is_published),
         UNIT(an_ipv6_only_service_may_use_the_plain_keys),
         UNIT(the_annotation_beats_the_spec_and_a_named_ip_beats_both),
         UNIT(a_prefix_and_a_configuration_are_addresses),
