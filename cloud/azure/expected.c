@@ -114,6 +114,10 @@ static void expect_families(const struct plan *plan)
     if (azure_has_family(plan->service, family))
         strings_add(plan->arena, &field->values, family == 6 ? "IPv6" : "IPv4");
     field->origin = "spec.ipFamilies";
+    for (unsigned i = 0; i < plan->match->fronts.count; i++)
+        if (!azure_has_family(plan->service, plan->match->fronts.items[i].family))
+            field->warning =
+                "the Service can lose its address in the family that it does not ask for";
 }
 
 static void explain_absence(const struct plan *plan)

@@ -169,7 +169,10 @@ static void expect_public_ip(const struct plan *plan, int family, struct address
         expect_named(sheet, FIELD_GROUP, group,
                      NEW_ADDRESS ", and leaves the old public IP for you to delete");
     if (label)
-        expect_named(sheet_for(sheet, CHECK_DNS_LABEL), FIELD_DNS_LABEL, label, NULL);
+        expect_named(sheet_for(sheet, CHECK_DNS_LABEL), FIELD_DNS_LABEL, label,
+                     ip && ip->dns_label
+                         ? "the present DNS name stops resolving, and anyone can then take it"
+                         : NULL);
     expect_tags(plan, sheet_for(sheet, CHECK_TAGS), ip);
     expect_ip_tags(plan, sheet_for(sheet, CHECK_TAGS), ip);
 }

@@ -1,6 +1,8 @@
 /* Annotations that are valid alone, and have nothing to land in or clash with others. */
 #include "expected.h"
 
+#define NEW_ADDRESS_NOTE ". Note that this can replace the Service's address"
+
 static void ignore(const struct plan *plan, struct wish *wish, const char *reason,
                    const char *remedy)
 {
@@ -35,7 +37,9 @@ static void check_port(const struct plan *plan, struct wish *wish)
         if (port->port == number && is_number(wish->part, port->port, plan->arena))
             return;
         bool by_number = number && (number == port->target_port || number == port->node_port);
-        if (by_number || text_is(wish->part, port->name) || service->ports.count == 1)
+        /* To guess the only port for this key would advise cutting the Service off. */
+        bool only = service->ports.count == 1 && !text_is(wish->annotation->key, KEY_PORT_NO_RULE);
+        if (by_number || text_is(wish->part, port->name) || only)
             likely = port;
     }
     /* The probe of a Local Service takes its timing from the keys of its own port. */
@@ -58,6 +62,9 @@ static void check_traits(const struct plan *plan, struct wish *wish)
         check_port(plan, wish);
     /* Charts render these as empty or false when nobody asked. */
     if (text_empty(wish->meant) || text_is(wish->meant, "false"))
+        return;
+    /* The controller needs it to find the Private Link Service when the frontend goes. */
+    if (plan->match->link && text_is(wish->key, KEY_LINK_GROUP))
         return;
     if (traits & NEEDS_PUBLIC_IP && is_surely_internal(plan))
         ignore(plan, wish, "is for a public IP, and an internal Service has none", NULL);
@@ -118,12 +125,26 @@ static void check_sctp(const struct plan *plan)
     }
 }
 
+/* A senseless value has no field, and so no field's warning. */
+static void warn_of_new_address(const struct plan *plan, struct wish *wish)
+{
+    enum check check = wish->annotation->check;
+    bool moves =
+        check == CHECK_EXPOSURE || check == CHECK_ADDRESS || text_is(wish->key, KEY_IP_TAGS);
+    if (moves && !wish->meant && wish->flaw == FLAW_INVALID && plan->match->fronts.count &&
+        !text_ends(wish->fix, NEW_ADDRESS_NOTE))
+        wish->fix = arena_printf(plan->arena, "%s" NEW_ADDRESS_NOTE, wish->fix);
+}
+
 void azure_mark_flaws(const struct plan *plan)
 {
     struct wishes wishes = plan->request->wishes;
-    for (unsigned i = 0; i < wishes.count; i++)
-        if (wishes.items[i].annotation)
-            check_traits(plan, &wishes.items[i]);
+    for (unsigned i = 0; i < wishes.count; i++) {
+        if (!wishes.items[i].annotation)
+            continue;
+        check_traits(plan, &wishes.items[i]);
+        warn_of_new_address(plan, &wishes.items[i]);
+    }
     check_subnet(plan);
     check_sku(plan);
     check_sctp(plan);

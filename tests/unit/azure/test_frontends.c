@@ -43,6 +43,7 @@ TEST(a_senseless_value_is_invalid_and_its_field_is_not_compared)
     struct estate *estate = estate_internal();
     estate_annotate(estate, KEY_INTERNAL, "perhaps");
     assert_checks(estate, "annotation-invalid");
+    assert_mentions(estate_finding(estate).fix, "can replace the Service's address");
 }
 
 TEST(mending_an_internal_frontend_warns_that_it_becomes_public)
@@ -149,6 +150,15 @@ TEST(an_absent_family_is_reported_alone_unless_its_address_is_published)
     assert_checks(estate, "address,ip-family");
 }
 
+TEST(mending_an_extra_family_warns_that_its_address_goes)
+{
+    struct estate *estate = estate_public();
+    estate->service.ipv6 = true;
+    assert_false(text_has(estate_finding(estate).fix, "lose its address"));
+    estate->service.ipv4 = false;
+    assert_mentions(estate_finding(estate).fix, "lose its address");
+}
+
 TEST(an_ipv6_only_service_may_use_the_plain_keys)
 {
     struct estate *estate = with_own_ip();
@@ -208,6 +218,7 @@ TEST(an_empty_dns_label_asks_for_none)
     assert_in_sync(estate);
     estate_annotate(estate, KEY_DNS_LABEL, "");
     assert_checks(estate, "dns-label");
+    assert_mentions(estate_finding(estate).fix, "stops resolving");
 }
 
 TEST(configured_tags_are_for_the_controllers_ips_and_the_annotation_wins)
@@ -288,6 +299,7 @@ int main(void)
         UNIT(a_sharer_without_rules_is_found_by_the_address_or_ip_that_it_asks_for),
         UNIT(the_status_holds_the_frontends_addresses_and_the_additional_ones),
         UNIT(an_absent_family_is_reported_alone_unless_its_address_is_published),
+        UNIT(mending_an_extra_family_warns_that_its_address_goes),
         UNIT(an_ipv6_only_service_may_use_the_plain_keys),
         UNIT(the_annotation_beats_the_spec_and_a_named_ip_beats_both),
         UNIT(a_prefix_and_a_configuration_are_addresses),

@@ -40,6 +40,8 @@ TEST(only_its_owner_answers_for_it)
     assert_checks(estate, "proxy-protocol");
     estate_annotate(estate, KEY_LINK, "false");
     assert_mentions(estate_finding(estate).fix, "cuts off its private endpoints");
+    estate_annotate(estate, KEY_LINK_GROUP, "nodes");
+    assert_checks(estate, "private-link");
 }
 
 TEST(each_setting_is_compared_with_the_request_or_its_default)

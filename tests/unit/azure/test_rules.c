@@ -209,6 +209,10 @@ TEST(a_key_for_a_target_port_suggests_the_port)
     estate_annotate(estate, azure_port_key(KEY_PORT_NO_PROBE, 8080).text, "true");
     assert_checks(estate, "annotation-ignored");
     assert_mentions(estate_finding(estate).fix, "port_80_no_probe_rule");
+
+    estate = estate_internal();
+    estate_annotate(estate, azure_port_key(KEY_PORT_NO_RULE, 9090).text, "true");
+    assert_false(text_has(estate_finding(estate).fix, "port_80_"));
 }
 
 int main(void)
