@@ -59,6 +59,11 @@ static struct claim claim(const struct service *service)
         return (struct claim){CLAIM_NONE};
     if (service->load_balancer_class)
         return (struct claim){CLAIM_FOREIGN};
+    /* Its load balancer has other names, so it would seem to be missing. */
+    if (strings_have(service->finalizers, "servicegateway.azure.com/service-cleanup"))
+        return (struct claim){CLAIM_FOREIGN,
+                              .foreign_reason =
+                                  "Azure's Service Gateway serves it, which lbdrift does not know"};
     struct claim claim = {CLAIM_ASKED, &azure_controller};
     /* Adding the finalizer is the first thing that the controller does. */
     if (!service->addresses.count &&

@@ -18,6 +18,7 @@ struct claim {
     const struct controller *controller; /* for the last two kinds: whose table applies */
     /* Set if that controller shows no sign of having taken it: "no controller has claimed ...". */
     const char *unclaimed_cause, *unclaimed_fix;
+    const char *foreign_reason; /* for CLAIM_FOREIGN, if that is not for its class */
 };
 
 /* What the cluster and the command line say about the cloud. Any part may be empty. */

@@ -248,6 +248,8 @@ struct assessment assess(struct arena *arena, const struct evidence *evidence)
                                 service,
                                 &evidence->comparison->have,
                                 {.namespace = service->namespace, .name = service->name}};
+    if (evidence->claim.foreign_reason)
+        return set_aside(&assessor, STATE_IGNORED, evidence->claim.foreign_reason);
     if (evidence->claim.kind == CLAIM_FOREIGN)
         return set_aside(&assessor, STATE_IGNORED,
                          arena_printf(arena, "its class %s belongs to another controller",

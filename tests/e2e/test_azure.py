@@ -1,5 +1,6 @@
 """Azure beyond the recordings: AKS with no azure.json, calls, rights, and replies in any order."""
 
+import copy
 import json
 import random
 import re
@@ -132,6 +133,15 @@ def test_a_recording_passes_as_on_aks_and_in_any_order_or_case(stage, session_cl
     scene.cloud.state = {recased(key): scrambled(state[key], dice) for key in state}
     scene.cloud.page_size = dice.choice([1, 2, 3])
     assert outcome(scene.check(*flags, env=LOGIN, without=without)) == outcome(plain)
+
+
+def test_a_service_of_the_service_gateway_is_ignored_and_not_missing(stage):
+    recorded = copy.deepcopy(RECORDED["azure/load-balancer-deleted"])
+    (service,) = (item for item in recorded["objects"] if item["kind"] == "Service")
+    service["metadata"]["finalizers"].append("servicegateway.azure.com/service-cleanup")
+    (entry,) = stage(recorded).check().report["services"]
+    assert (entry["state"], entry["findings"]) == ("ignored", [])
+    assert "Service Gateway" in entry["reason"]
 
 
 def test_without_nodes_the_error_names_the_flags(stage):
