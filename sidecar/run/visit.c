@@ -11,8 +11,8 @@ enum {
     FIRST_RETRY = 2,
     FOLLOW_UP = 15,        /* between reads of a drifted Service that has just been edited */
     FOLLOW_UP_PERIOD = 60, /* for at least this long */
-    CALLS_PER_READ = 40,   /* what a read is charged: some eight times what it takes */
-    READS_ON_CREDIT = 6,   /* a new Service changes four times while it is provisioned */
+    CALLS_PER_READ = 10,   /* what a read is charged: some twice what it takes */
+    READS_ON_CREDIT = 20,  /* more than someone makes who is trying things out */
 };
 
 struct visit {

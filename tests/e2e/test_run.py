@@ -248,16 +248,16 @@ def test_a_change_of_nodes_causes_no_read_but_ends_a_failure(stage):
 
 def test_a_service_that_never_stops_changing_leaves_the_quota_to_the_others(stage):
     scene = stage(multiply(recording("aws/nlb-default"), 2))
-    with scene.sidecar("--cloud-qps", "8", *NO_MORE_SWEEPS) as sidecar:
+    with scene.sidecar("--cloud-qps", "20", *NO_MORE_SWEEPS) as sidecar:
         wait_for_states(sidecar, {"in-sync": 2})
         before, began = detail_reads(scene), time.monotonic()
-        for turn in range(20):
+        for turn in range(60):
             scene.cluster.annotate("shop/web-0", {AWS_INTERNAL: "false" if turn % 2 else None})
             time.sleep(0.1)
         scene.cluster.annotate("shop/web-1", {AWS_INTERNAL: "true"})
         sidecar.wait_for_event("shop/web-1", "LoadBalancerDrift", "exposure:")
-        # Six on credit, one every five seconds, and the other Service's.
-        assert detail_reads(scene) - before <= 6 + (time.monotonic() - began) / 5 + 1
+        # Twenty on credit, two a second, and the other Service's.
+        assert detail_reads(scene) - before <= 20 + (time.monotonic() - began) * 2 + 1
         scene.cluster.annotate("shop/web-0", {AWS_INTERNAL: "true"})
         sidecar.wait_for_event("shop/web-0", "LoadBalancerDrift", "exposure:")
 
