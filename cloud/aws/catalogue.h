@@ -13,6 +13,7 @@ enum trait {
     CLASSIC_ONLY = 1,
     NLB_ONLY = 2,
     NOT_IN_AUTO_MODE = 4,
+    REFUSED_ELSEWHERE = 8, /* on the other kind, by recent releases of the cloud controller */
 };
 
 extern const struct controller aws_cloud_controller, aws_load_balancer_controller, aws_auto_mode;

@@ -29,7 +29,7 @@ static const struct annotation annotations[] = {
     {KEY("target-group-attributes"), &aws_syntax_loose_map, CHECK_ATTRIBUTES, "not compared",
      "Sets `proxy_protocol_v2.enabled` and `preserve_client_ip.enabled` on an NLB's target groups, "
      "in recent releases.",
-     .traits = NLB_ONLY},
+     .traits = NLB_ONLY | REFUSED_ELSEWHERE},
     {KEY("cross-zone-load-balancing-enabled"), &aws_syntax_optional_bool, CHECK_ATTRIBUTES, "false",
      "Spreads traffic over the nodes of all zones."},
     {KEY("connection-idle-timeout"), &aws_syntax_idle_timeout, CHECK_ATTRIBUTES, "60",
@@ -65,7 +65,7 @@ static const struct annotation annotations[] = {
      "one group of the controller's",
      "Replaces the controller's group; on an NLB only with `NLBSecurityGroupMode = Managed`."},
     {KEY("extra-security-groups"), &aws_syntax_group_ids, CHECK_SECURITY_GROUPS, "none",
-     "More groups for a classic load balancer.", .traits = CLASSIC_ONLY},
+     "More groups for a classic load balancer.", .traits = CLASSIC_ONLY | REFUSED_ELSEWHERE},
     {RANGES_KEY, &aws_syntax_tight_ranges, CHECK_SOURCE_RANGES, "0.0.0.0/0",
      "Who may connect, unless `spec.loadBalancerSourceRanges` says."},
     {KEY("additional-resource-tags"), &aws_syntax_loose_map, CHECK_TAGS, "not compared",

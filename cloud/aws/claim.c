@@ -69,11 +69,15 @@ struct claim aws_claim(const struct service *service)
     const char *type = pairs_get(service->annotations, KEY("type"));
     const char *targets = pairs_get(service->annotations, KEY("nlb-target-type"));
     bool external = text_is(type, "external");
+    bool handed_over = text_is(type, "nlb-ip") ||
+                       (external && (text_is(targets, "ip") || text_is(targets, "instance")));
 
-    if (text_is(type, "nlb-ip") ||
-        (external && (text_is(targets, "ip") || text_is(targets, "instance"))))
-        return claim_for(service, aws_holds_finalizer(service, MAKER_AUTO_MODE) ? MAKER_AUTO_MODE
-                                                                                : MAKER_LBC);
+    /* Auto Mode is the default where it runs, so it need not be named. */
+    if (aws_holds_finalizer(service, MAKER_AUTO_MODE) &&
+        (handed_over || service->type == SERVICE_LOAD_BALANCER))
+        return claim_for(service, MAKER_AUTO_MODE);
+    if (handed_over)
+        return claim_for(service, MAKER_LBC);
     if (service->type != SERVICE_LOAD_BALANCER)
         return (struct claim){CLAIM_NONE};
     if (!external)

@@ -46,7 +46,16 @@ static void plan_classic(const struct request *request, struct site *site)
     }
 }
 
-static void plan_cloud_controller_nlb(const struct request *request, struct site *site)
+static struct strings asked_ranges(struct arena *arena, const struct request *request)
+{
+    struct strings in_spec = request->service->source_ranges;
+
+    return text_split(
+        arena, in_spec.count ? strings_join(arena, in_spec, ",") : asked(request, RANGES_KEY), ",");
+}
+
+static void plan_cloud_controller_nlb(struct arena *arena, const struct request *request,
+                                      struct site *site)
 {
     const char *attributes = asked(request, KEY("target-group-attributes"));
     check_set *needs = site->needs;
@@ -55,6 +64,7 @@ static void plan_cloud_controller_nlb(const struct request *request, struct site
     if (!site->pairing.in_use->groups.count && site->pairing.in_use->vpc) {
         needs[DETAIL_NODE_GROUPS] = BIT(SOURCE_RANGES);
         needs[DETAIL_TARGET_GROUPS] |= BIT(SOURCE_RANGES);
+        site->asked_ranges = asked_ranges(arena, request);
     }
     if (asked(request, KEY("proxy-protocol")) || text_has(attributes, ATTRIBUTE_PROXY))
         needs[DETAIL_TARGET_GROUP_ATTRIBUTES] |= BIT(PROXY_PROTOCOL);
@@ -108,7 +118,7 @@ void aws_plan_details(struct arena *arena, const struct request *request, struct
 
     needs[DETAIL_TARGET_GROUPS] = BIT(LISTENERS) | BIT(HEALTH_CHECK) | BIT(TARGET_TYPE);
     if (request->controller == &aws_cloud_controller)
-        plan_cloud_controller_nlb(request, site);
+        plan_cloud_controller_nlb(arena, request, site);
     else
         plan_lbc(arena, request, site);
     for (enum detail detail = DETAIL_LISTENERS + 1; detail < DETAILS; detail++)

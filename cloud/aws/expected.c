@@ -54,6 +54,13 @@ static void want_no_duplicate(const struct expecting *x)
                                  strings_join(x->arena, commands, " and ")));
 }
 
+/* The controller deletes only the kind that the annotation names at the time. */
+static bool outlives_its_service(const struct expecting *x)
+{
+    return text_is(pairs_get(x->service->annotations, KEY("type")), "nlb") ==
+           !!x->balancer->classic;
+}
+
 static void explain_wrong_type(const struct expecting *x, struct field *field)
 {
     const char *command = aws_delete_command(x->arena, x->settings, x->balancer);
@@ -67,7 +74,7 @@ static void explain_wrong_type(const struct expecting *x, struct field *field)
                                  "see that %s is running. It makes an NLB with a new address, and "
                                  "leaks this one, so then run: %s",
                                  x->request->controller->name, command));
-    else if (reads_nlb == !x->balancer->classic)
+    else if (!outlives_its_service(x))
         aws_explain(field, "the type is chosen when the load balancer is made",
                     "delete the Service as it is, wait until it is gone and create it with that "
                     "change, which replaces the load balancer and its address; editing the live "
@@ -86,6 +93,24 @@ static void explain_wrong_type(const struct expecting *x, struct field *field)
                          reads_nlb ? "remove" : "restore", command));
 }
 
+/* A mistake in the type that makes no difference yet, and would make one once it is mended. */
+static void warn_of_mending_type(const struct expecting *x)
+{
+    struct wish *wish = request_find(x->request, KEY("type"));
+
+    if (!wish || wish->flaw != FLAW_INVALID || x->request->controller != &aws_cloud_controller)
+        return;
+    if (x->classic && !wish->meant)
+        wish->fix = arena_printf(
+            x->arena,
+            "remove %s to keep the classic load balancer. For an NLB, make a new Service with %s: "
+            "\"nlb\"; the same edit to a live Service fails or leaks its load balancer",
+            wish->written_key, wish->key);
+    else if (x->balancer && !x->balancer->classic && !text_is(wish->meant, "nlb"))
+        wish->fix =
+            arena_printf(x->arena, "%s. Any type but \"nlb\" leaks the present NLB", wish->fix);
+}
+
 static void want_identity(const struct expecting *x)
 {
     struct field *type =
@@ -96,6 +121,7 @@ static void want_identity(const struct expecting *x)
         type->origin = "spec.loadBalancerClass";
     else
         type->wish = wish_for_network(x->request);
+    warn_of_mending_type(x);
     if (!x->balancer)
         return;
     if (x->classic != !!x->balancer->classic)
@@ -146,10 +172,11 @@ static void drop_what_follows(const struct expecting *x)
 {
     struct fields *fields = &x->want->fields;
     bool wrong_kind = x->classic != !!x->balancer->classic;
+    bool abandoned =
+        aws_made_by(x->arena, x->request, x->balancer) != aws_maker(x->request->controller);
     unsigned kept = 0;
 
-    if (!wrong_kind &&
-        aws_made_by(x->arena, x->request, x->balancer) == aws_maker(x->request->controller))
+    if (!wrong_kind && !abandoned)
         return;
     for (unsigned i = 0; i < fields->count; i++) {
         struct field *field = fields->items[i];
@@ -157,7 +184,7 @@ static void drop_what_follows(const struct expecting *x)
         if (!is_identity(field) && (wrong_kind || (!field->wish && !field->origin)))
             continue;
         fields->items[kept++] = field;
-        if (!is_identity(field))
+        if (abandoned && field->check != CHECK_DUPLICATE && field->check != CHECK_TYPE)
             aws_explain(field,
                         "another controller made this load balancer, and let go of it when the "
                         "type annotation changed",
@@ -167,6 +194,21 @@ static void drop_what_follows(const struct expecting *x)
                                      x->request->controller->name));
     }
     fields->count = kept;
+}
+
+/* Each finding is read alone, so each that advises a new Service says what the old one leaves. */
+static void warn_of_leak(const struct expecting *x)
+{
+    struct fields fields = x->want->fields;
+
+    if (x->request->controller != &aws_cloud_controller || !outlives_its_service(x))
+        return;
+    for (unsigned i = 0; i < fields.count; i++)
+        if (text_ends(fields.items[i]->fix, RECREATE))
+            fields.items[i]->fix = arena_printf(
+                x->arena,
+                "%s. As the type annotation has changed, that leaks this one, so then run: %s",
+                fields.items[i]->fix, aws_delete_command(x->arena, x->settings, x->balancer));
 }
 
 void aws_expect(struct arena *arena, const struct settings *settings, struct request *request,
@@ -190,6 +232,8 @@ void aws_expect(struct arena *arena, const struct settings *settings, struct req
         aws_expect_of_cloud_controller(&x);
     else
         aws_expect_of_lbc(&x);
-    if (x.balancer)
-        drop_what_follows(&x);
+    if (!x.balancer)
+        return;
+    drop_what_follows(&x);
+    warn_of_leak(&x);
 }

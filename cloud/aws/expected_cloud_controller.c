@@ -20,10 +20,14 @@ static void find_port_obstacles(const struct expecting *x)
         aws_obstacle(x, "spec.ports", "AWS's load balancers do not carry SCTP", "use TCP or UDP");
     else if (tcp && udp)
         aws_obstacle(x, "spec.ports", "the AWS cloud controller refuses TCP and UDP in one Service",
-                     "make a Service for each, or use the AWS Load Balancer Controller");
+                     "make a Service for each, or a new one for the AWS Load Balancer Controller");
     else if (udp && !text_is(pairs_get(x->service->annotations, KEY("type")), "nlb"))
-        aws_obstacle(x, "spec.ports", "a classic load balancer does not carry UDP",
-                     "set " KEY("type") ": \"nlb\" on the Service");
+        aws_obstacle(
+            x, "spec.ports", "a classic load balancer does not carry UDP",
+            x->balancer && x->balancer->classic
+                ? "make a new Service with " KEY("type") ": \"nlb\"; the same edit to this one "
+                                                         "fails or leaks its load balancer"
+                : "set " KEY("type") ": \"nlb\" on the Service");
     if (unreachable)
         aws_obstacle(x, "spec.allocateLoadBalancerNodePorts",
                      "the AWS cloud controller leaves out a port that has no node port",

@@ -381,6 +381,6 @@ void aws_expect_lbc_firewall(const struct expecting *x)
     } else {
         want_lbc_groups(x, listed, managed);
     }
-    if (admission.asked || (!listed.value && !listed.unclear && (managed || !x->balancer)))
+    if (admission.asked || (!listed.value && !listed.unclear))
         want_group_sources(x, &admission, managed);
 }

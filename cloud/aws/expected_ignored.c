@@ -53,8 +53,9 @@ static const char *fix_for(const struct expecting *x, const struct wish *wish, e
     const char *use = substitute_for(wish, setup);
 
     if (use)
-        return arena_printf(x->arena, "in place of %s, use %s", wish->key, use);
-    if (text_is(wish->key, KEY("nlb-target-type")) && x->balancer && x->balancer->classic)
+        return arena_printf(x->arena, "in place of %s, use %s", wish->written_key, use);
+    if (text_is(wish->key, KEY("nlb-target-type")) && x->balancer && x->balancer->classic &&
+        x->service->addresses.count)
         return "add " KEY(
             "type") ": \"external\", and install the AWS Load Balancer Controller if it is absent";
     if (wish->read_by == &aws_load_balancer_controller && setup != ON_LBC)
@@ -62,11 +63,18 @@ static const char *fix_for(const struct expecting *x, const struct wish *wish, e
                             "remove %s, or make a new Service for the AWS Load Balancer "
                             "Controller, with %s: \"external\" and a target type; the same edit to "
                             "a live Service leaks its load balancer",
-                            wish->key, KEY("type"));
+                            wish->written_key, KEY("type"));
     if (setup == ON_CLASSIC)
         return arena_printf(x->arena, "remove %s, or make a new Service with %s: \"nlb\"",
-                            wish->key, KEY("type"));
-    return arena_printf(x->arena, "remove %s", wish->key);
+                            wish->written_key, KEY("type"));
+    return arena_printf(x->arena, "remove %s", wish->written_key);
+}
+
+void aws_leave_unread(const struct expecting *x, struct wish *wish)
+{
+    if (wish && wish->flaw == FLAW_INVALID && text_is(wish->key, wish->written_key) &&
+        pairs_get(x->service->annotations, wish->key))
+        wish->flaw = FLAW_NONE;
 }
 
 static void mark_one(const struct expecting *x, struct wish *wish, enum setup setup)
@@ -76,11 +84,20 @@ static void mark_one(const struct expecting *x, struct wish *wish, enum setup se
     enum flaw flaw = FLAW_IGNORED;
 
     if (wish->read_by != x->request->controller) {
+        if (wish->flaw == FLAW_INVALID) {
+            wish->cause = arena_printf(x->arena, "%s; and %s is only for %s", cause, wish->key,
+                                       wish->read_by->name);
+            wish->fix = fix_for(x, wish, setup);
+        }
         if (wish->flaw != FLAW_IGNORED)
             return;
     } else if (traits & (setup == ON_CLASSIC ? NLB_ONLY : CLASSIC_ONLY)) {
-        cause = arena_printf(x->arena, "%s has no effect on %s", wish->key,
-                             setup == ON_CLASSIC ? "a classic load balancer" : "an NLB");
+        cause =
+            arena_printf(x->arena, "%s has no effect on %s%s", wish->key,
+                         setup == ON_CLASSIC ? "a classic load balancer" : "an NLB",
+                         traits & REFUSED_ELSEWHERE
+                             ? ", and recent releases of the controller refuse the Service for it"
+                             : "");
     } else if (traits & NOT_IN_AUTO_MODE && x->request->controller == &aws_auto_mode) {
         /* AWS's guide contradicts itself, so only a difference counts. */
         cause = arena_printf(x->arena, "EKS Auto Mode does not support %s", wish->key);
@@ -88,10 +105,8 @@ static void mark_one(const struct expecting *x, struct wish *wish, enum setup se
     } else {
         return;
     }
-    /* A value that nothing reads is not rejected either. */
-    if (flaw == FLAW_IGNORED && wish->flaw == FLAW_INVALID &&
-        text_is(wish->key, wish->written_key) && pairs_get(x->service->annotations, wish->key))
-        wish->flaw = FLAW_NONE;
+    if (flaw == FLAW_IGNORED)
+        aws_leave_unread(x, wish);
     /* Charts render keys that were left empty. */
     wish_mark(wish, *wish->written_value ? flaw : FLAW_NONE, cause, fix_for(x, wish, setup));
 }

@@ -10,6 +10,8 @@ static struct ask ask_for_scheme(const struct expecting *x, bool *internal)
         return older;
     }
     *internal = text_is(scheme.value, "internal");
+    if (pairs_get(x->service->annotations, KEY("scheme")))
+        aws_leave_unread(x, older.wish);
     if (scheme.value && older.value && *internal != text_is(older.value, "true"))
         aws_hint(x, KEY("scheme") " wins over " KEY("internal") ", which says the opposite");
     return scheme;
@@ -166,8 +168,11 @@ static void want_forwards(const struct expecting *x, const struct front *front)
         own->match = MATCH_SET;
         return;
     }
+
+    struct strings others = {action.weights.items + 1, action.weights.count - 1};
+
     aws_want(x, CHECK_LISTENERS, front, FIELD_WEIGHTS,
-             aws_ask_as(ask, aws_weights_value(x->arena, action.weights)), NULL);
+             aws_ask_as(ask, aws_weights_value(x->arena, action.weights.items[0], others)), NULL);
     if (!action.arns.count)
         return;
 

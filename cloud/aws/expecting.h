@@ -92,6 +92,8 @@ void aws_expect_cloud_controller_probes(const struct expecting *x);
 void aws_expect_lbc_probes(const struct expecting *x);
 void aws_expect_cloud_controller_firewall(const struct expecting *x);
 void aws_expect_lbc_firewall(const struct expecting *x);
+/* A value that nothing reads is not rejected either. Accepts NULL. */
+void aws_leave_unread(const struct expecting *x, struct wish *wish);
 /* Marks the wishes that have no effect with this controller, or this kind of load balancer. */
 void aws_mark_ignored(const struct expecting *x);
 

@@ -129,24 +129,32 @@ static void observe_network_tls(const struct observer *o, const struct listener 
             strings_add_once(o->arena, &others->values, listener->certificates.items[i]);
 }
 
-static void observe_forwards(const struct observer *o, struct forwards forwards)
+static void observe_forwards(const struct observer *o, struct forwards forwards,
+                             const struct target_group *own)
 {
     struct field *arns = add_field(o, CHECK_LISTENERS, FIELD_FORWARD_ARNS);
-    struct strings roles = {0}, weights = {0};
+    struct strings roles = {0}, other_weights = {0};
+    const char *own_weight = "none";
 
     for (unsigned i = 0; i < forwards.count; i++) {
         const struct forward *forward = &forwards.items[i];
         const char *role = forward->group ? forward->group->role : NULL;
+        const char *weight = forward->weight ? forward->weight : "1";
 
         strings_add(o->arena, &arns->values, forward->arn);
         strings_add_once(o->arena, &o->have->resources, forward->arn);
         strings_add(o->arena, &roles, role ? role : forward->arn);
-        strings_add(o->arena, &weights, forward->weight ? forward->weight : "1");
+        if (own && forward->group == own)
+            own_weight = weight;
+        else
+            strings_add(o->arena, &other_weights, weight);
     }
-    if (aws_has(o->site, DETAIL_ROLES))
-        add_field(o, CHECK_LISTENERS, FIELD_FORWARDS)->values = roles;
+    if (!aws_has(o->site, DETAIL_ROLES))
+        return;
+    add_field(o, CHECK_LISTENERS, FIELD_FORWARDS)->values = roles;
     if (forwards.count > 1)
-        add(o, CHECK_LISTENERS, FIELD_WEIGHTS, aws_weights_value(o->arena, weights));
+        add(o, CHECK_LISTENERS, FIELD_WEIGHTS,
+            aws_weights_value(o->arena, own_weight, other_weights));
 }
 
 static void observe_target_group(const struct observer *o, const struct target_group *group)
@@ -161,6 +169,13 @@ static void observe_target_group(const struct observer *o, const struct target_g
     }
     if (aws_has(o->site, DETAIL_TARGET_GROUP_ATTRIBUTES))
         observe_attributes(o, group->attributes);
+}
+
+/* A group holds one rule for a port and a range. So the controller adds no client rule where there
+ * is another already, as its own for probes is when the Service admits the NLB's subnet. */
+static bool stands_for_client_rule(const struct observer *o, const struct rule *rule)
+{
+    return rule->first_port == rule->last_port && strings_have(o->site->asked_ranges, rule->source);
 }
 
 static void observe_node_rules(const struct observer *o, const struct target_group *target)
@@ -185,7 +200,8 @@ static void observe_node_rules(const struct observer *o, const struct target_gro
             const struct rule *rule = &group->rules.items[j];
 
             if (aws_rule_covers(rule, udp, (int)port) &&
-                (aws_is_client_rule(rule, name) || text_is(rule->source, EVERY_IPV4)))
+                (aws_is_client_rule(rule, name) || stands_for_client_rule(o, rule) ||
+                 text_is(rule->source, EVERY_IPV4)))
                 strings_add_once(o->arena, &field->values, rule->source);
         }
     }
@@ -231,7 +247,7 @@ static void observe_listener(struct observer o, const struct listener *listener)
     } else {
         if (aws_ends_tls(listener))
             observe_network_tls(&o, listener);
-        observe_forwards(&o, listener->forwards);
+        observe_forwards(&o, listener->forwards, group);
         if (aws_has(o.site, DETAIL_LISTENER_ATTRIBUTES))
             observe_attributes(&o, listener->attributes);
     }

@@ -65,10 +65,10 @@ const char *aws_balancer_value(struct arena *arena, const struct balancer *balan
                         balancer->dns_name);
 }
 
-const char *aws_weights_value(struct arena *arena, struct strings weights)
+const char *aws_weights_value(struct arena *arena, const char *own, struct strings others)
 {
-    strings_sort(&weights);
-    return strings_join(arena, weights, ":");
+    strings_sort(&others);
+    return arena_printf(arena, "own %s, other %s", own, strings_join(arena, others, " and "));
 }
 
 static bool is_marked(const struct rule *rule, const char *mark, const char *name)

@@ -24,7 +24,8 @@ enum detail {
 struct site {
     struct pairing pairing; /* with one in use */
     const char *service_key;
-    bool detailed;            /* false with no more than the list at hand */
+    struct strings asked_ranges; /* with DETAIL_NODE_GROUPS */
+    bool detailed;               /* false with no more than the list at hand */
     check_set needs[DETAILS]; /* the checks that each detail is read for; none if it is not read */
     bool failed[DETAILS];
 
@@ -88,10 +89,10 @@ const char *aws_transport(const struct listener *listener);
 
 const char *aws_port_scope(struct arena *arena, int port);
 const char *aws_tag_field(struct arena *arena, const char *key);
-/* Values: "443/TCP", "classic load balancer HOST" and "10:90". */
+/* Values: "443/TCP", "classic load balancer HOST" and "own 90, other 10". */
 const char *aws_listener_value(struct arena *arena, int port, const char *transport);
 const char *aws_balancer_value(struct arena *arena, const struct balancer *balancer);
-const char *aws_weights_value(struct arena *arena, struct strings weights);
+const char *aws_weights_value(struct arena *arena, const char *own, struct strings others);
 
 /* Whether the cloud controller wrote this rule for the NLB of that name, or for any with NULL. */
 bool aws_is_client_rule(const struct rule *rule, const char *name);

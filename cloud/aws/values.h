@@ -34,7 +34,7 @@ struct pairs aws_strict_pairs(struct arena *arena, const char *meant);
 
 /* What a forward action adds to the Service's own target group. */
 struct action {
-    struct strings weights; /* of every group, its own too */
+    struct strings weights; /* of every group, its own first */
     struct strings arns;    /* of those that are given by ARN */
 };
 bool aws_parse_action(struct arena *arena, const char *text, struct action *action);

@@ -55,6 +55,22 @@ TEST(a_type_that_came_later_is_fixed_with_a_warning_of_the_leak)
         "`aws elb delete-load-balancer --region us-east-1 --load-balancer-name " UID_NAME "`");
 }
 
+TEST(the_fix_for_the_exposure_warns_of_that_leak_too)
+{
+    struct world *w = world_classic();
+
+    world_annotate(w, "internal", "true");
+    assert_finds(w, "exposure");
+    assert_false(text_has(world_advice(w, CHECK_EXPOSURE), "leaks"));
+    world_annotate(w, "type", "nlb");
+    assert_finds(w, "exposure type");
+    assert_mentions(world_advice(w, CHECK_EXPOSURE),
+                    "leaks this one, so then run: `aws elb delete");
+    world_annotate(w, "type", "nlb-ip");
+    assert_finds(w, "exposure type");
+    assert_mentions(world_advice(w, CHECK_EXPOSURE), "deleted by hand");
+}
+
 TEST(elb_and_alb_are_no_misspelt_nlb)
 {
     struct world *w = world_classic();
@@ -63,6 +79,16 @@ TEST(elb_and_alb_are_no_misspelt_nlb)
     assert_finds(w, "annotation-invalid");
     world_annotate(w, "type", "alb");
     assert_finds(w, "annotation-invalid");
+    assert_mentions(world_advice(w, CHECK_ANNOTATION_INVALID), "leaks");
+}
+
+TEST(a_misspelt_hand_over_is_mended_with_a_warning_of_the_leak)
+{
+    struct world *w = world_nlb();
+
+    world_annotate(w, "type", "External");
+    assert_finds(w, "annotation-invalid");
+    assert_mentions(world_advice(w, CHECK_ANNOTATION_INVALID), "leaks the present NLB");
 }
 
 TEST(only_exactly_false_is_public)
@@ -87,6 +113,16 @@ TEST(the_other_controllers_scheme_names_the_key_that_works)
     assert_mentions(world_advice(w, CHECK_EXPOSURE), KEY("internal") ": \"true\"");
     world_annotate(w, "scheme", "internet-facing");
     assert_finds(w, "annotation-ignored");
+}
+
+TEST(a_misspelt_key_of_the_other_controller_is_not_mended_by_its_spelling)
+{
+    struct world *w = world_nlb();
+
+    world_annotate(w, "schema", "internal");
+    assert_finds(w, "exposure");
+    assert_mentions(world_advice(w, CHECK_EXPOSURE),
+                    "in place of " KEY("schema") ", use " KEY("internal"));
 }
 
 TEST(another_clouds_private_flag_yields_to_the_services_own_word)
@@ -191,6 +227,15 @@ TEST(an_nlb_gets_proxy_protocol_only_as_a_target_group_attribute)
     assert_finds(w, "");
     world_annotate(w, "target-group-attributes", "stickiness.enabled=true");
     assert_finds(w, "annotation-invalid");
+}
+
+TEST(a_key_of_the_other_kind_may_stop_recent_releases)
+{
+    struct world *w = world_nlb();
+
+    world_annotate(w, "extra-security-groups", "sg-1");
+    assert_finds(w, "annotation-ignored");
+    assert_mentions(world_advice(w, CHECK_ANNOTATION_IGNORED), "refuse the Service");
 }
 
 TEST(enforced_attributes_are_compared_and_leftovers_are_not)
@@ -300,8 +345,28 @@ TEST(node_rules_are_the_marked_ones_and_any_that_open_the_port)
         "kubernetes.io/rule/nlb/health=" UID_NAME;
     assert_finds(w, "");
     w->group->rules.items[0].description = "kubernetes.io/rule/nlb/client=another";
+    assert_finds(w, "");
+    w->group->rules.items[0].source = "198.51.100.0/24";
     assert_finds(w, "source-ranges");
     w->group->rules.count = 2;
+    assert_finds(w, "");
+}
+
+TEST(a_probes_rule_stands_for_the_client_rule_of_the_same_range)
+{
+    struct world *w = world_nlb();
+
+    world_annotate(w, RANGES_KEY, "192.0.2.0/24, 10.0.0.0/24");
+    w->group->rules.items[0].source = "192.0.2.0/24";
+    world_admit(w->group, 30443, 30443, "10.0.1.0/24")->description =
+        "kubernetes.io/rule/nlb/health=" UID_NAME;
+    assert_finds(w, "source-ranges");
+    world_admit(w->group, 30443, 30443, "10.0.0.0/24")->description =
+        "kubernetes.io/rule/nlb/health=" UID_NAME;
+    assert_finds(w, "");
+    strings_add(scratch, &w->service.source_ranges, " 10.0.1.0/24");
+    assert_finds(w, "source-ranges");
+    strings_add(scratch, &w->service.source_ranges, "192.0.2.0/24");
     assert_finds(w, "");
 }
 
@@ -358,6 +423,7 @@ TEST(what_the_controller_refuses_is_the_cause_of_no_address)
     w->service.ports.items[0].protocol = "UDP";
     assert_finds(w, "not-provisioned");
     assert_mentions(world_advice(w, CHECK_NOT_PROVISIONED), "does not carry UDP");
+    assert_mentions(world_advice(w, CHECK_NOT_PROVISIONED), "leaks");
     assert_mentions(world_advice(w, CHECK_NOT_PROVISIONED), "ClientIP");
 }
 
@@ -380,9 +446,12 @@ int main(void)
         UNIT(keys_that_a_chart_left_empty_ask_for_nothing),
         UNIT(the_wrong_kind_hides_all_but_the_exposure),
         UNIT(a_type_that_came_later_is_fixed_with_a_warning_of_the_leak),
+        UNIT(the_fix_for_the_exposure_warns_of_that_leak_too),
         UNIT(elb_and_alb_are_no_misspelt_nlb),
+        UNIT(a_misspelt_hand_over_is_mended_with_a_warning_of_the_leak),
         UNIT(only_exactly_false_is_public),
         UNIT(the_other_controllers_scheme_names_the_key_that_works),
+        UNIT(a_misspelt_key_of_the_other_controller_is_not_mended_by_its_spelling),
         UNIT(another_clouds_private_flag_yields_to_the_services_own_word),
         UNIT(classic_protocols_follow_the_backend_protocol),
         UNIT(a_listener_that_differs_only_in_tls_is_tls),
@@ -390,6 +459,7 @@ int main(void)
         UNIT(a_classic_tls_policy_is_compared_by_its_reference),
         UNIT(proxy_protocol_counts_only_where_a_backend_uses_the_policy),
         UNIT(an_nlb_gets_proxy_protocol_only_as_a_target_group_attribute),
+        UNIT(a_key_of_the_other_kind_may_stop_recent_releases),
         UNIT(enforced_attributes_are_compared_and_leftovers_are_not),
         UNIT(the_shared_probe_is_accepted_unless_the_config_rules_it_out),
         UNIT(traffic_port_is_the_first_node_port_of_a_local_classic),
@@ -397,6 +467,7 @@ int main(void)
         UNIT(one_group_of_any_name_may_stand_for_the_controllers),
         UNIT(an_extra_group_can_widen_only_a_restricted_port),
         UNIT(node_rules_are_the_marked_ones_and_any_that_open_the_port),
+        UNIT(a_probes_rule_stands_for_the_client_rule_of_the_same_range),
         UNIT(an_absent_listener_is_reported_alone),
         UNIT(subnets_resolve_by_name_tag_and_an_nlb_keeps_its_own),
         UNIT(an_nlbs_tags_are_mended_by_a_command_that_quotes_them),

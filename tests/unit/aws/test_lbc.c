@@ -19,6 +19,17 @@ TEST(scheme_wins_over_internal_and_neither_means_kept)
     assert_finds(w, "annotation-invalid");
 }
 
+TEST(the_older_key_is_not_parsed_beside_a_scheme)
+{
+    struct world *w = world_lbc();
+
+    w->balancer.internal = true;
+    world_annotate(w, "internal", "0.0.0.0/0");
+    assert_finds(w, "annotation-invalid");
+    world_annotate(w, "scheme", "internal");
+    assert_finds(w, "");
+}
+
 TEST(a_classic_only_key_names_what_works_here)
 {
     struct world *w = world_lbc();
@@ -39,6 +50,14 @@ TEST(auto_mode_blames_an_unsupported_key_only_for_a_difference)
     assert_finds(w, "");
     w->targets->target_type = "instance";
     assert_finds(w, "target-type");
+}
+
+TEST(auto_modes_finalizer_claims_a_service_without_a_class)
+{
+    struct world *w = world_auto_mode();
+
+    w->service.load_balancer_class = NULL;
+    assert_finds(w, "");
 }
 
 TEST(nlb_ip_wins_over_the_target_type)
@@ -119,6 +138,9 @@ TEST(weighted_groups_need_an_action_with_those_weights)
                    "\"targetGroups\": [{\"targetGroupArn\": \"arn:canary\", \"weight\": 10}]}}");
     assert_finds(w, "");
     w->listener->forwards.items[1].weight = "50";
+    assert_finds(w, "listeners");
+    w->listener->forwards.items[0].weight = "10";
+    w->listener->forwards.items[1].weight = "90";
     assert_finds(w, "listeners");
     world_annotate(w, ACTIONS_KEY("TCP-443"), "{");
     assert_finds(w, "annotation-invalid");
@@ -245,6 +267,16 @@ TEST(one_unknown_group_may_be_the_backend_group)
     assert_finds(w, "security-groups");
 }
 
+TEST(without_the_managed_group_the_others_decide_who_gets_in)
+{
+    struct world *w = world_lbc();
+
+    *w->group = (struct security_group){.id = "sg-managed", .backend = true};
+    assert_finds(w, "security-groups source-ranges");
+    world_admit(world_attach(w, "sg-open"), 0, 65535, EVERY_IPV4);
+    assert_finds(w, "security-groups");
+}
+
 TEST(an_nlb_keeps_having_groups_or_having_none)
 {
     struct world *w = world_lbc();
@@ -292,8 +324,10 @@ int main(void)
     const struct CMUnitTest tests[] = {
         UNIT(what_the_controllers_make_by_default_is_no_finding),
         UNIT(scheme_wins_over_internal_and_neither_means_kept),
+        UNIT(the_older_key_is_not_parsed_beside_a_scheme),
         UNIT(a_classic_only_key_names_what_works_here),
         UNIT(auto_mode_blames_an_unsupported_key_only_for_a_difference),
+        UNIT(auto_modes_finalizer_claims_a_service_without_a_class),
         UNIT(nlb_ip_wins_over_the_target_type),
         UNIT(ipv4_is_enforced_and_an_ipv6_service_needs_dual_stack),
         UNIT(addresses_are_sets_in_any_spelling),
@@ -308,6 +342,7 @@ int main(void)
         UNIT(local_probe_defaults_go_by_the_real_target_type),
         UNIT(a_probe_ports_name_stands_for_the_node_port_or_the_target_port),
         UNIT(one_unknown_group_may_be_the_backend_group),
+        UNIT(without_the_managed_group_the_others_decide_who_gets_in),
         UNIT(an_nlb_keeps_having_groups_or_having_none),
         UNIT(a_prefix_list_takes_the_place_of_everyone),
         UNIT(source_nat_is_off_unless_asked_and_aws_may_pick_prefixes),
