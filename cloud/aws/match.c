@@ -64,16 +64,17 @@ static enum kinship kinship(struct arena *arena, const struct cluster *cluster,
         return KIN_NOT;
     if (in_status(service, balancer))
         return KIN;
-    if (cluster->names[marks->maker])
-        return strings_have(marks->clusters, cluster->names[marks->maker]) ? KIN : KIN_NOT;
 
+    const char *cluster_name = cluster->names[marks->maker];
     const char *scheme = balancer->internal ? "internal" : "internet-facing";
 
+    if (cluster_name && strings_have(marks->clusters, cluster_name))
+        return KIN;
     /* The generated name holds a hash of the Service's UID. */
-    return text_is(balancer->name,
-                   aws_generated_name(arena, marks->clusters.items[0], service, scheme))
-               ? KIN
-               : KIN_IF_CLUSTER;
+    if (text_is(balancer->name,
+                aws_generated_name(arena, marks->clusters.items[0], service, scheme)))
+        return KIN;
+    return cluster_name ? KIN_NOT : KIN_IF_CLUSTER;
 }
 
 static int by_dns_name(const void *a, const void *b)

@@ -148,6 +148,17 @@ TEST(a_namesake_of_an_unknown_cluster_proves_nothing)
     assert_ptr_equal(pair(service).in_use, nlb);
 }
 
+TEST(a_generated_name_tells_whatever_the_controller_calls_the_cluster)
+{
+    struct service *service = begin(world_lbc(), "prod");
+    struct balancer *nlb = add_balancer("nlb", MAKER_LBC, "eks-prod");
+
+    service->type = SERVICE_NODE_PORT;
+    assert_null(pair(service).in_use);
+    nlb->name = aws_generated_name(scratch, "eks-prod", service, "internet-facing");
+    assert_ptr_equal(pair(service).in_use, nlb);
+}
+
 TEST(the_clusters_name_is_learnt_from_its_own_load_balancers_and_remembered)
 {
     struct service *service = begin(world_nlb(), NULL);
@@ -200,6 +211,7 @@ int main(void)
         UNIT(another_clusters_namesake_is_neither_a_duplicate_nor_an_orphan),
         UNIT(of_two_the_one_in_the_status_is_in_use),
         UNIT(a_namesake_of_an_unknown_cluster_proves_nothing),
+        UNIT(a_generated_name_tells_whatever_the_controller_calls_the_cluster),
         UNIT(the_clusters_name_is_learnt_from_its_own_load_balancers_and_remembered),
         UNIT(a_name_that_the_tags_contradict_gives_no_orphans),
         UNIT(copied_tags_and_other_vpcs_make_no_orphan),
