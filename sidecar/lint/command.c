@@ -36,7 +36,6 @@ static void print_text(struct problems problems)
 static void write_problem(struct json_writer *json, const struct problem *problem)
 {
     const struct subject *subject = problem->subject;
-    const struct finding *finding = &problem->finding;
     json_write_open(json, NULL, '{');
     json_write_text(json, "file", subject->file);
     json_write_number(json, "line", problem->line);
@@ -44,13 +43,7 @@ static void write_problem(struct json_writer *json, const struct problem *proble
     json_write_text(json, "kind", subject->kind);
     json_write_text(json, "namespace", subject->namespace);
     json_write_text(json, "name", subject->name);
-    json_write_text(json, "check", check_id(finding->check));
-    json_write_text(json, "severity", severity_name(finding->severity));
-    json_write_text(json, "expected", finding->expected);
-    json_write_text(json, "actual", finding->actual);
-    json_write_text(json, "source", finding->source);
-    json_write_text(json, "cause", finding->cause);
-    json_write_text(json, "fix", finding->fix);
+    json_write_finding(json, &problem->finding);
     json_write_close(json, '}');
 }
 

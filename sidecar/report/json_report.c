@@ -5,13 +5,7 @@
 static void write_finding(struct json_writer *json, const struct finding *finding)
 {
     json_write_open(json, NULL, '{');
-    json_write_text(json, "check", check_id(finding->check));
-    json_write_text(json, "severity", severity_name(finding->severity));
-    json_write_text(json, "expected", finding->expected);
-    json_write_text(json, "actual", finding->actual);
-    json_write_text(json, "source", finding->source ? finding->source : "");
-    json_write_text(json, "cause", finding->cause ? finding->cause : "");
-    json_write_text(json, "fix", finding->fix);
+    json_write_finding(json, finding);
     json_write_close(json, '}');
 }
 

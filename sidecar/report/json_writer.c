@@ -76,3 +76,14 @@ void json_write_bool(struct json_writer *writer, const char *key, bool value)
     begin_value(writer, key);
     fputs(value ? "true" : "false", writer->out);
 }
+
+void json_write_finding(struct json_writer *writer, const struct finding *finding)
+{
+    json_write_text(writer, "check", check_id(finding->check));
+    json_write_text(writer, "severity", severity_name(finding->severity));
+    json_write_text(writer, "expected", finding->expected);
+    json_write_text(writer, "actual", finding->actual);
+    json_write_text(writer, "source", finding->source ? finding->source : "");
+    json_write_text(writer, "cause", finding->cause ? finding->cause : "");
+    json_write_text(writer, "fix", finding->fix);
+}

@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 
+#include "lbdrift/finding.h"
 #include "lbdrift/text.h"
 
 /* Set `out`, and leave the rest zero. */
@@ -23,5 +24,7 @@ void json_write_text(struct json_writer *writer, const char *key, const char *te
 void json_write_texts(struct json_writer *writer, const char *key, struct strings texts);
 void json_write_number(struct json_writer *writer, const char *key, long value);
 void json_write_bool(struct json_writer *writer, const char *key, bool value);
+/* Its members, into an object that is open. */
+void json_write_finding(struct json_writer *writer, const struct finding *finding);
 
 #endif
