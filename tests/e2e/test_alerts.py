@@ -152,6 +152,14 @@ def test_the_chart_ships_the_same_rules_with_the_operators_links_and_labels(tmp_
     assert {rule["alert"]: rule for group in spec["groups"] for rule in group["rules"]} == expected
 
 
+@pytest.mark.parametrize(("interval", "seconds"), [("1m", 600), ("1h30m", 5940), ("0.5h", 2340)])
+def test_a_longer_interval_does_not_count_as_stale(tmp_path, interval, seconds):
+    values = {"interval": interval, "prometheusRule": {"enabled": True}}
+    groups = only(render(tmp_path, values), "PrometheusRule")["spec"]["groups"]
+    rules = {rule["alert"]: rule["expr"] for group in groups for rule in group["rules"]}
+    assert rules["LbdriftStale"].endswith(f") > {seconds}")
+
+
 @contextlib.contextmanager
 def prometheus(folder, objects: list[dict], port: int):
     """Scrapes as the Prometheus operator would for the chart's objects. Yields a query function."""

@@ -136,6 +136,8 @@ def test_on_azure_it_reads_an_owner_whose_group_is_granted(stage):
         sidecar.wait_for_event("awx/awx252-service", "LoadBalancerDrift", "annotation-lost:")
         assert sidecar.findings() == {("awx/awx252-service", "annotation-lost")}
         assert sidecar.samples("lbdrift_denied") == []
+    notes = scene.cluster.helm("get", "notes", "lbdrift", "-n", NAMESPACE)
+    assert " '--ignore=*/*:exposure'\n" in notes, "`check` would show what `run` ignores"
 
 
 def test_with_no_values_it_finds_the_cloud_and_a_namespaces_policy(stage):
@@ -169,6 +171,27 @@ def test_text_in_values_stays_text(tmp_path):
     deployment = only(render(tmp_path, values), "Deployment")
     assert {f"--ignore={rule}", "--cluster-name=1e3"} < set(lbdrift_container(deployment)["args"])
     assert deployment["spec"]["template"]["metadata"]["labels"]["team"] == "true"
+
+
+def test_a_list_or_map_that_is_left_empty_renders_like_an_empty_one(tmp_path):
+    """As in a values file where a key's entries are commented out: Helm then removes the key."""
+
+    def blanked(defaults: dict) -> dict:
+        return {
+            key: blanked(value) if value else None
+            for key, value in defaults.items()
+            if isinstance(value, dict) or value == []
+        }
+
+    values = blanked(yaml.safe_load((CHART / "values.yaml").read_text()))
+    turned_on = {part: {"enabled": True} for part in ("serviceMonitor", "prometheusRule")}
+    turned_on["cloudConfig"] = {"secretName": "azure"}
+    for part, settings in turned_on.items():
+        values[part] |= settings
+    blank, usual = render(tmp_path, values), render(tmp_path, turned_on)
+    for objects in (blank, usual):
+        del only(objects, "Deployment")["spec"]["template"]["metadata"]["annotations"]
+    assert blank == usual
 
 
 @pytest.mark.parametrize(

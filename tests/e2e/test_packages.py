@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from builds import FUZZ, RELEASE, SANITIZED
 from deployed import attempt, in_cluster, output
 from program import ROOT, Program, tool
 from scene import Setting
@@ -64,6 +65,12 @@ def test_built_from_a_git_url_and_installed_elsewhere_it_works(stage, tmp_path):
     assert_works(tmp_path / "installed", stage)
 
 
+def test_the_docs_build_leaves_the_demos_folder_alone():
+    """CMake refuses a folder that another generator has configured."""
+    (folder,) = re.findall(r"cmake -S \. -B (\S+)", (ROOT / "docs/install.md").read_text())
+    assert ROOT / folder not in {build.folder for build in (FUZZ, RELEASE, SANITIZED)}
+
+
 def test_the_deb_names_its_libraries_and_works(release_build, stage, tmp_path):
     deb = package(release_build, tmp_path, "DEB", "lbdrift_*.deb")
     depends = re.findall(r"[a-z][\w-]+", output(["dpkg-deb", "--field", deb, "Depends"], tmp_path))
@@ -113,13 +120,29 @@ def test_the_image_is_small_with_certificates_and_no_other_program(image, tmp_pa
     assert (again.returncode, again.stderr) == (2, f"rootfs: {image} is not empty\n")
 
 
-def test_the_image_does_the_main_job_read_only_and_not_as_root(image, stage, tmp_path):
+def entering(image: Path) -> list:
+    """The command that runs the Containerfile's entry point in `image`, as its user."""
     recipe = (ROOT / "deploy/image/Containerfile").read_text()
     user, group = re.search(r"^USER (\d+):(\d+)$", recipe, re.MULTILINE).groups()
     entry_point = re.search(r'^ENTRYPOINT \["(.*)"\]$', recipe, re.MULTILINE)[1]
     assert "RUN deploy/image/rootfs " in recipe
     assert user != "0"
+    if os.geteuid() == 0:
+        enter = ["/usr/sbin/chroot", f"--userspec={user}:{group}"]
+    else:
+        enter = ["/usr/bin/unshare", f"--map-user={user}", f"--map-group={group}", "--root"]
+    return [*enter, image, entry_point]
 
+
+def test_the_image_reads_a_file_that_powershell_wrote(image, tmp_path):
+    manifest = "apiVersion: v1\nkind: Service\nmetadata: {name: web}\n"
+    (image / "web.yaml").write_text(manifest, encoding="utf-16")
+    (image / "web.yaml").chmod(0o644)
+    done = attempt([*entering(image), "lint", "-o", "json", "-f", "/web.yaml"], tmp_path)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_the_image_does_the_main_job_read_only_and_not_as_root(image, stage, tmp_path):
     scene = stage("aws/nlb-in-capitals")
     rights = (ROOT / "deploy/sidecar/common/objects/rbac.yaml").read_text()
     scene.cluster.kubectl("create", "serviceaccount", "default")
@@ -131,14 +154,11 @@ def test_the_image_does_the_main_job_read_only_and_not_as_root(image, stage, tmp
     variables["KUBERNETES_SERVICE_HOST"] = "localhost"
     (image / "etc/hosts").write_text("127.0.0.1 localhost\n")
 
-    if os.geteuid() == 0:
-        enter = ["/usr/sbin/chroot", f"--userspec={user}:{group}", image]
-    else:
-        enter = ["/usr/bin/unshare", f"--map-user={user}", f"--map-group={group}", "--root", image]
+    enter = entering(image)
     container = Program(Path(enter[0]), tmp_path)
     output(["chmod", "-R", "a-w,a+rX", image], tmp_path)
     try:
-        with Sidecar(container, scene.cluster, [*enter[1:], entry_point, *words], variables) as run:
+        with Sidecar(container, scene.cluster, [*enter[1:], *words], variables) as run:
             run.wait_for_event("shop/web", "LoadBalancerDrift", "type:")
             assert run.findings() == {("shop/web", "type")}
     finally:

@@ -78,6 +78,12 @@ def test_it_shares_azures_config_and_token(tmp_path):
     assert {mount["name"] for mount in mounts} == {"etc-kubernetes", "azure-identity-token"}
 
 
+@pytest.mark.parametrize("component", COMPONENTS)
+def test_it_inherits_no_rule_about_root_from_the_pod(tmp_path, component):
+    context = lbdrift_container(workload_of(patched(tmp_path, component)))["securityContext"]
+    assert context["runAsNonRoot"] == (context["runAsUser"] != 0)
+
+
 def test_rights_and_resources_are_the_charts(tmp_path):
     def rules(objects: list[dict]) -> dict:
         return {each["kind"]: each["rules"] for each in objects if "rules" in each}

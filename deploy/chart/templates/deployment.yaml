@@ -1,9 +1,9 @@
 {{- $identityLabels := dict }}
-{{- if or .Values.azure.clientId (hasKey .Values.serviceAccount.annotations "azure.workload.identity/client-id") }}
+{{- if or .Values.azure.clientId (hasKey (.Values.serviceAccount.annotations | default dict) "azure.workload.identity/client-id") }}
 {{- $identityLabels = dict "azure.workload.identity/use" "true" }}
 {{- end }}
-{{- $volumes := .Values.extraVolumes }}
-{{- $mounts := .Values.extraVolumeMounts }}
+{{- $volumes := .Values.extraVolumes | default list }}
+{{- $mounts := .Values.extraVolumeMounts | default list }}
 {{- with .Values.cloudConfig.secretName }}
 {{- $volumes = append $volumes (dict "name" "cloud-config" "secret" (dict "secretName" .)) }}
 {{- $mounts = append $mounts (dict "name" "cloud-config" "mountPath" "/etc/lbdrift" "readOnly" true) }}
@@ -26,7 +26,7 @@ spec:
       labels: {{- include "lbdrift.labels" (list . .Values.podLabels $identityLabels) | nindent 8 }}
       {{- /* Identities are handed to a Pod when it is made, so a new one needs a new Pod. */}}
       {{- $identity := list .Values.aws.roleArn .Values.azure.clientId .Values.azure.tenantId .Values.serviceAccount.annotations }}
-      annotations: {{- merge (dict "checksum/identity" (toJson $identity | sha256sum)) .Values.podAnnotations | toYaml | nindent 8 }}
+      annotations: {{- merge (dict "checksum/identity" (toJson $identity | sha256sum)) (.Values.podAnnotations | default dict) | toYaml | nindent 8 }}
     spec:
       serviceAccountName: {{ include "lbdrift.serviceAccountName" . | quote }}
       automountServiceAccountToken: true

@@ -1,13 +1,19 @@
 {{- if .Values.prometheusRule.enabled }}
 {{- $settings := .Values.prometheusRule }}
 {{- $spec := .Files.Get "files/alerts.yaml" | fromYaml }}
-{{- $unmatched := $settings.disabled }}
+{{- $unmatched := $settings.disabled | default list }}
+{{- /* An inventory is overdue nine minutes after its interval, whatever that is. */}}
+{{- $start := toDate "2006" "2000" }}
+{{- $interval := sub (mustDateModify (.Values.interval | default "1m") $start | unixEpoch) (unixEpoch $start) }}
 {{- range $group := $spec.groups }}
 {{- $kept := list }}
 {{- range $group.rules }}
 {{- $unmatched = without $unmatched .alert }}
 {{- if not (has .alert $settings.disabled) }}
-{{- $_ := set . "labels" (merge (dict) $settings.alertLabels .labels) }}
+{{- $_ := set . "labels" (merge (dict) ($settings.alertLabels | default dict) .labels) }}
+{{- if eq .alert "LbdriftStale" }}
+{{- $_ := set . "expr" (replace "> 600" (printf "> %d" (add $interval 540)) .expr) }}
+{{- end }}
 {{- $page := trimPrefix "docs/" .annotations.runbook_url }}
 {{- $_ := set .annotations "runbook_url" (printf "%s/%s" (trimSuffix "/" $settings.docsBaseUrl) $page) }}
 {{- $kept = append $kept . }}

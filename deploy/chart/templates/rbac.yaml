@@ -2,14 +2,14 @@
 {{- $rights := .Files.Get "files/rights.yaml" | fromYaml }}
 {{- $global := include "lbdrift.globalName" . }}
 
-{{- $rules := concat $rights.cluster .Values.rbac.additionalPermissions }}
+{{- $rules := concat $rights.cluster (.Values.rbac.additionalPermissions | default list) }}
 {{- with .Values.intent.owners.apiGroups }}
 {{- $rules = append $rules (dict "apiGroups" . "resources" (list "*") "verbs" (list "get" "list")) }}
 {{- end }}
 {{- if .Values.intent.helm.allNamespaces }}
 {{- $rules = concat $rules $rights.helm }}
 {{- else }}
-{{- range uniq .Values.intent.helm.namespaces }}
+{{- range .Values.intent.helm.namespaces | default list | uniq }}
 {{- include "lbdrift.grant" (dict "top" $ "name" (printf "%s:helm" $global) "namespace" . "rules" $rights.helm) }}
 {{- end }}
 {{- end }}

@@ -1,5 +1,5 @@
 {{- if .Values.serviceAccount.create }}
-{{- $annotations := deepCopy .Values.serviceAccount.annotations }}
+{{- $annotations := .Values.serviceAccount.annotations | default dict | deepCopy }}
 {{- range $key, $value := dict
       "eks.amazonaws.com/role-arn" .Values.aws.roleArn
       "azure.workload.identity/client-id" .Values.azure.clientId

@@ -13,6 +13,7 @@ spec:
           # A node's azure.json is often for root alone.
           securityContext:
             $patch: replace
+            runAsNonRoot: false  # or a Pod's own setting would keep this container from starting
             runAsUser: 0
           volumeMounts:
             - {mountPath: /etc/kubernetes, name: etc-kubernetes, readOnly: true}
