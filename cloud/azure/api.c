@@ -115,6 +115,7 @@ static void send_request(struct fetch *fetch)
     struct http_request request = {
         .url = fetch->url,
         .operation = arm_action(type),
+        .scope = fetch->lookup->target.group,
         .timeout = type == ARM_BALANCER ? BALANCER_TIMEOUT : 0,
     };
     http_send(fetch->reader->client, fetch->reader->group, &request, take_reply, fetch);

@@ -26,7 +26,8 @@ struct tally {
     struct tally_row {
         char *operation;
         unsigned long counts[HTTP_RESULTS];
-        double denied_at; /* wall time of the last denial; 0 once it has succeeded since */
+        double denied_at;   /* wall time of the last denial; 0 once it has succeeded since */
+        char *denied_scope; /* only a success there counts */
     } * rows;
     size_t count;
 };
@@ -77,6 +78,7 @@ struct http_request {
     const char *method; /* NULL: GET */
     const char *url;
     const char *operation;  /* the right that it takes: "ec2:DescribeSubnets", "list services" */
+    const char *scope;      /* where that right is granted, if it can differ from place to place */
     struct strings headers; /* "Name: value" */
     const char *body, *content_type;
     const char *sigv4; /* "aws:amz:REGION:SERVICE" signs with the identity's keys */

@@ -194,7 +194,7 @@ static void on_attempt_done(void *user, struct http_reply *reply, double retry_a
     release_slot(call);
     client->connections_suspect = reply->status == 0;
     if (client->options.tally)
-        tally_count(client->options.tally, call->request->operation, kind);
+        tally_count(client->options.tally, call->request, kind);
     if (client->options.identity && reply->status / 100 == 2)
         identity_accepted(client->options.identity, call->edition);
 

@@ -33,7 +33,7 @@ static void fill_defaults(struct http_request *request)
 struct http_request *request_copy(const struct http_request *request)
 {
     struct http_request draft = *request;
-    const char **texts[] = {&draft.method, &draft.url,          &draft.operation,
+    const char **texts[] = {&draft.method, &draft.url,          &draft.operation, &draft.scope,
                             &draft.body,   &draft.content_type, &draft.sigv4};
     unsigned count = request->headers.count;
     size_t size = sizeof draft + count * sizeof(const char *);

@@ -31,21 +31,27 @@ static enum http_result result_of(enum error_kind outcome)
     }
 }
 
-void tally_count(struct tally *tally, const char *operation, enum error_kind outcome)
+void tally_count(struct tally *tally, const struct http_request *request, enum error_kind outcome)
 {
-    struct tally_row *row = row_of(tally, operation);
+    struct tally_row *row = row_of(tally, request->operation);
     enum http_result result = result_of(outcome);
     row->counts[result]++;
-    if (result == HTTP_DENIED)
+    if (result == HTTP_DENIED) {
         row->denied_at = clock_wall();
-    else if (result == HTTP_OK || result == HTTP_NOT_FOUND)
+        free(row->denied_scope);
+        row->denied_scope = memory_strdup(request->scope);
+    } else if ((result == HTTP_OK || result == HTTP_NOT_FOUND) &&
+               text_is_nocase(request->scope, row->denied_scope)) {
         row->denied_at = 0;
+    }
 }
 
 void tally_free(struct tally *tally)
 {
-    for (size_t i = 0; i < tally->count; i++)
+    for (size_t i = 0; i < tally->count; i++) {
         free(tally->rows[i].operation);
+        free(tally->rows[i].denied_scope);
+    }
     free(tally->rows);
     *tally = (struct tally){0};
 }

@@ -3,6 +3,6 @@
 
 #include "lbdrift/http.h"
 
-void tally_count(struct tally *tally, const char *operation, enum error_kind outcome);
+void tally_count(struct tally *tally, const struct http_request *request, enum error_kind outcome);
 
 #endif

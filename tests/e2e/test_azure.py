@@ -208,6 +208,19 @@ def test_a_denied_detail_skips_only_its_checks(stage, name, path, action, skippe
     assert f"Microsoft.Network/{action}/read" in json.dumps(service)
 
 
+def test_a_denial_in_one_group_outlasts_successes_in_another(stage):
+    scene = stage("azure/pip-name-in-another-group")
+    # Then it fails in another way, so that only the cluster's own group could end the denial.
+    replies, later = iter([DENIED]), error_reply(400, "BadRequest", "no")
+    scene.cloud.fault = lambda call: next(replies, later) if "/network/providers" in call else None
+    action = "Microsoft.Network/publicIPAddresses/read"
+    with scene.sidecar() as sidecar:
+        sidecar.wait_for_sweeps(3)
+        assert sidecar.value("lbdrift_denied", operation=action) == 1
+        scene.cloud.fault = None
+        sidecar.wait_for(lambda: not sidecar.samples("lbdrift_denied"), "the denial to end")
+
+
 @pytest.mark.parametrize(
     "reply",
     [DENIED, error_reply(404, "ResourceGroupNotFound", "no such group"), (404, {}, "Not Found")],
