@@ -24,10 +24,17 @@ enum {
 
 TAILQ_HEAD(queue, entry);
 
+struct topic {
+    char *name;
+    LIST_HEAD(, entry) entries;
+};
+
 struct entry {
     TAILQ_ENTRY(entry) link;
     struct queue *queue;
-    char *key; /* NAMESPACE/events/NAME, encoded: the end of its URL */
+    LIST_ENTRY(entry) siblings;
+    struct topic *topic; /* NULL if it was forgotten while it was being written */
+    char *key;           /* NAMESPACE/events/NAME, encoded: the end of its URL */
     char *namespace, *body;
     bool routine;
     bool maybe_stored; /* a write got no answer */
@@ -42,6 +49,7 @@ struct event_writer {
     double tokens, counted_at;
 
     struct map waiting; /* by key, whichever queue they are in */
+    struct map topics;
     struct queue news, routine;
     /* Rights and quotas are by namespace, so one that refuses must not hold up the others. */
     struct queue denied;
@@ -56,10 +64,37 @@ struct event_writer {
     unsigned failures;
 };
 
-static void entry_free(struct entry *entry)
+static void join_topic(struct event_writer *writer, struct entry *entry, const char *name)
+{
+    entry->topic = map_get(&writer->topics, name);
+    if (!entry->topic) {
+        entry->topic = memory_zeroed(sizeof *entry->topic);
+        entry->topic->name = memory_strdup(name);
+        map_put(&writer->topics, entry->topic->name, entry->topic);
+    }
+    LIST_INSERT_HEAD(&entry->topic->entries, entry, siblings);
+}
+
+static void leave_topic(struct event_writer *writer, struct entry *entry)
+{
+    struct topic *topic = entry->topic;
+
+    if (!topic)
+        return;
+    LIST_REMOVE(entry, siblings);
+    entry->topic = NULL;
+    if (LIST_EMPTY(&topic->entries)) {
+        map_remove(&writer->topics, topic->name);
+        free(topic->name);
+        free(topic);
+    }
+}
+
+static void entry_free(struct event_writer *writer, struct entry *entry)
 {
     if (!entry)
         return;
+    leave_topic(writer, entry);
     free(entry->key);
     free(entry->namespace);
     free(entry->body);
@@ -98,7 +133,7 @@ static void forget_denials(struct event_writer *writer)
 
 static void finish_current(struct event_writer *writer)
 {
-    entry_free(writer->current);
+    entry_free(writer, writer->current);
     writer->current = NULL;
 }
 
@@ -114,7 +149,7 @@ static void set_current_aside(struct event_writer *writer, const struct error *e
     if (!timer_running(writer->denial_timer))
         timer_start(writer->denial_timer, backoff_delay(++writer->denied_rounds,
                                                         FIRST_DENIED_SECONDS, MOST_DENIED_SECONDS));
-    if (!map_get(&writer->waiting, entry->key)) {
+    if (entry->topic && !map_get(&writer->waiting, entry->key)) {
         map_put(&writer->waiting, entry->key, entry);
         move_to(&writer->denied, entry);
         writer->current = NULL;
@@ -295,6 +330,7 @@ void event_write(struct event_writer *writer, const struct event *event)
         entry->key = memory_strdup(key);
         entry->namespace = memory_strdup(namespace);
         map_put(&writer->waiting, entry->key, entry);
+        join_topic(writer, entry, event->topic);
     }
     free(entry->body);
     entry->body = event_json_new(event, clock_wall());
@@ -305,6 +341,21 @@ void event_write(struct event_writer *writer, const struct event *event)
     }
     arena_free(arena);
     wake(writer);
+}
+
+void event_writer_forget(struct event_writer *writer, const char *topic)
+{
+    for (const struct topic *found; (found = map_get(&writer->topics, topic));) {
+        struct entry *entry = LIST_FIRST(&found->entries);
+
+        if (entry == writer->current) {
+            leave_topic(writer, entry);
+            continue;
+        }
+        move_to(NULL, entry);
+        map_remove(&writer->waiting, entry->key);
+        entry_free(writer, entry);
+    }
 }
 
 size_t event_writer_backlog(const struct event_writer *writer)
@@ -322,10 +373,11 @@ void event_writer_free(struct event_writer *writer)
     timer_free(writer->timer);
     timer_free(writer->denial_timer);
     for (struct entry *entry; (entry = map_next(&writer->waiting, &cursor));)
-        entry_free(entry);
+        entry_free(writer, entry);
     map_free(&writer->waiting);
     forget_denials(writer);
     finish_current(writer);
+    map_free(&writer->topics);
     free(writer->patch);
     free(writer);
 }

@@ -7,7 +7,8 @@
 #define EVENT_COMPONENT "lbdrift"
 
 struct event {
-    const char *name; /* writing a name again raises that Event's count */
+    const char *name;  /* writing a name again raises that Event's count */
+    const char *topic; /* what it tells of, for event_writer_forget() */
     const char *kind, *namespace, *object_name, *uid; /* of the core v1 object that it is on */
     bool warning;
     const char *reason;
@@ -21,6 +22,8 @@ struct event_writer;
 struct event_writer *event_writer_new(struct kube *kube, bool (*allowed)(void *user), void *user);
 /* Copies the Event. It replaces one of the same name that is still waiting. */
 void event_write(struct event_writer *writer, const struct event *event);
+/* Drops the waiting Events of a topic that has gone. They would pile up while writing fails. */
+void event_writer_forget(struct event_writer *writer, const char *topic);
 size_t event_writer_backlog(const struct event_writer *writer);
 /* Accepts NULL. */
 void event_writer_free(struct event_writer *writer);

@@ -56,10 +56,11 @@ const char *drift_message(struct arena *arena, const struct finding *finding)
 }
 
 static struct event event_on(struct arena *arena, const struct service *service,
-                             enum own_event_kind kind, const char *topic)
+                             enum own_event_kind kind, const char *suffix)
 {
     struct event event = {
-        .name = arena_printf(arena, "lbdrift.%s.%s", service->uid, topic),
+        .name = arena_printf(arena, "lbdrift.%s.%s", service->uid, suffix),
+        .topic = service->uid,
         .kind = "Service",
         .namespace = service->namespace,
         .object_name = service->name,
@@ -151,7 +152,7 @@ void write_orphan_event(struct event_writer *writer, const struct orphan *orphan
 {
     struct arena *arena = arena_new();
     struct event event = service ? event_on(arena, service, OWN_ORPHANED, "") : event_on_own_pod();
-    event.name = orphan_event_name(arena, orphan);
+    event.name = event.topic = orphan_event_name(arena, orphan);
     event.warning = true;
     event.reason = reasons[OWN_ORPHANED];
     event.message = orphan_message(arena, orphan);

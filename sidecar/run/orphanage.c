@@ -49,7 +49,7 @@ void orphanage_absorb(struct orphanage *orphanage, struct orphans orphans,
     double now = clock_steady();
     for (unsigned i = 0; i < orphans.count; i++) {
         const char *event_name = orphan_event_name(next.arena, &orphans.items[i]);
-        const struct known_orphan *earlier = map_get(&before, event_name);
+        const struct known_orphan *earlier = map_remove(&before, event_name);
         struct known_orphan *known = LIST_PUSH(next.arena, &next.known);
         *known = earlier ? *earlier : (struct known_orphan){.first_seen_at = now};
         known->event_name = event_name;
@@ -60,6 +60,9 @@ void orphanage_absorb(struct orphanage *orphanage, struct orphans orphans,
             write_event(known, registry, voice, false);
         }
     }
+    const struct known_orphan *gone = NULL;
+    for (size_t cursor = 0; (gone = map_next(&before, &cursor));)
+        event_writer_forget(voice->writer, gone->event_name);
     map_free(&before);
     orphanage_free(orphanage);
     *orphanage = next;

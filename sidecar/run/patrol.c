@@ -47,6 +47,7 @@ static void service_changed(void *user, const struct service *before, const stru
     struct patrol *patrol = user;
     struct subject *subject = before ? map_remove(&patrol->subjects, before->uid) : NULL;
     if (!after) {
+        event_writer_forget(patrol->voice.writer, before->uid);
         subject_free(subject);
         return;
     }

@@ -1,9 +1,13 @@
 """Events reach the API server at a bounded rate, once each, whatever is in their way."""
 
 import json
+import threading
 import time
 
+import pytest
+
 from api_relay import LOSE_ANSWER, Relay, status
+from kube import service_path
 from multiply import multiply
 from scene import recording
 from three_services import (
@@ -19,8 +23,10 @@ from three_services import (
     story,
     three_services,
 )
+from waiting import DEADLINE
 
 BURST, PER_SECOND = 25, 5
+DENIAL = (403, json.dumps(status(403, "User lbdrift cannot create events")))
 
 
 def in_namespace(recorded: dict, name: str, namespace: str) -> dict:
@@ -82,9 +88,8 @@ def test_a_returning_finding_counts_on_or_starts_anew_if_its_event_expires(stage
 
 def test_a_namespace_that_denies_events_holds_up_no_other(stage):
     scene = stage(in_namespace(three_services(), SPARE, "open"))
-    denial = (403, json.dumps(status(403, "User lbdrift cannot create events")))
     with Relay(scene.cluster) as relay:
-        relay.fault = lambda r: denial if r.writes("events") and "/shop/" in r.path else None
+        relay.fault = lambda r: DENIAL if r.writes("events") and "/shop/" in r.path else None
         with start(scene, "--kubeconfig", relay.kubeconfig) as sidecar:
             sidecar.wait_for(lambda: "RBAC verb create on events" in sidecar.log, "the denial")
             scene.cluster.annotate("open/web-2", {TYPE: "nlb"})
@@ -92,6 +97,23 @@ def test_a_namespace_that_denies_events_holds_up_no_other(stage):
             relay.fault = lambda _: None
             sidecar.wait_for_event(DRIFTED, DRIFT)
             assert sidecar.log.count("RBAC verb create on events") == 1
+
+
+@pytest.mark.parametrize("under_way", [False, True])
+def test_denied_events_of_a_deleted_service_do_not_pile_up(stage, under_way):
+    scene, may_answer = stage(three_services()), threading.Event()
+    with Relay(scene.cluster) as relay:
+        relay.fault = lambda r: DENIAL if r.writes("events") and may_answer.wait(DEADLINE) else None
+        with start(scene, "--kubeconfig", relay.kubeconfig) as sidecar:
+            sidecar.wait_for(lambda: relay.count(lambda r: r.writes("events")), "a write")
+            if not under_way:
+                may_answer.set()
+            drift_spare(scene.cluster)
+            sidecar.wait_for(lambda: sidecar.value("lbdrift_events_backlog") == 2, "two Events")
+            scene.cluster.remove(service_path(DRIFTED))
+            sidecar.wait_for(lambda: sidecar.findings() == {(SPARE, "type")}, "the deletion")
+            may_answer.set()
+            sidecar.wait_for(lambda: sidecar.value("lbdrift_events_backlog") == 1, "one Event")
 
 
 def test_a_terminating_namespace_is_no_fault_of_rights(stage):
