@@ -73,9 +73,9 @@ static bool flag_at(struct settings *settings, const char *key)
 
 static void read_login(struct settings *settings, struct azure_login *login)
 {
-    const char *network_tenant = text_at(settings, "networkResourceTenantID");
     *login = (struct azure_login){
-        .tenant_id = network_tenant ? network_tenant : text_at(settings, "tenantId"),
+        .tenant_id = text_at(settings, "tenantId"),
+        .network_tenant_id = text_at(settings, "networkResourceTenantID"),
         .client_id = text_at(settings, "aadClientId"),
         .client_secret = text_at(settings, "aadClientSecret"),
         .certificate_path = text_at(settings, "aadClientCertPath"),

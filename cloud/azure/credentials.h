@@ -11,6 +11,7 @@ struct azure_login {
 
     /* From azure.json. */
     const char *tenant_id;                 /* tenantId */
+    const char *network_tenant_id;         /* networkResourceTenantID */
     const char *client_id;                 /* aadClientId */
     const char *client_secret;             /* aadClientSecret */
     const char *certificate_path;          /* aadClientCertPath */

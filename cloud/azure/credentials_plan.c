@@ -34,7 +34,10 @@ static struct azure_login apply_environment(struct arena *arena, const struct az
         .login_host = setting(arena, "AZURE_AUTHORITY_HOST", host),
         .audience =
             arena_strdup(arena, either(file->audience, "https://management.core.windows.net")),
-        .tenant_id = setting(arena, "AZURE_TENANT_ID", file->tenant_id),
+        /* All that lbdrift reads is in the network's tenant. */
+        .tenant_id = text_empty(file->network_tenant_id)
+                         ? setting(arena, "AZURE_TENANT_ID", file->tenant_id)
+                         : text_trim(arena, file->network_tenant_id),
         .client_id = setting(arena, "AZURE_CLIENT_ID", file->client_id),
         .client_secret = setting(arena, "AZURE_CLIENT_SECRET", file->client_secret),
         .certificate_path = setting(arena, "AZURE_CLIENT_CERTIFICATE_PATH", file->certificate_path),
@@ -60,11 +63,12 @@ static bool can_use_cli(struct arena *arena)
     return false;
 }
 
-/* What the environment asks for, then what the file does, in the controller's order. */
+/* In the controller's order, so that a side-car is who the controller is. */
 static bool choose_flow(struct arena *arena, struct azure_plan *plan, struct error *err)
 {
     const struct azure_login *login = &plan->login;
     const char *named = getenv("AZURE_TOKEN_CREDENTIALS");
+    bool by_file = !text_is_nocase(named, "EnvironmentCredential");
     const struct {
         bool applies;
         enum azure_flow flow;
@@ -72,10 +76,10 @@ static bool choose_flow(struct arena *arena, struct azure_plan *plan, struct err
         {text_is_nocase(named, "AzureCLICredential"), AZURE_BY_CLI},
         {text_is_nocase(named, "ManagedIdentityCredential"), AZURE_BY_MANAGED_IDENTITY},
         {is_set("AZURE_FEDERATED_TOKEN_FILE"), AZURE_BY_WORKLOAD_IDENTITY},
+        {by_file && login->use_workload_identity, AZURE_BY_WORKLOAD_IDENTITY},
+        {by_file && login->use_managed_identity, AZURE_BY_MANAGED_IDENTITY},
         {is_set("AZURE_CLIENT_SECRET"), AZURE_BY_SECRET},
         {is_set("AZURE_CLIENT_CERTIFICATE_PATH"), AZURE_BY_CERTIFICATE},
-        {login->use_workload_identity, AZURE_BY_WORKLOAD_IDENTITY},
-        {login->use_managed_identity, AZURE_BY_MANAGED_IDENTITY},
         {login->client_secret != NULL, AZURE_BY_SECRET},
         {login->certificate_path != NULL, AZURE_BY_CERTIFICATE},
         {can_use_cli(arena), AZURE_BY_CLI},
@@ -122,7 +126,8 @@ static bool check_tenant(struct arena *arena, const char *tenant, struct error *
     for (const char *c = tenant; c && *c; c++)
         if (!isalnum((unsigned char)*c) && (c == tenant || !strchr(".-_", *c)))
             return error_set(err, ERROR_INVALID,
-                             "AZURE_TENANT_ID or tenantId: %s is not a tenant's id or domain",
+                             "AZURE_TENANT_ID, tenantId or networkResourceTenantID: %s is not a "
+                             "tenant's id or domain",
                              text_quote(arena, tenant));
     return true;
 }

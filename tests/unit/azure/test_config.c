@@ -34,11 +34,13 @@ TEST(the_file_is_yaml_with_keys_in_any_case)
 {
     assert_true(
         parses("# a comment\r\nTenantID: t\r\nsubscriptionid: own\r\nresourcegroup: g\r\n"
+               "networkResourceTenantID: n\r\n"
                "networkResourceSubscriptionID: network\r\nloadBalancerSKU: Basic\r\n"
                "tags: a=1, b=2\r\ntagsMap: {B: x=y}\r\nuseManagedIdentityExtension: true\r\n"
                "multipleStandardLoadBalancerConfigurations: [{Name: blue}]\r\n"
                "clusterServiceLoadBalancerHealthProbeMode: Shared\r\n"));
     assert_string_equal(config.login.tenant_id, "t");
+    assert_string_equal(config.login.network_tenant_id, "n");
     assert_true(config.login.use_managed_identity);
     assert_string_equal(config.subscription, "network");
     assert_string_equal(config.sku, "basic");

@@ -21,18 +21,42 @@ static const struct azure_plan *plan(const char *environment, struct azure_login
 static const struct azure_login application = {
     .login_host = "login.invalid", .tenant_id = "t", .client_id = "c", .client_secret = "s"};
 
-TEST(the_environment_chooses_before_the_file)
+TEST(flows_go_in_the_controllers_order)
 {
     struct azure_login login = application;
     login.certificate_path = "/cert";
     assert_int_equal(plan("", login)->flow, AZURE_BY_SECRET);
-    login.use_managed_identity = true;
-    assert_int_equal(plan("", login)->flow, AZURE_BY_MANAGED_IDENTITY);
     assert_int_equal(plan("AZURE_CLIENT_CERTIFICATE_PATH=/c", login)->flow, AZURE_BY_CERTIFICATE);
     assert_string_equal(plan("AZURE_CLIENT_SECRET=new", login)->login.client_secret, "new");
+
+    login.use_managed_identity = true;
+    const char *others = "AZURE_CLIENT_ID=c AZURE_CLIENT_SECRET=x AZURE_CLIENT_CERTIFICATE_PATH=/c";
+    assert_int_equal(plan(others, login)->flow, AZURE_BY_MANAGED_IDENTITY);
+    assert_false(text_has(plan(others, login)->url, "client_id"));
     assert_int_equal(plan("AZURE_CLIENT_SECRET=x AZURE_FEDERATED_TOKEN_FILE=/t", login)->flow,
                      AZURE_BY_WORKLOAD_IDENTITY);
+
+    login.use_workload_identity = true;
+    login.federated_token_file = "/t";
+    assert_int_equal(plan(others, login)->flow, AZURE_BY_WORKLOAD_IDENTITY);
+}
+
+TEST(a_laptop_can_pass_over_the_identity_of_a_nodes_file)
+{
+    struct azure_login login = application;
+    login.use_managed_identity = true;
     assert_int_equal(plan("AZURE_TOKEN_CREDENTIALS=AzureCLICredential", login)->flow, AZURE_BY_CLI);
+    assert_int_equal(
+        plan("AZURE_TOKEN_CREDENTIALS=EnvironmentCredential AZURE_CLIENT_SECRET=x", login)->flow,
+        AZURE_BY_SECRET);
+}
+
+TEST(the_networks_tenant_beats_the_clusters)
+{
+    struct azure_login login = application;
+    login.network_tenant_id = "network";
+    assert_string_equal(plan("AZURE_TENANT_ID=u", login)->url,
+                        "https://login.invalid/network/oauth2/v2.0/token");
 }
 
 TEST(the_login_host_is_the_clouds_unless_the_environment_replaces_it)
@@ -89,7 +113,9 @@ TEST(a_refusal_loses_its_trace)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        UNIT(the_environment_chooses_before_the_file),
+        UNIT(flows_go_in_the_controllers_order),
+        UNIT(a_laptop_can_pass_over_the_identity_of_a_nodes_file),
+        UNIT(the_networks_tenant_beats_the_clusters),
         UNIT(the_login_host_is_the_clouds_unless_the_environment_replaces_it),
         UNIT(a_wrong_or_missing_setting_is_named),
         UNIT(every_form_of_expiry_is_read),
