@@ -5,6 +5,7 @@
 
 #include "events.h"
 #include "lbdrift/memory.h"
+#include "proxy.h"
 #include "trust.h"
 
 enum { CONNECT_SECONDS = 10, KEEPALIVE_SECONDS = 15, SMALLEST_UPLOAD_BUFFER = 16 << 10 };
@@ -72,33 +73,13 @@ static bool set_trust(struct loop *loop, CURL *easy, const struct http_client_op
     return true;
 }
 
-/* NO_PROXY as kubectl reads it, in libcurl's terms: that knows neither "*.suffix" nor "host:port",
- * and sees `called` in place of the host when there is a TLS server name. */
-static const char *proxy_exceptions(struct arena *arena, const struct url *url, const char *called)
-{
-    const char *setting = getenv("no_proxy");
-    struct strings entries =
-        text_split(arena, text_empty(setting) ? getenv("NO_PROXY") : setting, ", ");
-    const char *port = arena_printf(arena, ":%s", url->port);
-    for (unsigned i = 0; i < entries.count; i++) {
-        const char *entry = entries.items[i];
-        if (text_is(entry, "*"))
-            return entry;
-        if (text_starts(entry, "*."))
-            entry++;
-        if (text_ends(entry, port))
-            entry = arena_strndup(arena, entry, strlen(entry) - strlen(port));
-        entries.items[i] = text_is_nocase(entry, url->host) && called ? called : entry;
-    }
-    return strings_join(arena, entries, ",");
-}
-
 static void set_proxy(struct arena *arena, CURL *easy, const struct http_client_options *options,
                       const struct url *url)
 {
-    const char *proxy = url_is_plain_loopback(url) ? "" : options->proxy_url;
-    SET(easy, CURLOPT_PROXY, proxy);
-    SET(easy, CURLOPT_NOPROXY, proxy ? "" : proxy_exceptions(arena, url, options->tls_server_name));
+    bool direct = options->proxy_url ? text_is(url->scheme, "http") && url_is_loopback(url)
+                                     : proxy_is_bypassed(arena, url);
+    SET(easy, CURLOPT_PROXY, direct ? "" : options->proxy_url);
+    SET(easy, CURLOPT_NOPROXY, "");
 }
 
 /* libcurl has no option for the name to verify, so the URL gets that name, and the connection goes

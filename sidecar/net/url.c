@@ -46,11 +46,9 @@ bool url_parse(struct arena *arena, const char *text, struct url *url)
     return valid;
 }
 
-bool url_is_plain_loopback(const struct url *url)
+bool url_is_loopback(const struct url *url)
 {
     struct in_addr address;
-    if (!text_is(url->scheme, "http"))
-        return false;
     if (inet_pton(AF_INET, url->host, &address) == 1)
         return ntohl(address.s_addr) >> 24 == IN_LOOPBACKNET;
     return text_is(url->host, "localhost") || text_is(url->host, "[::1]");
@@ -81,7 +79,7 @@ static bool check_endpoint(struct arena *arena, const char *text, struct error *
                          text && !text_has(text, "@") ? text_quote(arena, text) : "the value");
     if (url.has_user)
         return error_set(err, ERROR_INVALID, "the URL must not hold a user name or password");
-    if (text_is(url.scheme, "http") && !url_is_plain_loopback(&url))
+    if (text_is(url.scheme, "http") && !url_is_loopback(&url))
         return error_set(err, ERROR_INVALID, "plain http is for loopback only: use https for %s",
                          text_quote(arena, url.host));
     return true;

@@ -13,6 +13,6 @@ struct url {
 };
 
 bool url_parse(struct arena *arena, const char *text, struct url *url);
-bool url_is_plain_loopback(const struct url *url);
+bool url_is_loopback(const struct url *url);
 
 #endif

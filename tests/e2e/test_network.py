@@ -48,7 +48,7 @@ class Relay(socketserver.ThreadingTCPServer):
 
 class TlsFront(Relay):
     def __init__(self, target_port: int, folder) -> None:
-        certificate = Certificate("cloud.invalid", "localhost")
+        certificate = Certificate("cloud.invalid", "cloud.localhost", "localhost")
         self.ca_file = folder / "ca.pem"
         self.ca_file.write_bytes(certificate.pem)
         (folder / "key.pem").write_bytes(certificate.key_pem)
@@ -118,9 +118,9 @@ def test_an_unknown_authority_or_another_name_is_refused(scene, front, host, kno
 def test_https_proxy_carries_what_no_proxy_does_not_name(scene, front):
     with Proxy(front.port) as proxy:
         env = {"SSL_CERT_FILE": front.ca_file, "HTTPS_PROXY": proxy.url}
-        direct = {
-            "AWS_ENDPOINT_URL": f"https://localhost:{front.port}",
-            "NO_PROXY": f"127.0.0.0/8, localhost:{front.port}",
+        direct = {  # libcurl takes such a name to loopback, but it is not exempt by itself
+            "AWS_ENDPOINT_URL": f"https://cloud.localhost:{front.port}",
+            "NO_PROXY": f"192.0.2.0/24, *.localhost:{front.port}",
         }
         assert_logged_in(scene.check(env=env | direct))
         assert proxy.asked == set()

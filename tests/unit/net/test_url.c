@@ -1,5 +1,7 @@
+#include "environment.h"
 #include "lbdrift/http.h"
 #include "lbdrift/memory.h"
+#include "net/proxy.h"
 #include "unit.h"
 
 TEST(an_origin_is_the_same_however_it_is_spelt)
@@ -44,12 +46,47 @@ TEST(a_password_is_refused_and_not_shown)
     }
 }
 
+TEST(loopback_and_what_no_proxy_names_take_no_proxy)
+{
+    static const struct {
+        const char *no_proxy, *host;
+        bool bypassed;
+    } cases[] = {
+        {"", "127.0.0.1:6443", true},
+        {"", "localhost", true},
+        {"", "[::1]", true},
+        {"", "a.example", false},
+        {"b.example,*", "192.0.2.1", true},
+        {"A.example", "api.a.example", true},
+        {"a.example", "aa.example", false},
+        {".a.example", "api.a.example", true},
+        {"*.a.example", "api.a.example", true},
+        {"a.example:443", "a.example", true},
+        {"a.example:443", "a.example:6443", false},
+        {"192.0.2.0/25", "192.0.2.127:6443", true},
+        {"192.0.2.0/25", "192.0.2.128", false},
+        {"192.0.2.1:443", "192.0.2.1", true},
+        {"2.1,::/0", "192.0.2.1", false},
+        {"2001:db8::/108", "[2001:db8::1]", true},
+        {"[2001:db8::1]:443", "[2001:db8::1]", true},
+        {"2001:db8::1:443", "[2001:db8::1]", false},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct url url;
+        environment_become(arena_printf(scratch, "NO_PROXY=%s", cases[i].no_proxy));
+        assert_true(url_parse(scratch, arena_printf(scratch, "https://%s/", cases[i].host), &url));
+        if (proxy_is_bypassed(scratch, &url) != cases[i].bypassed)
+            fail_msg("NO_PROXY=%s and %s", cases[i].no_proxy, cases[i].host);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         UNIT(an_origin_is_the_same_however_it_is_spelt),
         UNIT(plain_http_is_for_loopback_only),
         UNIT(a_password_is_refused_and_not_shown),
+        UNIT(loopback_and_what_no_proxy_names_take_no_proxy),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
