@@ -17,10 +17,14 @@ void fetcher_deliver(struct fetcher *fetcher, const struct credential *credentia
     end_fetch(fetcher);
 }
 
-static bool repeats_secret(const struct fetcher *fetcher, const char *text)
+static bool repeats_secret(const struct fetcher *fetcher, const char *reason)
 {
-    return fetcher->secret && (text_has(text, fetcher->secret) ||
-                               text_has(text, text_url_encode(fetcher->scratch, fetcher->secret)));
+    /* What is shown, and enough to know a secret that starts at its end. */
+    const char *text = arena_strndup(fetcher->scratch, reason,
+                                     strnlen(reason, MOST_REASON_BYTES + TEXT_TELLING_BYTES));
+    return fetcher->secret &&
+           (text_reveals(text, fetcher->secret) ||
+            text_reveals(text, text_url_encode(fetcher->scratch, fetcher->secret)));
 }
 
 void fetcher_fail(struct fetcher *fetcher, struct error err, const char *reason)

@@ -16,6 +16,9 @@ bool text_ends(const char *text, const char *suffix);
 bool text_ends_nocase(const char *text, const char *suffix);
 bool text_has(const char *text, const char *part);
 bool text_has_nocase(const char *text, const char *part);
+/* Whether `text` holds `secret`, or TEXT_TELLING_BYTES of it in a row, as a cut echo would. */
+enum { TEXT_TELLING_BYTES = 20 };
+bool text_reveals(const char *text, const char *secret);
 bool text_empty(const char *text);
 
 char *text_trim(struct arena *arena, const char *text);

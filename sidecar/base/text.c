@@ -55,6 +55,17 @@ bool text_has_nocase(const char *text, const char *part)
     return text && part && strcasestr(text, part);
 }
 
+bool text_reveals(const char *text, const char *secret)
+{
+    if (text_empty(text) || text_empty(secret))
+        return false;
+    size_t length = strlen(secret), run = strnlen(secret, TEXT_TELLING_BYTES);
+    for (; strnlen(text, run) == run; text++)
+        if (memmem(secret, length, text, run))
+            return true;
+    return false;
+}
+
 bool text_empty(const char *text)
 {
     return !text || !*text;

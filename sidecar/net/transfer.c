@@ -26,6 +26,7 @@ struct transfer {
     CURL *easy;
     struct attempt attempt;
     const char *host;
+    const char *token; /* that it sent; the identity may have another by the end */
     struct buffer body;
     size_t whole_lines; /* how much of `body` is lines that have ended */
     bool too_large, ended;
@@ -118,10 +119,19 @@ static enum error_kind kind_of_status(long status)
     }
 }
 
+/* A judge quotes the server, which may quote the request. */
+static void sharpen(const struct transfer *transfer, struct http_reply *reply)
+{
+    struct error plain = reply->error;
+    transfer->attempt.options->judge(transfer->attempt.request->operation, reply);
+    if (transfer->token && strlen(transfer->token) >= TEXT_TELLING_BYTES &&
+        text_reveals(reply->error.text, transfer->token))
+        error_set(&reply->error, reply->error.kind, "%s", plain.text);
+}
+
 static void judge(const struct transfer *transfer, struct http_reply *reply)
 {
     const struct http_request *request = transfer->attempt.request;
-    http_judge_fn *sharpen = transfer->attempt.options->judge;
     if (transfer->too_large) {
         error_set(&reply->error, ERROR_TOO_LARGE, "%s: %s sent %s of more than %zu bytes",
                   request->operation, transfer->host, is_stream(transfer) ? "a line" : "a reply",
@@ -134,8 +144,8 @@ static void judge(const struct transfer *transfer, struct http_reply *reply)
         error_set(&reply->error, kind_of_status(reply->status), "%s: HTTP %ld from %s%s",
                   request->operation, reply->status, transfer->host,
                   reply->status / 100 == 3 ? ": redirects are not followed" : "");
-        if (sharpen)
-            sharpen(request->operation, reply);
+        if (transfer->attempt.options->judge)
+            sharpen(transfer, reply);
     }
 }
 
@@ -263,6 +273,10 @@ static bool configure(struct transfer *transfer, struct error *err)
     if (!url_parse(transfer->arena, transfer->attempt.request->url, &url) || url.has_user)
         return error_set(err, ERROR_INVALID, "the URL is not valid");
     transfer->host = url.authority;
+    const struct credential *credential = transfer->attempt.credential;
+    if (credential)
+        transfer->token = arena_strdup(
+            transfer->arena, credential->bearer ? credential->bearer : credential->session_token);
     curl_easy_setopt(easy, CURLOPT_PRIVATE, transfer);
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->detail);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);

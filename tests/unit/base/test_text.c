@@ -76,6 +76,16 @@ TEST(formatting_has_no_length_limit)
     assert_int_equal(strlen(buffer_finish(&buffer, scratch)), 10000);
 }
 
+TEST(a_secret_shows_whole_or_in_a_long_piece)
+{
+    const char *secret = "abcdefghijklmnopqrstuvwxyz";
+    assert_true(text_reveals("got hunter2", "hunter2"));
+    assert_false(text_reveals("got hunter", "hunter2"));
+    assert_true(text_reveals("got bcdefghijklmnopqrstu", secret));
+    assert_false(text_reveals("got bcdefghijklmnopqrst.", secret));
+    assert_false(text_reveals("got nothing", ""));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -88,6 +98,7 @@ int main(void)
         UNIT(a_number_is_whole_and_alone),
         UNIT(a_list_is_trimmed_and_has_no_empty_items),
         UNIT(formatting_has_no_length_limit),
+        UNIT(a_secret_shows_whole_or_in_a_long_piece),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,5 @@
 #include "lbdrift/clock.h"
+#include "lbdrift/memory.h"
 #include "peer.h"
 
 /* Hands out "token-1", "token-2" and so on. */
@@ -132,6 +133,31 @@ TEST(a_token_cannot_add_a_header)
     assert_int_equal(issuer->peer->requests.count, 0);
 }
 
+static void quote_server(const char *operation, struct http_reply *reply)
+{
+    error_set(&reply->error, ERROR_DENIED, "%s: %s", operation, reply->body);
+}
+
+TEST(a_refusal_that_repeats_part_of_the_token_is_not_quoted)
+{
+    const char *token = "abcdefghijklmnopqrstuvwxyz0123456789";
+    const struct credential credentials[] = {{.bearer = token}, {.session_token = token}};
+    struct issuer *issuer = issuer_new(200, 200);
+    issuer->client = test_client(
+        (struct http_client_options){.identity = issuer->identity, .judge = quote_server});
+    for (size_t i = 0; i < COUNT_OF(credentials); i++) {
+        identity_deliver(issuer->identity, &credentials[i]);
+        issuer->peer = peer_new();
+        peer_script(issuer->peer, 400, "", "not today");
+        peer_script(issuer->peer, 400, "", "bad header: defghijklmnopqrstuvwxyz...");
+        assert_string_equal(ask(issuer).error.text, "read things: not today");
+        struct error err = ask(issuer).error;
+        assert_int_equal(err.kind, ERROR_DENIED);
+        assert_mentions(err.text, "HTTP 400");
+        assert_false(text_has(err.text, "defgh"));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -142,6 +168,7 @@ int main(void)
         LOOP_UNIT(the_old_credential_serves_while_a_renewal_is_slow_or_fails),
         LOOP_UNIT(a_credential_that_looks_expired_is_tried_and_soon_renewed),
         LOOP_UNIT(a_token_cannot_add_a_header),
+        LOOP_UNIT(a_refusal_that_repeats_part_of_the_token_is_not_quoted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
