@@ -76,8 +76,9 @@ static bool set_trust(struct loop *loop, CURL *easy, const struct http_client_op
 static void set_proxy(struct arena *arena, CURL *easy, const struct http_client_options *options,
                       const struct url *url)
 {
+    const char *no_proxy = getenv(text_empty(getenv("no_proxy")) ? "NO_PROXY" : "no_proxy");
     bool direct = options->proxy_url ? text_is(url->scheme, "http") && url_is_loopback(url)
-                                     : proxy_is_bypassed(arena, url);
+                                     : proxy_is_bypassed(arena, no_proxy, url);
     SET(easy, CURLOPT_PROXY, direct ? "" : options->proxy_url);
     SET(easy, CURLOPT_NOPROXY, "");
 }

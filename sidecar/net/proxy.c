@@ -1,6 +1,5 @@
 #include "proxy.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "lbdrift/ranges.h"
@@ -31,11 +30,9 @@ static bool covers(struct arena *arena, const char *entry, const struct url *url
            text_ends_nocase(url->host, arena_printf(arena, ".%s", entry));
 }
 
-bool proxy_is_bypassed(struct arena *arena, const struct url *url)
+bool proxy_is_bypassed(struct arena *arena, const char *no_proxy, const struct url *url)
 {
-    const char *setting = getenv("no_proxy");
-    struct strings entries =
-        text_split(arena, text_empty(setting) ? getenv("NO_PROXY") : setting, ", ");
+    struct strings entries = text_split(arena, no_proxy, ", ");
     for (unsigned i = 0; i < entries.count; i++)
         if (text_is(entries.items[i], "*") || covers(arena, entries.items[i], url))
             return true;

@@ -1,4 +1,3 @@
-#include "environment.h"
 #include "lbdrift/http.h"
 #include "lbdrift/memory.h"
 #include "net/proxy.h"
@@ -73,9 +72,8 @@ TEST(loopback_and_what_no_proxy_names_take_no_proxy)
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct url url;
-        environment_become(arena_printf(scratch, "NO_PROXY=%s", cases[i].no_proxy));
         assert_true(url_parse(scratch, arena_printf(scratch, "https://%s/", cases[i].host), &url));
-        if (proxy_is_bypassed(scratch, &url) != cases[i].bypassed)
+        if (proxy_is_bypassed(scratch, cases[i].no_proxy, &url) != cases[i].bypassed)
             fail_msg("NO_PROXY=%s and %s", cases[i].no_proxy, cases[i].host);
     }
 }
