@@ -30,8 +30,13 @@ static bool parse_token(struct arena *arena, const char *text, size_t length,
 
 static void on_reply(void *user, const struct http_reply *reply)
 {
-    struct fetcher *fetcher = &((struct source *)user)->fetcher;
-    if (reply->error.kind)
+    struct source *source = user;
+    struct fetcher *fetcher = &source->fetcher;
+    if (reply->status == 0 && source->plan.flow == AZURE_BY_MANAGED_IDENTITY)
+        fetcher_fail(fetcher, reply->error,
+                     "outside Azure, set AZURE_TOKEN_CREDENTIALS to AzureCLICredential or "
+                     "EnvironmentCredential");
+    else if (reply->error.kind)
         fetcher_fail(fetcher, reply->error,
                      azure_token_refusal(fetcher->scratch, reply->body, reply->length));
     else

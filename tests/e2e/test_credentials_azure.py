@@ -25,6 +25,7 @@ from logins import (
 )
 from program import tool
 from replay_azure import CLIENT_ID, TENANT, json_reply
+from sealed import refusing_url
 
 AUDIENCE = "https://management.core.windows.net"
 TOKEN_PATH = f"/{TENANT}/oauth2/v2.0/token"
@@ -145,6 +146,12 @@ def test_managed_identity_is_asked_for_by_its_kind_of_id(scene, gate, identity, 
         flags = config(scene, useManagedIdentityExtension=True, userAssignedIdentityID=identity)
         env = {"AZURE_POD_IDENTITY_AUTHORITY_HOST": server.url}
         assert_logged_in(scene.check(*flags, env=env))
+
+
+def test_a_nodes_file_on_a_laptop_names_the_way_out(scene):
+    flags = config(scene, useManagedIdentityExtension=True)
+    env = {"AZURE_POD_IDENTITY_AUTHORITY_HOST": refusing_url()}
+    assert_refused(scene.check(*flags, env=env), "managed identity", "AZURE_TOKEN_CREDENTIALS")
 
 
 def verify_assertion(assertion: str, certificate: Certificate, url: str) -> None:
