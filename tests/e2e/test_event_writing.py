@@ -116,6 +116,16 @@ def test_denied_events_of_a_deleted_service_do_not_pile_up(stage, under_way):
             sidecar.wait_for(lambda: sidecar.value("lbdrift_events_backlog") == 1, "one Event")
 
 
+def test_the_denied_event_of_an_orphan_goes_with_it(stage):
+    scene = stage("aws/orphan-after-change-to-cluster-ip")
+    with Relay(scene.cluster) as relay:
+        relay.fault = lambda request: DENIAL if request.writes("events") else None
+        with start(scene, "--kubeconfig", relay.kubeconfig) as sidecar:
+            sidecar.wait_for(lambda: sidecar.value("lbdrift_events_backlog") == 1, "its Event")
+            scene.cloud.state = scene.cloud.state | {"elbv2": []}
+            sidecar.wait_for(lambda: sidecar.value("lbdrift_events_backlog") == 0, "no backlog")
+
+
 def test_a_terminating_namespace_is_no_fault_of_rights(stage):
     scene = stage(in_namespace(three_services(), DRIFTED, "leaving"))
     namespace = scene.cluster.call("DELETE", "/api/v1/namespaces/leaving")
