@@ -30,7 +30,7 @@ static bool repeats_secret(const struct fetcher *fetcher, const char *reason)
 void fetcher_fail(struct fetcher *fetcher, struct error err, const char *reason)
 {
     struct error told = err;
-    if (!text_empty(reason) && !repeats_secret(fetcher, reason))
+    if (reason && *reason && !repeats_secret(fetcher, reason))
         error_set(&told, err.kind, "%s: %s", err.text,
                   text_printable(fetcher->scratch, reason, MOST_REASON_BYTES));
     error_wrap(&told, "%s", fetcher->label);

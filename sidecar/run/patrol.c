@@ -46,8 +46,9 @@ static void service_changed(void *user, const struct service *before, const stru
 {
     struct patrol *patrol = user;
     struct subject *subject = before ? map_remove(&patrol->subjects, before->uid) : NULL;
-    if (!after) {
+    if (before && !after)
         event_writer_forget(patrol->voice.writer, before->uid);
+    if (!after) {
         subject_free(subject);
         return;
     }
