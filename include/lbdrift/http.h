@@ -62,7 +62,7 @@ struct http_client;
 struct http_client *http_client_new(struct loop *loop, const struct http_client_options *options);
 void http_client_free(struct http_client *client);
 
-/* Who goes first when a quota is short. Paced requests leave half of the burst to the others. */
+/* Who goes first when a quota is short. Each leaves a part of the burst to those before it. */
 enum http_priority { HTTP_URGENT, HTTP_ROUTINE, HTTP_PACED };
 
 /* The requests of one job. A callback may free or cancel its own group. */

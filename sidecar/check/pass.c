@@ -146,7 +146,7 @@ static void fill_lane(struct lane *lane)
     round->next += lane->batch.count;
     lane->inspection = inspection_start(
         round->pass->sweep, lane->batch,
-        (struct inspection_plan){round->fresh, HTTP_ROUTINE, batch_inspected, lane});
+        (struct inspection_plan){round->fresh, HTTP_URGENT, batch_inspected, lane});
 }
 
 static void batch_inspected(struct inspection *inspection)

@@ -5,7 +5,11 @@
 
 #include "lbdrift/memory.h"
 
-enum { BURST_SECONDS = 10, USUAL_PARALLEL = 16, URGENT_RESERVE = 4 };
+enum { BURST_SECONDS = 10, USUAL_PARALLEL = 16, URGENT_RESERVE = 4, PACED_TOGETHER = 3 };
+
+/* Of the burst. At the default rate, an inventory still leaves room for one Service's read. */
+static const double kept_for_others[] = {
+    [HTTP_URGENT] = 0, [HTTP_ROUTINE] = 0.4, [HTTP_PACED] = 0.6};
 
 struct quota {
     double per_second, burst;
@@ -50,11 +54,14 @@ double quota_take(struct quota *quota, enum http_priority priority, double now)
         fmin(quota->tokens + (now - quota->counted_at) * quota->per_second, quota->burst);
     quota->counted_at = now;
 
-    double needed = priority == HTTP_PACED ? fmin(1 + quota->burst / 2, quota->burst) : 1;
-    if (quota->tokens < needed)
-        return (needed - quota->tokens) / quota->per_second;
-    quota->tokens--;
-    return 0;
+    double needed = fmin(1 + quota->burst * kept_for_others[priority], quota->burst);
+    if (quota->tokens >= needed) {
+        quota->tokens--;
+        return 0;
+    }
+    /* Paced requests go a few together, as waking costs more than a call. */
+    double enough = fmin(needed + (priority == HTTP_PACED ? PACED_TOGETHER - 1 : 0), quota->burst);
+    return (enough - quota->tokens) / quota->per_second;
 }
 
 void quota_hold(struct quota *quota, double until)

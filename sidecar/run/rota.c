@@ -12,7 +12,7 @@
 enum { FEW = 8 };
 
 /* Each holds one visit at a time. */
-enum lane { QUICK_1, QUICK_2, QUICK_3, BULK, PACED, LANES };
+enum lane { QUICK_1, QUICK_2, QUICK_3, DOUBTS, BULK, PACED, LANES };
 
 struct rota {
     struct patrol *patrol;
@@ -93,15 +93,15 @@ static void visit_over(void *user, struct visit *visit)
 }
 
 /* Sends as many of `subjects` as make a batch, if the lane is free, and takes them off the list. */
-static void dispatch(struct rota *rota, enum lane lane, struct subjects *subjects)
+static void dispatch(struct rota *rota, enum lane lane, enum http_priority priority,
+                     struct subjects *subjects)
 {
     if (rota->visits[lane] || !subjects->count)
         return;
     unsigned most = rota->patrol->sweep->provider->batch_size;
     unsigned count = subjects->count < most ? subjects->count : most;
     qsort(subjects->items, subjects->count, sizeof *subjects->items, longest_unread_first);
-    struct visit_plan plan = {lane != PACED, lane < BULK ? HTTP_URGENT : HTTP_PACED, visit_over,
-                              rota};
+    struct visit_plan plan = {lane != PACED, priority, visit_over, rota};
     rota->visits[lane] = visit_start(rota->patrol, subjects->items, count, plan);
     subjects->items += count;
     subjects->count -= count;
@@ -121,15 +121,15 @@ static void plan_reads(void *user)
     for (size_t cursor = 0; (subject = map_next(&patrol->subjects, &cursor));)
         consider(patrol, arena, &agenda, subject, now);
 
-    for (enum lane lane = QUICK_1; lane < BULK && agenda.changed.count <= FEW; lane++)
-        dispatch(rota, lane, &agenda.changed);
+    for (enum lane lane = QUICK_1; lane <= QUICK_3 && agenda.changed.count <= FEW; lane++)
+        dispatch(rota, lane, HTTP_URGENT, &agenda.changed);
     if (agenda.doubtful.count <= FEW)
-        dispatch(rota, QUICK_3, &agenda.doubtful);
-    dispatch(rota, BULK, &agenda.changed);
+        dispatch(rota, DOUBTS, HTTP_ROUTINE, &agenda.doubtful);
+    dispatch(rota, BULK, HTTP_PACED, &agenda.changed);
     if (agenda.doubtful.count > FEW)
-        dispatch(rota, BULK, &agenda.doubtful);
+        dispatch(rota, BULK, HTTP_PACED, &agenda.doubtful);
     if (!rota->visits[BULK] && agenda.stale_is_due)
-        dispatch(rota, PACED, &agenda.stale);
+        dispatch(rota, PACED, HTTP_PACED, &agenda.stale);
     wake_at(rota, agenda.next_at);
     arena_free(arena);
 }

@@ -57,11 +57,21 @@ static void try_later(const struct visit *visit, struct subject *subject)
     subject->is_urgent = false;
 }
 
+/* An edit that came after a finding may be its fix. One that brought the finding is not. */
+static bool may_be_mended(const struct subject *subject)
+{
+    for (unsigned i = 0; i < subject->ledger.count; i++) {
+        const struct belief *belief = &subject->ledger.beliefs[i];
+        if (belief->confirmed && belief->suspected_since < subject->changed_at)
+            return true;
+    }
+    return false;
+}
+
 static void plan_follow_up(const struct visit *visit, struct subject *subject)
 {
     double now = clock_steady(), period = fmax(visit->patrol->voice.grace, FOLLOW_UP_PERIOD);
-    if (subject->changed_at > 0 && now - subject->changed_at < period &&
-        ledger_has_confirmed(&subject->ledger))
+    if (subject->changed_at > 0 && now - subject->changed_at < period && may_be_mended(subject))
         subject->due_at = fmin(subject->due_at, now + FOLLOW_UP);
 }
 

@@ -2,7 +2,8 @@
 
 #include "lbdrift/memory.h"
 
-enum { RUN_PARALLEL = 4 };
+/* Urgent requests, which all of `check`'s are, get four more. */
+enum { RUN_PARALLEL = 4, CHECK_PARALLEL = 12 };
 
 bool site_open(struct site *site, const struct options *options, struct error *err)
 {
@@ -10,8 +11,8 @@ bool site_open(struct site *site, const struct options *options, struct error *e
     memory_release_startup_pages();
     site->quota = quota_new(site->loop, options->cloud_qps);
     /* `run` is in no hurry, and is judged by its memory. */
-    if (options->command == COMMAND_RUN)
-        quota_limit_parallel(site->quota, RUN_PARALLEL);
+    quota_limit_parallel(site->quota,
+                         options->command == COMMAND_RUN ? RUN_PARALLEL : CHECK_PARALLEL);
     if (!options->manifests.count)
         return true;
     site->manifests = manifests_load(options->manifests, err);

@@ -21,7 +21,9 @@ static struct step *step_begin(struct sweep *sweep, sweep_done_fn *done, void *u
     struct arena *arena = arena_new();
     struct step *step = sweep->step = ARENA_NEW(arena, struct step);
     step->arena = arena;
-    step->group = http_group_new(sweep->site->loop, HTTP_ROUTINE);
+    /* Only in `run` is there anyone to leave a part of the quota to. */
+    bool shares = sweep->site->options->command == COMMAND_RUN;
+    step->group = http_group_new(sweep->site->loop, shares ? HTTP_ROUTINE : HTTP_URGENT);
     step->done = done;
     step->user = user;
     step->began_at = clock_steady();

@@ -51,7 +51,7 @@ def parse_options() -> argparse.Namespace:
     add("--binary", type=Path, help="default: build build-release/lbdrift")
     add("--services", type=int, default=5000, help="at least 100; default: %(default)s")
     add("--idle", type=int, default=120, metavar="SECONDS", help="default: %(default)s")
-    add("--changes", type=int, default=25, help="3 s apart; default: %(default)s")
+    add("--changes", type=int, default=25, help="5 s apart; default: %(default)s")
     add("--updates", type=int, default=100_000, help="of the soak; default: %(default)s")
     add("--passes", type=int, default=1000, help="of the soak; default: %(default)s")
     add("--hold", action="store_true", help="measure nothing: keep one world up, for a profiler")

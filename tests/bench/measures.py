@@ -202,7 +202,7 @@ def change(world: World, options):
     with world.running("--grace 0s --details-interval 1s") as sidecar:
         sidecar.wait_for(lambda: sidecar.value(SWEPT), "the first inventory", PATIENCE)
         for name in names:
-            time.sleep(3)
+            time.sleep(5)  # a read takes seven calls, which the default rate allows every 3.5 s
             start, before = time.monotonic(), world.cloud.call_count
             world.cluster.annotate(name, {SCHEME: "internet-facing"})
             while not sidecar.events(name, "LoadBalancerDrift"):

@@ -10,14 +10,16 @@ static unsigned take_all(struct quota *quota, enum http_priority priority, doubl
     return taken;
 }
 
-TEST(the_burst_is_ten_seconds_and_paced_requests_leave_half)
+TEST(the_burst_is_ten_seconds_and_each_priority_leaves_some_to_the_higher)
 {
     struct quota *quota = quota_new(NULL, 2);
-    assert_int_equal(take_all(quota, HTTP_PACED, 100), 10);
-    assert_int_equal(take_all(quota, HTTP_URGENT, 100), 10);
-    assert_float_equal(quota_take(quota, HTTP_ROUTINE, 100), 0.5, 1e-6);
-    assert_int_equal(take_all(quota, HTTP_ROUTINE, 103), 6);
-    assert_int_equal(take_all(quota, HTTP_ROUTINE, 9999), 20);
+    assert_int_equal(take_all(quota, HTTP_PACED, 100), 8);
+    assert_float_equal(quota_take(quota, HTTP_PACED, 100), 1.5, 1e-6);
+    assert_int_equal(take_all(quota, HTTP_ROUTINE, 100), 4);
+    assert_int_equal(take_all(quota, HTTP_URGENT, 100), 8);
+    assert_float_equal(quota_take(quota, HTTP_URGENT, 100), 0.5, 1e-6);
+    assert_int_equal(take_all(quota, HTTP_URGENT, 103), 6);
+    assert_int_equal(take_all(quota, HTTP_URGENT, 9999), 20);
     quota_free(quota);
 }
 
@@ -69,7 +71,7 @@ TEST(backoff_doubles_up_to_its_limit_with_jitter)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        UNIT(the_burst_is_ten_seconds_and_paced_requests_leave_half),
+        UNIT(the_burst_is_ten_seconds_and_each_priority_leaves_some_to_the_higher),
         UNIT(a_tiny_quota_still_serves_paced_requests),
         UNIT(a_shorter_hold_does_not_lift_a_longer_one),
         UNIT(a_hanging_server_is_given_up_within_a_minute),
