@@ -2,6 +2,7 @@
 #include "drift/request.h"
 
 #include "drift/catalogue.h"
+#include "drift/key_memo.h"
 #include "drift/split_key.h"
 
 /* Suggestions cost a search of the table, and a finding shows only the first few. */
@@ -244,6 +245,8 @@ struct request *request_read(struct arena *arena, const struct catalogue *catalo
     struct pairs misplaced = {0};
     for (unsigned i = 0; i < service->annotations.count; i++) {
         struct pair pair = service->annotations.items[i];
+        if (!key_is_for_a_controller(catalogue, pair.key))
+            continue;
         if (catalogue_find(catalogue, pair.key))
             read_known(&reader, &(struct entry){pair, IN_ANNOTATIONS, pair.key}, pair.key);
         else
@@ -253,7 +256,8 @@ struct request *request_read(struct arena *arena, const struct catalogue *catalo
         read_misplaced(&reader, misplaced.items[i]);
     for (unsigned i = 0; i < service->labels.count; i++) {
         struct pair pair = service->labels.items[i];
-        read_entry(&reader, &(struct entry){pair, IN_LABELS, pair.key});
+        if (key_is_for_a_controller(catalogue, pair.key))
+            read_entry(&reader, &(struct entry){pair, IN_LABELS, pair.key});
     }
     for (unsigned i = 0; i < lost.count; i++) {
         const struct lost_annotation *one = &lost.items[i];

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "kube/key_memo.h"
+#include "drift/key_memo.h"
 #include "lbdrift/clock.h"
 
 #define LAST_APPLIED "kubectl.kubernetes.io/last-applied-configuration"

@@ -1,7 +1,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "kube/key_memo.h"
+#include "drift/key_memo.h"
 #include "kube/service_record.h"
 #include "lbdrift/clock.h"
 #include "lbdrift/memory.h"

@@ -1,7 +1,7 @@
 /* Searching a catalogue for a misspelling costs more than parsing a whole Service, and a cluster
  * uses the same few keys over and over. So a bounded number of answers is remembered. */
-#ifndef LBDRIFT_KUBE_KEY_MEMO_H
-#define LBDRIFT_KUBE_KEY_MEMO_H
+#ifndef LBDRIFT_DRIFT_KEY_MEMO_H
+#define LBDRIFT_DRIFT_KEY_MEMO_H
 
 #include "lbdrift/annotation.h"
 

@@ -1,4 +1,4 @@
-#include "kube/key_memo.h"
+#include "drift/key_memo.h"
 
 #include "lbdrift/map.h"
 
