@@ -30,6 +30,8 @@ from world import SCHEME, World
 UNPACED = "--grace 0s --cloud-qps 1000"
 SWEPT = "lbdrift_last_sweep_success_timestamp_seconds"
 OLDEST = "lbdrift_oldest_details_timestamp_seconds"
+# lbdrift keeps this one, so each update replaces a record and has its load balancer read.
+HOSTNAME = "external-dns.alpha.kubernetes.io/hostname"
 REPEATS = 3
 PATIENCE = 600
 
@@ -274,7 +276,7 @@ def soak(world: World, options):
         for number in numbers:
             if not abandoned.is_set():
                 name = world.names[number % len(world.names)]
-                world.cluster.annotate(name, {"example.com/revision": str(number)})
+                world.cluster.annotate(name, {HOSTNAME: f"r{number}.example.com"})
 
     abandoned = threading.Event()
     flags = "--grace 0s --cloud-qps 10000 --interval 100ms --details-interval 100ms"
