@@ -17,7 +17,7 @@ enum {
     READABLE_COLUMN = 22,
     /* Off a terminal, these keep one long cell from stretching every row. */
     WIDEST_PADDING = 72,
-    WIDTH_OFF_A_TERMINAL = 140,
+    WIDEST_SHARED_PADDING = 128, /* has room for a host name or an ARN */
 };
 
 struct page page_open(FILE *out)
@@ -235,9 +235,9 @@ static const char *cell_text(struct page *page, struct cell cell)
 
 static size_t widest_measured(const struct page *page, unsigned share)
 {
-    if (share)
-        return (page->width ? page->width : WIDTH_OFF_A_TERMINAL) * share / 100;
-    return page->width ? SIZE_MAX : WIDEST_PADDING;
+    if (!page->width)
+        return share ? WIDEST_SHARED_PADDING : WIDEST_PADDING;
+    return share ? page->width * share / 100 : SIZE_MAX;
 }
 
 void table_measure(struct page *page, struct table *table, const struct cell *cells)
