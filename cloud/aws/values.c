@@ -16,17 +16,9 @@ static const char *plain_word(struct arena *arena, const char *text)
     return text_lower(arena, plain_text(arena, text));
 }
 
-static bool is_among(const char *word, const char *const *words)
-{
-    for (; *words; words++)
-        if (text_is(word, *words))
-            return true;
-    return false;
-}
-
 static bool means_public(const char *word)
 {
-    return is_among(word, CHOICES("public", "external", "internet", "internet-facing"));
+    return text_among(word, CHOICES("public", "external", "internet", "internet-facing"));
 }
 
 READER(read_type)
@@ -35,9 +27,9 @@ READER(read_type)
 
     if (!*text)
         return as_if_absent;
-    if (is_among(word, CHOICES("network", "nlb-instance")))
+    if (text_among(word, CHOICES("network", "nlb-instance")))
         return (struct reading){"nlb"};
-    if (is_among(word, CHOICES("classic", "elb", "clb")))
+    if (text_among(word, CHOICES("classic", "elb", "clb")))
         return (struct reading){.why = "knows no such type; a classic one needs no annotation"};
     return syntax_read_choice(arena, syntax, text);
 }
@@ -123,7 +115,7 @@ READER(read_emit_interval)
 {
     struct reading reading = read_optional_integer(arena, syntax, text);
 
-    reading.accepted &= is_among(reading.meant, CHOICES("", "5", "60"));
+    reading.accepted &= text_among(reading.meant, CHOICES("", "5", "60"));
     return reading;
 }
 const struct syntax aws_syntax_emit_interval = {read_emit_interval, "5 or 60 (minutes)", .least = 5,
@@ -133,7 +125,7 @@ READER(read_star)
 {
     const char *word = plain_word(arena, text), *truth = plain_bool(arena, text);
 
-    if (text_is(truth, "true") || is_among(word, CHOICES("*", "all", "v1", "v2")))
+    if (text_is(truth, "true") || text_among(word, CHOICES("*", "all", "v1", "v2")))
         return (struct reading){"*", text_is(text, "*")};
     return (struct reading){*word ? truth : ""};
 }

@@ -165,15 +165,10 @@ static void *(*const takers[ARM_TYPES])(const struct envelope *, struct error *)
     [ARM_LINK] = take_link,
 };
 
-static void delete_tree(void *tree)
-{
-    cJSON_Delete(tree);
-}
-
 static const cJSON *parse_into(struct arena *arena, struct slice value, struct error *err)
 {
     cJSON *tree = slice_parse(value, err);
-    arena_on_free(arena, delete_tree, tree);
+    json_delete_with(arena, tree);
     return tree;
 }
 

@@ -117,11 +117,6 @@ static bool take_rule(void *user, const char *name, const cJSON *properties)
     return take_lists(building, properties, rule);
 }
 
-static void free_map(void *map)
-{
-    map_free(map);
-}
-
 void *azure_firewall_take(const struct envelope *envelope, struct error *err)
 {
     struct slice_member members[] = {{"provisioningState"}, {"securityRules"}, {NULL}};
@@ -137,7 +132,7 @@ void *azure_firewall_take(const struct envelope *envelope, struct error *err)
     firewall->of_a_cluster = text_starts_nocase(firewall->target.name, "aks-agentpool-");
     firewall->updating = azure_state_unsettled(members[0].value);
     firewall->rules_by_address = ARENA_NEW(view->arena, struct map);
-    arena_on_free(view->arena, free_map, firewall->rules_by_address);
+    map_free_with(view->arena, firewall->rules_by_address);
     if (!azure_each_part(members[1], take_rule,
                          &(struct building){view, envelope->scratch, firewall}, err))
         return NULL;

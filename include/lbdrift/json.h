@@ -12,6 +12,9 @@
  * U+FFFD rather than end its string. The caller deletes the tree. */
 cJSON *json_parse(const char *text, size_t length, struct error *err);
 
+/* Has the tree deleted when the arena is freed. Accepts NULL. */
+void json_delete_with(struct arena *arena, cJSON *tree);
+
 /* Case matters. */
 const cJSON *json_get(const cJSON *object, const char *key);
 /* Follows a path such as "spec.ports"; its keys cannot hold dots. */

@@ -5,6 +5,8 @@
 
 #include <stddef.h>
 
+#include "lbdrift/arena.h"
+
 struct map {
     struct map_slot *slots;
     size_t count, capacity;
@@ -18,5 +20,7 @@ void *map_remove(struct map *map, const char *key);
 /* The next value in no order, or NULL. Start with `*cursor` 0; add and remove nothing meanwhile. */
 void *map_next(const struct map *map, size_t *cursor);
 void map_free(struct map *map);
+/* Has it freed when the arena is. The map must stay where it is until then. */
+void map_free_with(struct arena *arena, struct map *map);
 
 #endif

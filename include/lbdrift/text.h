@@ -20,6 +20,8 @@ bool text_has_nocase(const char *text, const char *part);
 enum { TEXT_TELLING_BYTES = 20 };
 bool text_reveals(const char *text, const char *secret);
 bool text_empty(const char *text);
+/* `words` ends in NULL. */
+bool text_among(const char *text, const char *const *words);
 
 char *text_trim(struct arena *arena, const char *text);
 char *text_lower(struct arena *arena, const char *text);

@@ -47,6 +47,16 @@ cJSON *json_parse(const char *text, size_t length, struct error *err)
     return tree;
 }
 
+static void delete_tree(void *tree)
+{
+    cJSON_Delete(tree);
+}
+
+void json_delete_with(struct arena *arena, cJSON *tree)
+{
+    arena_on_free(arena, delete_tree, tree);
+}
+
 static const cJSON *member(const cJSON *object, const char *key, size_t length)
 {
     JSON_EACH (item, cJSON_IsObject(object) ? object : NULL)

@@ -86,3 +86,13 @@ void map_free(struct map *map)
     free(map->slots);
     *map = (struct map){0};
 }
+
+static void free_map(void *map)
+{
+    map_free(map);
+}
+
+void map_free_with(struct arena *arena, struct map *map)
+{
+    arena_on_free(arena, free_map, map);
+}

@@ -71,6 +71,14 @@ bool text_empty(const char *text)
     return !text || !*text;
 }
 
+bool text_among(const char *text, const char *const *words)
+{
+    for (; *words; words++)
+        if (text_is(text, *words))
+            return true;
+    return false;
+}
+
 char *text_trim(struct arena *arena, const char *text)
 {
     if (!text)

@@ -4,15 +4,6 @@
 
 #include "lbdrift/annotation.h"
 
-static bool is_among(const char *text, const char *const *words,
-                     bool (*same)(const char *, const char *))
-{
-    for (; *words; words++)
-        if (same(text, *words))
-            return true;
-    return false;
-}
-
 const char *plain_text(struct arena *arena, const char *text)
 {
     static const char *const wrappers[] = {" ",      "\t",     "\r",     "\n",     "\"",
@@ -37,10 +28,10 @@ const char *plain_bool(struct arena *arena, const char *text)
 {
     static const char *const yes[] = {"true", "t", "yes", "y", "on", "enabled", "1", NULL};
     static const char *const no[] = {"false", "f", "no", "n", "off", "disabled", "0", NULL};
-    const char *plain = plain_text(arena, text);
-    if (is_among(plain, yes, text_is_nocase))
+    const char *plain = text_lower(arena, plain_text(arena, text));
+    if (text_among(plain, yes))
         return "true";
-    return is_among(plain, no, text_is_nocase) ? "false" : NULL;
+    return text_among(plain, no) ? "false" : NULL;
 }
 
 static struct reading read_text(struct arena *arena, const struct syntax *syntax, const char *text)
@@ -55,7 +46,7 @@ static struct reading read_go_bool(struct arena *arena, const struct syntax *syn
     static const char *const accepted[] = {"1", "t", "T",     "true",  "TRUE",  "True", "0",
                                            "f", "F", "false", "FALSE", "False", NULL};
     (void)syntax;
-    return (struct reading){plain_bool(arena, text), is_among(text, accepted, text_is)};
+    return (struct reading){plain_bool(arena, text), text_among(text, accepted)};
 }
 
 const struct syntax syntax_text = {.read = read_text, .doc = "text"};
@@ -64,7 +55,7 @@ const struct syntax syntax_go_bool = {.read = read_go_bool, .doc = "true or fals
 struct reading syntax_read_choice(struct arena *arena, const struct syntax *syntax,
                                   const char *text)
 {
-    if (is_among(text, syntax->choices, text_is))
+    if (text_among(text, syntax->choices))
         return (struct reading){.meant = text, .accepted = true};
     const char *plain = plain_text(arena, text), *meant = NULL;
     unsigned best = UINT_MAX;

@@ -125,14 +125,9 @@ void calls_run(struct calls *calls)
         calls->idle(calls->user);
 }
 
-static void free_map(void *map)
-{
-    map_free(map);
-}
-
 struct map *calls_map(struct calls *calls)
 {
     struct map *map = ARENA_NEW(calls->arena, struct map);
-    arena_on_free(calls->arena, free_map, map);
+    map_free_with(calls->arena, map);
     return map;
 }

@@ -322,11 +322,6 @@ const char *kubeconfigs_current_context(struct arena *arena, struct kubeconfigs 
     return NULL;
 }
 
-static void delete_tree(void *tree)
-{
-    cJSON_Delete(tree);
-}
-
 bool kubeconfigs_add(struct arena *arena, struct kubeconfigs *files, const char *path,
                      const char *text, struct error *err)
 {
@@ -335,7 +330,7 @@ bool kubeconfigs_add(struct arena *arena, struct kubeconfigs *files, const char 
 
     if (!root)
         return false;
-    arena_on_free(arena, delete_tree, root);
+    json_delete_with(arena, root);
     if (cJSON_IsNull(root))
         return true;
     if (!cJSON_IsObject(root))
