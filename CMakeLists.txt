@@ -46,12 +46,14 @@ if(LBDRIFT_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
-# Only sidecar/ has its own folder on the include path, so cloud/ can reach nothing but the contracts.
+# sidecar/ and cloud/ each have their own folder on the include path, and share only include/.
 file(GLOB_RECURSE CLOUD_SOURCES CONFIGURE_DEPENDS cloud/*.c)
 file(GLOB_RECURSE SIDECAR_SOURCES CONFIGURE_DEPENDS sidecar/*.c)
 list(FILTER SIDECAR_SOURCES EXCLUDE REGEX "sidecar/main\\.c$")
 set_source_files_properties(${SIDECAR_SOURCES} sidecar/main.c
                             PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/sidecar)
+set_source_files_properties(${CLOUD_SOURCES}
+                            PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/cloud)
 
 add_library(lbdrift_core STATIC ${SIDECAR_SOURCES} ${CLOUD_SOURCES})
 target_include_directories(lbdrift_core PUBLIC include)

@@ -1,7 +1,7 @@
 #ifndef LBDRIFT_COMMANDS_H
 #define LBDRIFT_COMMANDS_H
 
-#include "options.h"
+#include "options/options.h"
 
 enum exit_code command_run(const struct options *options);
 /* `check` and `explain`. */

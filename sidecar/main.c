@@ -30,7 +30,7 @@ int main(int count, char **words)
 
     enum options_outcome outcome = options_parse(arena, count, words, &options, &err);
     if (outcome == OPTIONS_WRONG) {
-        log_say(LOG_ERROR, "%s", err.text);
+        log_message(LOG_ERROR, "%s", err.text);
         code = EXIT_TROUBLE;
     } else if (outcome == OPTIONS_READY) {
         code = dispatch(&options);
@@ -40,7 +40,7 @@ int main(int count, char **words)
     /* A pipeline must not take half a report for a clean one. */
     if (fflush(stdout) != 0 || ferror(stdout)) {
         if (errno != EPIPE)
-            log_say(LOG_ERROR, "cannot write to standard output: %s", strerror(errno));
+            log_message(LOG_ERROR, "cannot write to standard output: %s", strerror(errno));
         code = EXIT_TROUBLE;
     }
     return (int)code;

@@ -117,7 +117,7 @@ static const char *advice_on_denial(struct arena *arena, const char *message)
                         arena_strndup(arena, identity, strcspn(identity, " ")));
 }
 
-void aws_judge(const char *operation, struct http_reply *reply)
+void aws_classify(const char *operation, struct http_reply *reply)
 {
     struct arena *arena = arena_new();
     struct error unused;

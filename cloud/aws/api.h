@@ -63,6 +63,6 @@ const char *aws_iam_action(enum operation operation);
 /* Hands over a reply's members, and gives the next page's marker, or NULL, in `arena`. */
 bool aws_parse_reply(struct arena *arena, const struct call *call, const char *body, size_t length,
                      const char **marker, struct error *err);
-http_judge_fn aws_judge;
+http_classify_fn aws_classify;
 
 #endif

@@ -3,7 +3,7 @@
 #include "lbdrift/memory.h"
 #include "values.h"
 
-static const struct annotation annotations[] = {
+static const struct annotation_spec specs[] = {
     {KEY("type"), &aws_syntax_type, CHECK_TYPE, "classic",
      "`nlb` makes a network load balancer; the others hand the Service to the AWS Load Balancer "
      "Controller."},
@@ -77,6 +77,6 @@ static const struct annotation annotations[] = {
 const struct controller aws_cloud_controller = {
     .id = "aws-cloud-controller",
     .name = "the AWS cloud controller",
-    .annotations = annotations,
-    .annotation_count = COUNT_OF(annotations),
+    .specs = specs,
+    .spec_count = COUNT_OF(specs),
 };

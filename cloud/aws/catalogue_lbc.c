@@ -3,7 +3,7 @@
 #include "lbdrift/memory.h"
 #include "values.h"
 
-static const struct annotation annotations[] = {
+static const struct annotation_spec specs[] = {
     {KEY("type"), &aws_syntax_type, CHECK_TYPE, "network",
      "`external` with a target type, or `nlb-ip`, hands a Service without a class to this "
      "controller.",
@@ -108,13 +108,13 @@ static const struct annotation annotations[] = {
 const struct controller aws_load_balancer_controller = {
     .id = "aws-load-balancer-controller",
     .name = "the AWS Load Balancer Controller",
-    .annotations = annotations,
-    .annotation_count = COUNT_OF(annotations),
+    .specs = specs,
+    .spec_count = COUNT_OF(specs),
 };
 
 const struct controller aws_auto_mode = {
     .id = "eks-auto-mode",
     .name = "EKS Auto Mode",
-    .annotations = annotations,
-    .annotation_count = COUNT_OF(annotations),
+    .specs = specs,
+    .spec_count = COUNT_OF(specs),
 };

@@ -252,7 +252,7 @@ struct identity *aws_identity_new(struct loop *loop, const struct cloud_hints *h
     struct http_client_options options = {.proxy_url = ""};
     bool by_sts = source->plan.source == AWS_FROM_WEB_IDENTITY;
     if (by_sts)
-        options = (struct http_client_options){.judge = judge_sts};
+        options = (struct http_client_options){.classify = judge_sts};
     aws_profile_http_options(&source->profile, &options);
     source->fetcher = (struct fetcher){
         .arena = arena,

@@ -7,24 +7,24 @@
 
 #define BIT(name) CHECK_BIT(CHECK_##name)
 
-static const char *asked(const struct request *request, const char *key)
+static const char *asked(const struct annotations *annotations, const char *key)
 {
-    const struct wish *wish = request_meant(request, key);
+    const struct annotation *annotation = annotations_meant(annotations, key);
 
-    return wish && *wish->meant ? wish->meant : NULL;
+    return annotation && *annotation->meant ? annotation->meant : NULL;
 }
 
-static bool asks_with_part(const struct request *request, const char *prefix)
+static bool asks_with_part(const struct annotations *annotations, const char *prefix)
 {
-    for (unsigned i = 0; i < request->wishes.count; i++)
-        if (text_starts(request->wishes.items[i].key, prefix))
+    for (unsigned i = 0; i < annotations->list.count; i++)
+        if (text_starts(annotations->list.items[i].key, prefix))
             return true;
     return false;
 }
 
-static bool names_a_subnet(struct arena *arena, const struct request *request)
+static bool names_a_subnet(struct arena *arena, const struct annotations *annotations)
 {
-    struct strings subnets = text_split(arena, asked(request, KEY("subnets")), ",");
+    struct strings subnets = text_split(arena, asked(annotations, KEY("subnets")), ",");
 
     for (unsigned i = 0; i < subnets.count; i++)
         if (!text_starts(subnets.items[i], "subnet-"))
@@ -32,7 +32,7 @@ static bool names_a_subnet(struct arena *arena, const struct request *request)
     return false;
 }
 
-static void plan_classic(const struct request *request, struct site *site)
+static void plan_classic(const struct annotations *annotations, struct site *site)
 {
     site->listeners = site->pairing.in_use->classic->listeners;
     site->needs[DETAIL_ATTRIBUTES] = BIT(ATTRIBUTES);
@@ -41,86 +41,87 @@ static void plan_classic(const struct request *request, struct site *site)
 
         if (listener->backend_policies.count)
             site->needs[DETAIL_POLICIES] |= BIT(PROXY_PROTOCOL);
-        if (aws_ends_tls(listener) && asked(request, KEY("ssl-negotiation-policy")))
+        if (aws_ends_tls(listener) && asked(annotations, KEY("ssl-negotiation-policy")))
             site->needs[DETAIL_POLICIES] |= BIT(TLS);
     }
 }
 
-static struct strings asked_ranges(struct arena *arena, const struct request *request)
+static struct strings asked_ranges(struct arena *arena, const struct annotations *annotations)
 {
-    struct strings in_spec = request->service->source_ranges;
+    struct strings in_spec = annotations->service->source_ranges;
 
     return text_split(
-        arena, in_spec.count ? strings_join(arena, in_spec, ",") : asked(request, RANGES_KEY), ",");
+        arena, in_spec.count ? strings_join(arena, in_spec, ",") : asked(annotations, RANGES_KEY),
+        ",");
 }
 
-static void plan_cloud_controller_nlb(struct arena *arena, const struct request *request,
+static void plan_cloud_controller_nlb(struct arena *arena, const struct annotations *annotations,
                                       struct site *site)
 {
-    const char *attributes = asked(request, KEY("target-group-attributes"));
+    const char *attributes = asked(annotations, KEY("target-group-attributes"));
     check_set *needs = site->needs;
 
     needs[DETAIL_ATTRIBUTES] = BIT(ATTRIBUTES);
     if (!site->pairing.in_use->groups.count && site->pairing.in_use->vpc) {
         needs[DETAIL_NODE_GROUPS] = BIT(SOURCE_RANGES);
         needs[DETAIL_TARGET_GROUPS] |= BIT(SOURCE_RANGES);
-        site->asked_ranges = asked_ranges(arena, request);
+        site->asked_ranges = asked_ranges(arena, annotations);
     }
-    if (asked(request, KEY("proxy-protocol")) || text_has(attributes, ATTRIBUTE_PROXY))
+    if (asked(annotations, KEY("proxy-protocol")) || text_has(attributes, ATTRIBUTE_PROXY))
         needs[DETAIL_TARGET_GROUP_ATTRIBUTES] |= BIT(PROXY_PROTOCOL);
     if (text_has(attributes, ATTRIBUTE_CLIENT_IP))
         needs[DETAIL_TARGET_GROUP_ATTRIBUTES] |= BIT(ATTRIBUTES);
 }
 
-static void plan_lbc(struct arena *arena, const struct request *request, struct site *site)
+static void plan_lbc(struct arena *arena, const struct annotations *annotations, struct site *site)
 {
     const struct balancer *balancer = site->pairing.in_use;
-    bool attributes = asked(request, KEY("attributes"));
+    bool attributes = asked(annotations, KEY("attributes"));
     check_set *needs = site->needs;
 
-    if (aws_made_by(arena, request, balancer) != MAKER_CLOUD_CONTROLLER)
+    if (aws_made_by(arena, annotations, balancer) != MAKER_CLOUD_CONTROLLER)
         needs[DETAIL_ROLES] = BIT(LISTENERS);
     needs[DETAIL_TARGET_GROUP_ATTRIBUTES] = BIT(PROXY_PROTOCOL);
-    if (attributes || asks_with_part(request, KEY("target-group-attributes")))
+    if (attributes || asks_with_part(annotations, KEY("target-group-attributes")))
         needs[DETAIL_TARGET_GROUP_ATTRIBUTES] |= BIT(ATTRIBUTES);
     if (!balancer->groups.count &&
-        (request->service->source_ranges.count || asked(request, RANGES_KEY) ||
-         asked(request, KEY("security-group-prefix-lists"))))
+        (annotations->service->source_ranges.count || asked(annotations, RANGES_KEY) ||
+         asked(annotations, KEY("security-group-prefix-lists"))))
         needs[DETAIL_TARGET_GROUP_ATTRIBUTES] |= BIT(SOURCE_RANGES);
-    if (attributes || asked(request, KEY("access-log-enabled")) ||
-        asked(request, KEY("cross-zone-load-balancing-enabled")))
+    if (attributes || asked(annotations, KEY("access-log-enabled")) ||
+        asked(annotations, KEY("cross-zone-load-balancing-enabled")))
         needs[DETAIL_ATTRIBUTES] = BIT(ATTRIBUTES);
-    if (asks_with_part(request, KEY("listener-attributes.")))
+    if (asks_with_part(annotations, KEY("listener-attributes.")))
         needs[DETAIL_LISTENER_ATTRIBUTES] = BIT(ATTRIBUTES);
-    if (asked(request, KEY("ssl-cert")))
+    if (asked(annotations, KEY("ssl-cert")))
         needs[DETAIL_CERTIFICATES] = BIT(TLS);
 }
 
-void aws_plan_details(struct arena *arena, const struct request *request, struct site *site)
+void aws_plan_details(struct arena *arena, const struct annotations *annotations, struct site *site)
 {
     const struct balancer *balancer = site->pairing.in_use;
     check_set *needs = site->needs;
 
     site->detailed = true;
-    if (aws_expects_classic(request) != !!balancer->classic)
+    if (aws_expects_classic(annotations) != !!balancer->classic)
         return;
-    if (asked(request, KEY("additional-resource-tags")))
+    if (asked(annotations, KEY("additional-resource-tags")))
         needs[DETAIL_TAGS] = BIT(TAGS);
-    if (names_a_subnet(arena, request))
+    if (names_a_subnet(arena, annotations))
         needs[DETAIL_SUBNET_NAMES] = BIT(SUBNET);
     if (balancer->groups.count)
         needs[DETAIL_SECURITY_GROUPS] = BIT(SECURITY_GROUPS) | BIT(SOURCE_RANGES);
     needs[DETAIL_LISTENERS] = BIT(LISTENERS) | BIT(TLS) | BIT(SOURCE_RANGES);
     if (balancer->classic) {
-        plan_classic(request, site);
+        plan_classic(annotations, site);
         return;
     }
 
     needs[DETAIL_TARGET_GROUPS] = BIT(LISTENERS) | BIT(HEALTH_CHECK) | BIT(TARGET_TYPE);
-    if (request->controller == &aws_cloud_controller)
-        plan_cloud_controller_nlb(arena, request, site);
+    if (annotations->controller == &aws_cloud_controller)
+        plan_cloud_controller_nlb(arena, annotations, site);
     else
-        plan_lbc(arena, request, site);
+        plan_lbc(arena, annotations, site);
     for (enum detail detail = DETAIL_LISTENERS + 1; detail < DETAILS; detail++)
         needs[DETAIL_LISTENERS] |= needs[detail];
 }
@@ -315,7 +316,7 @@ static void fetch_behind(struct fetcher *fetcher, struct survey *survey, struct 
     if (aws_ends_tls(listener))
         fetch_if_needed(fetcher, survey, DETAIL_CERTIFICATES, listener->arn,
                         &listener->certificates);
-    else if (asked(survey->comparison->request, attributes_key))
+    else if (asked(survey->comparison->annotations, attributes_key))
         fetch_if_needed(fetcher, survey, DETAIL_LISTENER_ATTRIBUTES, listener->arn,
                         &listener->attributes);
     /* Among weighted groups, only the role tells which one is the Service's own. */
@@ -346,6 +347,6 @@ void aws_fetch_listener_details(struct fetcher *fetcher, struct survey *survey)
     qsort(listeners.items, listeners.count, sizeof *listeners.items, by_port);
     for (unsigned i = 0; i < listeners.count; i++)
         if (listeners.items[i].arn &&
-            has_port(survey->comparison->request->service, listeners.items[i].port))
+            has_port(survey->comparison->annotations->service, listeners.items[i].port))
             fetch_behind(fetcher, survey, &listeners.items[i]);
 }

@@ -13,7 +13,8 @@ struct survey {
 };
 
 /* Sets `needs` and `detailed`. Pure. */
-void aws_plan_details(struct arena *arena, const struct request *request, struct site *site);
+void aws_plan_details(struct arena *arena, const struct annotations *annotations,
+                      struct site *site);
 
 /* The two rounds. Failures go to the comparison's `have`. The surveys of one fetcher share
  * `node_groups`. */

@@ -2,19 +2,19 @@
 #include "expecting.h"
 
 /* What asks for a network load balancer, or NULL. */
-static struct wish *wish_for_network(const struct request *request)
+static struct annotation *wish_for_network(const struct annotations *annotations)
 {
-    struct wish *type = request_meant(request, KEY("type"));
-    struct wish *targets = request_find(request, KEY("nlb-target-type"));
+    struct annotation *type = annotations_meant(annotations, KEY("type"));
+    struct annotation *targets = annotations_find(annotations, KEY("nlb-target-type"));
 
     if (type && *type->meant)
         return type;
     return targets && *targets->written_value ? targets : NULL;
 }
 
-bool aws_expects_classic(const struct request *request)
+bool aws_expects_classic(const struct annotations *annotations)
 {
-    return request->controller == &aws_cloud_controller && !wish_for_network(request);
+    return annotations->controller == &aws_cloud_controller && !wish_for_network(annotations);
 }
 
 static void want_no_duplicate(const struct expecting *x)
@@ -31,12 +31,12 @@ static void want_no_duplicate(const struct expecting *x)
 
         if (other == x->balancer)
             continue;
-        abandoned |= aws_made_by(x->arena, x->request, other) == MAKER_CLOUD_CONTROLLER;
+        abandoned |= aws_made_by(x->arena, x->annotations, other) == MAKER_CLOUD_CONTROLLER;
         strings_add(x->arena, &commands, aws_delete_command(x->arena, x->settings, other));
     }
     if (!commands.count)
         return;
-    if (aws_made_by(x->arena, x->request, x->balancer) != aws_maker(x->request->controller))
+    if (aws_made_by(x->arena, x->annotations, x->balancer) != aws_maker(x->annotations->controller))
         aws_explain(field,
                     "the Service has moved to another controller, and its status still shows the "
                     "earlier one's load balancer",
@@ -66,14 +66,14 @@ static void explain_wrong_type(const struct expecting *x, struct field *field)
     const char *command = aws_delete_command(x->arena, x->settings, x->balancer);
     bool reads_nlb = text_is(pairs_get(x->service->annotations, KEY("type")), "nlb");
 
-    if (x->request->controller != &aws_cloud_controller)
+    if (x->annotations->controller != &aws_cloud_controller)
         aws_explain(field,
                     "the AWS cloud controller made this one, and abandoned it when the type "
                     "annotation changed",
                     arena_printf(x->arena,
                                  "see that %s is running. It makes an NLB with a new address, and "
                                  "leaks this one, so then run: %s",
-                                 x->request->controller->name, command));
+                                 x->annotations->controller->name, command));
     else if (!outlives_its_service(x))
         aws_explain(field, "the type is chosen when the load balancer is made",
                     "delete the Service as it is, wait until it is gone and create it with that "
@@ -96,19 +96,20 @@ static void explain_wrong_type(const struct expecting *x, struct field *field)
 /* A mistake in the type that makes no difference yet, and would make one once it is mended. */
 static void warn_of_mending_type(const struct expecting *x)
 {
-    struct wish *wish = request_find(x->request, KEY("type"));
+    struct annotation *annotation = annotations_find(x->annotations, KEY("type"));
 
-    if (!wish || wish->flaw != FLAW_INVALID || x->request->controller != &aws_cloud_controller)
+    if (!annotation || annotation->problem != PROBLEM_INVALID ||
+        x->annotations->controller != &aws_cloud_controller)
         return;
-    if (x->classic && !wish->meant)
-        wish->fix = arena_printf(
+    if (x->classic && !annotation->meant)
+        annotation->fix = arena_printf(
             x->arena,
             "remove %s to keep the classic load balancer. For an NLB, make a new Service with %s: "
             "\"nlb\"; the same edit to a live Service fails or leaks its load balancer",
-            wish->written_key, wish->key);
-    else if (x->balancer && !x->balancer->classic && !text_is(wish->meant, "nlb"))
-        wish->fix =
-            arena_printf(x->arena, "%s. Any type but \"nlb\" leaks the present NLB", wish->fix);
+            annotation->written_key, annotation->key);
+    else if (x->balancer && !x->balancer->classic && !text_is(annotation->meant, "nlb"))
+        annotation->fix = arena_printf(x->arena, "%s. Any type but \"nlb\" leaks the present NLB",
+                                       annotation->fix);
 }
 
 static void want_identity(const struct expecting *x)
@@ -120,7 +121,7 @@ static void want_identity(const struct expecting *x)
     if (x->service->load_balancer_class)
         type->origin = "spec.loadBalancerClass";
     else
-        type->wish = wish_for_network(x->request);
+        type->annotation = wish_for_network(x->annotations);
     warn_of_mending_type(x);
     if (!x->balancer)
         return;
@@ -136,7 +137,7 @@ static void want_identity(const struct expecting *x)
     host->origin = "status.loadBalancer";
     host->match = MATCH_ANY;
     host->ignore_case = true;
-    host->harm = HARM_ALWAYS;
+    host->critical_if = CRITICAL_ALWAYS;
     host->warning = "the status then gets the new host name";
 }
 
@@ -173,7 +174,7 @@ static void drop_what_follows(const struct expecting *x)
     struct fields *fields = &x->want->fields;
     bool wrong_kind = x->classic != !!x->balancer->classic;
     bool abandoned =
-        aws_made_by(x->arena, x->request, x->balancer) != aws_maker(x->request->controller);
+        aws_made_by(x->arena, x->annotations, x->balancer) != aws_maker(x->annotations->controller);
     unsigned kept = 0;
 
     if (!wrong_kind && !abandoned)
@@ -181,7 +182,7 @@ static void drop_what_follows(const struct expecting *x)
     for (unsigned i = 0; i < fields->count; i++) {
         struct field *field = fields->items[i];
 
-        if (!is_identity(field) && (wrong_kind || (!field->wish && !field->origin)))
+        if (!is_identity(field) && (wrong_kind || (!field->annotation && !field->origin)))
             continue;
         fields->items[kept++] = field;
         if (abandoned && field->check != CHECK_DUPLICATE && field->check != CHECK_TYPE)
@@ -191,7 +192,7 @@ static void drop_what_follows(const struct expecting *x)
                         arena_printf(x->arena,
                                      "see that %s is running. It makes a load balancer with a new "
                                      "address, and this one must then be deleted by hand",
-                                     x->request->controller->name));
+                                     x->annotations->controller->name));
     }
     fields->count = kept;
 }
@@ -201,7 +202,7 @@ static void warn_of_leak(const struct expecting *x)
 {
     struct fields fields = x->want->fields;
 
-    if (x->request->controller != &aws_cloud_controller || !outlives_its_service(x))
+    if (x->annotations->controller != &aws_cloud_controller || !outlives_its_service(x))
         return;
     for (unsigned i = 0; i < fields.count; i++)
         if (text_ends(fields.items[i]->fix, RECREATE))
@@ -211,24 +212,24 @@ static void warn_of_leak(const struct expecting *x)
                 fields.items[i]->fix, aws_delete_command(x->arena, x->settings, x->balancer));
 }
 
-void aws_expect(struct arena *arena, const struct settings *settings, struct request *request,
-                const struct site *site, struct lb *want)
+void aws_expect(struct arena *arena, const struct settings *settings,
+                struct annotations *annotations, const struct site *site, struct lb *want)
 {
     struct expecting x = {
         .arena = arena,
         .settings = settings,
-        .request = request,
-        .service = request->service,
+        .annotations = annotations,
+        .service = annotations->service,
         .site = site,
         .balancer = site ? site->pairing.in_use : NULL,
         .want = want,
-        .classic = aws_expects_classic(request),
+        .classic = aws_expects_classic(annotations),
     };
 
     gather_fronts(&x);
     aws_mark_ignored(&x);
     want_identity(&x);
-    if (request->controller == &aws_cloud_controller)
+    if (annotations->controller == &aws_cloud_controller)
         aws_expect_of_cloud_controller(&x);
     else
         aws_expect_of_lbc(&x);

@@ -6,8 +6,8 @@
 
 /* `site` is NULL if no load balancer is at hand. It settles only what the request leaves open, such
  * as the id behind a Name tag, and lets causes and fixes name the resources. */
-void aws_expect(struct arena *arena, const struct settings *settings, struct request *request,
-                const struct site *site, struct lb *want);
-bool aws_expects_classic(const struct request *request);
+void aws_expect(struct arena *arena, const struct settings *settings,
+                struct annotations *annotations, const struct site *site, struct lb *want);
+bool aws_expects_classic(const struct annotations *annotations);
 
 #endif

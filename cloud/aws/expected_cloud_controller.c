@@ -68,7 +68,7 @@ static void want_addresses(const struct expecting *x)
                  x->service->requires_dual_stack ? "dualstack" : NULL);
     struct field *subnets = aws_want_subnets(x);
 
-    if (!family->wish) {
+    if (!family->annotation) {
         family->origin = "spec.ipFamilyPolicy";
         aws_explain(family, "the AWS cloud controller makes only IPv4 load balancers",
                     "use PreferDualStack, or make a new Service, with a new address, for the AWS "
@@ -107,14 +107,15 @@ static struct ask classic_backend(const struct expecting *x)
 
     /* Without a certificate the listeners are TCP for every value but exactly "http". */
     if (!known ||
-        (!text_is(ask.value, ask.wish->written_value) && (tls || text_is(ask.value, "http"))))
-        wish_mark(
-            ask.wish, FLAW_INVALID,
+        (!text_is(ask.value, ask.annotation->written_value) && (tls || text_is(ask.value, "http"))))
+        annotation_set_problem(
+            ask.annotation, PROBLEM_INVALID,
             arena_printf(x->arena,
                          "%s is %s, and the AWS cloud controller takes only tcp, ssl, http or "
                          "https, in lower case",
-                         ask.wish->key, text_quote(x->arena, ask.wish->written_value)),
-            arena_printf(x->arena, "write %s: \"%s\"", ask.wish->key, known ? ask.value : "tcp"));
+                         ask.annotation->key, text_quote(x->arena, ask.annotation->written_value)),
+            arena_printf(x->arena, "write %s: \"%s\"", ask.annotation->key,
+                         known ? ask.value : "tcp"));
     ask.unclear = !known;
     return ask;
 }
@@ -183,22 +184,23 @@ static struct pairs target_group_attributes(const struct expecting *x, struct as
         if (read && truth)
             pairs_add(x->arena, &known, pair.key, truth);
         if (!read || !text_is(truth, pair.value))
-            wish_mark(ask.wish, FLAW_INVALID,
-                      arena_printf(x->arena, "the AWS cloud controller rejects %s in %s",
-                                   text_quote(x->arena, arena_printf(x->arena, "%s=%s", pair.key,
-                                                                     pair.value)),
-                                   ask.wish->key),
-                      "keep only " ATTRIBUTE_PROXY " and " ATTRIBUTE_CLIENT_IP
-                      " there, each exactly true or false");
+            annotation_set_problem(
+                ask.annotation, PROBLEM_INVALID,
+                arena_printf(
+                    x->arena, "the AWS cloud controller rejects %s in %s",
+                    text_quote(x->arena, arena_printf(x->arena, "%s=%s", pair.key, pair.value)),
+                    ask.annotation->key),
+                "keep only " ATTRIBUTE_PROXY " and " ATTRIBUTE_CLIENT_IP
+                " there, each exactly true or false");
     }
     return known;
 }
 
 static void want_target_attributes(const struct expecting *x, const struct front *front,
-                                   struct wish *wish, struct pairs attributes)
+                                   struct annotation *annotation, struct pairs attributes)
 {
-    struct ask proxy = {wish, pairs_get(attributes, ATTRIBUTE_PROXY)};
-    struct ask client_ip = {wish, pairs_get(attributes, ATTRIBUTE_CLIENT_IP)};
+    struct ask proxy = {annotation, pairs_get(attributes, ATTRIBUTE_PROXY)};
+    struct ask client_ip = {annotation, pairs_get(attributes, ATTRIBUTE_CLIENT_IP)};
     const char *warning = "only recent releases of the controller read this annotation";
 
     if (proxy.value)
@@ -236,7 +238,7 @@ static void want_network(const struct expecting *x)
             continue;
         aws_want_backend_protocol(x, front);
         aws_want(x, CHECK_TARGET_TYPE, front, FIELD_TARGETS, aws_ask_target_type(x), NULL);
-        want_target_attributes(x, front, asked.wish, attributes);
+        want_target_attributes(x, front, asked.annotation, attributes);
     }
     want_switch(x, "load_balancing.cross_zone.enabled", KEY("cross-zone-load-balancing-enabled"));
     if (!want_switch(x, "access_logs.s3.enabled", KEY("access-log-enabled")))

@@ -5,7 +5,7 @@
 /* Who may connect. */
 struct admission {
     struct strings sources;
-    struct wish *wish;
+    struct annotation *annotation;
     const char *origin;
     bool asked, unclear, everyone;
 };
@@ -18,7 +18,7 @@ static struct admission ask_for_ranges(const struct expecting *x)
 
     if (!in_spec.count) {
         admission.sources = text_split(x->arena, ask.value, ",");
-        admission.wish = ask.value ? ask.wish : NULL;
+        admission.annotation = ask.value ? ask.annotation : NULL;
         admission.unclear = ask.unclear;
     } else if (ask.value) {
         aws_hint(x, "spec.loadBalancerSourceRanges wins over " RANGES_KEY);
@@ -45,13 +45,13 @@ static void admit_everyone_unless_asked(const struct expecting *x, struct admiss
 static struct field *want_sources(const struct expecting *x, const struct front *front,
                                   const char *name, const struct admission *admission)
 {
-    struct ask ask = {admission->wish, "", admission->unclear};
+    struct ask ask = {admission->annotation, "", admission->unclear};
     struct field *field = aws_want(x, CHECK_SOURCE_RANGES, front, name, ask, NULL);
 
     field->values = admission->sources;
     field->origin = admission->origin;
     field->match = MATCH_ADDRESSES;
-    field->harm = HARM_IF_EXTRA;
+    field->critical_if = CRITICAL_IF_EXTRA;
     return field;
 }
 
@@ -181,8 +181,8 @@ static void want_cloud_controller_groups(const struct expecting *x,
         strings_add(x->arena, &field->values, more);
     for (unsigned i = 0; i < extras.count; i++)
         strings_add_once(x->arena, &field->values, extras.items[i]);
-    if (extra.value && (!field->wish || extra.wish->flaw != FLAW_NONE))
-        field->wish = extra.wish;
+    if (extra.value && (!field->annotation || extra.annotation->problem != PROBLEM_NONE))
+        field->annotation = extra.annotation;
     if (!x->classic && x->balancer && !x->balancer->groups.count)
         aws_explain(
             field,
@@ -313,8 +313,8 @@ static void want_lbc_groups(const struct expecting *x, struct ask listed,
         strings_add_once(x->arena, &field->values, backend ? backend : "the backend group");
     else if (backend && !with_backend.value)
         strings_add(x->arena, &field->tolerated, backend);
-    if (with_backend.value && with_backend.wish->flaw != FLAW_NONE)
-        field->wish = with_backend.wish;
+    if (with_backend.value && with_backend.annotation->problem != PROBLEM_NONE)
+        field->annotation = with_backend.annotation;
 }
 
 static void want_without_groups(const struct expecting *x, struct ask listed,
@@ -353,8 +353,8 @@ static struct admission ask_of_lbc(const struct expecting *x)
         }
     for (unsigned i = 0; i < ids.count; i++)
         strings_add(x->arena, &admission.sources, ids.items[i]);
-    if (ids.count && (!admission.asked || lists.wish->flaw != FLAW_NONE))
-        admission.wish = lists.wish;
+    if (ids.count && (!admission.asked || lists.annotation->problem != PROBLEM_NONE))
+        admission.annotation = lists.annotation;
     admission.asked |= ids.count > 0;
     admission.unclear |= lists.unclear;
     admit_everyone_unless_asked(x, &admission, dual_stack);

@@ -37,87 +37,90 @@ static const struct substitute {
     {RANGES_KEY, ON_LBC, "spec.loadBalancerSourceRanges"},
 };
 
-static const char *substitute_for(const struct wish *wish, enum setup setup)
+static const char *substitute_for(const struct annotation *annotation, enum setup setup)
 {
-    if (text_is(wish->key, KEY("scheme")))
-        return text_is(wish->meant, "internet-facing") ? KEY("internal") ": \"false\""
-                                                       : KEY("internal") ": \"true\"";
+    if (text_is(annotation->key, KEY("scheme")))
+        return text_is(annotation->meant, "internet-facing") ? KEY("internal") ": \"false\""
+                                                             : KEY("internal") ": \"true\"";
     for (size_t i = 0; i < COUNT_OF(substitutes); i++)
-        if (substitutes[i].setups & setup && text_is(substitutes[i].key, wish->annotation->key))
+        if (substitutes[i].setups & setup && text_is(substitutes[i].key, annotation->spec->key))
             return substitutes[i].use;
     return NULL;
 }
 
-static const char *fix_for(const struct expecting *x, const struct wish *wish, enum setup setup)
+static const char *fix_for(const struct expecting *x, const struct annotation *annotation,
+                           enum setup setup)
 {
-    const char *use = substitute_for(wish, setup);
+    const char *use = substitute_for(annotation, setup);
 
     if (use)
-        return arena_printf(x->arena, "in place of %s, use %s", wish->written_key, use);
-    if (text_is(wish->key, KEY("nlb-target-type")) && x->balancer && x->balancer->classic &&
+        return arena_printf(x->arena, "in place of %s, use %s", annotation->written_key, use);
+    if (text_is(annotation->key, KEY("nlb-target-type")) && x->balancer && x->balancer->classic &&
         x->service->addresses.count)
         return "add " KEY(
             "type") ": \"external\", and install the AWS Load Balancer Controller if it is absent";
-    if (wish->read_by == &aws_load_balancer_controller && setup != ON_LBC)
+    if (annotation->read_by == &aws_load_balancer_controller && setup != ON_LBC)
         return arena_printf(x->arena,
                             "remove %s, or make a new Service for the AWS Load Balancer "
                             "Controller, with %s: \"external\" and a target type; the same edit to "
                             "a live Service leaks its load balancer",
-                            wish->written_key, KEY("type"));
+                            annotation->written_key, KEY("type"));
     if (setup == ON_CLASSIC)
         return arena_printf(x->arena, "remove %s, or make a new Service with %s: \"nlb\"",
-                            wish->written_key, KEY("type"));
-    return arena_printf(x->arena, "remove %s", wish->written_key);
+                            annotation->written_key, KEY("type"));
+    return arena_printf(x->arena, "remove %s", annotation->written_key);
 }
 
-void aws_leave_unread(const struct expecting *x, struct wish *wish)
+void aws_leave_unread(const struct expecting *x, struct annotation *annotation)
 {
-    if (wish && wish->flaw == FLAW_INVALID && text_is(wish->key, wish->written_key) &&
-        pairs_get(x->service->annotations, wish->key))
-        wish->flaw = FLAW_NONE;
+    if (annotation && annotation->problem == PROBLEM_INVALID &&
+        text_is(annotation->key, annotation->written_key) &&
+        pairs_get(x->service->annotations, annotation->key))
+        annotation->problem = PROBLEM_NONE;
 }
 
-static void mark_one(const struct expecting *x, struct wish *wish, enum setup setup)
+static void mark_one(const struct expecting *x, struct annotation *annotation, enum setup setup)
 {
-    unsigned traits = wish->annotation->traits;
-    const char *cause = wish->cause;
-    enum flaw flaw = FLAW_IGNORED;
+    unsigned traits = annotation->spec->traits;
+    const char *cause = annotation->cause;
+    enum problem problem = PROBLEM_IGNORED;
 
-    if (wish->read_by != x->request->controller) {
-        if (wish->flaw == FLAW_INVALID) {
-            wish->cause = arena_printf(x->arena, "%s; and %s is only for %s", cause, wish->key,
-                                       wish->read_by->name);
-            wish->fix = fix_for(x, wish, setup);
+    if (annotation->read_by != x->annotations->controller) {
+        if (annotation->problem == PROBLEM_INVALID) {
+            annotation->cause = arena_printf(x->arena, "%s; and %s is only for %s", cause,
+                                             annotation->key, annotation->read_by->name);
+            annotation->fix = fix_for(x, annotation, setup);
         }
-        if (wish->flaw != FLAW_IGNORED)
+        if (annotation->problem != PROBLEM_IGNORED)
             return;
     } else if (traits & (setup == ON_CLASSIC ? NLB_ONLY : CLASSIC_ONLY)) {
         cause =
-            arena_printf(x->arena, "%s has no effect on %s%s", wish->key,
+            arena_printf(x->arena, "%s has no effect on %s%s", annotation->key,
                          setup == ON_CLASSIC ? "a classic load balancer" : "an NLB",
                          traits & REFUSED_ELSEWHERE
                              ? ", and recent releases of the controller refuse the Service for it"
                              : "");
-    } else if (traits & NOT_IN_AUTO_MODE && x->request->controller == &aws_auto_mode) {
+    } else if (traits & NOT_IN_AUTO_MODE && x->annotations->controller == &aws_auto_mode) {
         /* AWS's guide contradicts itself, so only a difference counts. */
-        cause = arena_printf(x->arena, "EKS Auto Mode does not support %s", wish->key);
-        flaw = FLAW_EXCUSED;
+        cause = arena_printf(x->arena, "EKS Auto Mode does not support %s", annotation->key);
+        problem = PROBLEM_EXCUSED;
     } else {
         return;
     }
-    if (flaw == FLAW_IGNORED)
-        aws_leave_unread(x, wish);
+    if (problem == PROBLEM_IGNORED)
+        aws_leave_unread(x, annotation);
     /* Charts render keys that were left empty. */
-    wish_mark(wish, *wish->written_value ? flaw : FLAW_NONE, cause, fix_for(x, wish, setup));
+    annotation_set_problem(annotation, *annotation->written_value ? problem : PROBLEM_NONE, cause,
+                           fix_for(x, annotation, setup));
 }
 
 void aws_mark_ignored(const struct expecting *x)
 {
     enum setup setup = ON_LBC;
 
-    if (x->request->controller == &aws_cloud_controller)
+    if (x->annotations->controller == &aws_cloud_controller)
         setup = x->classic ? ON_CLASSIC : ON_CLOUD_NLB;
-    for (unsigned i = 0; i < x->request->wishes.count; i++)
-        if (x->request->wishes.items[i].annotation)
-            mark_one(x, &x->request->wishes.items[i], setup);
+    for (unsigned i = 0; i < x->annotations->list.count; i++)
+        if (x->annotations->list.items[i].spec)
+            mark_one(x, &x->annotations->list.items[i], setup);
 }

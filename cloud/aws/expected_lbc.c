@@ -5,13 +5,13 @@ static struct ask ask_for_scheme(const struct expecting *x, bool *internal)
 {
     struct ask scheme = aws_ask(x, KEY("scheme")), older = aws_ask(x, KEY("internal"));
 
-    if (!scheme.wish) {
+    if (!scheme.annotation) {
         *internal = text_is(older.value, "true");
         return older;
     }
     *internal = text_is(scheme.value, "internal");
     if (pairs_get(x->service->annotations, KEY("scheme")))
-        aws_leave_unread(x, older.wish);
+        aws_leave_unread(x, older.annotation);
     if (scheme.value && older.value && *internal != text_is(older.value, "true"))
         aws_hint(x, KEY("scheme") " wins over " KEY("internal") ", which says the opposite");
     return scheme;
@@ -24,23 +24,24 @@ static void want_exposure(const struct expecting *x)
 
     aws_want_exposure(x, ask, internal)->warning =
         "the controller then replaces the NLB, and its address changes";
-    if (!ask.wish && x->balancer && x->balancer->internal)
+    if (!ask.annotation && x->balancer && x->balancer->internal)
         aws_hint(x, "it is internal, as is this controller's default; for a public one, set " KEY(
                         "scheme") ": \"internet-facing\"");
     if (ask.value && internal)
-        wish_mark(aws_ask(x, KEY("eip-allocations")).wish, FLAW_INVALID,
-                  "the controller rejects Elastic IPs on an internal NLB",
-                  "remove " KEY("eip-allocations") ", or make the NLB public");
+        annotation_set_problem(aws_ask(x, KEY("eip-allocations")).annotation, PROBLEM_INVALID,
+                               "the controller rejects Elastic IPs on an internal NLB",
+                               "remove " KEY("eip-allocations") ", or make the NLB public");
     if (ask.value && !internal)
-        wish_mark(aws_ask(x, KEY("private-ipv4-addresses")).wish, FLAW_INVALID,
-                  "the controller rejects private addresses on a public NLB",
-                  "remove " KEY("private-ipv4-addresses") ", or make the NLB internal");
+        annotation_set_problem(
+            aws_ask(x, KEY("private-ipv4-addresses")).annotation, PROBLEM_INVALID,
+            "the controller rejects private addresses on a public NLB",
+            "remove " KEY("private-ipv4-addresses") ", or make the NLB internal");
 }
 
 static void want_family(const struct expecting *x)
 {
     struct ask ask = aws_ask(x, KEY("ip-address-type"));
-    bool auto_mode = x->request->controller == &aws_auto_mode;
+    bool auto_mode = x->annotations->controller == &aws_auto_mode;
     const char *cause = "the controller refuses a Service with IPv6 unless its NLB is dual-stack";
     const char *fix = "set " KEY("ip-address-type") ": \"dualstack\"";
 
@@ -52,7 +53,7 @@ static void want_family(const struct expecting *x)
     struct field *field = aws_want(x, CHECK_IP_FAMILY, NULL, NULL, ask, "dualstack");
 
     aws_obstacle(x, "spec.ipFamilies", cause, fix);
-    if (!field->wish) {
+    if (!field->annotation) {
         field->origin = "spec.ipFamilies";
         aws_explain(field, cause, fix);
     }
@@ -67,10 +68,11 @@ static void want_subnet_addresses(const struct expecting *x, const char *name, c
                 "delete the Service, wait until it is gone and create it again, which replaces the "
                 "NLB and its host name");
     if (subnets && field->values.count && subnets != field->values.count)
-        wish_mark(field->wish, FLAW_INVALID,
-                  arena_printf(x->arena, "the controller rejects %u addresses in %s for %u subnets",
-                               field->values.count, key, subnets),
-                  "give one address for each subnet");
+        annotation_set_problem(
+            field->annotation, PROBLEM_INVALID,
+            arena_printf(x->arena, "the controller rejects %u addresses in %s for %u subnets",
+                         field->values.count, key, subnets),
+            "give one address for each subnet");
 }
 
 static void want_addresses(const struct expecting *x)
@@ -88,36 +90,37 @@ static void want_addresses(const struct expecting *x)
 }
 
 /* Returns the wish if it changed a port. */
-static struct wish *upgrade_to_quic(struct expecting *x)
+static struct annotation *upgrade_to_quic(struct expecting *x)
 {
     struct ask ask = aws_ask(x, KEY("quic-enabled-ports"));
     struct strings ports = text_split(x->arena, ask.value, ",");
-    struct wish *wish = NULL;
+    struct annotation *annotation = NULL;
 
     EACH_FRONT (front, x) {
         if (!aws_names_front(x, ports, front))
             continue;
         if (front->udp) {
             front->transport = front->tcp ? "TCP_QUIC" : "QUIC";
-            wish = ask.wish;
+            annotation = ask.annotation;
         } else {
-            wish_mark(ask.wish, FLAW_INVALID,
-                      arena_printf(x->arena, "the controller rejects QUIC on %s, which is not UDP",
-                                   front->scope),
-                      "list only UDP ports in " KEY("quic-enabled-ports"));
+            annotation_set_problem(
+                ask.annotation, PROBLEM_INVALID,
+                arena_printf(x->arena, "the controller rejects QUIC on %s, which is not UDP",
+                             front->scope),
+                "list only UDP ports in " KEY("quic-enabled-ports"));
         }
     }
-    return wish;
+    return annotation;
 }
 
 static void want_listeners(struct expecting *x)
 {
-    struct wish *quic = upgrade_to_quic(x);
+    struct annotation *quic = upgrade_to_quic(x);
     struct field *field = aws_want_listeners(x);
     struct ask joined = aws_ask(x, KEY("enable-tcp-udp-listener"));
 
-    if (quic && quic->flaw != FLAW_NONE)
-        field->wish = quic;
+    if (quic && quic->problem != PROBLEM_NONE)
+        field->annotation = quic;
     EACH_FRONT (front, x) {
         const struct listener *listener = aws_listener_on(x->site, front->port->port);
 
@@ -127,7 +130,7 @@ static void want_listeners(struct expecting *x)
         if (!front->tcp || !front->udp || !listener || text_has(listener->protocol, "_"))
             continue;
         if (text_is(joined.value, "true"))
-            field->wish = joined.wish;
+            field->annotation = joined.annotation;
         else
             aws_explain(field,
                         "of TCP and UDP on one port the controller keeps the first, and silently "
@@ -142,11 +145,11 @@ static void check_tls_ports(const struct expecting *x)
     const char *unknown = aws_unknown_port(x, text_split(x->arena, ask.value, ","));
 
     if (unknown)
-        wish_mark(
-            ask.wish, FLAW_INVALID,
+        annotation_set_problem(
+            ask.annotation, PROBLEM_INVALID,
             arena_printf(x->arena,
                          "%s has %s, which is no port of the Service, so the controller rejects it",
-                         ask.wish->key, text_quote(x->arena, unknown)),
+                         ask.annotation->key, text_quote(x->arena, unknown)),
             "list only the Service's port numbers or names in " KEY(
                 "ssl-ports") ", or remove it for TLS on all ports");
 }
@@ -160,7 +163,7 @@ static void want_forwards(const struct expecting *x, const struct front *front)
     struct field *own = aws_want(x, CHECK_LISTENERS, front, FIELD_FORWARDS, (struct ask){0}, role);
     struct action action = {0};
 
-    if (ask.wish)
+    if (ask.annotation)
         own->match = MATCH_AT_LEAST;
     if (!ask.value || !aws_parse_action(x->arena, ask.value, &action))
         return;
@@ -194,7 +197,7 @@ static void want_targets(const struct expecting *x)
             continue;
         aws_want_backend_protocol(x, front);
         aws_want(x, CHECK_TARGET_TYPE, front, FIELD_TARGETS, type,
-                 x->request->controller == &aws_auto_mode ? "ip" : NULL)
+                 x->annotations->controller == &aws_auto_mode ? "ip" : NULL)
             ->warning = "the controller then replaces the target groups";
     }
     if (nodes_unreachable && text_is(type.value, "instance"))
@@ -211,17 +214,18 @@ static void mark_stray_parts(const struct expecting *x)
         strings_add(x->arena, &ports, arena_printf(x->arena, "%d", front->port->port));
         strings_add(x->arena, &listeners, aws_listener_name(x, front));
     }
-    for (unsigned i = 0; i < x->request->wishes.count; i++) {
-        struct wish *wish = &x->request->wishes.items[i];
+    for (unsigned i = 0; i < x->annotations->list.count; i++) {
+        struct annotation *annotation = &x->annotations->list.items[i];
         struct strings parts =
-            text_starts(wish->key, KEY("target-group-attributes.")) ? ports : listeners;
+            text_starts(annotation->key, KEY("target-group-attributes.")) ? ports : listeners;
 
-        if (wish->part && !strings_have(parts, wish->part))
-            wish_mark(wish, FLAW_IGNORED,
-                      arena_printf(x->arena, "%s ends in %s, which the Service does not have",
-                                   wish->key, text_quote(x->arena, wish->part)),
-                      arena_printf(x->arena, "end the key in one of %s, or remove it",
-                                   strings_join(x->arena, parts, ", ")));
+        if (annotation->part && !strings_have(parts, annotation->part))
+            annotation_set_problem(
+                annotation, PROBLEM_IGNORED,
+                arena_printf(x->arena, "%s ends in %s, which the Service does not have",
+                             annotation->key, text_quote(x->arena, annotation->part)),
+                arena_printf(x->arena, "end the key in one of %s, or remove it",
+                             strings_join(x->arena, parts, ", ")));
     }
 }
 

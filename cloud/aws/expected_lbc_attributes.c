@@ -35,7 +35,7 @@ static void choose(const struct expecting *x, struct choices *choices, const cha
 
 static void choose_map(const struct expecting *x, struct choices *choices, struct ask map)
 {
-    if (!map.wish)
+    if (!map.annotation)
         return;
 
     struct pairs pairs = aws_strict_pairs(x->arena, map.value);
@@ -51,11 +51,12 @@ static void choose_map(const struct expecting *x, struct choices *choices, struc
         const char *truth = is_switch ? plain_bool(x->arena, pair.value) : pair.value;
 
         if (is_switch && !text_is_nocase(truth, pair.value))
-            wish_mark(map.wish, FLAW_INVALID,
-                      arena_printf(x->arena, "%s in %s is %s, and takes only true or false",
-                                   pair.key, map.wish->key, text_quote(x->arena, pair.value)),
-                      arena_printf(x->arena, "write %s=%s", pair.key, truth ? truth : "true"));
-        choose(x, choices, pair.key, (struct ask){map.wish, truth, !truth});
+            annotation_set_problem(
+                map.annotation, PROBLEM_INVALID,
+                arena_printf(x->arena, "%s in %s is %s, and takes only true or false", pair.key,
+                             map.annotation->key, text_quote(x->arena, pair.value)),
+                arena_printf(x->arena, "write %s=%s", pair.key, truth ? truth : "true"));
+        choose(x, choices, pair.key, (struct ask){map.annotation, truth, !truth});
     }
 }
 
@@ -86,8 +87,8 @@ static struct choices take_misplaced(const struct expecting *x, struct choices *
             continue;
         }
         *LIST_PUSH(x->arena, &misplaced) = choice;
-        wish_mark(
-            choice.ask.wish, FLAW_INVALID,
+        annotation_set_problem(
+            choice.ask.annotation, PROBLEM_INVALID,
             arena_printf(x->arena,
                          "%s is an attribute of target groups, so AWS rejects it in %s, and each "
                          "pass stops before the listeners",
@@ -162,7 +163,7 @@ static void want_target_attributes(const struct expecting *x, const struct front
     choose_target_map(x, &choices, KEY("target-group-attributes"));
     choose_target_map(x, &choices,
                       arena_printf(x->arena, KEY("target-group-attributes.%d"), front->port->port));
-    if (listed.wish && !listed.unclear)
+    if (listed.annotation && !listed.unclear)
         listed.value = on ? "true" : "false";
     choose(x, &choices, ATTRIBUTE_PROXY, listed);
     choose(x, &choices, ATTRIBUTE_PROXY, aws_ask(x, KEY("proxy-protocol")));
@@ -183,9 +184,10 @@ static void want_listener_attributes(const struct expecting *x, const struct fro
         x, arena_printf(x->arena, KEY("listener-attributes.%s"), aws_listener_name(x, front)));
     struct choices choices = {0};
 
-    if (front->tls && map.wish)
-        wish_mark(map.wish, FLAW_IGNORED, "the controller sets no attributes on a TLS listener",
-                  arena_printf(x->arena, "remove %s", map.wish->key));
+    if (front->tls && map.annotation)
+        annotation_set_problem(map.annotation, PROBLEM_IGNORED,
+                               "the controller sets no attributes on a TLS listener",
+                               arena_printf(x->arena, "remove %s", map.annotation->key));
     else
         choose_map(x, &choices, map);
     for (unsigned i = 0; i < choices.count; i++)

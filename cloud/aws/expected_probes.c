@@ -177,8 +177,8 @@ static void want_network_probe(const struct expecting *x, const struct front *fr
     if (x->service->local_traffic)
         usual = local_probe(x, (struct probe){.interval = "10", .healthy = "2", .unhealthy = "2"});
     if (text_is(asks.protocol.value, "SSL")) {
-        wish_mark(asks.protocol.wish, FLAW_INVALID, "an NLB has no SSL probe",
-                  "set " KEY("healthcheck-protocol") " to TCP, HTTP or HTTPS");
+        annotation_set_problem(asks.protocol.annotation, PROBLEM_INVALID, "an NLB has no SSL probe",
+                               "set " KEY("healthcheck-protocol") " to TCP, HTTP or HTTPS");
         asks.protocol.unclear = true;
     }
 
@@ -229,11 +229,12 @@ static struct ask resolve_port_name(const struct expecting *x, struct ask ask, b
         if (text_is(x->service->ports.items[i].name, ask.value))
             port = &x->service->ports.items[i];
     if (!port || (!instances && port->target_name))
-        wish_mark(ask.wish, FLAW_INVALID,
-                  arena_printf(x->arena, "%s is %s, which %s", ask.wish->key,
-                               text_quote(x->arena, ask.value),
-                               port ? "has a named target port" : "is no port of the Service"),
-                  "write the number of the port to probe in " KEY("healthcheck-port"));
+        annotation_set_problem(
+            ask.annotation, PROBLEM_INVALID,
+            arena_printf(x->arena, "%s is %s, which %s", ask.annotation->key,
+                         text_quote(x->arena, ask.value),
+                         port ? "has a named target port" : "is no port of the Service"),
+            "write the number of the port to probe in " KEY("healthcheck-port"));
     ask.value = port ? port_text(x, instances ? port->node_port : port->target_port) : NULL;
     ask.unclear = !ask.value;
     return ask;
@@ -245,7 +246,7 @@ static bool targets_instances(const struct expecting *x, const struct front *fro
 
     if (front->group && front->group->target_type)
         type = front->group->target_type;
-    return type ? text_is(type, "instance") : x->request->controller != &aws_auto_mode;
+    return type ? text_is(type, "instance") : x->annotations->controller != &aws_auto_mode;
 }
 
 static void want_lbc_probe(const struct expecting *x, const struct front *front)
@@ -270,7 +271,7 @@ static void want_lbc_probe(const struct expecting *x, const struct front *front)
     want_http_part(x, front, FIELD_PROBE_CODES, codes, "200-399", protocol)->optional =
         !codes.value;
     /* With the gate NLBHealthCheckAdvancedConfig off, AWS's own default holds. */
-    if (!timeout->wish) {
+    if (!timeout->annotation) {
         timeout->match = MATCH_ANY;
         strings_add_once(x->arena, &timeout->values, text_is(protocol, "HTTP") ? "6" : "10");
     }

@@ -5,11 +5,12 @@
 
 struct ask aws_ask(const struct expecting *x, const char *key)
 {
-    struct wish *wish = request_find(x->request, key);
+    struct annotation *annotation = annotations_find(x->annotations, key);
 
-    if (!wish)
+    if (!annotation)
         return (struct ask){0};
-    return (struct ask){wish, text_empty(wish->meant) ? NULL : wish->meant, !wish->meant};
+    return (struct ask){annotation, text_empty(annotation->meant) ? NULL : annotation->meant,
+                        !annotation->meant};
 }
 
 struct ask aws_ask_as(struct ask ask, const char *value)
@@ -30,7 +31,7 @@ struct field *aws_want(const struct expecting *x, enum check check, const struct
     struct field *field =
         lb_add(x->arena, x->want, check, front ? front->scope : NULL, name, value);
 
-    field->wish = ask.value ? ask.wish : NULL;
+    field->annotation = ask.value ? ask.annotation : NULL;
     return field;
 }
 
@@ -60,7 +61,7 @@ struct field *aws_want_proxy(const struct expecting *x, const struct front *fron
     struct field *field = aws_want(x, CHECK_PROXY_PROTOCOL, front, FIELD_PROXY,
                                    aws_ask_as(ask, on ? "on" : "off"), otherwise);
 
-    field->harm = HARM_ALWAYS;
+    field->critical_if = CRITICAL_ALWAYS;
     field->optional = true;
     return field;
 }
@@ -73,7 +74,7 @@ void aws_explain(struct field *field, const char *cause, const char *fix)
 
 void aws_obstacle(const struct expecting *x, const char *path, const char *cause, const char *fix)
 {
-    *LIST_PUSH(x->arena, &x->want->obstacles) = (struct obstacle){path, cause, fix};
+    *LIST_PUSH(x->arena, &x->want->rejections) = (struct rejection){path, cause, fix};
 }
 
 void aws_hint(const struct expecting *x, const char *hint)
@@ -130,15 +131,15 @@ bool aws_tls_agrees(const struct front *front)
 
 struct field *aws_want_exposure(const struct expecting *x, struct ask ask, bool internal)
 {
-    if (!ask.value && x->request->foreign_private) {
-        ask = (struct ask){x->request->foreign_private, "internal"};
+    if (!ask.value && x->annotations->foreign_private) {
+        ask = (struct ask){x->annotations->foreign_private, "internal"};
         internal = true;
     }
 
     const char *value = exposure_name(internal ? EXPOSURE_INTERNAL : EXPOSURE_PUBLIC);
     struct field *field = aws_want(x, CHECK_EXPOSURE, NULL, NULL, aws_ask_as(ask, value), NULL);
 
-    field->harm = internal ? HARM_ALWAYS : HARM_NEVER;
+    field->critical_if = internal ? CRITICAL_ALWAYS : CRITICAL_NEVER;
     return field;
 }
 
@@ -180,7 +181,7 @@ struct field *aws_want_listeners(struct expecting *x)
     struct field *field = lb_add(x->arena, x->want, CHECK_LISTENERS, NULL, NULL, NULL);
 
     field->origin = "spec.ports";
-    field->harm = HARM_IF_LACKING;
+    field->critical_if = CRITICAL_IF_LACKING;
     EACH_FRONT (front, x) {
         const struct listener *listener = aws_listener_on(x->site, front->port->port);
 
@@ -203,7 +204,7 @@ static void want_tls_settings(const struct expecting *x, const struct front *fro
     aws_want(x, CHECK_TLS, front, FIELD_CERTIFICATE, aws_ask_as(certificates, arns.items[0]), NULL);
     aws_want(x, CHECK_TLS, front, FIELD_TLS_POLICY, aws_ask(x, KEY("ssl-negotiation-policy")),
              NULL);
-    if (x->request->controller == &aws_cloud_controller)
+    if (x->annotations->controller == &aws_cloud_controller)
         return;
     aws_want(x, CHECK_TLS, front, FIELD_ALPN, aws_ask(x, KEY("alpn-policy")), NULL);
 
@@ -229,9 +230,10 @@ static bool choose_tls_ports(struct expecting *x, struct ask certificates, struc
         front->tls = certificates.value && named && !front->udp;
     }
     if (certificates.value && !any)
-        wish_mark(ports.wish, FLAW_INVALID,
-                  KEY("ssl-ports") " names no port of the Service, so none gets the certificate",
-                  "list the Service's own port numbers or names there, not its target ports");
+        annotation_set_problem(
+            ports.annotation, PROBLEM_INVALID,
+            KEY("ssl-ports") " names no port of the Service, so none gets the certificate",
+            "list the Service's own port numbers or names there, not its target ports");
     return !certificates.unclear && (!certificates.value || (any && !ports.unclear));
 }
 
@@ -241,9 +243,9 @@ void aws_want_tls(struct expecting *x)
     bool clear = choose_tls_ports(x, certificates, ports);
     struct ask decider = certificates;
 
-    if (certificates.value && ports.value && certificates.wish->flaw == FLAW_NONE)
+    if (certificates.value && ports.value && certificates.annotation->problem == PROBLEM_NONE)
         decider = ports;
-    if (ports.value && !certificates.wish)
+    if (ports.value && !certificates.annotation)
         aws_hint(x, KEY("ssl-ports") " has no effect without " KEY("ssl-cert"));
     EACH_FRONT (front, x) {
         if (!clear) {
@@ -253,8 +255,8 @@ void aws_want_tls(struct expecting *x)
 
         const char *state = front->tls ? "on" : "off";
 
-        aws_want(x, CHECK_TLS, front, FIELD_TLS, aws_ask_as(decider, state), state)->harm =
-            front->tls ? HARM_ALWAYS : HARM_NEVER;
+        aws_want(x, CHECK_TLS, front, FIELD_TLS, aws_ask_as(decider, state), state)->critical_if =
+            front->tls ? CRITICAL_ALWAYS : CRITICAL_NEVER;
         if (front->tls && aws_tls_agrees(front))
             want_tls_settings(x, front, certificates);
     }
@@ -265,9 +267,10 @@ void aws_want_backend_protocol(const struct expecting *x, const struct front *fr
     struct ask ask = aws_ask(x, KEY("backend-protocol"));
 
     if (front->tls && text_is(ask.value, "https"))
-        wish_mark(ask.wish, FLAW_IGNORED,
-                  "an NLB knows no backend protocol \"https\", and sends plain TCP to its targets",
-                  "write " KEY("backend-protocol") ": \"ssl\" if the Pods speak TLS");
+        annotation_set_problem(
+            ask.annotation, PROBLEM_IGNORED,
+            "an NLB knows no backend protocol \"https\", and sends plain TCP to its targets",
+            "write " KEY("backend-protocol") ": \"ssl\" if the Pods speak TLS");
     if (!front->tls || !text_is(ask.value, "ssl"))
         ask = (struct ask){.unclear = front->tls && ask.unclear};
     if (aws_tls_agrees(front))
@@ -310,8 +313,9 @@ static const char *add_tags_fix(const struct expecting *x, struct pairs tags)
 
 void aws_want_tags(const struct expecting *x, struct pairs tags)
 {
-    struct wish *wish = request_find(x->request, KEY("additional-resource-tags"));
-    const struct controller *controller = x->request->controller;
+    struct annotation *annotation =
+        annotations_find(x->annotations, KEY("additional-resource-tags"));
+    const struct controller *controller = x->annotations->controller;
     bool read = aws_has(x->site, DETAIL_TAGS);
     const char *fix = read && tags.count && controller == &aws_cloud_controller && !x->classic
                           ? add_tags_fix(x, tags)
@@ -320,7 +324,7 @@ void aws_want_tags(const struct expecting *x, struct pairs tags)
     for (unsigned i = 0; i < tags.count; i++) {
         struct pair tag = tags.items[i];
         struct field *field = aws_want(x, CHECK_TAGS, NULL, aws_tag_field(x->arena, tag.key),
-                                       (struct ask){wish, tag.value}, NULL);
+                                       (struct ask){annotation, tag.value}, NULL);
 
         if (fix)
             aws_explain(field, "the AWS cloud controller sets tags only when it makes the NLB",

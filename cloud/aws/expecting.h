@@ -24,7 +24,7 @@ struct front {
 struct expecting {
     struct arena *arena;
     const struct settings *settings;
-    struct request *request;
+    struct annotations *annotations;
     const struct service *service;
     const struct site *site;         /* these two may be NULL */
     const struct balancer *balancer; /* the one in use */
@@ -39,7 +39,7 @@ struct expecting {
 
 /* What the author says under one key. */
 struct ask {
-    struct wish *wish;
+    struct annotation *annotation;
     const char *value; /* its plain sense; NULL if there is none, or it is empty */
     bool unclear;      /* it says something with no plain sense, so the setting is not compared */
 };
@@ -93,7 +93,7 @@ void aws_expect_lbc_probes(const struct expecting *x);
 void aws_expect_cloud_controller_firewall(const struct expecting *x);
 void aws_expect_lbc_firewall(const struct expecting *x);
 /* A value that nothing reads is not rejected either. Accepts NULL. */
-void aws_leave_unread(const struct expecting *x, struct wish *wish);
+void aws_leave_unread(const struct expecting *x, struct annotation *annotation);
 /* Marks the wishes that have no effect with this controller, or this kind of load balancer. */
 void aws_mark_ignored(const struct expecting *x);
 

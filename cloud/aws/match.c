@@ -32,12 +32,12 @@ struct balancers aws_candidates(struct arena *arena, const struct inventory *inv
     return list;
 }
 
-enum maker aws_made_by(struct arena *arena, const struct request *request,
+enum maker aws_made_by(struct arena *arena, const struct annotations *annotations,
                        const struct balancer *balancer)
 {
-    if (balancer->classic || text_is(balancer->name, aws_uid_name(arena, request->service)))
+    if (balancer->classic || text_is(balancer->name, aws_uid_name(arena, annotations->service)))
         return MAKER_CLOUD_CONTROLLER;
-    return balancer->marks.maker ? balancer->marks.maker : aws_maker(request->controller);
+    return balancer->marks.maker ? balancer->marks.maker : aws_maker(annotations->controller);
 }
 
 static bool in_status(const struct service *service, const struct balancer *balancer)
@@ -48,11 +48,11 @@ static bool in_status(const struct service *service, const struct balancer *bala
 enum kinship { KIN_NOT, KIN_IF_CLUSTER, KIN };
 
 static enum kinship kinship(struct arena *arena, const struct cluster *cluster,
-                            const struct request *request, const struct balancer *balancer)
+                            const struct annotations *annotations, const struct balancer *balancer)
 {
-    const struct service *service = request->service;
+    const struct service *service = annotations->service;
     const struct marks *marks = &balancer->marks;
-    enum maker owner = aws_maker(request->controller);
+    enum maker owner = aws_maker(annotations->controller);
 
     if (text_is(balancer->name, aws_uid_name(arena, service)))
         return service->type == SERVICE_LOAD_BALANCER ? KIN : KIN_NOT;
@@ -84,25 +84,26 @@ static int by_dns_name(const void *a, const void *b)
 }
 
 /* The one in the status, else the one that the Service's controller would work on. */
-static unsigned rank(struct arena *arena, const struct request *request,
+static unsigned rank(struct arena *arena, const struct annotations *annotations,
                      const struct balancer *balancer)
 {
-    bool own = aws_made_by(arena, request, balancer) == aws_maker(request->controller);
-    bool classic = request->controller == &aws_cloud_controller &&
-                   !text_is(pairs_get(request->service->annotations, KEY("type")), "nlb");
+    bool own = aws_made_by(arena, annotations, balancer) == aws_maker(annotations->controller);
+    bool classic = annotations->controller == &aws_cloud_controller &&
+                   !text_is(pairs_get(annotations->service->annotations, KEY("type")), "nlb");
 
-    return 4 * in_status(request->service, balancer) + 2 * own + (classic == !!balancer->classic);
+    return 4 * in_status(annotations->service, balancer) + 2 * own +
+           (classic == !!balancer->classic);
 }
 
 struct pairing aws_pair(struct arena *arena, const struct cluster *cluster,
-                        const struct request *request, struct balancers candidates)
+                        const struct annotations *annotations, struct balancers candidates)
 {
-    const struct service *service = request->service;
+    const struct service *service = annotations->service;
     struct pairing pairing = {0};
     struct balancers namesakes = {0};
 
     for (unsigned i = 0; i < candidates.count; i++) {
-        enum kinship kin = kinship(arena, cluster, request, candidates.items[i]);
+        enum kinship kin = kinship(arena, cluster, annotations, candidates.items[i]);
         struct balancers *list = kin == KIN ? &pairing.all : &namesakes;
 
         if (kin != KIN_NOT)
@@ -120,7 +121,8 @@ struct pairing aws_pair(struct arena *arena, const struct cluster *cluster,
     qsort(pairing.all.items, pairing.all.count, sizeof *pairing.all.items, by_dns_name);
     pairing.in_use = pairing.all.items[0];
     for (unsigned i = 1; i < pairing.all.count; i++)
-        if (rank(arena, request, pairing.all.items[i]) > rank(arena, request, pairing.in_use))
+        if (rank(arena, annotations, pairing.all.items[i]) >
+            rank(arena, annotations, pairing.in_use))
             pairing.in_use = pairing.all.items[i];
     pairing.in_status = in_status(service, pairing.in_use);
     return pairing;

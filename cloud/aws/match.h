@@ -39,10 +39,10 @@ struct pairing {
 struct balancers aws_candidates(struct arena *arena, const struct inventory *inventory,
                                 const struct service *service);
 struct pairing aws_pair(struct arena *arena, const struct cluster *cluster,
-                        const struct request *request, struct balancers candidates);
+                        const struct annotations *annotations, struct balancers candidates);
 
 /* The controller that made a load balancer of this Service. */
-enum maker aws_made_by(struct arena *arena, const struct request *request,
+enum maker aws_made_by(struct arena *arena, const struct annotations *annotations,
                        const struct balancer *balancer);
 
 /* "namespace/name" */

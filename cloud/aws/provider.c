@@ -41,9 +41,11 @@ static bool set_up(struct cloud *cloud, struct loop *loop, const struct cloud_hi
 }
 
 static struct cloud *open_cloud(struct loop *loop, const struct cloud_hints *hints,
-                                struct quota *quota, struct tally *tally, struct error *err)
+                                struct rate_limiter *rate_limiter, struct call_stats *call_stats,
+                                struct error *err)
 {
-    struct http_client_options options = {.quota = quota, .tally = tally, .judge = aws_judge};
+    struct http_client_options options = {
+        .rate_limiter = rate_limiter, .call_stats = call_stats, .classify = aws_classify};
     struct arena *arena = arena_new();
     struct cloud *cloud = ARENA_NEW(arena, struct cloud);
 
@@ -54,9 +56,9 @@ static struct cloud *open_cloud(struct loop *loop, const struct cloud_hints *hin
     return NULL;
 }
 
-static void expect_offline(struct arena *arena, struct request *request, struct lb *want)
+static void expect_offline(struct arena *arena, struct annotations *annotations, struct lb *want)
 {
-    aws_expect(arena, &(struct settings){0}, request, NULL, want);
+    aws_expect(arena, &(struct settings){0}, annotations, NULL, want);
 }
 
 static bool find_orphans(struct cloud *cloud, struct arena *arena, struct services services,
@@ -83,7 +85,7 @@ const struct provider aws_provider = {
     .open = open_cloud,
     .close = close_cloud,
     .take_inventory = aws_take_inventory,
-    .glance = aws_glance,
+    .read_cached = aws_glance,
     .read = aws_read,
     .find_orphans = find_orphans,
 };

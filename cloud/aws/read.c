@@ -25,24 +25,25 @@ struct batch {
     struct fetcher *fetcher;
     struct task *tasks;
     size_t count;
-    bool fresh;
+    bool live;
     struct security_groups node_groups;
 };
 
 #define EACH_TASK(task, batch)                                                                     \
     for (struct task *task = (batch)->tasks; (task) < (batch)->tasks + (batch)->count; (task)++)
 
-static const struct request *request_of(const struct task *task)
+static const struct annotations *request_of(const struct task *task)
 {
-    return task->survey.comparison->request;
+    return task->survey.comparison->annotations;
 }
 
 /* In `arena`, so that the next inventory cannot disturb it. */
 static struct pairing pair_from_inventory(const struct cloud *cloud, struct arena *arena,
-                                          const struct request *request)
+                                          const struct annotations *annotations)
 {
-    struct pairing pairing = aws_pair(arena, &cloud->cluster, request,
-                                      aws_candidates(arena, cloud->inventory, request->service));
+    struct pairing pairing =
+        aws_pair(arena, &cloud->cluster, annotations,
+                 aws_candidates(arena, cloud->inventory, annotations->service));
 
     for (unsigned i = 0; i < pairing.all.count; i++) {
         struct balancer *copy = aws_copy_balancer(arena, NULL, pairing.all.items[i]);
@@ -56,11 +57,11 @@ static struct pairing pair_from_inventory(const struct cloud *cloud, struct aren
 
 void aws_glance(struct cloud *cloud, struct arena *arena, struct comparison *comparison)
 {
-    struct site site = {.pairing = pair_from_inventory(cloud, arena, comparison->request)};
+    struct site site = {.pairing = pair_from_inventory(cloud, arena, comparison->annotations)};
 
     if (site.pairing.in_use)
         aws_observe(arena, &site, &comparison->have);
-    aws_expect(arena, &cloud->settings, comparison->request, site.pairing.in_use ? &site : NULL,
+    aws_expect(arena, &cloud->settings, comparison->annotations, site.pairing.in_use ? &site : NULL,
                &comparison->want);
 }
 
@@ -113,11 +114,11 @@ static void look_up(struct batch *batch, struct task *task, const char *name, bo
 static void look_up_known_names(struct batch *batch, struct task *task)
 {
     struct arena *arena = batch->job.arena;
-    const struct request *request = request_of(task);
-    struct strings addresses = request->service->addresses;
+    const struct annotations *annotations = request_of(task);
+    struct strings addresses = annotations->service->addresses;
     const struct balancers *listed = &task->survey.site.pairing.all;
-    const char *uid_name = aws_uid_name(arena, request->service);
-    bool by_uid = request->controller == &aws_cloud_controller;
+    const char *uid_name = aws_uid_name(arena, annotations->service);
+    bool by_uid = annotations->controller == &aws_cloud_controller;
 
     for (unsigned i = 0; i < listed->count; i++)
         look_up(batch, task, listed->items[i]->name, listed->items[i]->classic);
@@ -137,9 +138,9 @@ static void look_up_known_names(struct batch *batch, struct task *task)
 static void look_up_likely_names(struct batch *batch, struct task *task)
 {
     struct arena *arena = batch->job.arena;
-    const struct request *request = request_of(task);
-    const struct service *service = request->service;
-    const char *cluster_name = batch->cloud->cluster.names[aws_maker(request->controller)];
+    const struct annotations *annotations = request_of(task);
+    const struct service *service = annotations->service;
+    const char *cluster_name = batch->cloud->cluster.names[aws_maker(annotations->controller)];
     const char *own_name = pairs_get(service->annotations, KEY("name"));
 
     if (own_name) {
@@ -177,7 +178,7 @@ static void conclude(const struct batch *batch, struct task *task)
         have->existence = EXISTENCE_ABSENT;
         lb_cover(have, FIELD_CHECKS, COVERED);
     }
-    aws_expect(arena, &batch->cloud->settings, comparison->request, present ? site : NULL,
+    aws_expect(arena, &batch->cloud->settings, comparison->annotations, present ? site : NULL,
                &comparison->want);
 }
 
@@ -266,21 +267,21 @@ static void on_known_names_read(void *user)
 static void start_task(struct batch *batch, struct task *task, struct comparison *comparison)
 {
     struct arena *arena = batch->job.arena;
-    const struct service *service = comparison->request->service;
+    const struct service *service = comparison->annotations->service;
     struct site *site = &task->survey.site;
 
     task->survey.arena = arena;
     task->survey.comparison = comparison;
     site->service_key = aws_service_key(arena, service);
-    site->pairing = pair_from_inventory(batch->cloud, arena, comparison->request);
+    site->pairing = pair_from_inventory(batch->cloud, arena, comparison->annotations);
     /* A status that the inventory does not know may be newer than it. */
-    task->searching = batch->fresh || !site->pairing.in_use ||
+    task->searching = batch->live || !site->pairing.in_use ||
                       (service->addresses.count && !site->pairing.in_status);
     if (task->searching)
         look_up_known_names(batch, task);
 }
 
-void aws_read(struct cloud *cloud, struct comparison *comparisons, size_t count, bool fresh,
+void aws_read(struct cloud *cloud, struct comparison *comparisons, size_t count, bool live,
               const struct cloud_job *job)
 {
     struct batch *batch = ARENA_NEW(job->arena, struct batch);
@@ -291,7 +292,7 @@ void aws_read(struct cloud *cloud, struct comparison *comparisons, size_t count,
         .fetcher = aws_fetcher_new(&cloud->api, job),
         .tasks = arena_alloc(job->arena, count * sizeof *batch->tasks),
         .count = count,
-        .fresh = fresh,
+        .live = live,
     };
     for (size_t i = 0; i < count; i++)
         start_task(batch, &batch->tasks[i], &comparisons[i]);

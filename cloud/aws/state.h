@@ -16,7 +16,7 @@ struct cloud {
 
 void aws_take_inventory(struct cloud *cloud, struct services services, const struct cloud_job *job);
 void aws_glance(struct cloud *cloud, struct arena *arena, struct comparison *comparison);
-void aws_read(struct cloud *cloud, struct comparison *comparisons, size_t count, bool fresh,
+void aws_read(struct cloud *cloud, struct comparison *comparisons, size_t count, bool live,
               const struct cloud_job *job);
 
 #endif

@@ -5,11 +5,11 @@
 
 #define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define READER(name)                                                                               \
-    static struct reading name(struct arena *arena,                                                \
-                               const struct syntax *syntax __attribute__((unused)),                \
-                               const char *text)
+    static struct parsed_value name(struct arena *arena,                                           \
+                                    const struct syntax *syntax __attribute__((unused)),           \
+                                    const char *text)
 
-static const struct reading as_if_absent = {"", true};
+static const struct parsed_value as_if_absent = {"", true};
 
 static const char *plain_word(struct arena *arena, const char *text)
 {
@@ -28,9 +28,10 @@ READER(read_type)
     if (!*text)
         return as_if_absent;
     if (text_among(word, CHOICES("network", "nlb-instance")))
-        return (struct reading){"nlb"};
+        return (struct parsed_value){"nlb"};
     if (text_among(word, CHOICES("classic", "elb", "clb")))
-        return (struct reading){.why = "knows no such type; a classic one needs no annotation"};
+        return (struct parsed_value){.why =
+                                         "knows no such type; a classic one needs no annotation"};
     return syntax_read_choice(arena, syntax, text);
 }
 const struct syntax aws_syntax_type = {read_type, "nlb, external or nlb-ip",
@@ -40,7 +41,7 @@ READER(read_word)
 {
     const char *plain = plain_text(arena, text);
 
-    return (struct reading){plain, text_is(plain, text)};
+    return (struct parsed_value){plain, text_is(plain, text)};
 }
 const struct syntax aws_syntax_word = {read_word, "a name without spaces or quotation marks"};
 
@@ -50,8 +51,8 @@ READER(read_backend_protocol)
     const char *word = plain_word(arena, text);
 
     if (text_is(word, "ssl") || text_is(word, "tls"))
-        return (struct reading){"ssl", text_is(text, "ssl")};
-    return (struct reading){word, true};
+        return (struct parsed_value){"ssl", text_is(text, "ssl")};
+    return (struct parsed_value){word, true};
 }
 const struct syntax aws_syntax_backend_protocol = {read_backend_protocol, "tcp, ssl, http or https",
                                                    CHOICES("tcp", "ssl", "http", "https")};
@@ -62,7 +63,7 @@ READER(read_probe_path)
 
     if (*plain && *plain != '/')
         plain = arena_printf(arena, "/%s", plain);
-    return (struct reading){plain, text_is(plain, text)};
+    return (struct parsed_value){plain, text_is(plain, text)};
 }
 const struct syntax aws_syntax_probe_path = {read_probe_path, "a path that starts with /"};
 
@@ -80,10 +81,10 @@ READER(read_internal)
     if (!*text)
         return as_if_absent;
     if (text_is(text, "false"))
-        return (struct reading){"false", true};
+        return (struct parsed_value){"false", true};
     if (text_is(truth, "false") || means_public(word) || text_distance(word, "false", 1) <= 1)
-        return (struct reading){"false", false, "reads all but exactly \"false\" as internal"};
-    return (struct reading){"true", true};
+        return (struct parsed_value){"false", false, "reads all but exactly \"false\" as internal"};
+    return (struct parsed_value){"true", true};
 }
 const struct syntax aws_syntax_internal = {read_internal, "true or false"};
 
@@ -91,7 +92,7 @@ const struct syntax aws_syntax_internal = {read_internal, "true or false"};
 READER(read_internal_bool)
 {
     if (text_is(plain_text(arena, text), "0.0.0.0/0"))
-        return (struct reading){"true"};
+        return (struct parsed_value){"true"};
     return syntax_go_bool.read(arena, &syntax_go_bool, text);
 }
 const struct syntax aws_syntax_internal_bool = {read_internal_bool, "true or false"};
@@ -113,7 +114,7 @@ const struct syntax aws_syntax_draining_timeout = {
 
 READER(read_emit_interval)
 {
-    struct reading reading = read_optional_integer(arena, syntax, text);
+    struct parsed_value reading = read_optional_integer(arena, syntax, text);
 
     reading.accepted &= text_among(reading.meant, CHOICES("", "5", "60"));
     return reading;
@@ -126,8 +127,8 @@ READER(read_star)
     const char *word = plain_word(arena, text), *truth = plain_bool(arena, text);
 
     if (text_is(truth, "true") || text_among(word, CHOICES("*", "all", "v1", "v2")))
-        return (struct reading){"*", text_is(text, "*")};
-    return (struct reading){*word ? truth : ""};
+        return (struct parsed_value){"*", text_is(text, "*")};
+    return (struct parsed_value){*word ? truth : ""};
 }
 const struct syntax aws_syntax_star = {read_star, "\"*\", or no annotation for off"};
 
@@ -151,7 +152,7 @@ const struct syntax aws_syntax_probe_protocol_or_ssl = {
 
 READER(read_probe_port)
 {
-    struct reading reading = syntax_read_integer(arena, syntax, text);
+    struct parsed_value reading = syntax_read_integer(arena, syntax, text);
 
     return reading.meant ? reading : syntax_read_choice(arena, syntax, text);
 }
@@ -160,12 +161,12 @@ const struct syntax aws_syntax_probe_port = {read_probe_port, "a port number or 
 
 READER(read_named_probe_port)
 {
-    struct reading reading = read_probe_port(arena, syntax, text);
+    struct parsed_value reading = read_probe_port(arena, syntax, text);
     const char *name = plain_word(arena, text);
 
     if (reading.meant || !*name)
         return reading;
-    return (struct reading){name, text_is(name, text)};
+    return (struct parsed_value){name, text_is(name, text)};
 }
 const struct syntax aws_syntax_named_probe_port = {read_named_probe_port,
                                                    "a port number, traffic-port or a port's name",
@@ -177,9 +178,9 @@ READER(read_scheme)
 
     /* "external" and "internet" are within two edits of "internal". */
     if (means_public(word))
-        return (struct reading){"internet-facing", text_is(text, "internet-facing")};
+        return (struct parsed_value){"internet-facing", text_is(text, "internet-facing")};
     if (text_is(word, "private"))
-        return (struct reading){"internal"};
+        return (struct parsed_value){"internal"};
     return syntax_read_choice(arena, syntax, text);
 }
 const struct syntax aws_syntax_scheme = {read_scheme, "internal or internet-facing",
@@ -187,7 +188,7 @@ const struct syntax aws_syntax_scheme = {read_scheme, "internal or internet-faci
 
 READER(read_target_type)
 {
-    struct reading reading = syntax_read_choice(arena, syntax, text);
+    struct parsed_value reading = syntax_read_choice(arena, syntax, text);
 
     if (!reading.accepted)
         reading.why = "reads all but exactly \"ip\" as instance";
@@ -200,7 +201,7 @@ READER(read_address_type)
 {
     /* One edit from "ipv4", and no way to ask for that. */
     if (text_is(plain_word(arena, text), "ipv6"))
-        return (struct reading){"dualstack"};
+        return (struct parsed_value){"dualstack"};
     return syntax_read_choice(arena, syntax, text);
 }
 const struct syntax aws_syntax_address_type = {read_address_type, "ipv4 or dualstack",
@@ -210,7 +211,8 @@ READER(read_name)
 {
     const char *plain = plain_text(arena, text);
 
-    return (struct reading){aws_is_balancer_name(plain) ? plain : NULL, aws_is_balancer_name(text)};
+    return (struct parsed_value){aws_is_balancer_name(plain) ? plain : NULL,
+                                 aws_is_balancer_name(text)};
 }
 const struct syntax aws_syntax_name = {read_name, "up to 32 letters, digits and inner hyphens"};
 
@@ -219,7 +221,7 @@ READER(read_switch)
     const char *truth = plain_bool(arena, text);
     const char *meant = text_is(truth, "true") ? "on" : "off";
 
-    return (struct reading){truth ? meant : NULL, text_is(text, meant)};
+    return (struct parsed_value){truth ? meant : NULL, text_is(text, meant)};
 }
 const struct syntax aws_syntax_switch = {read_switch, "on or off", CHOICES("on", "off")};
 

@@ -8,7 +8,7 @@
 
 /* Far above AWS's quotas, and low enough that comparing two lists costs nothing. */
 enum { MOST_ITEMS = 1000 };
-static const struct reading too_long = {.why = "cannot apply over 1,000 items"};
+static const struct parsed_value too_long = {.why = "cannot apply over 1,000 items"};
 
 #define BLANKS " \t\r\n"
 
@@ -43,7 +43,8 @@ static bool has_padded_item(const char *text)
     return false;
 }
 
-static struct reading read_items(struct arena *arena, const char *text, struct list_rules rules)
+static struct parsed_value read_items(struct arena *arena, const char *text,
+                                      struct list_rules rules)
 {
     struct strings written = text_split(arena, text, ",");
     struct strings items = text_split(arena, text, rules.separators), meant = {0};
@@ -57,22 +58,23 @@ static struct reading read_items(struct arena *arena, const char *text, struct l
             continue;
         item = rules.sense ? rules.sense(arena, item) : item;
         if (!item)
-            return (struct reading){0};
+            return (struct parsed_value){0};
         strings_add(arena, &meant, item);
     }
 
-    struct reading reading = {strings_join(arena, meant, ",")};
+    struct parsed_value reading = {strings_join(arena, meant, ",")};
 
     reading.accepted = text_is(reading.meant, strings_join(arena, written, ",")) &&
                        !(rules.no_empty_items && has_empty_item(arena, text, written.count));
     if (reading.accepted && rules.untrimmed && has_padded_item(text))
-        reading = (struct reading){reading.meant, false, "takes the spaces as part of an item"};
+        reading =
+            (struct parsed_value){reading.meant, false, "takes the spaces as part of an item"};
     return reading;
 }
 
 #define LIST_SYNTAX(name, doc, ...)                                                                \
-    static struct reading read_##name(struct arena *arena, const struct syntax *syntax,            \
-                                      const char *text)                                            \
+    static struct parsed_value read_##name(struct arena *arena, const struct syntax *syntax,       \
+                                           const char *text)                                       \
     {                                                                                              \
         (void)syntax;                                                                              \
         return read_items(arena, text, (struct list_rules){__VA_ARGS__});                          \
@@ -141,13 +143,13 @@ LIST_SYNTAX(ranges, "CIDRs, separated by commas", range_sense, ANY_SEPARATOR);
 LIST_SYNTAX(ipv4_addresses, "IPv4 addresses, separated by commas", ipv4_sense, ANY_SEPARATOR);
 LIST_SYNTAX(ipv6_addresses, "IPv6 addresses, separated by commas", ipv6_sense, ANY_SEPARATOR);
 
-static struct reading read_certificate(struct arena *arena, const struct syntax *syntax,
-                                       const char *text)
+static struct parsed_value read_certificate(struct arena *arena, const struct syntax *syntax,
+                                            const char *text)
 {
     const char *list = read_certificates(arena, syntax, text).meant;
     const char *first = list ? arena_strndup(arena, list, strcspn(list, ",")) : NULL;
 
-    return (struct reading){first, text_is(first, text)};
+    return (struct parsed_value){first, text_is(first, text)};
 }
 const struct syntax aws_syntax_certificate = {read_certificate, "one certificate's ARN"};
 
@@ -189,8 +191,8 @@ struct pairs aws_loose_pairs(struct arena *arena, const char *meant)
     return pairs;
 }
 
-static struct reading read_loose_map(struct arena *arena, const struct syntax *syntax,
-                                     const char *text)
+static struct parsed_value read_loose_map(struct arena *arena, const struct syntax *syntax,
+                                          const char *text)
 {
     struct strings items = text_split(arena, text, ",\n"), meant = {0};
     bool cut = false;
@@ -209,10 +211,10 @@ static struct reading read_loose_map(struct arena *arena, const struct syntax *s
     const char *tidy = strings_join(arena, meant, ",");
 
     if (cut)
-        return (struct reading){tidy, false, "cuts a value at its next \"=\""};
-    return (struct reading){tidy,
-                            text_is(tidy, strings_join(arena, text_split(arena, text, ","), ",")),
-                            "splits only at commas, and keeps spaces around \"=\""};
+        return (struct parsed_value){tidy, false, "cuts a value at its next \"=\""};
+    return (struct parsed_value){
+        tidy, text_is(tidy, strings_join(arena, text_split(arena, text, ","), ",")),
+        "splits only at commas, and keeps spaces around \"=\""};
 }
 const struct syntax aws_syntax_loose_map = {
     read_loose_map, "key=value items, separated by commas, with no \"=\" in a value"};
@@ -253,8 +255,8 @@ static void add_escaped(struct buffer *buffer, const char *text)
     }
 }
 
-static struct reading read_strict_map(struct arena *arena, const struct syntax *syntax,
-                                      const char *text)
+static struct parsed_value read_strict_map(struct arena *arena, const struct syntax *syntax,
+                                           const char *text)
 {
     struct strings items = split_escaped(arena, text, ",\n");
     struct buffer meant = {0};
@@ -262,7 +264,7 @@ static struct reading read_strict_map(struct arena *arena, const struct syntax *
 
     (void)syntax;
     if (!*text)
-        return (struct reading){"", true};
+        return (struct parsed_value){"", true};
     for (unsigned i = 0; i < items.count; i++) {
         const char *item = items.items[i];
 
@@ -270,13 +272,13 @@ static struct reading read_strict_map(struct arena *arena, const struct syntax *
             continue;
         if (*item == '=' || !strchr(item, '=') || count == MOST_ITEMS) {
             buffer_free(&meant);
-            return count == MOST_ITEMS ? too_long : (struct reading){0};
+            return count == MOST_ITEMS ? too_long : (struct parsed_value){0};
         }
         buffer_add(&meant, count++ ? "," : "");
         add_escaped(&meant, item);
     }
     if (!count)
-        return (struct reading){""};
+        return (struct parsed_value){""};
 
     /* A comma at the end becomes part of the last value. */
     struct strings written = split_escaped(arena, text, ",");
@@ -284,22 +286,22 @@ static struct reading read_strict_map(struct arena *arena, const struct syntax *
 
     for (unsigned i = 0; i < written.count; i++)
         accepted &= *written.items[i] != '\0';
-    return (struct reading){buffer_finish(&meant, arena), accepted,
-                            "needs exactly one comma between items, and none at the end"};
+    return (struct parsed_value){buffer_finish(&meant, arena), accepted,
+                                 "needs exactly one comma between items, and none at the end"};
 }
 const struct syntax aws_syntax_strict_map = {read_strict_map,
                                              "key=value items, separated by commas"};
 
-static struct reading read_capacity(struct arena *arena, const struct syntax *syntax,
-                                    const char *text)
+static struct parsed_value read_capacity(struct arena *arena, const struct syntax *syntax,
+                                         const char *text)
 {
-    struct reading reading = read_strict_map(arena, syntax, text);
+    struct parsed_value reading = read_strict_map(arena, syntax, text);
     struct pairs pairs = aws_strict_pairs(arena, reading.meant);
 
     for (unsigned i = 0; i < pairs.count; i++)
         if (!text_is(pairs.items[i].key, "CapacityUnits") ||
             !number_sense(arena, pairs.items[i].value))
-            return (struct reading){0};
+            return (struct parsed_value){0};
     return reading;
 }
 const struct syntax aws_syntax_capacity = {read_capacity, "CapacityUnits=N"};
@@ -350,14 +352,14 @@ bool aws_parse_action(struct arena *arena, const char *text, struct action *acti
     return good;
 }
 
-static struct reading read_action(struct arena *arena, const struct syntax *syntax,
-                                  const char *text)
+static struct parsed_value read_action(struct arena *arena, const struct syntax *syntax,
+                                       const char *text)
 {
     struct action action = {0};
     bool good = aws_parse_action(arena, text, &action);
 
     (void)syntax;
-    return (struct reading){good ? text : NULL, good};
+    return (struct parsed_value){good ? text : NULL, good};
 }
 const struct syntax aws_syntax_action = {
     read_action, "JSON with the type \"forward\", and target groups with weights from 0 to 999"};

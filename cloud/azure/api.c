@@ -22,7 +22,7 @@ static cJSON *parse_error(const struct http_reply *reply)
     return json_parse(reply->body, reply->length, &(struct error){0});
 }
 
-void arm_judge(const char *operation, struct http_reply *reply)
+void arm_classify(const char *operation, struct http_reply *reply)
 {
     cJSON *body = parse_error(reply);
     const char *code = json_string(body, "error.code");

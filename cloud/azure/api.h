@@ -22,6 +22,6 @@ struct arm_reader {
 void arm_look_up(struct arm_reader *reader, struct target target);
 
 /* For the client: adds what Azure says to an error. */
-void arm_judge(const char *operation, struct http_reply *reply);
+void arm_classify(const char *operation, struct http_reply *reply);
 
 #endif

@@ -6,22 +6,22 @@
 #include "lbdrift/memory.h"
 #include "syntax.h"
 
-struct wish *azure_asked(const struct request *request, const char *key)
+struct annotation *azure_asked(const struct annotations *annotations, const char *key)
 {
-    struct wish *wish = request_meant(request, key);
-    return wish && *wish->meant ? wish : NULL;
+    struct annotation *annotation = annotations_meant(annotations, key);
+    return annotation && *annotation->meant ? annotation : NULL;
 }
 
-struct wish *azure_switched_on(const struct request *request, const char *key)
+struct annotation *azure_switched_on(const struct annotations *annotations, const char *key)
 {
-    struct wish *wish = request_meant(request, key);
-    return wish && text_is(wish->meant, "true") ? wish : NULL;
+    struct annotation *annotation = annotations_meant(annotations, key);
+    return annotation && text_is(annotation->meant, "true") ? annotation : NULL;
 }
 
-bool azure_senseless(const struct request *request, const char *key)
+bool azure_senseless(const struct annotations *annotations, const char *key)
 {
-    const struct wish *wish = request_find(request, key);
-    return wish && !wish->meant;
+    const struct annotation *annotation = annotations_find(annotations, key);
+    return annotation && !annotation->meant;
 }
 
 struct port_key azure_port_key(const char *pattern, int port)
@@ -37,43 +37,44 @@ bool azure_has_family(const struct service *service, int family)
     return family == 6 ? service->ipv6 : service->ipv4 || !service->ipv6;
 }
 
-enum exposure azure_exposure_asked(const struct request *request, struct wish **wish)
+enum exposure azure_exposure_asked(const struct annotations *annotations,
+                                   struct annotation **annotation)
 {
-    struct wish *own = request_find(request, KEY_INTERNAL);
-    *wish = own;
+    struct annotation *own = annotations_find(annotations, KEY_INTERNAL);
+    *annotation = own;
     if (own && own->meant && !text_empty(own->written_value))
         return text_is(own->meant, "true") ? EXPOSURE_INTERNAL : EXPOSURE_PUBLIC;
-    *wish = azure_asked(request, KEY_SUBNET);
-    if (!*wish)
-        *wish = request->foreign_private;
-    if (*wish)
+    *annotation = azure_asked(annotations, KEY_SUBNET);
+    if (!*annotation)
+        *annotation = annotations->foreign_private;
+    if (*annotation)
         return EXPOSURE_INTERNAL;
     return own && !own->meant ? EXPOSURE_UNKNOWN : EXPOSURE_PUBLIC;
 }
 
 /* An IPv6-only Service may also use the plain key. */
-static struct wish *asked_for_family(const struct request *request, int family, const char *key,
-                                     const char *ipv6_key)
+static struct annotation *asked_for_family(const struct annotations *annotations, int family,
+                                           const char *key, const char *ipv6_key)
 {
-    struct wish *wish = azure_asked(request, family == 6 ? ipv6_key : key);
-    if (!wish && family == 6 && !request->service->ipv4)
-        wish = azure_asked(request, key);
-    return wish;
+    struct annotation *annotation = azure_asked(annotations, family == 6 ? ipv6_key : key);
+    if (!annotation && family == 6 && !annotations->service->ipv4)
+        annotation = azure_asked(annotations, key);
+    return annotation;
 }
 
-struct address_ask azure_address_asked(struct arena *arena, const struct request *request,
+struct address_ask azure_address_asked(struct arena *arena, const struct annotations *annotations,
                                        int family)
 {
     const char *key = family == 6 ? KEY_IPV6 : KEY_IPV4;
-    const char *in_spec = request->service->load_balancer_ip;
+    const char *in_spec = annotations->service->load_balancer_ip;
     struct address_ask ask = {
-        .address_wish = azure_asked(request, key),
-        .ip_name = asked_for_family(request, family, KEY_IP_NAME, KEY_IP_NAME_V6),
-        .prefix = asked_for_family(request, family, KEY_IP_PREFIX, KEY_IP_PREFIX_V6),
+        .address_wish = azure_asked(annotations, key),
+        .ip_name = asked_for_family(annotations, family, KEY_IP_NAME, KEY_IP_NAME_V6),
+        .prefix = asked_for_family(annotations, family, KEY_IP_PREFIX, KEY_IP_PREFIX_V6),
     };
     if (ask.address_wish)
         ask.address = ask.address_wish->meant;
-    else if (in_spec && range_family(in_spec) == family && !azure_senseless(request, key))
+    else if (in_spec && range_family(in_spec) == family && !azure_senseless(annotations, key))
         ask.address = address_canonical(arena, in_spec);
     return ask;
 }
@@ -94,30 +95,31 @@ static void add_spec_ranges(struct arena *arena, const struct service *service,
     }
 }
 
-struct sources_ask azure_sources_asked(struct arena *arena, const struct request *request)
+struct sources_ask azure_sources_asked(struct arena *arena, const struct annotations *annotations)
 {
     static const char *const keys[] = {KEY_ALLOWED_RANGES, KEY_SOURCE_RANGES, KEY_ALLOWED_TAGS};
-    struct sources_ask ask = {.compared = !azure_switched_on(request, KEY_NO_SECURITY_RULE)};
+    struct sources_ask ask = {.compared = !azure_switched_on(annotations, KEY_NO_SECURITY_RULE)};
     struct strings cidrs = {0};
-    add_spec_ranges(arena, request->service, &ask, &cidrs);
+    add_spec_ranges(arena, annotations->service, &ask, &cidrs);
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        struct wish *wish = request_find(request, keys[i]);
-        if (!wish)
+        struct annotation *annotation = annotations_find(annotations, keys[i]);
+        if (!annotation)
             continue;
-        struct strings items = text_split(arena, wish->meant, ",");
+        struct strings items = text_split(arena, annotation->meant, ",");
         bool tags = text_is(keys[i], KEY_ALLOWED_TAGS);
         for (unsigned j = 0; j < items.count; j++)
             strings_add(arena, tags ? &ask.tags : &cidrs, items.items[j]);
-        if (!wish->meant)
+        if (!annotation->meant)
             ask.compared = false;
-        if (!tags && items.count && request->service->source_ranges.count && !ask.clashing)
-            ask.clashing = wish;
-        if (!ask.wish || (ask.wish->flaw == FLAW_NONE && wish->flaw != FLAW_NONE))
-            ask.wish = wish;
+        if (!tags && items.count && annotations->service->source_ranges.count && !ask.clashing)
+            ask.clashing = annotation;
+        if (!ask.annotation ||
+            (ask.annotation->problem == PROBLEM_NONE && annotation->problem != PROBLEM_NONE))
+            ask.annotation = annotation;
     }
     ask.ranges = ranges_parse(arena, cidrs, NULL);
     ask.restricted = cidrs.count || ask.tags.count;
-    ask.deny_all = cidrs.count ? azure_switched_on(request, KEY_DENY_ALL) : NULL;
+    ask.deny_all = cidrs.count ? azure_switched_on(annotations, KEY_DENY_ALL) : NULL;
     return ask;
 }
 

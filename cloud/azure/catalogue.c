@@ -3,7 +3,7 @@
 #include "lbdrift/memory.h"
 #include "syntax.h"
 
-static const struct annotation annotations[] = {
+static const struct annotation_spec specs[] = {
     {KEY_INTERNAL, &azure_exactly_true, CHECK_EXPOSURE, "public",
      "Gives the Service a private address. A change replaces the address."},
     {KEY_SUBNET, &azure_name, CHECK_SUBNET, "the cloud config's subnet",
@@ -112,7 +112,7 @@ static const struct annotation annotations[] = {
 };
 
 const struct controller azure_controller = {"cloud-provider-azure", "the Azure cloud controller",
-                                            annotations, COUNT_OF(annotations)};
+                                            specs, COUNT_OF(specs)};
 
 static const struct controller *const controllers[] = {&azure_controller, NULL};
 static const char *const prefixes[] = {KEY_PREFIX "azure-", KEY_PREFIX "port_", NULL};

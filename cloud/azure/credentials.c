@@ -139,7 +139,7 @@ struct identity *azure_identity_new(struct loop *loop, const struct azure_login 
 
     struct http_client_options options = {0};
     if (source->plan.flow == AZURE_BY_MANAGED_IDENTITY)
-        options = (struct http_client_options){.proxy_url = "", .judge = judge_managed_identity};
+        options = (struct http_client_options){.proxy_url = "", .classify = judge_managed_identity};
     source->fetcher = (struct fetcher){
         .arena = arena,
         .label = labels[source->plan.flow],

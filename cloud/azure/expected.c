@@ -13,7 +13,7 @@ bool plan_covers_family(const struct plan *plan, int family)
 
 bool plan_has_ha_rule(const struct plan *plan)
 {
-    return plan->internal && !plan->basic && azure_switched_on(plan->request, KEY_HA_PORTS);
+    return plan->internal && !plan->basic && azure_switched_on(plan->annotations, KEY_HA_PORTS);
 }
 
 void plan_hint(const struct plan *plan, const char *hint)
@@ -23,14 +23,15 @@ void plan_hint(const struct plan *plan, const char *hint)
 
 void plan_obstacle(const struct plan *plan, const char *path, const char *cause, const char *fix)
 {
-    *LIST_PUSH(plan->arena, &plan->want->obstacles) = (struct obstacle){path, cause, fix};
+    *LIST_PUSH(plan->arena, &plan->want->rejections) = (struct rejection){path, cause, fix};
 }
 
-bool wish_is_misread(struct arena *arena, const struct wish *wish)
+bool wish_is_misread(struct arena *arena, const struct annotation *annotation)
 {
-    const struct syntax *syntax = wish->annotation->syntax;
-    return wish->flaw == FLAW_INVALID && text_is(wish->key, wish->written_key) &&
-           !syntax->read(arena, syntax, wish->written_value).accepted;
+    const struct syntax *syntax = annotation->spec->syntax;
+    return annotation->problem == PROBLEM_INVALID &&
+           text_is(annotation->key, annotation->written_key) &&
+           !syntax->read(arena, syntax, annotation->written_value).accepted;
 }
 
 const char *shell_id(struct arena *arena, struct target target)
@@ -60,13 +61,14 @@ static const char *price_of_move(const struct plan *plan)
                         price);
 }
 
-static void expect_exposure(const struct plan *plan, enum exposure exposure, struct wish *wish)
+static void expect_exposure(const struct plan *plan, enum exposure exposure,
+                            struct annotation *annotation)
 {
     struct field *field =
         sheet_text(plan_sheet(plan, CHECK_EXPOSURE, NULL), NULL, exposure_name(exposure));
     field->decisive = true;
-    field->wish = wish;
-    field->harm = exposure == EXPOSURE_INTERNAL ? HARM_ALWAYS : HARM_NEVER;
+    field->annotation = annotation;
+    field->critical_if = exposure == EXPOSURE_INTERNAL ? CRITICAL_ALWAYS : CRITICAL_NEVER;
     field->warning = price_of_move(plan);
 }
 
@@ -122,7 +124,7 @@ static void expect_families(const struct plan *plan)
 
 static void explain_absence(const struct plan *plan)
 {
-    if (plan->internal || !azure_asked(plan->request, KEY_IP_TAGS))
+    if (plan->internal || !azure_asked(plan->annotations, KEY_IP_TAGS))
         return;
     plan->want->missing_fix = arena_printf(
         plan->arena,
@@ -134,13 +136,13 @@ static void explain_absence(const struct plan *plan)
         text_shell_word(plan->arena, plan->service->name ? plan->service->name : "NAME"));
 }
 
-void azure_expect(struct arena *arena, struct request *request, const struct azure_config *config,
-                  const struct matched *match, struct lb *want)
+void azure_expect(struct arena *arena, struct annotations *annotations,
+                  const struct azure_config *config, const struct matched *match, struct lb *want)
 {
-    struct wish *wish;
-    enum exposure exposure = azure_exposure_asked(request, &wish);
+    struct annotation *annotation;
+    enum exposure exposure = azure_exposure_asked(annotations, &annotation);
     const struct frontend *first = match->fronts.count ? match->fronts.items[0].frontend : NULL;
-    struct plan plan = {arena, request, request->service, config, match, want};
+    struct plan plan = {arena, annotations, annotations->service, config, match, want};
     plan.internal =
         exposure == EXPOSURE_UNKNOWN ? first && !first->ip.name : exposure == EXPOSURE_INTERNAL;
     plan.basic = text_is(first && !config->sku ? first->balancer->sku : config->sku, "basic");
@@ -151,7 +153,7 @@ void azure_expect(struct arena *arena, struct request *request, const struct azu
     if (config->sku)
         expect_type(&plan);
     if (exposure != EXPOSURE_UNKNOWN)
-        expect_exposure(&plan, exposure, wish);
+        expect_exposure(&plan, exposure, annotation);
     expect_families(&plan);
     azure_expect_addresses(&plan);
     azure_expect_rules(&plan);

@@ -7,14 +7,14 @@
 
 /* The match tells what the Service cannot: the SKU, the probe mode, who made the public IP. With
  * an empty config and match, the request alone decides. */
-void azure_expect(struct arena *arena, struct request *request, const struct azure_config *config,
-                  const struct matched *match, struct lb *want);
+void azure_expect(struct arena *arena, struct annotations *annotations,
+                  const struct azure_config *config, const struct matched *match, struct lb *want);
 
 /* The rest is for its parts. */
 
 struct plan {
     struct arena *arena;
-    struct request *request;
+    struct annotations *annotations;
     const struct service *service;
     const struct azure_config *config;
     const struct matched *match;
@@ -30,7 +30,7 @@ void azure_expect_link(const struct plan *plan);
 
 /* A path that was asked for a rule whose probe will not have it. */
 struct dropped_path {
-    struct wish *wish;
+    struct annotation *annotation;
     const char *cause, *fix;
 };
 struct probe_paths {
@@ -49,7 +49,7 @@ bool plan_has_ha_rule(const struct plan *plan);
 void plan_hint(const struct plan *plan, const char *hint);
 void plan_obstacle(const struct plan *plan, const char *path, const char *cause, const char *fix);
 /* Whether the flaw of a wish, if it has one, lies in its value. */
-bool wish_is_misread(struct arena *arena, const struct wish *wish);
+bool wish_is_misread(struct arena *arena, const struct annotation *annotation);
 /* An id for a suggested command. */
 const char *shell_id(struct arena *arena, struct target target);
 

@@ -5,11 +5,11 @@
 
 #define NEW_ADDRESS "this replaces the Service's address"
 
-static struct field *expect_named(struct sheet sheet, const char *name, struct wish *wish,
-                                  const char *warning)
+static struct field *expect_named(struct sheet sheet, const char *name,
+                                  struct annotation *annotation, const char *warning)
 {
-    struct field *field = sheet_text(sheet, name, *wish->meant ? wish->meant : NULL);
-    field->wish = wish;
+    struct field *field = sheet_text(sheet, name, *annotation->meant ? annotation->meant : NULL);
+    field->annotation = annotation;
     field->ignore_case = true;
     field->warning = warning;
     return field;
@@ -26,10 +26,10 @@ static bool is_frontend_address(const struct matched *match, const char *address
 static void expect_status(const struct plan *plan)
 {
     struct arena *arena = plan->arena;
-    if (!plan->service->addresses.count || azure_senseless(plan->request, KEY_ADDITIONAL_IPS))
+    if (!plan->service->addresses.count || azure_senseless(plan->annotations, KEY_ADDITIONAL_IPS))
         return;
-    const struct wish *wish = request_meant(plan->request, KEY_ADDITIONAL_IPS);
-    struct strings additional = text_split(arena, wish ? wish->meant : NULL, ",");
+    const struct annotation *annotation = annotations_meant(plan->annotations, KEY_ADDITIONAL_IPS);
+    struct strings additional = text_split(arena, annotation ? annotation->meant : NULL, ",");
     for (unsigned i = 0; i < additional.count; i++)
         additional.items[i] = address_canonical(arena, additional.items[i]);
 
@@ -48,13 +48,13 @@ static void expect_status(const struct plan *plan)
 
 static void expect_configuration(const struct plan *plan)
 {
-    struct wish *wish = azure_asked(plan->request, KEY_CONFIGURATIONS);
-    if (!wish)
+    struct annotation *annotation = azure_asked(plan->annotations, KEY_CONFIGURATIONS);
+    if (!annotation)
         return;
     struct field *field = sheet_list(plan_sheet(plan, CHECK_ADDRESS, NULL), FIELD_CONFIGURATION,
-                                     text_split(plan->arena, wish->meant, ","));
+                                     text_split(plan->arena, annotation->meant, ","));
     field->match = MATCH_ANY;
-    field->wish = wish;
+    field->annotation = annotation;
     field->ignore_case = true;
     field->warning = "the controller moves the Service only in a cluster that is set up with "
                      "several load balancers, and that interrupts it and can replace its address";
@@ -64,13 +64,13 @@ static void expect_frontend(const struct plan *plan, int family, struct address_
 {
     struct sheet sheet = plan_sheet(plan, CHECK_ADDRESS,
                                     family_scope(plan->arena, plan->service, family, "frontend"));
-    struct wish *subnet = azure_asked(plan->request, KEY_SUBNET);
+    struct annotation *subnet = azure_asked(plan->annotations, KEY_SUBNET);
     if (plan->internal && subnet)
         expect_named(sheet_for(sheet, CHECK_SUBNET), FIELD_SUBNET, subnet, NEW_ADDRESS);
     if (!ask.address || (!plan->internal && ask.ip_name))
         return;
     struct field *field = sheet_text(sheet, FIELD_ADDRESS, ask.address);
-    field->wish = ask.address_wish;
+    field->annotation = ask.address_wish;
     field->origin = "spec.loadBalancerIP";
     field->warning = NEW_ADDRESS;
     if (!plan->internal && ask.prefix) {
@@ -94,22 +94,22 @@ static void leave_to_person(const struct plan *plan, struct field *field, struct
 }
 
 /* A pair that the controller drops does not explain a difference in the others. */
-static void credit(const struct plan *plan, struct field *field, struct wish *wish)
+static void credit(const struct plan *plan, struct field *field, struct annotation *annotation)
 {
     field->ignore_case = true;
-    field->origin = wish->source;
-    field->wish = wish_is_misread(plan->arena, wish) ? NULL : wish;
+    field->origin = annotation->source;
+    field->annotation = wish_is_misread(plan->arena, annotation) ? NULL : annotation;
 }
 
 static void expect_tags(const struct plan *plan, struct sheet sheet, const struct public_ip *ip)
 {
-    struct wish *wish = request_meant(plan->request, KEY_TAGS);
-    struct pairs asked = azure_tags_parse(plan->arena, wish ? wish->meant : NULL);
+    struct annotation *annotation = annotations_meant(plan->annotations, KEY_TAGS);
+    struct pairs asked = azure_tags_parse(plan->arena, annotation ? annotation->meant : NULL);
     const char *services = ip ? public_ip_services(ip) : NULL;
-    for (unsigned i = 0; wish && i < asked.count; i++) {
+    for (unsigned i = 0; annotation && i < asked.count; i++) {
         struct pair tag = asked.items[i];
         struct field *field = sheet_text(sheet, tag_field_name(plan->arena, tag.key), tag.value);
-        credit(plan, field, wish);
+        credit(plan, field, annotation);
         if (ip && !services)
             leave_to_person(plan, field, tag, ip);
     }
@@ -132,15 +132,15 @@ static void expect_tags(const struct plan *plan, struct sheet sheet, const struc
 
 static void expect_ip_tags(const struct plan *plan, struct sheet sheet, const struct public_ip *ip)
 {
-    struct wish *wish = azure_asked(plan->request, KEY_IP_TAGS);
-    if (!wish)
+    struct annotation *annotation = azure_asked(plan->annotations, KEY_IP_TAGS);
+    if (!annotation)
         return;
-    struct pairs tags = azure_tags_parse(plan->arena, wish->meant);
+    struct pairs tags = azure_tags_parse(plan->arena, annotation->meant);
     struct field *field = sheet_text(sheet, FIELD_IP_TAGS, NULL);
     for (unsigned i = 0; i < tags.count; i++)
         strings_add(plan->arena, &field->values,
                     arena_printf(plan->arena, "%s=%s", tags.items[i].key, tags.items[i].value));
-    credit(plan, field, wish);
+    credit(plan, field, annotation);
     field->match = MATCH_AT_LEAST;
     field->warning = "the controller deletes the public IP to change its IP tags, so the Service "
                      "is down until its next pass, and gets a new address";
@@ -159,8 +159,8 @@ static void expect_public_ip(const struct plan *plan, int family, struct address
     const struct public_ip *ip = front ? front->ip : NULL;
     struct sheet sheet = plan_sheet(plan, CHECK_ADDRESS,
                                     family_scope(plan->arena, plan->service, family, "public IP"));
-    struct wish *group = azure_asked(plan->request, KEY_IP_GROUP);
-    struct wish *label = request_meant(plan->request, KEY_DNS_LABEL);
+    struct annotation *group = azure_asked(plan->annotations, KEY_IP_GROUP);
+    struct annotation *label = annotations_meant(plan->annotations, KEY_DNS_LABEL);
     if (ask.ip_name)
         expect_named(sheet, FIELD_NAME, ask.ip_name, NEW_ADDRESS);
     else if (ask.prefix)
@@ -185,7 +185,7 @@ void azure_expect_addresses(const struct plan *plan)
     {
         if (!plan_covers_family(plan, family))
             continue;
-        struct address_ask ask = azure_address_asked(plan->arena, plan->request, family);
+        struct address_ask ask = azure_address_asked(plan->arena, plan->annotations, family);
         expect_frontend(plan, family, ask);
         if (!plan->internal)
             expect_public_ip(plan, family, ask);

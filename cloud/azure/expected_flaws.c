@@ -3,12 +3,13 @@
 
 #define NEW_ADDRESS_NOTE ". Note that this can replace the Service's address"
 
-static void ignore(const struct plan *plan, struct wish *wish, const char *reason,
+static void ignore(const struct plan *plan, struct annotation *annotation, const char *reason,
                    const char *remedy)
 {
-    wish_mark(wish, FLAW_IGNORED, arena_printf(plan->arena, "%s %s", wish->key, reason),
-              remedy ? arena_printf(plan->arena, "%s, or remove %s", remedy, wish->key)
-                     : arena_printf(plan->arena, "remove %s", wish->key));
+    annotation_set_problem(
+        annotation, PROBLEM_IGNORED, arena_printf(plan->arena, "%s %s", annotation->key, reason),
+        remedy ? arena_printf(plan->arena, "%s, or remove %s", remedy, annotation->key)
+               : arena_printf(plan->arena, "remove %s", annotation->key));
 }
 
 /* Not while the Service still has a public IP, for whatever reason. */
@@ -17,8 +18,8 @@ static bool is_surely_internal(const struct plan *plan)
     for (unsigned i = 0; i < plan->match->fronts.count; i++)
         if (plan->match->fronts.items[i].frontend->ip.name)
             return false;
-    const struct wish *internal = azure_switched_on(plan->request, KEY_INTERNAL);
-    return internal && internal->flaw == FLAW_NONE;
+    const struct annotation *internal = azure_switched_on(plan->annotations, KEY_INTERNAL);
+    return internal && internal->problem == PROBLEM_NONE;
 }
 
 static bool is_number(const char *text, int number, struct arena *arena)
@@ -26,81 +27,82 @@ static bool is_number(const char *text, int number, struct arena *arena)
     return number && text_is(text, arena_printf(arena, "%d", number));
 }
 
-static void check_port(const struct plan *plan, struct wish *wish)
+static void check_port(const struct plan *plan, struct annotation *annotation)
 {
     const struct service *service = plan->service;
     const struct service_port *likely = NULL;
     long number = 0;
-    text_to_long(wish->part, &number);
+    text_to_long(annotation->part, &number);
     for (unsigned i = 0; i < service->ports.count; i++) {
         const struct service_port *port = &service->ports.items[i];
-        if (port->port == number && is_number(wish->part, port->port, plan->arena))
+        if (port->port == number && is_number(annotation->part, port->port, plan->arena))
             return;
         bool by_number = number && (number == port->target_port || number == port->node_port);
         /* To guess the only port for this key would advise cutting the Service off. */
-        bool only = service->ports.count == 1 && !text_is(wish->annotation->key, KEY_PORT_NO_RULE);
-        if (by_number || text_is(wish->part, port->name) || only)
+        bool only = service->ports.count == 1 && !text_is(annotation->spec->key, KEY_PORT_NO_RULE);
+        if (by_number || text_is(annotation->part, port->name) || only)
             likely = port;
     }
     /* The probe of a Local Service takes its timing from the keys of its own port. */
-    if (is_number(wish->part, service->health_check_node_port, plan->arena) &&
-        (text_is(wish->annotation->key, KEY_PORT_PROBE_INTERVAL) ||
-         text_is(wish->annotation->key, KEY_PORT_PROBE_COUNT)))
+    if (is_number(annotation->part, service->health_check_node_port, plan->arena) &&
+        (text_is(annotation->spec->key, KEY_PORT_PROBE_INTERVAL) ||
+         text_is(annotation->spec->key, KEY_PORT_PROBE_COUNT)))
         return;
-    ignore(plan, wish, "names no `port` number of the Service",
+    ignore(plan, annotation, "names no `port` number of the Service",
            likely ? arena_printf(plan->arena, "write %s",
-                                 azure_port_key(wish->annotation->key, likely->port).text)
+                                 azure_port_key(annotation->spec->key, likely->port).text)
                   : "use a `port` from spec.ports");
 }
 
-static void check_traits(const struct plan *plan, struct wish *wish)
+static void check_traits(const struct plan *plan, struct annotation *annotation)
 {
     const struct service *service = plan->service;
-    unsigned traits = wish->annotation->traits;
+    unsigned traits = annotation->spec->traits;
     bool families_known = service->ipv4 || service->ipv6;
     if (traits & NEEDS_PORT)
-        check_port(plan, wish);
+        check_port(plan, annotation);
     /* Charts render these as empty or false when nobody asked. */
-    if (text_empty(wish->meant) || text_is(wish->meant, "false"))
+    if (text_empty(annotation->meant) || text_is(annotation->meant, "false"))
         return;
     /* The controller needs it to find the Private Link Service when the frontend goes. */
-    if (plan->match->link && text_is(wish->key, KEY_LINK_GROUP))
+    if (plan->match->link && text_is(annotation->key, KEY_LINK_GROUP))
         return;
     if (traits & NEEDS_PUBLIC_IP && is_surely_internal(plan))
-        ignore(plan, wish, "is for a public IP, and an internal Service has none", NULL);
-    else if (traits & NEEDS_LINK && !azure_switched_on(plan->request, KEY_LINK) &&
-             !azure_senseless(plan->request, KEY_LINK))
-        ignore(plan, wish, "is for a Private Link Service, and none is asked for",
+        ignore(plan, annotation, "is for a public IP, and an internal Service has none", NULL);
+    else if (traits & NEEDS_LINK && !azure_switched_on(plan->annotations, KEY_LINK) &&
+             !azure_senseless(plan->annotations, KEY_LINK))
+        ignore(plan, annotation, "is for a Private Link Service, and none is asked for",
                "add " KEY_LINK ": \"true\"");
     else if (traits & NEEDS_IPV6 && families_known && !service->ipv6)
-        ignore(plan, wish, "is for IPv6, which spec.ipFamilies lacks",
+        ignore(plan, annotation, "is for IPv6, which spec.ipFamilies lacks",
                "make the Service dual-stack");
     else if (traits & NEEDS_IPV4 && families_known && !service->ipv4)
-        ignore(plan, wish, "is for IPv4, which spec.ipFamilies lacks",
+        ignore(plan, annotation, "is for IPv4, which spec.ipFamilies lacks",
                "make the Service dual-stack");
 }
 
 static void check_subnet(const struct plan *plan)
 {
-    struct wish *subnet = azure_asked(plan->request, KEY_SUBNET);
-    if (!subnet || azure_switched_on(plan->request, KEY_INTERNAL))
+    struct annotation *subnet = azure_asked(plan->annotations, KEY_SUBNET);
+    if (!subnet || azure_switched_on(plan->annotations, KEY_INTERNAL))
         return;
     if (plan->internal)
-        wish_mark(subnet, FLAW_IGNORED,
-                  KEY_SUBNET " does not make a Service internal, and has no effect on a public one",
-                  "add " KEY_INTERNAL ": \"true\"");
+        annotation_set_problem(
+            subnet, PROBLEM_IGNORED,
+            KEY_SUBNET " does not make a Service internal, and has no effect on a public one",
+            "add " KEY_INTERNAL ": \"true\"");
     else
         ignore(plan, subnet, "has no effect on a public Service", NULL);
 }
 
 static void check_sku(const struct plan *plan)
 {
-    struct wish *mode = azure_asked(plan->request, KEY_MODE);
+    struct annotation *mode = azure_asked(plan->annotations, KEY_MODE);
     bool sku_known = plan->config->sku || plan->match->fronts.count;
     if (mode && sku_known && !plan->basic)
         ignore(plan, mode, "is for the basic SKU, and this cluster has the standard one", NULL);
 
-    struct wish *ha = azure_switched_on(plan->request, KEY_HA_PORTS);
+    struct annotation *ha = azure_switched_on(plan->annotations, KEY_HA_PORTS);
     if (ha && plan->basic)
         ignore(plan, ha, "needs the standard SKU", "list each port in spec.ports");
     else if (ha && !plan->internal)
@@ -114,7 +116,8 @@ static void check_sctp(const struct plan *plan)
     for (unsigned i = 0; i < plan->service->ports.count; i++) {
         const struct service_port *port = &plan->service->ports.items[i];
         if (port_protocol(port) == PROTOCOL_ALL &&
-            !azure_switched_on(plan->request, azure_port_key(KEY_PORT_NO_RULE, port->port).text)) {
+            !azure_switched_on(plan->annotations,
+                               azure_port_key(KEY_PORT_NO_RULE, port->port).text)) {
             plan_obstacle(
                 plan, "spec.ports",
                 "Azure carries SCTP only on an internal load balancer of the standard SKU",
@@ -126,24 +129,24 @@ static void check_sctp(const struct plan *plan)
 }
 
 /* A senseless value has no field, and so no field's warning. */
-static void warn_of_new_address(const struct plan *plan, struct wish *wish)
+static void warn_of_new_address(const struct plan *plan, struct annotation *annotation)
 {
-    enum check check = wish->annotation->check;
+    enum check check = annotation->spec->check;
     bool moves =
-        check == CHECK_EXPOSURE || check == CHECK_ADDRESS || text_is(wish->key, KEY_IP_TAGS);
-    if (moves && !wish->meant && wish->flaw == FLAW_INVALID && plan->match->fronts.count &&
-        !text_ends(wish->fix, NEW_ADDRESS_NOTE))
-        wish->fix = arena_printf(plan->arena, "%s" NEW_ADDRESS_NOTE, wish->fix);
+        check == CHECK_EXPOSURE || check == CHECK_ADDRESS || text_is(annotation->key, KEY_IP_TAGS);
+    if (moves && !annotation->meant && annotation->problem == PROBLEM_INVALID &&
+        plan->match->fronts.count && !text_ends(annotation->fix, NEW_ADDRESS_NOTE))
+        annotation->fix = arena_printf(plan->arena, "%s" NEW_ADDRESS_NOTE, annotation->fix);
 }
 
 void azure_mark_flaws(const struct plan *plan)
 {
-    struct wishes wishes = plan->request->wishes;
-    for (unsigned i = 0; i < wishes.count; i++) {
-        if (!wishes.items[i].annotation)
+    struct annotation_list list = plan->annotations->list;
+    for (unsigned i = 0; i < list.count; i++) {
+        if (!list.items[i].spec)
             continue;
-        check_traits(plan, &wishes.items[i]);
-        warn_of_new_address(plan, &wishes.items[i]);
+        check_traits(plan, &list.items[i]);
+        warn_of_new_address(plan, &list.items[i]);
     }
     check_subnet(plan);
     check_sku(plan);

@@ -14,14 +14,14 @@ static void expect_none(const struct plan *plan, const struct private_link *link
                               shell_id(plan->arena, link->target));
 }
 
-static void check_possible(const struct plan *plan, struct wish *wish)
+static void check_possible(const struct plan *plan, struct annotation *annotation)
 {
     const char *cause = NULL;
     const char *fix = NULL;
     if (!azure_has_family(plan->service, 4)) {
         cause = "a Private Link Service needs IPv4";
         fix = "make the Service dual-stack, or remove " KEY_LINK;
-    } else if (!plan->internal && !azure_switched_on(plan->request, KEY_NO_FLOATING_IP)) {
+    } else if (!plan->internal && !azure_switched_on(plan->annotations, KEY_NO_FLOATING_IP)) {
         cause =
             "the controller refuses a Private Link Service on a public Service with floating IP";
         fix = "set " KEY_NO_FLOATING_IP ": \"true\"; or make the Service internal, which replaces "
@@ -31,17 +31,17 @@ static void check_possible(const struct plan *plan, struct wish *wish)
     }
     plan_obstacle(plan, KEY_LINK, cause, fix);
     if (plan->match->fronts.count)
-        wish_mark(wish, FLAW_EXCUSED, cause, fix);
+        annotation_set_problem(annotation, PROBLEM_EXCUSED, cause, fix);
 }
 
 static void expect_place(const struct plan *plan, struct sheet sheet, const char *name,
                          const char *key)
 {
-    struct wish *wish = azure_asked(plan->request, key);
-    if (!wish)
+    struct annotation *annotation = azure_asked(plan->annotations, key);
+    if (!annotation)
         return;
-    struct field *field = sheet_text(sheet, name, wish->meant);
-    field->wish = wish;
+    struct field *field = sheet_text(sheet, name, annotation->meant);
+    field->annotation = annotation;
     field->ignore_case = true;
     field->cause = "the controller cannot rename or move a Private Link Service";
     field->fix =
@@ -53,14 +53,14 @@ static void expect_place(const struct plan *plan, struct sheet sheet, const char
 
 static void expect_subnet(const struct plan *plan, struct sheet sheet)
 {
-    struct wish *wish = azure_asked(plan->request, KEY_LINK_SUBNET);
-    if (!wish && plan->internal)
-        wish = azure_asked(plan->request, KEY_SUBNET);
-    if (!wish && !plan->config->subnet)
+    struct annotation *annotation = azure_asked(plan->annotations, KEY_LINK_SUBNET);
+    if (!annotation && plan->internal)
+        annotation = azure_asked(plan->annotations, KEY_SUBNET);
+    if (!annotation && !plan->config->subnet)
         return;
     struct field *field =
-        sheet_text(sheet, FIELD_SUBNET, wish ? wish->meant : plan->config->subnet);
-    field->wish = wish;
+        sheet_text(sheet, FIELD_SUBNET, annotation ? annotation->meant : plan->config->subnet);
+    field->annotation = annotation;
     field->origin = "subnetName in the cloud config";
     field->ignore_case = true;
 }
@@ -68,12 +68,12 @@ static void expect_subnet(const struct plan *plan, struct sheet sheet)
 static struct field *expect_set(const struct plan *plan, struct sheet sheet, const char *name,
                                 const char *key)
 {
-    if (azure_senseless(plan->request, key))
+    if (azure_senseless(plan->annotations, key))
         return NULL;
-    struct wish *wish = request_meant(plan->request, key);
-    struct field *field =
-        sheet_list(sheet, name, text_split(plan->arena, wish ? wish->meant : NULL, " "));
-    field->wish = wish;
+    struct annotation *annotation = annotations_meant(plan->annotations, key);
+    struct field *field = sheet_list(
+        sheet, name, text_split(plan->arena, annotation ? annotation->meant : NULL, " "));
+    field->annotation = annotation;
     field->ignore_case = true;
     return field;
 }
@@ -81,15 +81,15 @@ static struct field *expect_set(const struct plan *plan, struct sheet sheet, con
 static void expect_addresses(const struct plan *plan, struct sheet sheet)
 {
     struct field *addresses = expect_set(plan, sheet, FIELD_STATIC_ADDRESSES, KEY_LINK_ADDRESSES);
-    if (azure_senseless(plan->request, KEY_LINK_COUNT))
+    if (azure_senseless(plan->annotations, KEY_LINK_COUNT))
         return;
-    struct wish *wish = request_meant(plan->request, KEY_LINK_COUNT);
-    const char *text = wish ? wish->meant : "1";
+    struct annotation *annotation = annotations_meant(plan->annotations, KEY_LINK_COUNT);
+    const char *text = annotation ? annotation->meant : "1";
     long count = 0;
-    sheet_text(sheet, FIELD_ADDRESS_COUNT, text)->wish = wish;
+    sheet_text(sheet, FIELD_ADDRESS_COUNT, text)->annotation = annotation;
     if (addresses && text_to_long(text, &count) && count > 0 && count < addresses->values.count)
-        wish_mark(
-            addresses->wish, FLAW_INVALID,
+        annotation_set_problem(
+            addresses->annotation, PROBLEM_INVALID,
             KEY_LINK_ADDRESSES " has more addresses than " KEY_LINK_COUNT
                                " allows, so the controller refuses it",
             arena_printf(plan->arena, "set " KEY_LINK_COUNT ": \"%u\"", addresses->values.count));
@@ -109,12 +109,12 @@ static void expect_settings(const struct plan *plan)
         visibility->values.items[0] = "*";
         visibility->values.count = 1;
     }
-    if (azure_senseless(plan->request, KEY_LINK_PROXY))
+    if (azure_senseless(plan->annotations, KEY_LINK_PROXY))
         return;
     struct field *proxy = sheet_switch(sheet_for(sheet, CHECK_PROXY_PROTOCOL), FIELD_PROXY,
-                                       azure_switched_on(plan->request, KEY_LINK_PROXY));
-    proxy->wish = request_meant(plan->request, KEY_LINK_PROXY);
-    proxy->harm = HARM_ALWAYS;
+                                       azure_switched_on(plan->annotations, KEY_LINK_PROXY));
+    proxy->annotation = annotations_meant(plan->annotations, KEY_LINK_PROXY);
+    proxy->critical_if = CRITICAL_ALWAYS;
 }
 
 /* Azure allows one only on such a frontend, so elsewhere an unread list hides nothing. */
@@ -131,16 +131,17 @@ void azure_expect_link(const struct plan *plan)
 {
     const struct private_link *link = plan->match->link;
     bool owned = link_is_owned_by(link, plan->service);
-    struct wish *wish = azure_switched_on(plan->request, KEY_LINK);
-    if (!wish) {
-        if (!azure_senseless(plan->request, KEY_LINK) && (link ? owned : could_have_link(plan)))
+    struct annotation *annotation = azure_switched_on(plan->annotations, KEY_LINK);
+    if (!annotation) {
+        if (!azure_senseless(plan->annotations, KEY_LINK) && (link ? owned : could_have_link(plan)))
             expect_none(plan, link);
         return;
     }
-    check_possible(plan, wish);
+    check_possible(plan, annotation);
     if (!plan_covers_family(plan, 4) && azure_has_family(plan->service, 4))
         return;
-    sheet_text(plan_sheet(plan, CHECK_PRIVATE_LINK, NULL), FIELD_LINK, "present")->wish = wish;
+    sheet_text(plan_sheet(plan, CHECK_PRIVATE_LINK, NULL), FIELD_LINK, "present")->annotation =
+        annotation;
     if (!link || owned)
         expect_settings(plan);
     else

@@ -4,26 +4,30 @@
 enum { DEFAULT_INTERVAL = 5, DEFAULT_COUNT = 2, LONGEST_DETECTION = 120, LAST_PORT = 65535 };
 
 /* The port's own key beats the Service's. A senseless one is returned too. */
-static struct wish *setting(const struct plan *plan, int port, const char *port_key,
-                            const char *service_key)
+static struct annotation *setting(const struct plan *plan, int port, const char *port_key,
+                                  const char *service_key)
 {
-    struct wish *wish = request_find(plan->request, azure_port_key(port_key, port).text);
-    return wish || !service_key ? wish : request_find(plan->request, service_key);
+    struct annotation *annotation =
+        annotations_find(plan->annotations, azure_port_key(port_key, port).text);
+    return annotation || !service_key ? annotation
+                                      : annotations_find(plan->annotations, service_key);
 }
 
-static struct wish *path_wish(const struct plan *plan, const struct service_port *port)
+static struct annotation *path_wish(const struct plan *plan, const struct service_port *port)
 {
-    struct wish *wish = setting(plan, port ? port->port : 0, KEY_PORT_PROBE_PATH, KEY_PROBE_PATH);
-    return wish && !text_empty(wish->meant) ? wish : NULL;
+    struct annotation *annotation =
+        setting(plan, port ? port->port : 0, KEY_PORT_PROBE_PATH, KEY_PROBE_PATH);
+    return annotation && !text_empty(annotation->meant) ? annotation : NULL;
 }
 
 static void drop_path(const struct plan *plan, const struct service_port *port,
                       struct probe_paths *paths, const char *reason, const char *fix)
 {
-    struct wish *wish = path_wish(plan, port);
-    if (wish)
+    struct annotation *annotation = path_wish(plan, port);
+    if (annotation)
         *LIST_PUSH(plan->arena, &paths->dropped) = (struct dropped_path){
-            wish, arena_printf(plan->arena, "%s has no effect, as %s", wish->key, reason), fix};
+            annotation,
+            arena_printf(plan->arena, "%s has no effect, as %s", annotation->key, reason), fix};
 }
 
 static void use_path(const struct plan *plan, struct probe_paths *paths, const char *path)
@@ -32,32 +36,34 @@ static void use_path(const struct plan *plan, struct probe_paths *paths, const c
         strings_add_once(plan->arena, &paths->in_use, path);
 }
 
-static long expect_timing_value(struct sheet sheet, const char *name, struct wish *wish,
+static long expect_timing_value(struct sheet sheet, const char *name, struct annotation *annotation,
                                 long otherwise)
 {
     long value = otherwise;
-    if (!wish)
+    if (!annotation)
         sheet_number(sheet, name, (int)value);
-    else if (wish->meant && text_to_long(wish->meant, &value))
-        sheet_text(sheet, name, wish->meant)->wish = wish;
+    else if (annotation->meant && text_to_long(annotation->meant, &value))
+        sheet_text(sheet, name, annotation->meant)->annotation = annotation;
     return value > 0 && value < LONGEST_DETECTION ? value : otherwise;
 }
 
 static void expect_timing(const struct plan *plan, struct sheet sheet, int port)
 {
-    struct wish *interval = setting(plan, port, KEY_PORT_PROBE_INTERVAL, KEY_PROBE_INTERVAL);
-    struct wish *count = setting(plan, port, KEY_PORT_PROBE_COUNT, KEY_PROBE_COUNT);
+    struct annotation *interval = setting(plan, port, KEY_PORT_PROBE_INTERVAL, KEY_PROBE_INTERVAL);
+    struct annotation *count = setting(plan, port, KEY_PORT_PROBE_COUNT, KEY_PROBE_COUNT);
     long seconds = expect_timing_value(sheet, FIELD_INTERVAL, interval, DEFAULT_INTERVAL);
     long times = expect_timing_value(sheet, FIELD_COUNT, count, DEFAULT_COUNT);
-    if (seconds * times < LONGEST_DETECTION || !interval || !count || count->flaw != FLAW_NONE)
+    if (seconds * times < LONGEST_DETECTION || !interval || !count ||
+        count->problem != PROBLEM_NONE)
         return;
-    wish_mark(interval, FLAW_INVALID,
-              arena_printf(plan->arena,
-                           "%ld probes, %ld seconds apart, take %d seconds or more, so the "
-                           "controller refuses them, and then applies no change to the Service",
-                           times, seconds, LONGEST_DETECTION),
-              arena_printf(plan->arena, "lower %s or %s, until their product is under %d",
-                           interval->key, count->key, LONGEST_DETECTION));
+    annotation_set_problem(
+        interval, PROBLEM_INVALID,
+        arena_printf(plan->arena,
+                     "%ld probes, %ld seconds apart, take %d seconds or more, so the "
+                     "controller refuses them, and then applies no change to the Service",
+                     times, seconds, LONGEST_DETECTION),
+        arena_printf(plan->arena, "lower %s or %s, until their product is under %d", interval->key,
+                     count->key, LONGEST_DETECTION));
 }
 
 /* AKS turns this mode on where no azure.json shows it, so a rule that uses it is believed. */
@@ -105,21 +111,22 @@ static int resolve_port(const struct service *service, const char *text)
 static void expect_own_port(const struct plan *plan, struct sheet sheet,
                             const struct service_port *port)
 {
-    struct wish *wish = setting(plan, port->port, KEY_PORT_PROBE_PORT, NULL);
-    int number = wish ? resolve_port(plan->service, wish->meant) : port->node_port;
+    struct annotation *annotation = setting(plan, port->port, KEY_PORT_PROBE_PORT, NULL);
+    int number = annotation ? resolve_port(plan->service, annotation->meant) : port->node_port;
     if (number > 0) {
         struct field *field = sheet_number(sheet, FIELD_PORT, number);
-        field->wish = wish;
+        field->annotation = annotation;
         field->origin = "spec.ports";
-    } else if (wish && number < 0) {
-        wish_mark(
-            wish, FLAW_INVALID,
+    } else if (annotation && number < 0) {
+        annotation_set_problem(
+            annotation, PROBLEM_INVALID,
             arena_printf(plan->arena,
                          "%s is %s, which is neither a port number nor the name of one of the "
                          "Service's ports, so the controller applies no change to the Service",
-                         wish->key, text_quote(plan->arena, wish->written_value)),
-            arena_printf(plan->arena, "set %s to a name or number from spec.ports", wish->key));
-    } else if (plan->service->no_node_ports && !plan->want->obstacles.count) {
+                         annotation->key, text_quote(plan->arena, annotation->written_value)),
+            arena_printf(plan->arena, "set %s to a name or number from spec.ports",
+                         annotation->key));
+    } else if (plan->service->no_node_ports && !plan->want->rejections.count) {
         plan_obstacle(
             plan, "spec.allocateLoadBalancerNodePorts",
             "Azure probes each port on its node port, and the Service has none",
@@ -143,45 +150,48 @@ static void expect_own(const struct plan *plan, struct sheet sheet, const struct
                        struct probe_paths *paths)
 {
     struct arena *arena = plan->arena;
-    struct wish *wish = setting(plan, port->port, KEY_PORT_PROBE_PROTOCOL,
-                                port->app_protocol ? NULL : KEY_PROBE_PROTOCOL);
-    struct wish *path = path_wish(plan, port);
+    struct annotation *annotation = setting(plan, port->port, KEY_PORT_PROBE_PROTOCOL,
+                                            port->app_protocol ? NULL : KEY_PROBE_PROTOCOL);
+    struct annotation *path = path_wish(plan, port);
     expect_own_port(plan, sheet, port);
     expect_timing(plan, sheet, port->port);
-    if (wish && !wish->meant)
+    if (annotation && !annotation->meant)
         return;
 
-    const char *asked =
-        wish ? wish->meant : text_trim(arena, port->app_protocol ? port->app_protocol : "");
+    const char *asked = annotation ? annotation->meant
+                                   : text_trim(arena, port->app_protocol ? port->app_protocol : "");
     bool https = text_is_nocase(asked, "https");
     bool web = text_is_nocase(asked, "http") || (https && !plan->basic);
     const char *protocol = web ? text_upper(arena, asked) : "TCP";
     struct field *field = sheet_text(sheet, FIELD_PROTOCOL, protocol);
-    field->wish = wish;
+    field->annotation = annotation;
     field->origin = port->app_protocol ? "appProtocol in spec.ports" : NULL;
     if (!web) {
         drop_path(plan, port, paths,
                   https ? "the basic SKU turns an HTTPS probe into a TCP one, which has no path"
                         : "the probe is TCP, which has no path",
                   arena_printf(arena, "set %s: http",
-                               port->app_protocol || (wish && wish->part)
+                               port->app_protocol || (annotation && annotation->part)
                                    ? azure_port_key(KEY_PORT_PROBE_PROTOCOL, port->port).text
                                    : KEY_PROBE_PROTOCOL));
         return;
     }
     /* A flawed protocol explains the absent path too. */
-    sheet_text(sheet, FIELD_PATH, path ? path->meant : "/")->wish =
-        path && (!wish || wish->flaw == FLAW_NONE || path->flaw != FLAW_NONE) ? path : wish;
+    sheet_text(sheet, FIELD_PATH, path ? path->meant : "/")->annotation =
+        path && (!annotation || annotation->problem == PROBLEM_NONE ||
+                 path->problem != PROBLEM_NONE)
+            ? path
+            : annotation;
     use_path(plan, paths, path ? path->meant : "/");
     if (!path)
-        hint_at_root_path(plan, port, protocol, !wish);
+        hint_at_root_path(plan, port, protocol, !annotation);
 }
 
 static bool takes_local_probe(const struct plan *plan, const struct service_port *tcp_port)
 {
-    const struct request *request = plan->request;
-    if (!plan->service->local_traffic ||
-        (azure_switched_on(request, KEY_LINK) && azure_switched_on(request, KEY_LINK_PROXY)))
+    const struct annotations *annotations = plan->annotations;
+    if (!plan->service->local_traffic || (azure_switched_on(annotations, KEY_LINK) &&
+                                          azure_switched_on(annotations, KEY_LINK_PROXY)))
         return false;
     return !tcp_port || plan_has_ha_rule(plan) ||
            !setting(plan, tcp_port->port, KEY_PORT_PROBE_PORT, NULL);
@@ -220,20 +230,20 @@ void azure_expect_paths(const struct plan *plan, const struct probe_paths *paths
     struct field *field = NULL;
     for (unsigned i = 0; i < paths->dropped.count; i++) {
         struct dropped_path dropped = paths->dropped.items[i];
-        struct wish *wish = dropped.wish;
-        if (strings_have(paths->in_use, wish->meant) ||
-            (field && strings_have(field->values, wish->meant)))
+        struct annotation *annotation = dropped.annotation;
+        if (strings_have(paths->in_use, annotation->meant) ||
+            (field && strings_have(field->values, annotation->meant)))
             continue;
         bool reported_by_field = field && plan->match->fronts.count;
-        wish_mark(wish, reported_by_field ? FLAW_EXCUSED : FLAW_IGNORED, dropped.cause,
-                  dropped.fix);
+        annotation_set_problem(annotation, reported_by_field ? PROBLEM_EXCUSED : PROBLEM_IGNORED,
+                               dropped.cause, dropped.fix);
         if (!field) {
             field = sheet_text(plan_sheet(plan, CHECK_HEALTH_CHECK, NULL), FIELD_PROBE_PATHS, NULL);
             field->match = MATCH_AT_LEAST;
-            field->wish = wish;
-            field->cause = wish->flaw == FLAW_IGNORED ? NULL : dropped.cause;
-            field->fix = wish->flaw == FLAW_IGNORED ? NULL : dropped.fix;
+            field->annotation = annotation;
+            field->cause = annotation->problem == PROBLEM_IGNORED ? NULL : dropped.cause;
+            field->fix = annotation->problem == PROBLEM_IGNORED ? NULL : dropped.fix;
         }
-        strings_add(plan->arena, &field->values, wish->meant);
+        strings_add(plan->arena, &field->values, annotation->meant);
     }
 }

@@ -3,14 +3,15 @@
 
 static void expect_settings(const struct plan *plan, struct sheet sheet, bool resets)
 {
-    const struct request *request = plan->request;
-    if (!azure_senseless(request, KEY_IDLE_TIMEOUT)) {
-        struct wish *wish = request_meant(request, KEY_IDLE_TIMEOUT);
-        sheet_text(sheet, FIELD_IDLE_TIMEOUT, wish ? wish->meant : "4")->wish = wish;
+    const struct annotations *annotations = plan->annotations;
+    if (!azure_senseless(annotations, KEY_IDLE_TIMEOUT)) {
+        struct annotation *annotation = annotations_meant(annotations, KEY_IDLE_TIMEOUT);
+        sheet_text(sheet, FIELD_IDLE_TIMEOUT, annotation ? annotation->meant : "4")->annotation =
+            annotation;
     }
-    if (resets && !plan->basic && !azure_senseless(request, KEY_NO_TCP_RESET))
-        sheet_switch(sheet, FIELD_TCP_RESET, !azure_switched_on(request, KEY_NO_TCP_RESET))->wish =
-            request_meant(request, KEY_NO_TCP_RESET);
+    if (resets && !plan->basic && !azure_senseless(annotations, KEY_NO_TCP_RESET))
+        sheet_switch(sheet, FIELD_TCP_RESET, !azure_switched_on(annotations, KEY_NO_TCP_RESET))
+            ->annotation = annotations_meant(annotations, KEY_NO_TCP_RESET);
     struct field *field = sheet_text(sheet, FIELD_DISTRIBUTION,
                                      plan->service->client_ip_affinity ? "SourceIP" : "Default");
     field->origin = "spec.sessionAffinity";
@@ -21,11 +22,13 @@ static void expect_backend(const struct plan *plan, struct sheet sheet, int fami
                            const struct service_port *port, const struct rule *rule)
 {
     bool forced_off = plan->internal && family == 6;
-    if (!forced_off && azure_senseless(plan->request, KEY_NO_FLOATING_IP))
+    if (!forced_off && azure_senseless(plan->annotations, KEY_NO_FLOATING_IP))
         return;
-    struct wish *wish = forced_off ? NULL : request_meant(plan->request, KEY_NO_FLOATING_IP);
-    bool floating = !forced_off && !azure_switched_on(plan->request, KEY_NO_FLOATING_IP);
-    sheet_switch(sheet_for(sheet, CHECK_ATTRIBUTES), FIELD_FLOATING_IP, floating)->wish = wish;
+    struct annotation *annotation =
+        forced_off ? NULL : annotations_meant(plan->annotations, KEY_NO_FLOATING_IP);
+    bool floating = !forced_off && !azure_switched_on(plan->annotations, KEY_NO_FLOATING_IP);
+    sheet_switch(sheet_for(sheet, CHECK_ATTRIBUTES), FIELD_FLOATING_IP, floating)->annotation =
+        annotation;
 
     int backend = floating ? port->port : port->node_port;
     bool only_follows = rule && rule->floating_ip != floating &&
@@ -43,11 +46,11 @@ static void expect_port_rule(const struct plan *plan, int family, const struct s
     enum protocol protocol = port_protocol(port);
     const struct rule *rule = front_rule(match_front(plan->match, family), port);
     const char *label = rule_label(arena, plan->service, family, protocol, port->port);
-    struct wish *no_rule =
-        azure_switched_on(plan->request, azure_port_key(KEY_PORT_NO_RULE, port->port).text);
+    struct annotation *no_rule =
+        azure_switched_on(plan->annotations, azure_port_key(KEY_PORT_NO_RULE, port->port).text);
     if (no_rule) {
-        if (rule && (!rules->wish || no_rule->flaw != FLAW_NONE))
-            rules->wish = no_rule;
+        if (rule && (!rules->annotation || no_rule->problem != PROBLEM_NONE))
+            rules->annotation = no_rule;
         return;
     }
     strings_add(arena, &rules->values, label);
@@ -56,10 +59,10 @@ static void expect_port_rule(const struct plan *plan, int family, const struct s
     struct sheet sheet = plan_sheet(plan, CHECK_ATTRIBUTES, scope);
     expect_backend(plan, sheet, family, port, rule);
     expect_settings(plan, sheet, protocol == PROTOCOL_TCP);
-    struct wish *no_probe =
-        azure_switched_on(plan->request, azure_port_key(KEY_PORT_NO_PROBE, port->port).text);
+    struct annotation *no_probe =
+        azure_switched_on(plan->annotations, azure_port_key(KEY_PORT_NO_PROBE, port->port).text);
     if (no_probe)
-        sheet_text(sheet_for(sheet, CHECK_HEALTH_CHECK), FIELD_PROBE, NULL)->wish = no_probe;
+        sheet_text(sheet_for(sheet, CHECK_HEALTH_CHECK), FIELD_PROBE, NULL)->annotation = no_probe;
     else
         azure_expect_probe(plan, scope, port, rule, paths);
 }
@@ -87,7 +90,7 @@ static void expect_ha_rule(const struct plan *plan, int family, struct field *ru
 static void expect_refused_ha_rule(const struct plan *plan, struct field *rules)
 {
     rules->values.count = 0;
-    rules->harm = HARM_NEVER;
+    rules->critical_if = CRITICAL_NEVER;
     EACH_FAMILY(family)
     if (plan_covers_family(plan, family))
         strings_add(plan->arena, &rules->values,
@@ -99,7 +102,7 @@ void azure_expect_rules(const struct plan *plan)
     struct probe_paths paths = {0};
     struct field *rules = sheet_text(plan_sheet(plan, CHECK_LISTENERS, NULL), FIELD_RULES, NULL);
     rules->origin = "spec.ports";
-    rules->harm = HARM_IF_LACKING;
+    rules->critical_if = CRITICAL_IF_LACKING;
     EACH_FAMILY(family)
     {
         if (!plan_covers_family(plan, family))
@@ -110,9 +113,9 @@ void azure_expect_rules(const struct plan *plan)
             for (unsigned i = 0; i < plan->service->ports.count; i++)
                 expect_port_rule(plan, family, &plan->service->ports.items[i], rules, &paths);
     }
-    struct wish *ha = azure_switched_on(plan->request, KEY_HA_PORTS);
+    struct annotation *ha = azure_switched_on(plan->annotations, KEY_HA_PORTS);
     if (ha)
-        rules->wish = ha;
+        rules->annotation = ha;
     if (ha && !plan_has_ha_rule(plan))
         expect_refused_ha_rule(plan, rules);
     azure_expect_paths(plan, &paths);

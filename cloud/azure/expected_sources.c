@@ -7,23 +7,23 @@ static void mark_flaws(const struct plan *plan, const struct sources_ask *ask)
 {
     struct arena *arena = plan->arena;
     if (ask->clashing)
-        wish_mark(ask->clashing, FLAW_INVALID,
-                  arena_printf(arena,
-                               "the controller refuses %s together with "
-                               "spec.loadBalancerSourceRanges, and then changes no security rule",
-                               ask->clashing->key),
-                  arena_printf(arena,
-                               "put all ranges in spec.loadBalancerSourceRanges, and remove %s",
-                               ask->clashing->key));
+        annotation_set_problem(
+            ask->clashing, PROBLEM_INVALID,
+            arena_printf(arena,
+                         "the controller refuses %s together with "
+                         "spec.loadBalancerSourceRanges, and then changes no security rule",
+                         ask->clashing->key),
+            arena_printf(arena, "put all ranges in spec.loadBalancerSourceRanges, and remove %s",
+                         ask->clashing->key));
     if (ask->compared && !ask->deny_all)
-        wish_mark(azure_switched_on(plan->request, KEY_DENY_ALL), FLAW_IGNORED,
-                  KEY_DENY_ALL " has no effect without source ranges",
-                  "set spec.loadBalancerSourceRanges, or remove " KEY_DENY_ALL);
+        annotation_set_problem(azure_switched_on(plan->annotations, KEY_DENY_ALL), PROBLEM_IGNORED,
+                               KEY_DENY_ALL " has no effect without source ranges",
+                               "set spec.loadBalancerSourceRanges, or remove " KEY_DENY_ALL);
 }
 
 static void add_hints(const struct plan *plan, const struct sources_ask *ask)
 {
-    if (azure_switched_on(plan->request, KEY_NO_SECURITY_RULE))
+    if (azure_switched_on(plan->annotations, KEY_NO_SECURITY_RULE))
         plan_hint(plan, "the controller writes no security rule for this Service, so who may "
                         "connect is up to your own rules, and is not compared");
     else if (plan->internal && ask->ranges.count && !ask->deny_all)
@@ -55,14 +55,14 @@ static void expect_port(const struct plan *plan, const struct sources_ask *ask, 
     struct field *field = sheet_text(sheet, FIELD_SOURCES, NULL);
     field->values = sources;
     field->match = MATCH_ADDRESSES;
-    field->harm = HARM_IF_EXTRA;
+    field->critical_if = CRITICAL_IF_EXTRA;
     field->ignore_case = field->optional = true;
     field->tolerated = (struct strings){always_admitted, 2, 2};
-    field->wish = ask->wish;
+    field->annotation = ask->annotation;
     field->origin = ask->restricted ? "spec.loadBalancerSourceRanges" : NULL;
-    if (ask->clashing && ask->clashing->flaw == FLAW_INVALID) {
+    if (ask->clashing && ask->clashing->problem == PROBLEM_INVALID) {
         /* Two lists are a mistake of their own, whatever the security group admits. */
-        field->wish = NULL;
+        field->annotation = NULL;
         field->cause = ask->clashing->cause;
         field->fix = ask->clashing->fix;
     } else if (ask->misread_in_spec) {
@@ -78,8 +78,8 @@ static void expect_port(const struct plan *plan, const struct sources_ask *ask, 
     }
     if (ask->deny_all) {
         field = sheet_text(sheet, FIELD_NETWORK, "denied");
-        field->wish = ask->deny_all;
-        field->harm = HARM_ALWAYS;
+        field->annotation = ask->deny_all;
+        field->critical_if = CRITICAL_ALWAYS;
         field->optional = true;
     }
 }
@@ -96,7 +96,7 @@ static void expect_firewall(const struct plan *plan)
 
 void azure_expect_sources(const struct plan *plan)
 {
-    struct sources_ask ask = azure_sources_asked(plan->arena, plan->request);
+    struct sources_ask ask = azure_sources_asked(plan->arena, plan->annotations);
     mark_flaws(plan, &ask);
     add_hints(plan, &ask);
     if (!ask.compared || (plan->internal && !ask.restricted))

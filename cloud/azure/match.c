@@ -9,7 +9,7 @@ struct matcher {
     const struct search *search;
     const struct azure_config *config;
     const struct view *view;
-    const struct request *request;
+    const struct annotations *annotations;
     struct base base;
     struct matched match;
 };
@@ -90,12 +90,13 @@ static const struct frontend *frontend_with_ip(const struct matcher *matcher, st
 
 static const struct frontend *find_requested(struct matcher *matcher, int family)
 {
-    struct address_ask ask = azure_address_asked(matcher->arena, matcher->request, family);
-    const struct wish *group = azure_asked(matcher->request, KEY_IP_GROUP);
+    struct address_ask ask = azure_address_asked(matcher->arena, matcher->annotations, family);
+    const struct annotation *group = azure_asked(matcher->annotations, KEY_IP_GROUP);
     struct target ip = {ARM_PUBLIC_IP, matcher->config->subscription,
                         group ? group->meant : matcher->config->group};
     const struct frontend *inner = view_get(matcher->view, INDEX_FRONTEND_BY_ADDRESS, ask.address);
-    if (inner || azure_switched_on(matcher->request, KEY_INTERNAL) || !arm_name_possible(ip.group))
+    if (inner || azure_switched_on(matcher->annotations, KEY_INTERNAL) ||
+        !arm_name_possible(ip.group))
         return inner;
     if (ask.ip_name) {
         ip.name = ask.ip_name->meant;
@@ -111,7 +112,7 @@ static void find_by_request(struct matcher *matcher)
 {
     EACH_FAMILY(family)
     {
-        const struct frontend *frontend = azure_has_family(matcher->request->service, family)
+        const struct frontend *frontend = azure_has_family(matcher->annotations->service, family)
                                               ? find_requested(matcher, family)
                                               : NULL;
         if (frontend)
@@ -146,7 +147,7 @@ static void confirm_absence(struct matcher *matcher)
         confirm_pair(matcher, search->cluster_name ? search->cluster_name : "kubernetes");
 
     /* The public IP in the status tells where it is used, even in a group that nobody named. */
-    struct strings addresses = matcher->request->service->addresses;
+    struct strings addresses = matcher->annotations->service->addresses;
     for (unsigned i = 0; i < addresses.count; i++) {
         const char *address = address_canonical(matcher->arena, addresses.items[i]);
         const struct public_ip *ip = view_get(search->earlier, INDEX_IP_BY_ADDRESS, address);
@@ -182,7 +183,7 @@ static void complete_front(struct matcher *matcher, struct front *front)
     else if (text_ends_nocase(frontend->name, "-IPv6"))
         front->family = 6;
     else
-        front->family = azure_has_family(matcher->request->service, 4) ? 4 : 6;
+        front->family = azure_has_family(matcher->annotations->service, 4) ? 4 : 6;
 }
 
 static int by_rank(const void *left, const void *right)
@@ -246,13 +247,13 @@ static bool has_firewalls(const struct view *view)
 static void find_firewalls(struct matcher *matcher)
 {
     struct matched *match = &matcher->match;
-    struct sources_ask ask = azure_sources_asked(matcher->arena, matcher->request);
+    struct sources_ask ask = azure_sources_asked(matcher->arena, matcher->annotations);
     bool is_public = false;
     for (unsigned i = 0; i < match->fronts.count; i++)
         is_public = is_public || match->fronts.items[i].frontend->ip.name;
     if (!ask.compared || !(is_public || ask.restricted))
         return;
-    bool to_nodes = azure_switched_on(matcher->request, KEY_NO_FLOATING_IP);
+    bool to_nodes = azure_switched_on(matcher->annotations, KEY_NO_FLOATING_IP);
     if (to_nodes)
         need_all_public_ips(matcher);
     const struct lookup *lookup = need(matcher, azure_firewall_target(matcher->config));
@@ -283,8 +284,8 @@ static const struct private_link *link_in(const struct matcher *matcher, const s
 static void find_link(struct matcher *matcher)
 {
     struct matched *match = &matcher->match;
-    bool asked = azure_switched_on(matcher->request, KEY_LINK);
-    const struct wish *group = azure_asked(matcher->request, KEY_LINK_GROUP);
+    bool asked = azure_switched_on(matcher->annotations, KEY_LINK);
+    const struct annotation *group = azure_asked(matcher->annotations, KEY_LINK_GROUP);
     const struct private_link *earlier = link_in(matcher, matcher->search->earlier);
     struct target target = {ARM_LINK, matcher->config->subscription, matcher->config->link_group};
     const struct lookup *gap = NULL;
@@ -298,7 +299,7 @@ static void find_link(struct matcher *matcher)
     match->link = link_in(matcher, matcher->view);
     if (match->link)
         return;
-    const struct wish *name = azure_asked(matcher->request, KEY_LINK_NAME);
+    const struct annotation *name = azure_asked(matcher->annotations, KEY_LINK_NAME);
     target.name =
         name ? name->meant
              : arena_printf(matcher->arena, "pls-%s", match->fronts.items[0].frontend->name);
@@ -309,10 +310,11 @@ static void find_link(struct matcher *matcher)
 }
 
 struct matched azure_match(struct arena *arena, const struct search *search,
-                           const struct request *request)
+                           const struct annotations *annotations)
 {
-    struct matcher matcher = {arena,        search,  search->config,
-                              search->view, request, azure_base_of_uid(request->service->uid)};
+    struct matcher matcher = {arena,          search,
+                              search->config, search->view,
+                              annotations,    azure_base_of_uid(annotations->service->uid)};
     struct matched *match = &matcher.match;
     if (!settles(need(&matcher, azure_balancer_list(search->config)), &match->balancer_gap))
         return *match;

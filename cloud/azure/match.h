@@ -38,7 +38,7 @@ struct matched {
 };
 
 struct matched azure_match(struct arena *arena, const struct search *search,
-                           const struct request *request);
+                           const struct annotations *annotations);
 
 /* The first of that family, or NULL. */
 const struct front *match_front(const struct matched *match, int family);

@@ -288,10 +288,10 @@ static void observe_presence(const struct observer *observer, const struct view 
 void azure_compare(struct arena *arena, const struct search *search, const struct matched *match,
                    struct comparison *comparison)
 {
-    struct observer observer = {arena, comparison->request->service, match, &comparison->want,
+    struct observer observer = {arena, comparison->annotations->service, match, &comparison->want,
                                 &comparison->have};
     comparison->want = comparison->have = (struct lb){0};
-    azure_expect(arena, comparison->request, search->config, match, &comparison->want);
+    azure_expect(arena, comparison->annotations, search->config, match, &comparison->want);
     if (match->existence == EXISTENCE_PRESENT)
         observe_presence(&observer, search->view, comparison);
     else if (match->existence == EXISTENCE_ABSENT)

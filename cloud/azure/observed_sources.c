@@ -89,9 +89,9 @@ static void explain(struct arena *arena, struct field *want, const struct firewa
 void azure_observe_sources(struct arena *arena, const struct view *view, const struct front *front,
                            struct comparison *comparison)
 {
-    const struct service *service = comparison->request->service;
-    struct sources_ask ask = azure_sources_asked(arena, comparison->request);
-    bool to_nodes = azure_switched_on(comparison->request, KEY_NO_FLOATING_IP);
+    const struct service *service = comparison->annotations->service;
+    struct sources_ask ask = azure_sources_asked(arena, comparison->annotations);
+    bool to_nodes = azure_switched_on(comparison->annotations, KEY_NO_FLOATING_IP);
     struct flow flow = {.address = to_nodes ? NULL : front->address,
                         .family = front->family,
                         .internal = !front->frontend->ip.name,

@@ -75,9 +75,9 @@ static struct claim claim(const struct service *service)
     return claim;
 }
 
-static void expect(struct arena *arena, struct request *request, struct lb *want)
+static void expect(struct arena *arena, struct annotations *annotations, struct lb *want)
 {
-    azure_expect(arena, request, &(struct azure_config){0}, &(struct matched){0}, want);
+    azure_expect(arena, annotations, &(struct azure_config){0}, &(struct matched){0}, want);
 }
 
 static void close_cloud(struct cloud *cloud)
@@ -92,7 +92,8 @@ static void close_cloud(struct cloud *cloud)
 }
 
 static struct cloud *open_cloud(struct loop *loop, const struct cloud_hints *hints,
-                                struct quota *quota, struct tally *tally, struct error *err)
+                                struct rate_limiter *rate_limiter, struct call_stats *call_stats,
+                                struct error *err)
 {
     struct arena *arena = arena_new();
     struct azure *azure = ARENA_NEW(arena, struct azure);
@@ -103,9 +104,11 @@ static struct cloud *open_cloud(struct loop *loop, const struct cloud_hints *hin
         arena_free(arena);
         return NULL;
     }
-    azure->client = http_client_new(
-        loop, &(struct http_client_options){
-                  .identity = azure->identity, .quota = quota, .tally = tally, .judge = arm_judge});
+    azure->client =
+        http_client_new(loop, &(struct http_client_options){.identity = azure->identity,
+                                                            .rate_limiter = rate_limiter,
+                                                            .call_stats = call_stats,
+                                                            .classify = arm_classify});
     return (struct cloud *)azure;
 }
 
@@ -216,12 +219,12 @@ static void take_inventory(struct cloud *cloud, struct services services,
     arm_look_up(&stock->reader, azure_balancer_list(&azure->config));
 }
 
-static void glance(struct cloud *cloud, struct arena *arena, struct comparison *comparison)
+static void read_cached(struct cloud *cloud, struct arena *arena, struct comparison *comparison)
 {
     struct azure *azure = azure_of(cloud);
     const struct view *view = azure->inventory->view;
     struct search search = {&azure->config, cluster_name(azure), view, view};
-    struct matched match = azure_match(arena, &search, comparison->request);
+    struct matched match = azure_match(arena, &search, comparison->annotations);
     if (match.existence == EXISTENCE_ABSENT)
         match.existence = EXISTENCE_UNKNOWN;
     azure_compare(arena, &search, &match, comparison);
@@ -244,7 +247,8 @@ static void advance_read(void *user)
     for (size_t i = 0; i < batch->count; i++) {
         if (batch->finished[i])
             continue;
-        struct matched match = azure_match(scratch, &batch->search, batch->comparisons[i].request);
+        struct matched match =
+            azure_match(scratch, &batch->search, batch->comparisons[i].annotations);
         for (unsigned j = 0; j < match.needs.count; j++)
             *LIST_PUSH(scratch, &needs) = match.needs.items[j];
         batch->finished[i] = match.needs.count == 0;
@@ -260,17 +264,17 @@ static void advance_read(void *user)
 }
 
 static void read_services(struct cloud *cloud, struct comparison *comparisons, size_t count,
-                          bool fresh, const struct cloud_job *job)
+                          bool live, const struct cloud_job *job)
 {
     struct azure *azure = azure_of(cloud);
     const struct view *known = azure->inventory->view;
     hold_for_job(azure->inventory, job);
-    struct view *view = view_new(job->arena, fresh ? NULL : known);
+    struct view *view = view_new(job->arena, live ? NULL : known);
     struct batch *batch = ARENA_NEW(job->arena, struct batch);
     *batch = (struct batch){
         .job = *job,
         .search = {&azure->config, arena_strdup(job->arena, cluster_name(azure)), view, known,
-                   .by_id = fresh && count <= MOST_READ_BY_ID},
+                   .by_id = live && count <= MOST_READ_BY_ID},
         .reader = reader_for(azure, job, view, advance_read, batch),
         .comparisons = comparisons,
         .finished = arena_alloc(job->arena, count * sizeof(bool)),
@@ -299,7 +303,7 @@ const struct provider azure_provider = {
     .open = open_cloud,
     .close = close_cloud,
     .take_inventory = take_inventory,
-    .glance = glance,
+    .read_cached = read_cached,
     .read = read_services,
     .find_orphans = find_orphans,
 };

@@ -11,82 +11,84 @@
 
 enum { MOST_TAGS = 200 };
 
-static struct reading bool_reading(struct arena *arena, const char *text, bool taken_as_true)
+static struct parsed_value bool_reading(struct arena *arena, const char *text, bool taken_as_true)
 {
     const char *meant = text_empty(plain_text(arena, text)) ? "false" : plain_bool(arena, text);
-    return (struct reading){meant, meant && text_is(meant, "true") == taken_as_true,
-                            "reads it as false"};
+    return (struct parsed_value){meant, meant && text_is(meant, "true") == taken_as_true,
+                                 "reads it as false"};
 }
 
-static struct reading read_exactly_true(struct arena *arena, const struct syntax *syntax,
-                                        const char *text)
+static struct parsed_value read_exactly_true(struct arena *arena, const struct syntax *syntax,
+                                             const char *text)
 {
     (void)syntax;
-    struct reading reading = bool_reading(arena, text, text_is(text, "true"));
+    struct parsed_value reading = bool_reading(arena, text, text_is(text, "true"));
     reading.why = "takes only \"true\", in lower case, and otherwise makes a public address";
     return reading;
 }
 
-static struct reading read_bool(struct arena *arena, const struct syntax *syntax, const char *text)
+static struct parsed_value read_bool(struct arena *arena, const struct syntax *syntax,
+                                     const char *text)
 {
     (void)syntax;
     return bool_reading(arena, text, text_is_nocase(text, "true"));
 }
 
-static struct reading read_trimmed_bool(struct arena *arena, const struct syntax *syntax,
-                                        const char *text)
+static struct parsed_value read_trimmed_bool(struct arena *arena, const struct syntax *syntax,
+                                             const char *text)
 {
     return read_bool(arena, syntax, text_trim(arena, text));
 }
 
-static struct reading read_number(struct arena *arena, const struct syntax *syntax,
-                                  const char *text)
+static struct parsed_value read_number(struct arena *arena, const struct syntax *syntax,
+                                       const char *text)
 {
-    struct reading reading = syntax_read_integer(arena, syntax, text_trim(arena, text));
+    struct parsed_value reading = syntax_read_integer(arena, syntax, text_trim(arena, text));
     reading.why = REFUSES;
     return reading;
 }
 
-static struct reading read_minutes(struct arena *arena, const struct syntax *syntax,
-                                   const char *text)
+static struct parsed_value read_minutes(struct arena *arena, const struct syntax *syntax,
+                                        const char *text)
 {
-    struct reading reading = read_number(arena, syntax, text);
+    struct parsed_value reading = read_number(arena, syntax, text);
     long number = 0;
     if (reading.meant && text_to_long(reading.meant, &number) && number > syntax->most)
         reading.why = "counts minutes, not seconds, so it " REFUSES;
     return reading;
 }
 
-static struct reading read_name(struct arena *arena, const struct syntax *syntax, const char *text)
+static struct parsed_value read_name(struct arena *arena, const struct syntax *syntax,
+                                     const char *text)
 {
     (void)syntax;
     const char *meant = plain_text(arena, text);
-    return (struct reading){meant, text_is(meant, text),
-                            "keeps the spaces or quotation marks as part of it"};
+    return (struct parsed_value){meant, text_is(meant, text),
+                                 "keeps the spaces or quotation marks as part of it"};
 }
 
-static struct reading read_trimmed_name(struct arena *arena, const struct syntax *syntax,
-                                        const char *text)
+static struct parsed_value read_trimmed_name(struct arena *arena, const struct syntax *syntax,
+                                             const char *text)
 {
     return read_name(arena, syntax, text_trim(arena, text));
 }
 
-static struct reading read_protocol(struct arena *arena, const struct syntax *syntax,
-                                    const char *text)
+static struct parsed_value read_protocol(struct arena *arena, const struct syntax *syntax,
+                                         const char *text)
 {
     const char *folded = text_lower(arena, text_trim(arena, text));
-    struct reading reading = syntax_read_choice(arena, syntax, *folded ? folded : "tcp");
+    struct parsed_value reading = syntax_read_choice(arena, syntax, *folded ? folded : "tcp");
     reading.why = "makes a TCP probe instead";
     return reading;
 }
 
-static struct reading read_prefix_id(struct arena *arena, const struct syntax *syntax,
-                                     const char *text)
+static struct parsed_value read_prefix_id(struct arena *arena, const struct syntax *syntax,
+                                          const char *text)
 {
-    struct reading reading = read_name(arena, syntax, text);
+    struct parsed_value reading = read_name(arena, syntax, text);
     if (*reading.meant &&
         !arm_id_parse(arena, reading.meant, "publicIPPrefixes", &(struct target){0}))
-        return (struct reading){NULL, false, "passes it on, and Azure refuses it"};
+        return (struct parsed_value){NULL, false, "passes it on, and Azure refuses it"};
     return reading;
 }
 
@@ -96,13 +98,13 @@ static int address_family(const char *text)
 }
 
 /* The family is the syntax's `least`. */
-static struct reading read_address(struct arena *arena, const struct syntax *syntax,
-                                   const char *text)
+static struct parsed_value read_address(struct arena *arena, const struct syntax *syntax,
+                                        const char *text)
 {
     const char *plain = plain_text(arena, text);
     if (*plain && address_family(plain) != syntax->least)
-        return (struct reading){NULL, false, REFUSES};
-    return (struct reading){address_canonical(arena, plain), text_is(plain, text), REFUSES};
+        return (struct parsed_value){NULL, false, REFUSES};
+    return (struct parsed_value){address_canonical(arena, plain), text_is(plain, text), REFUSES};
 }
 
 /* Whether the controller, which splits at `separator` alone, finds just these items. */
@@ -122,16 +124,16 @@ static bool splits_wholly_into(struct arena *arena, const char *text, struct str
     return parts == items.count && splits_into(arena, text, ",", items);
 }
 
-static struct reading read_addresses(struct arena *arena, const struct syntax *syntax,
-                                     const char *text)
+static struct parsed_value read_addresses(struct arena *arena, const struct syntax *syntax,
+                                          const char *text)
 {
     (void)syntax;
     struct strings items = text_split(arena, text, ANY_SEPARATOR);
     for (unsigned i = 0; i < items.count; i++)
         if (!address_family(items.items[i]))
-            return (struct reading){NULL, false, REFUSES};
+            return (struct parsed_value){NULL, false, REFUSES};
     const char *meant = strings_join(arena, items, ",");
-    return (struct reading){meant, *meant && text_is(meant, text_trim(arena, text)), REFUSES};
+    return (struct parsed_value){meant, *meant && text_is(meant, text_trim(arena, text)), REFUSES};
 }
 
 const char *azure_range_meant(struct arena *arena, const char *text, bool *exact)
@@ -147,12 +149,12 @@ const char *azure_range_meant(struct arena *arena, const char *text, bool *exact
     return *exact ? text : ranges_to_cidrs(arena, (struct ranges){&range, 1, 1}).items[0];
 }
 
-static struct reading read_ranges(struct arena *arena, const struct syntax *syntax,
-                                  const char *text)
+static struct parsed_value read_ranges(struct arena *arena, const struct syntax *syntax,
+                                       const char *text)
 {
     (void)syntax;
     struct strings items = text_split(arena, text, ANY_SEPARATOR);
-    struct reading reading = {
+    struct parsed_value reading = {
         .accepted = splits_wholly_into(arena, text, items),
         .why = "drops an empty range, or one without a mask or with host bits set, with no Event, "
                "and denies whatever is left out"};
@@ -160,46 +162,49 @@ static struct reading read_ranges(struct arena *arena, const struct syntax *synt
         bool exact;
         items.items[i] = azure_range_meant(arena, items.items[i], &exact);
         if (!items.items[i])
-            return (struct reading){NULL, false,
-                                    "drops what is no CIDR, and denies whatever is left out"};
+            return (struct parsed_value){NULL, false,
+                                         "drops what is no CIDR, and denies whatever is left out"};
         reading.accepted = reading.accepted && exact;
     }
     reading.meant = strings_join(arena, items, ",");
     return reading;
 }
 
-static struct reading read_names(struct arena *arena, const struct syntax *syntax, const char *text)
+static struct parsed_value read_names(struct arena *arena, const struct syntax *syntax,
+                                      const char *text)
 {
     (void)syntax;
     struct strings items = text_split(arena, text, ANY_SEPARATOR);
-    return (struct reading){strings_join(arena, items, ","), splits_wholly_into(arena, text, items),
-                            "splits it at commas alone, and takes even an empty part for a name"};
+    return (struct parsed_value){
+        strings_join(arena, items, ","), splits_wholly_into(arena, text, items),
+        "splits it at commas alone, and takes even an empty part for a name"};
 }
 
-static struct reading read_optional_names(struct arena *arena, const struct syntax *syntax,
-                                          const char *text)
+static struct parsed_value read_optional_names(struct arena *arena, const struct syntax *syntax,
+                                               const char *text)
 {
-    struct reading reading = read_names(arena, syntax, text);
+    struct parsed_value reading = read_names(arena, syntax, text);
     reading.accepted = reading.accepted || text_empty(text);
     return reading;
 }
 
-static struct reading read_words(struct arena *arena, const struct syntax *syntax, const char *text)
+static struct parsed_value read_words(struct arena *arena, const struct syntax *syntax,
+                                      const char *text)
 {
     (void)syntax;
     struct strings items = text_split(arena, text, ANY_SEPARATOR);
-    return (struct reading){strings_join(arena, items, " "), splits_into(arena, text, " ", items),
-                            "splits it at spaces alone"};
+    return (struct parsed_value){strings_join(arena, items, " "),
+                                 splits_into(arena, text, " ", items), "splits it at spaces alone"};
 }
 
-static struct reading read_ipv4_words(struct arena *arena, const struct syntax *syntax,
-                                      const char *text)
+static struct parsed_value read_ipv4_words(struct arena *arena, const struct syntax *syntax,
+                                           const char *text)
 {
-    struct reading reading = read_words(arena, syntax, text);
+    struct parsed_value reading = read_words(arena, syntax, text);
     struct strings items = text_split(arena, reading.meant, " ");
     for (unsigned i = 0; i < items.count; i++)
         if (address_family(items.items[i]) != 4)
-            return (struct reading){NULL, false, REFUSES};
+            return (struct parsed_value){NULL, false, REFUSES};
     return reading;
 }
 
@@ -235,19 +240,21 @@ struct pairs azure_tags_parse(struct arena *arena, const char *text)
     return tags;
 }
 
-static struct reading read_tags(struct arena *arena, const struct syntax *syntax, const char *text)
+static struct parsed_value read_tags(struct arena *arena, const struct syntax *syntax,
+                                     const char *text)
 {
     (void)syntax;
     struct strings items = text_split(arena, text, ",");
     if (items.count > MOST_TAGS)
-        return (struct reading){NULL, false, "passes them on, and Azure takes at most 50 tags"};
+        return (struct parsed_value){NULL, false,
+                                     "passes them on, and Azure takes at most 50 tags"};
     struct strings kept = {0};
     for (unsigned i = 0; i < items.count; i++)
         if (is_tag(items.items[i]))
             strings_add(arena, &kept, items.items[i]);
     bool whole = kept.count == items.count;
-    return (struct reading){whole || kept.count ? strings_join(arena, kept, ",") : NULL, whole,
-                            "silently drops a pair without exactly one \"=\""};
+    return (struct parsed_value){whole || kept.count ? strings_join(arena, kept, ",") : NULL, whole,
+                                 "silently drops a pair without exactly one \"=\""};
 }
 
 static const char *const protocols[] = {"tcp", "http", "https", NULL};

@@ -6,14 +6,14 @@
 #include "lbdrift/service.h"
 
 /* "True" is meant as "true", and Azure's controller does not take it so. */
-struct reading {
+struct parsed_value {
     const char *meant; /* its plain sense, as the controller would accept it; NULL if it has none */
     bool accepted;     /* the controller takes the text as it is meant */
     const char *why;   /* optional, if not accepted: "reads it as internal" follows its name */
 };
 
 struct syntax {
-    struct reading (*read)(struct arena *arena, const struct syntax *syntax, const char *text);
+    struct parsed_value (*read)(struct arena *arena, const struct syntax *syntax, const char *text);
     const char *doc;            /* "a whole number from 4 to 100": completes "expected ..." */
     const char *const *choices; /* optional, ending in NULL; the nearest is suggested */
     long least, most;
@@ -23,17 +23,17 @@ struct syntax {
 extern const struct syntax syntax_text;    /* anything, as it is */
 extern const struct syntax syntax_go_bool; /* Go's ParseBool; meant is "true" or "false" */
 /* Exactly one of `choices`; a slight misspelling of just one means that one. */
-struct reading syntax_read_choice(struct arena *arena, const struct syntax *syntax,
-                                  const char *text);
+struct parsed_value syntax_read_choice(struct arena *arena, const struct syntax *syntax,
+                                       const char *text);
 /* Decimal and untrimmed, from `least` to `most`. A number outside them is still meant. */
-struct reading syntax_read_integer(struct arena *arena, const struct syntax *syntax,
-                                   const char *text);
+struct parsed_value syntax_read_integer(struct arena *arena, const struct syntax *syntax,
+                                        const char *text);
 /* Without the white space and quotation marks around it. */
 const char *plain_text(struct arena *arena, const char *text);
 /* "true" for true, t, yes, y, on, enabled or 1; "false" for their opposites; else NULL. */
 const char *plain_bool(struct arena *arena, const char *text);
 
-struct annotation {
+struct annotation_spec {
     const char *key; /* whole; one `*` stands for a part that varies, such as a port */
     const struct syntax *syntax;
     enum check check;         /* CHECK_NONE if it is not compared */
@@ -46,8 +46,8 @@ struct annotation {
 struct controller {
     const char *id;   /* in JSON and metrics: "aws-load-balancer-controller" */
     const char *name; /* in sentences: "the AWS Load Balancer Controller" */
-    const struct annotation *annotations;
-    size_t annotation_count;
+    const struct annotation_spec *specs;
+    size_t spec_count;
 };
 
 /* All of one cloud's controllers. */
@@ -64,60 +64,71 @@ struct lost_annotation {
 };
 struct lost_annotations LIST_OF(struct lost_annotation);
 
-enum flaw {
-    FLAW_NONE,
-    FLAW_INVALID, /* unknown or misspelt key, a label, a split key; a rejected or misread value */
-    FLAW_IGNORED, /* valid, and without effect on this controller or kind of load balancer */
-    FLAW_LOST,
-    FLAW_FOREIGN, /* another cloud's request for a private address */
-    FLAW_EXCUSED, /* explains a difference if there is one, and is no finding by itself */
+enum problem {
+    PROBLEM_NONE,
+    PROBLEM_INVALID, /* unknown or misspelt key, a label, a split key; a rejected or misread value
+                      */
+    PROBLEM_IGNORED, /* valid, and without effect on this controller or kind of load balancer */
+    PROBLEM_LOST,
+    PROBLEM_FOREIGN, /* another cloud's request for a private address */
+    PROBLEM_EXCUSED, /* explains a difference if there is one, and is no finding by itself */
 };
 
 /* One thing that the author asked for. A flaw is the cause of a difference in a field that points
- * here. Where there is none, FLAW_INVALID and FLAW_IGNORED are findings of their own. */
-struct wish {
+ * here. Where there is none, PROBLEM_INVALID and PROBLEM_IGNORED are findings of their own. */
+struct annotation {
     const char *key;  /* spelt rightly, with `*` filled in; as written if it is unknown */
     const char *part; /* what `*` stands for, or NULL */
     const char *written_key, *written_value;
-    const char *meant;                   /* as in `struct reading` */
-    const struct annotation *annotation; /* this controller's row, else another's; NULL: unknown */
-    const struct controller *read_by;    /* whose row that is */
-    const char *source;                  /* "annotation KEY", or where a lost one was declared */
-    enum flaw flaw;
+    const char *meant;                  /* as in `struct parsed_value` */
+    const struct annotation_spec *spec; /* this controller's row, else another's; NULL: unknown */
+    const struct controller *read_by;   /* whose row that is */
+    const char *source;                 /* "annotation KEY", or where a lost one was declared */
+    enum problem problem;
     const char *cause, *fix; /* of the flaw; the fix is only the edit to make */
 };
 
 /* A Service as its author meant it. */
-struct request {
+struct annotations {
     const struct service *service;
     const struct controller *controller;
-    struct wishes LIST_OF(struct wish) wishes; /* of this cloud; complete, so they never move */
-    struct wish *foreign_private;              /* or NULL */
+    struct annotation_list LIST_OF(struct annotation)
+        list;                           /* of this cloud; complete, so they never move */
+    struct annotation *foreign_private; /* or NULL */
 };
 
 /* Reads annotations, labels, keys that `helm --set` split, and `lost`. A key that only another of
- * the cloud's controllers reads is FLAW_IGNORED; the provider may reword or excuse that. Where
+ * the cloud's controllers reads is PROBLEM_IGNORED; the provider may reword or excuse that. Where
  * several stand for one key, the best placed comes first: as it should be, misspelt, lost. */
-struct request *request_read(struct arena *arena, const struct catalogue *catalogue,
-                             const struct controller *controller, const struct service *service,
-                             struct lost_annotations lost);
+struct annotations *annotations_parse(struct arena *arena, const struct catalogue *catalogue,
+                                      const struct controller *controller,
+                                      const struct service *service, struct lost_annotations lost);
 
 /* The first wish for this key, flawed or not, or NULL. Its `meant` may be NULL. */
-struct wish *request_find(const struct request *request, const char *key);
+struct annotation *annotations_find(const struct annotations *annotations, const char *key);
 /* The same, but NULL unless it has a plain sense. */
-struct wish *request_meant(const struct request *request, const char *key);
+struct annotation *annotations_meant(const struct annotations *annotations, const char *key);
+
+/* What the author asks for under one key. All zero is "nothing". */
+struct requested {
+    struct annotation *annotation;
+    const char *value; /* what it means; NULL if that is unclear or empty */
+    bool unclear;      /* its meaning is unclear, so the setting is not compared */
+};
+struct requested annotations_requested(const struct annotations *annotations, const char *key);
 
 /* For rules that span several keys. It leaves a lost or already invalid wish as it is, and accepts
- * NULL. FLAW_NONE withdraws FLAW_IGNORED. */
-void wish_mark(struct wish *wish, enum flaw flaw, const char *cause, const char *fix);
+ * NULL. PROBLEM_NONE withdraws PROBLEM_IGNORED. */
+void annotation_set_problem(struct annotation *annotation, enum problem problem, const char *cause,
+                            const char *fix);
 
 /* The row that has exactly this key, in any of the cloud's tables, or NULL. */
-const struct annotation *catalogue_find(const struct catalogue *catalogue, const char *key);
+const struct annotation_spec *catalogue_find(const struct catalogue *catalogue, const char *key);
 /* The known key that this one stands for (itself, one within two edits, or a known name behind
  * another prefix), or NULL. */
 const char *catalogue_meant_key(struct arena *arena, const struct catalogue *catalogue,
                                 const char *key);
-/* Whether request_read() could make anything of a key, whatever its value. It is quick. */
+/* Whether annotations_parse() could make anything of a key, whatever its value. It is quick. */
 bool catalogue_concerns(const struct catalogue *catalogue, const char *key);
 
 /* Whether this asks some cloud for a private address. With a NULL value: whether it could. */

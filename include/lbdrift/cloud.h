@@ -33,6 +33,10 @@ struct cloud_hints {
     struct pairs exec_environment;
 };
 
+/* The value of "--name VALUE" or "--name=VALUE" among the credential plugin's arguments, or NULL.
+ */
+const char *cloud_hints_plugin_option(const struct cloud_hints *hints, const char *option);
+
 struct cloud_flag {
     const char *name, *value_name, *help;                /* "region", "REGION", "..." */
     bool (*check)(const char *value, struct error *err); /* optional */
@@ -40,7 +44,7 @@ struct cloud_flag {
 
 /* One Service in a read. The caller sets `request`; the provider fills in the rest. */
 struct comparison {
-    struct request *request;
+    struct annotations *annotations;
     struct lb want, have;
 };
 
@@ -74,14 +78,15 @@ struct provider {
     /* Pure. */
     struct claim (*claim)(const struct service *service);
     /* Fills in `want` as far as the request alone decides it, and marks flaws that span keys. */
-    void (*expect)(struct arena *arena, struct request *request, struct lb *want);
+    void (*expect)(struct arena *arena, struct annotations *annotations, struct lb *want);
     /* 0 if nothing points to this cloud; the provider with the highest answer is taken. */
     unsigned (*recognise)(const struct cloud_hints *hints);
 
     /* Reads files and the environment, and calls nobody. Copies what it needs of `hints`. An error
      * names the flag to set. Every job ends before close(). */
-    struct cloud *(*open)(struct loop *loop, const struct cloud_hints *hints, struct quota *quota,
-                          struct tally *tally, struct error *err);
+    struct cloud *(*open)(struct loop *loop, const struct cloud_hints *hints,
+                          struct rate_limiter *rate_limiter, struct call_stats *call_stats,
+                          struct error *err);
     void (*close)(struct cloud *cloud);
 
     /* Lists the load balancers, one job at a time. Only a complete list replaces the last one, and
@@ -94,11 +99,11 @@ struct provider {
      * the request's and static text, and `want` is filled in even when a read fails. */
 
     /* From the inventory alone, with no call. What that cannot settle stays unread or unknown. */
-    void (*glance)(struct cloud *cloud, struct arena *arena, struct comparison *comparison);
+    void (*read_cached)(struct cloud *cloud, struct arena *arena, struct comparison *comparison);
     /* Reads all that the expectations need, and no more. With `fresh`, nothing is taken from the
      * inventory but where to look; without it, only an absence is confirmed. Several may run at
      * once. `comparisons` lives in the job's arena. */
-    void (*read)(struct cloud *cloud, struct comparison *comparisons, size_t count, bool fresh,
+    void (*read)(struct cloud *cloud, struct comparison *comparisons, size_t count, bool live,
                  const struct cloud_job *job);
     /* `services` is every Service of the cluster, of any type. Returns false, with the reason in
      * `err`, when it is not certain which cluster this is. */

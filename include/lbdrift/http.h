@@ -7,11 +7,11 @@
 #include "lbdrift/loop.h"
 
 /* A token bucket, whose burst is ten seconds' worth. It outlives its clients. */
-struct quota;
-struct quota *quota_new(struct loop *loop, double per_second);
+struct rate_limiter;
+struct rate_limiter *rate_limiter_new(struct loop *loop, double per_second);
 /* Fewer requests at once than the usual 16: each connection takes about 100 KiB. */
-void quota_limit_parallel(struct quota *quota, unsigned most);
-void quota_free(struct quota *quota);
+void rate_limiter_limit_parallel(struct rate_limiter *rate_limiter, unsigned most);
+void rate_limiter_free(struct rate_limiter *rate_limiter);
 
 /* Counts each attempt by operation and result. It outlives its clients; all zero is empty. */
 enum http_result {
@@ -22,8 +22,8 @@ enum http_result {
     HTTP_FAILED,
     HTTP_RESULTS
 };
-struct tally {
-    struct tally_row {
+struct call_stats {
+    struct call_stats_row {
         char *operation;
         unsigned long counts[HTTP_RESULTS];
         double denied_at;   /* wall time of the last denial; 0 once it has succeeded since */
@@ -31,7 +31,7 @@ struct tally {
     } * rows;
     size_t count;
 };
-void tally_free(struct tally *tally);
+void call_stats_free(struct call_stats *call_stats);
 
 struct http_reply {
     long status;      /* 0 if there was none */
@@ -42,7 +42,7 @@ struct http_reply {
 
 /* Sharpens `reply->error` for a status that is not 2xx, from the body. It is already set from the
  * status alone (401 credential, 403 denied, 404, 409, 410, 429, 5xx; else ERROR_INVALID). */
-typedef void http_judge_fn(const char *operation, struct http_reply *reply);
+typedef void http_classify_fn(const char *operation, struct http_reply *reply);
 
 struct http_client_options {
     const char *ca_file, *ca_pem; /* trust only this; with neither, the system's or SSL_CERT_FILE */
@@ -52,9 +52,9 @@ struct http_client_options {
     const char *tls_server_name;
     const char *proxy_url;     /* NULL: from the environment; "": none, as for metadata addresses */
     struct identity *identity; /* these four may be NULL, and are borrowed */
-    struct quota *quota;
-    struct tally *tally;
-    http_judge_fn *judge;
+    struct rate_limiter *rate_limiter;
+    struct call_stats *call_stats;
+    http_classify_fn *classify;
 };
 
 /* Copies the texts in `options`. Free its groups, or cancel their requests, before the client. */
@@ -63,7 +63,7 @@ struct http_client *http_client_new(struct loop *loop, const struct http_client_
 void http_client_free(struct http_client *client);
 
 /* Who goes first when a quota is short. Each leaves a part of the burst to those before it. */
-enum http_priority { HTTP_URGENT, HTTP_ROUTINE, HTTP_PACED };
+enum http_priority { HTTP_URGENT, HTTP_ROUTINE, HTTP_BACKGROUND };
 
 /* The requests of one job. A callback may free or cancel its own group. */
 struct http_group;

@@ -27,7 +27,7 @@ enum match {
 };
 
 /* When a difference exposes or loses traffic. */
-enum harm { HARM_NEVER, HARM_ALWAYS, HARM_IF_LACKING, HARM_IF_EXTRA };
+enum critical_if { CRITICAL_NEVER, CRITICAL_ALWAYS, CRITICAL_IF_LACKING, CRITICAL_IF_EXTRA };
 
 struct field {
     enum check check;
@@ -40,13 +40,13 @@ struct field {
 
     /* Expected only. */
     enum match match;
-    enum harm harm;
+    enum critical_if critical_if;
     bool ignore_case;
     bool optional; /* a cloud that does not list it is no finding */
     bool decisive; /* if it differs, only `duplicate`, `type` and `exposure` are reported */
-    struct strings tolerated; /* observed values that are never extra */
-    struct wish *wish;        /* what asked for it, or else */
-    const char *origin;       /* "spec.ports"; with neither, it is the controller's default */
+    struct strings tolerated;      /* observed values that are never extra */
+    struct annotation *annotation; /* what asked for it, or else */
+    const char *origin;            /* "spec.ports"; with neither, it is the controller's default */
     /* Set both where another pass of the controller would not mend a difference. They follow the
      * cause and fix of a flawed wish. The fix warns if it replaces an address or leaks anything. */
     const char *cause, *fix;
@@ -56,11 +56,11 @@ struct field {
 struct fields LIST_OF(struct field *);
 
 /* Why the controller refuses the Service as a whole, such as UDP on a classic load balancer. */
-struct obstacle {
+struct rejection {
     const char *path; /* for `lint`: "spec.ports", or an annotation's key */
     const char *cause, *fix;
 };
-struct obstacles LIST_OF(struct obstacle);
+struct rejections LIST_OF(struct rejection);
 
 enum existence { EXISTENCE_UNKNOWN, EXISTENCE_ABSENT, EXISTENCE_PRESENT };
 enum exposure { EXPOSURE_UNKNOWN, EXPOSURE_INTERNAL, EXPOSURE_PUBLIC };
@@ -71,7 +71,7 @@ struct lb {
     struct fields fields;
 
     /* Expected only. */
-    struct obstacles obstacles;
+    struct rejections rejections;
     struct strings hints;    /* for `explain`; never findings */
     const char *missing_fix; /* optional: how to get it back, if another pass would not do it */
 
@@ -92,6 +92,10 @@ struct lb {
 struct field *lb_add(struct arena *arena, struct lb *lb, enum check check, const char *scope,
                      const char *name, const char *value);
 struct field *lb_find(const struct lb *lb, enum check check, const char *scope, const char *name);
+/* Adds a hint to `want`, unless it is there already. */
+void lb_add_hint(struct arena *arena, struct lb *want, const char *hint);
+void lb_add_rejection(struct arena *arena, struct lb *want, const char *path, const char *cause,
+                      const char *fix);
 /* Sets the coverage of these checks. A failure or a denial is never overwritten by better news. */
 void lb_cover(struct lb *lb, check_set checks, enum coverage coverage);
 

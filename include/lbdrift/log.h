@@ -14,7 +14,8 @@ enum log_style {
 
 /* Until this is called: plain, from LOG_INFO up. */
 void log_setup(enum log_style style, enum log_level least);
-void log_say(enum log_level level, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void log_message(enum log_level level, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 
 /* A line that the next one overwrites; NULL removes it. Off a terminal only the first is shown. */
 void log_progress(const char *text);

@@ -17,7 +17,7 @@ void *memory_resize(void *block, size_t size) __attribute__((returns_nonnull));
 char *memory_strdup(const char *text);
 
 /* Returns free pages to the system, after work that needed many. */
-void memory_give_back(void);
+void memory_trim(void);
 
 /* Unmaps the library pages that only loading and set-up have touched. Any that is needed again
  * comes back from the page cache. */

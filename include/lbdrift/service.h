@@ -48,4 +48,8 @@ struct service {
 
 struct services LIST_OF(const struct service *);
 
+/* "namespace/name", or "/name" for a manifest that names no namespace. */
+const char *namespaced_name(struct arena *arena, const char *namespace, const char *name);
+const char *service_key(struct arena *arena, const struct service *service);
+
 #endif

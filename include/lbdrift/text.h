@@ -20,6 +20,8 @@ bool text_has_nocase(const char *text, const char *part);
 enum { TEXT_TELLING_BYTES = 20 };
 bool text_reveals(const char *text, const char *secret);
 bool text_empty(const char *text);
+/* The first of the two that is not empty, or NULL. */
+const char *text_first(const char *a, const char *b);
 /* `words` ends in NULL. */
 bool text_among(const char *text, const char *const *words);
 

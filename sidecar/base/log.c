@@ -46,7 +46,7 @@ static const char *format_line(struct arena *arena, enum log_level level, const 
     return text;
 }
 
-void log_say(enum log_level level, const char *format, ...)
+void log_message(enum log_level level, const char *format, ...)
 {
     if (level < least_level)
         return;
@@ -73,7 +73,7 @@ void log_progress(const char *text)
         fprintf(stderr, "%.*s", window.ws_col ? window.ws_col - 1 : 79, text);
         progress_on_screen = true;
     } else if (!progress_shown) {
-        log_say(LOG_INFO, "%s", text);
+        log_message(LOG_INFO, "%s", text);
     }
     progress_shown = true;
 }

@@ -45,7 +45,7 @@ char *memory_strdup(const char *text)
     return memcpy(memory_alloc(size), text, size);
 }
 
-void memory_give_back(void)
+void memory_trim(void)
 {
 #ifdef __GLIBC__
     malloc_trim(0);

@@ -172,3 +172,10 @@ unsigned text_distance(const char *a, const char *b, unsigned limit)
         return limit + 1;
     return edit_distance(a, a_length, b, b_length, limit);
 }
+
+const char *text_first(const char *a, const char *b)
+{
+    if (!text_empty(a))
+        return a;
+    return text_empty(b) ? NULL : b;
+}

@@ -22,21 +22,21 @@ struct checker {
 };
 
 /* Whether its grace period began after the pass did. Waiting for those might never end. */
-static bool is_latecomer(const struct checker *checker, const struct appraisal *appraisal)
+static bool is_latecomer(const struct checker *checker, const struct evaluation *evaluation)
 {
-    double grace = checker->pass.site.options->grace;
-    const struct result *earlier = results_get(&checker->results, appraisal->service);
+    double grace = checker->pass.runtime.options->grace;
+    const struct result *earlier = results_get(&checker->results, evaluation->service);
     return checker->is_looking_again && grace > 0 &&
            (!earlier || earlier->changed_at + grace < checker->began_at) &&
-           appraisal->evidence.changed_at + grace > clock_wall();
+           evaluation->evidence.changed_at + grace > clock_wall();
 }
 
-static void keep_result(void *user, struct arena *arena, const struct appraisal *appraisal)
+static void keep_result(void *user, struct arena *arena, const struct evaluation *evaluation)
 {
     struct checker *checker = user;
-    struct appraisal kept = *appraisal;
+    struct evaluation kept = *evaluation;
     (void)arena;
-    if (kept.assessment.state == STATE_DRIFTED && is_latecomer(checker, appraisal)) {
+    if (kept.assessment.state == STATE_DRIFTED && is_latecomer(checker, evaluation)) {
         kept.assessment.state = STATE_PENDING;
         kept.assessment.reason = "it changed while this check ran, and is within its grace period";
         kept.assessment.findings.count = 0;
@@ -46,7 +46,8 @@ static void keep_result(void *user, struct arena *arena, const struct appraisal 
 
 static double grace_left(const struct checker *checker, double changed_at)
 {
-    return fmin(changed_at, checker->began_at) + checker->pass.site.options->grace - clock_wall();
+    return fmin(changed_at, checker->began_at) + checker->pass.runtime.options->grace -
+           clock_wall();
 }
 
 /* Who is still within the grace period. */
@@ -69,14 +70,14 @@ static void wait_for(struct checker *checker, struct waiting *waiting,
 /* `read_began` ago, a Service may still have had grace: then that read was not its last. */
 static struct waiting find_waiting(struct checker *checker, double read_began)
 {
-    const struct registry *registry = checker->pass.sweep->registry;
+    const struct service_store *service_store = checker->pass.engine->service_store;
     struct waiting waiting = {0};
-    if (checker->pass.sweep->inventory_error.kind != ERROR_NONE ||
-        checker->pass.site.options->grace <= 0)
+    if (checker->pass.engine->inventory_error.kind != ERROR_NONE ||
+        checker->pass.runtime.options->grace <= 0)
         return waiting;
     double read_took = clock_wall() - read_began;
     struct arena *lists = arena_new();
-    struct services services = registry_in_scope(registry, lists);
+    struct services services = service_store_in_scope(service_store, lists);
     for (unsigned i = 0; i < services.count; i++) {
         const struct result *result = results_get(&checker->results, services.items[i]);
         if (!result || !result->counts || !result->may_settle)
@@ -89,7 +90,8 @@ static struct waiting find_waiting(struct checker *checker, double read_began)
     /* A Service that has just become a ClusterIP still has its load balancer. */
     for (unsigned i = 0; i < checker->orphans.count; i++) {
         const struct orphan *orphan = &checker->orphans.items[i];
-        const struct service *service = registry_find(registry, orphan->namespace, orphan->service);
+        const struct service *service =
+            service_store_find(service_store, orphan->namespace, orphan->service);
         if (service && grace_left(checker, service->changed_at) + read_took > 0) {
             wait_for(checker, &waiting, service, grace_left(checker, service->changed_at));
             waiting.orphans = true;
@@ -106,14 +108,15 @@ static bool lacks_result(const struct checker *checker, const struct service *se
 }
 
 /* Reads the Services that are new, or differed and have changed since, and those in `again`. */
-static void inspect(struct checker *checker, const struct map *again, bool fresh)
+static void inspect(struct checker *checker, const struct map *again, bool live)
 {
     struct arena *lists = arena_new();
-    struct services all = registry_in_scope(checker->pass.sweep->registry, lists), due = {0};
+    struct services all = service_store_in_scope(checker->pass.engine->service_store, lists),
+                    due = {0};
     for (unsigned i = 0; i < all.count; i++)
         if (lacks_result(checker, all.items[i]) || map_get(again, all.items[i]->uid))
             *LIST_PUSH(lists, &due) = all.items[i];
-    pass_inspect(&checker->pass, due, fresh, keep_result, checker);
+    pass_inspect(&checker->pass, due, live, keep_result, checker);
     arena_free(lists);
 }
 
@@ -121,17 +124,17 @@ static void inspect(struct checker *checker, const struct map *again, bool fresh
  * would look as if it had left an orphan. */
 static bool find_orphans(struct checker *checker, bool says_why_not)
 {
-    struct sweep *sweep = checker->pass.sweep;
+    struct engine *engine = checker->pass.engine;
     struct orphans before = {0}, after = {0};
     struct error err = {0};
     checker->orphans = (struct orphans){0};
-    if (!sweep_find_orphans(sweep, checker->arena, &before, &err) && err.kind && says_why_not)
-        log_say(LOG_WARNING, "not looking for orphans: %s", err.text);
+    if (!engine_find_orphans(engine, checker->arena, &before, &err) && err.kind && says_why_not)
+        log_message(LOG_WARNING, "not looking for orphans: %s", err.text);
     if (!before.count)
         return true;
     if (!pass_list_services(&checker->pass))
         return false;
-    sweep_find_orphans(sweep, checker->arena, &after, &err);
+    engine_find_orphans(engine, checker->arena, &after, &err);
     struct map earlier = {0};
     for (unsigned i = 0; i < before.count; i++)
         map_put(&earlier, before.items[i].id, &before.items[i]);
@@ -145,12 +148,12 @@ static bool find_orphans(struct checker *checker, bool says_why_not)
 static void say_waiting(struct checker *checker, const struct waiting *waiting)
 {
     size_t others = waiting->uids.count - 1;
-    log_say(LOG_INFO,
-            "%s%s changed within the grace period and %s from the cloud; waiting up to %s for "
-            "the controller (--grace 0s does not wait)",
-            waiting->example, others ? arena_printf(checker->arena, " and %zu more", others) : "",
-            others ? "differ" : "differs",
-            duration_format(checker->arena, fmax(waiting->longest, 1)));
+    log_message(
+        LOG_INFO,
+        "%s%s changed within the grace period and %s from the cloud; waiting up to %s for "
+        "the controller (--grace 0s does not wait)",
+        waiting->example, others ? arena_printf(checker->arena, " and %zu more", others) : "",
+        others ? "differ" : "differs", duration_format(checker->arena, fmax(waiting->longest, 1)));
 }
 
 static bool look_again(struct checker *checker, const struct waiting *waiting)
@@ -167,11 +170,11 @@ static bool look_again(struct checker *checker, const struct waiting *waiting)
 /* In a long pass, the cloud may have followed a change that came after the Services were listed. */
 static bool may_have_moved_on(const struct checker *checker)
 {
-    if (checker->pass.sweep->inventory_error.kind != ERROR_NONE ||
+    if (checker->pass.engine->inventory_error.kind != ERROR_NONE ||
         clock_wall() - checker->began_at < LIST_LIFETIME)
         return false;
     struct arena *lists = arena_new();
-    struct services all = registry_in_scope(checker->pass.sweep->registry, lists);
+    struct services all = service_store_in_scope(checker->pass.engine->service_store, lists);
     bool differs = false;
     for (unsigned i = 0; i < all.count && !differs; i++) {
         const struct result *result = results_get(&checker->results, all.items[i]);
@@ -214,16 +217,16 @@ static enum exit_code exit_code_for(const struct assessment *assessment)
 
 static enum exit_code print_report(struct checker *checker)
 {
-    const struct sweep *sweep = checker->pass.sweep;
+    const struct engine *engine = checker->pass.engine;
     struct report report = {
         .services = results_list(&checker->results, checker->arena,
-                                 registry_in_scope(sweep->registry, checker->arena)),
+                                 service_store_in_scope(engine->service_store, checker->arena)),
         .orphans = checker->orphans,
-        .namespace = site_namespace(sweep->site),
+        .namespace = runtime_namespace(engine->runtime),
     };
-    (sweep->site->options->json ? report_print_json : report_print_table)(stdout, &report);
+    (engine->runtime->options->json ? report_print_json : report_print_table)(stdout, &report);
 
-    const char *trouble = sweep->inventory_error.kind ? sweep->inventory_error.text : NULL;
+    const char *trouble = engine->inventory_error.kind ? engine->inventory_error.text : NULL;
     enum exit_code code = report.orphans.count ? EXIT_FINDINGS : EXIT_CLEAN;
     for (unsigned i = 0; i < report.services.count; i++) {
         const struct assessment *assessment = &report.services.items[i];
@@ -235,7 +238,7 @@ static enum exit_code print_report(struct checker *checker)
     if (!trouble)
         return code;
     fflush(stdout);
-    log_say(LOG_ERROR, "%s", trouble);
+    log_message(LOG_ERROR, "%s", trouble);
     return EXIT_TROUBLE;
 }
 
@@ -244,14 +247,14 @@ struct explainer {
     enum exit_code code;
 };
 
-static void print_explanation(void *user, struct arena *arena, const struct appraisal *appraisal)
+static void print_explanation(void *user, struct arena *arena, const struct evaluation *evaluation)
 {
     struct explainer *explainer = user;
-    const struct evidence *evidence = &appraisal->evidence;
-    struct explanation explanation = {appraisal->assessment, assess_rows(arena, evidence),
-                                      appraisal->comparison->want.hints, appraisal->declared,
-                                      appraisal->service};
-    if (!appraisal_counts(appraisal) && !appraisal->comparison->have.failure) {
+    const struct evidence *evidence = &evaluation->evidence;
+    struct explanation explanation = {evaluation->assessment, assess_rows(arena, evidence),
+                                      evaluation->comparison->want.hints, evaluation->declared,
+                                      evaluation->service};
+    if (!evaluation_counts(evaluation) && !evaluation->comparison->have.failure) {
         explanation.assessment.findings.count = 0;
         explanation.assessment.state = STATE_IGNORED;
         explanation.assessment.reason =
@@ -268,12 +271,12 @@ static void print_explanation(void *user, struct arena *arena, const struct appr
     explainer->code = exit_code_for(&explanation.assessment);
     fflush(stdout);
     if (explainer->code == EXIT_TROUBLE)
-        log_say(LOG_ERROR, "%s", explanation.assessment.reason);
+        log_message(LOG_ERROR, "%s", explanation.assessment.reason);
 }
 
 static enum exit_code explain(struct checker *checker, struct services services)
 {
-    struct explainer explainer = {checker->pass.site.options, EXIT_TROUBLE};
+    struct explainer explainer = {checker->pass.runtime.options, EXIT_TROUBLE};
     pass_take_stock(&checker->pass);
     pass_inspect(&checker->pass, services, false, print_explanation, &explainer);
     return explainer.code;
@@ -281,11 +284,11 @@ static enum exit_code explain(struct checker *checker, struct services services)
 
 static bool find_named(struct checker *checker, struct services in_scope)
 {
-    const struct options *options = checker->pass.site.options;
-    const char *namespace = site_namespace(&checker->pass.site);
+    const struct options *options = checker->pass.runtime.options;
+    const char *namespace = runtime_namespace(&checker->pass.runtime);
     if (!options->name || in_scope.count)
         return true;
-    if (!registry_find(checker->pass.sweep->registry, namespace, options->name))
+    if (!service_store_find(checker->pass.engine->service_store, namespace, options->name))
         return error_set(&checker->pass.err, ERROR_NOT_FOUND,
                          "there is no Service %s in the namespace %s", options->name, namespace);
     if (options->command == COMMAND_CHECK)
@@ -300,7 +303,8 @@ static bool carry_out(struct checker *checker, const struct options *options, en
     if (!pass_open(&checker->pass, options) || !pass_list_services(&checker->pass))
         return false;
     checker->began_at = clock_wall();
-    struct services in_scope = registry_in_scope(checker->pass.sweep->registry, checker->arena);
+    struct services in_scope =
+        service_store_in_scope(checker->pass.engine->service_store, checker->arena);
     if (!find_named(checker, in_scope))
         return false;
     if (options->command == COMMAND_EXPLAIN)
@@ -317,7 +321,7 @@ enum exit_code command_check(const struct options *options)
     struct checker checker = {.arena = arena_new()};
     enum exit_code code = EXIT_TROUBLE;
     if (!carry_out(&checker, options, &code))
-        log_say(LOG_ERROR, "%s", checker.pass.err.text);
+        log_message(LOG_ERROR, "%s", checker.pass.err.text);
     results_free(&checker.results);
     pass_close(&checker.pass);
     arena_free(checker.arena);

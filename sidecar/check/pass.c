@@ -19,7 +19,7 @@ static void end_step(void *user, const struct error *err)
     if (err && !pass->step_over)
         pass->err = *err;
     pass->step_over = true;
-    loop_stop(pass->site.loop);
+    loop_stop(pass->runtime.loop);
 }
 
 static void show_progress(const struct pass *pass)
@@ -35,14 +35,14 @@ static void show_progress(const struct pass *pass)
 static void watch_cloud(struct pass *pass, double now)
 {
     unsigned long answered = 0;
-    for (size_t i = 0; i < pass->site.cloud_calls.count; i++) {
-        const unsigned long *counts = pass->site.cloud_calls.rows[i].counts;
+    for (size_t i = 0; i < pass->runtime.cloud_calls.count; i++) {
+        const unsigned long *counts = pass->runtime.cloud_calls.rows[i].counts;
         answered += counts[HTTP_OK] + counts[HTTP_NOT_FOUND] + counts[HTTP_DENIED];
     }
     if (answered != pass->answered_calls)
         pass->answered_at = now;
     pass->answered_calls = answered;
-    if (now - pass->answered_at < fmax(PATIENCE, 3 / pass->site.options->cloud_qps))
+    if (now - pass->answered_at < fmax(PATIENCE, 3 / pass->runtime.options->cloud_qps))
         return;
     struct error err;
     error_set(&err, ERROR_UNAVAILABLE, "gave up on the cloud, which has not answered for %d s",
@@ -68,7 +68,7 @@ static bool run_step(struct pass *pass, const char *activity, bool reads_cloud)
     pass->answered_at = clock_steady();
     pass->err = (struct error){0};
     for (pass->step_over = false; !pass->step_over;)
-        loop_run(pass->site.loop);
+        loop_run(pass->runtime.loop);
     log_progress(NULL);
     pass->total = 0;
     return pass->err.kind == ERROR_NONE;
@@ -77,33 +77,34 @@ static bool run_step(struct pass *pass, const char *activity, bool reads_cloud)
 bool pass_open(struct pass *pass, const struct options *options)
 {
     *pass = (struct pass){.began_at = clock_steady()};
-    if (!site_open(&pass->site, options, &pass->err) || !site_connect(&pass->site, &pass->err))
+    if (!runtime_open(&pass->runtime, options, &pass->err) ||
+        !runtime_connect(&pass->runtime, &pass->err))
         return false;
-    pass->ticker = timer_new(pass->site.loop, tick, pass);
+    pass->ticker = timer_new(pass->runtime.loop, tick, pass);
     timer_start(pass->ticker, TICK);
-    pass->sweep = sweep_open(&pass->site, end_step, pass);
+    pass->engine = engine_open(&pass->runtime, end_step, pass);
     return run_step(pass, "reaching the cluster", false);
 }
 
 void pass_close(struct pass *pass)
 {
-    sweep_free(pass->sweep);
+    engine_free(pass->engine);
     timer_free(pass->ticker);
-    site_close(&pass->site);
+    runtime_close(&pass->runtime);
 }
 
 bool pass_list_services(struct pass *pass)
 {
-    registry_follow(pass->sweep->registry, false,
-                    (struct registry_observer){.status = end_step, .user = pass});
+    service_store_follow(pass->engine->service_store, false,
+                         (struct service_store_observer){.status = end_step, .user = pass});
     return run_step(pass, "listing Services", false);
 }
 
 void pass_take_stock(struct pass *pass)
 {
-    sweep_take_stock(pass->sweep, end_step, pass);
+    engine_take_inventory(pass->engine, end_step, pass);
     if (!run_step(pass, "listing load balancers", true))
-        sweep_abandon_stock(pass->sweep, &pass->err);
+        engine_cancel_inventory(pass->engine, &pass->err);
 }
 
 static void wait_over(void *user)
@@ -113,7 +114,7 @@ static void wait_over(void *user)
 
 void pass_wait(struct pass *pass, double seconds)
 {
-    struct timer *timer = timer_new(pass->site.loop, wait_over, pass);
+    struct timer *timer = timer_new(pass->runtime.loop, wait_over, pass);
     timer_start(timer, seconds);
     run_step(pass, "waiting for the controller", false);
     timer_free(timer);
@@ -122,53 +123,53 @@ void pass_wait(struct pass *pass, double seconds)
 struct round {
     struct pass *pass;
     struct services services;
-    bool fresh;
+    bool live;
     pass_each_fn *each;
     void *user;
     unsigned next;
     struct lane {
         struct round *round;
-        struct inspection *inspection;
-        struct services batch;
+        struct batch *batch;
+        struct services services;
     } lanes[LANES];
 };
 
-static void batch_inspected(struct inspection *inspection);
+static void batch_inspected(struct batch *batch);
 
 static void fill_lane(struct lane *lane)
 {
     struct round *round = lane->round;
     unsigned left = round->services.count - round->next;
-    unsigned most = round->pass->sweep->provider->batch_size;
+    unsigned most = round->pass->engine->provider->batch_size;
     if (!left)
         return;
-    lane->batch = (struct services){round->services.items + round->next, left < most ? left : most};
-    round->next += lane->batch.count;
-    lane->inspection = inspection_start(
-        round->pass->sweep, lane->batch,
-        (struct inspection_plan){round->fresh, HTTP_URGENT, batch_inspected, lane});
+    lane->services =
+        (struct services){round->services.items + round->next, left < most ? left : most};
+    round->next += lane->services.count;
+    lane->batch = batch_start(round->pass->engine, lane->services,
+                              (struct batch_plan){round->live, HTTP_URGENT, batch_inspected, lane});
 }
 
-static void batch_inspected(struct inspection *inspection)
+static void batch_inspected(struct batch *batch)
 {
-    struct lane *lane = inspection->plan.user;
+    struct lane *lane = batch->plan.user;
     struct round *round = lane->round;
     struct pass *pass = round->pass;
     unsigned failures = 0;
     struct error err = {0};
-    for (unsigned i = 0; i < inspection->count; i++) {
-        const struct appraisal *appraisal = &inspection->appraisals[i];
-        round->each(round->user, inspection->arena, appraisal);
-        const char *failure = appraisal->comparison->have.failure;
-        if (failure && appraisal->assessment.state == STATE_UNKNOWN && !failures++)
+    for (unsigned i = 0; i < batch->count; i++) {
+        const struct evaluation *evaluation = &batch->evaluations[i];
+        round->each(round->user, batch->arena, evaluation);
+        const char *failure = evaluation->comparison->have.failure;
+        if (failure && evaluation->assessment.state == STATE_UNKNOWN && !failures++)
             error_set(&err, ERROR_UNAVAILABLE, "%s", failure);
     }
-    pass->done += inspection->count;
-    inspection_free(inspection);
-    lane->inspection = NULL;
+    pass->done += batch->count;
+    batch_free(batch);
+    lane->batch = NULL;
 
     /* When most of a batch fails, the others would only fail as slowly. */
-    if (pass->done < pass->total && failures > lane->batch.count / 2 && failures > 1) {
+    if (pass->done < pass->total && failures > lane->services.count / 2 && failures > 1) {
         end_step(pass, &err);
     } else if (pass->done == pass->total) {
         end_step(pass, NULL);
@@ -183,18 +184,19 @@ static void go_without_cloud(const struct round *round, const struct service *co
 {
     for (unsigned i = 0; i < count; i++) {
         struct arena *arena = arena_new();
-        round->each(round->user, arena, sweep_glance(round->pass->sweep, arena, services[i]));
+        round->each(round->user, arena,
+                    engine_evaluate_cached(round->pass->engine, arena, services[i]));
         arena_free(arena);
     }
 }
 
-void pass_inspect(struct pass *pass, struct services services, bool fresh, pass_each_fn *each,
+void pass_inspect(struct pass *pass, struct services services, bool live, pass_each_fn *each,
                   void *user)
 {
-    struct round round = {pass, services, fresh, each, user};
+    struct round round = {pass, services, live, each, user};
     if (!services.count)
         return;
-    if (pass->sweep->inventory_error.kind == ERROR_NONE) {
+    if (pass->engine->inventory_error.kind == ERROR_NONE) {
         pass->done = 0;
         pass->total = services.count;
         for (unsigned i = 0; i < LANES; i++) {
@@ -203,11 +205,11 @@ void pass_inspect(struct pass *pass, struct services services, bool fresh, pass_
         }
         if (run_step(pass, "reading load balancers", true))
             return;
-        sweep_abandon_stock(pass->sweep, &pass->err);
+        engine_cancel_inventory(pass->engine, &pass->err);
     }
     for (const struct lane *lane = round.lanes; lane < round.lanes + LANES; lane++) {
-        inspection_free(lane->inspection);
-        go_without_cloud(&round, lane->batch.items, lane->inspection ? lane->batch.count : 0);
+        batch_free(lane->batch);
+        go_without_cloud(&round, lane->services.items, lane->batch ? lane->services.count : 0);
     }
     go_without_cloud(&round, services.items + round.next, services.count - round.next);
 }

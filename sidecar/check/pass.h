@@ -2,11 +2,11 @@
 #ifndef LBDRIFT_CHECK_PASS_H
 #define LBDRIFT_CHECK_PASS_H
 
-#include "sweep/inspection.h"
+#include "engine/batch.h"
 
 struct pass {
-    struct site site;
-    struct sweep *sweep;
+    struct runtime runtime;
+    struct engine *engine;
     struct timer *ticker;
     struct error err; /* of the step that failed */
     bool step_over;
@@ -30,9 +30,9 @@ void pass_take_stock(struct pass *pass);
 void pass_wait(struct pass *pass, double seconds);
 
 /* The appraisal is borrowed, but more may be put in its arena. */
-typedef void pass_each_fn(void *user, struct arena *arena, const struct appraisal *appraisal);
+typedef void pass_each_fn(void *user, struct arena *arena, const struct evaluation *evaluation);
 /* Calls `each` for every one of `services`, also when the cloud fails. */
-void pass_inspect(struct pass *pass, struct services services, bool fresh, pass_each_fn *each,
+void pass_inspect(struct pass *pass, struct services services, bool live, pass_each_fn *each,
                   void *user);
 
 #endif

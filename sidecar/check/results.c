@@ -38,18 +38,18 @@ static struct assessment copy_assessment(struct arena *arena, const struct asses
     return copy;
 }
 
-void results_put(struct results *results, const struct appraisal *appraisal)
+void results_put(struct results *results, const struct evaluation *evaluation)
 {
     if (!results->arena)
         results->arena = arena_new();
     struct result *result = ARENA_NEW(results->arena, struct result);
-    result->assessment = copy_assessment(results->arena, &appraisal->assessment);
-    result->counts = appraisal_counts(appraisal) || appraisal->comparison->have.failure;
-    enum state state = appraisal->assessment.state;
-    result->may_settle =
-        state == STATE_DRIFTED || (state == STATE_UNKNOWN && appraisal->comparison->have.unsettled);
-    result->changed_at = fmax(appraisal->evidence.changed_at, appraisal->declared.changed_at);
-    map_put(&results->by_uid, arena_strdup(results->arena, appraisal->service->uid), result);
+    result->assessment = copy_assessment(results->arena, &evaluation->assessment);
+    result->counts = evaluation_counts(evaluation) || evaluation->comparison->have.failure;
+    enum state state = evaluation->assessment.state;
+    result->may_settle = state == STATE_DRIFTED ||
+                         (state == STATE_UNKNOWN && evaluation->comparison->have.unsettled);
+    result->changed_at = fmax(evaluation->evidence.changed_at, evaluation->declared.changed_at);
+    map_put(&results->by_uid, arena_strdup(results->arena, evaluation->service->uid), result);
 }
 
 const struct result *results_get(const struct results *results, const struct service *service)

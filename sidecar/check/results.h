@@ -2,8 +2,8 @@
 #ifndef LBDRIFT_CHECK_RESULTS_H
 #define LBDRIFT_CHECK_RESULTS_H
 
+#include "engine/batch.h"
 #include "report/report.h"
-#include "sweep/inspection.h"
 
 struct result {
     struct assessment assessment;
@@ -17,7 +17,7 @@ struct results {
     struct map by_uid;
 };
 
-void results_put(struct results *results, const struct appraisal *appraisal);
+void results_put(struct results *results, const struct evaluation *evaluation);
 const struct result *results_get(const struct results *results, const struct service *service);
 /* Those of `services` that count, in the report's order. */
 struct assessments results_list(const struct results *results, struct arena *arena,

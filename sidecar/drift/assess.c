@@ -108,11 +108,12 @@ static struct differences judge_fields(struct assessor *assessor)
     return reported;
 }
 
-static bool has_rejected_value(const struct request *request)
+static bool has_rejected_value(const struct annotations *annotations)
 {
-    for (unsigned i = 0; i < request->wishes.count; i++) {
-        const struct wish *wish = &request->wishes.items[i];
-        if (wish->flaw == FLAW_INVALID && wish->annotation && text_is(wish->key, wish->written_key))
+    for (unsigned i = 0; i < annotations->list.count; i++) {
+        const struct annotation *annotation = &annotations->list.items[i];
+        if (annotation->problem == PROBLEM_INVALID && annotation->spec &&
+            text_is(annotation->key, annotation->written_key))
             return true;
     }
     return false;
@@ -126,7 +127,7 @@ static bool failure_is_explained(const struct assessor *assessor)
         enum check check = assessor->result.findings.items[i].check;
         if (quoting & CHECK_BIT(check) ||
             (check == CHECK_ANNOTATION_INVALID &&
-             has_rejected_value(assessor->evidence->comparison->request)))
+             has_rejected_value(assessor->evidence->comparison->annotations)))
             return true;
     }
     return false;
@@ -135,21 +136,23 @@ static bool failure_is_explained(const struct assessor *assessor)
 static bool controller_is_stuck(const struct assessor *assessor)
 {
     const struct evidence *evidence = assessor->evidence;
-    const struct history *history = evidence->history;
+    const struct controller_events *controller_events = evidence->controller_events;
     /* The API server refuses an address on such a Service, whose load balancer works regardless. */
     if (assessor->service->type != SERVICE_LOAD_BALANCER &&
-        text_is(history->failure_reason, "FailedUpdateStatus"))
+        text_is(controller_events->failure_reason, "FailedUpdateStatus"))
         return false;
-    double failing_for = evidence->now - fmax(history->failing_since, history->succeeded_at);
-    return history_failing(history) && evidence->now - history->failed_at <= RECENT_FAILURE &&
+    double failing_for =
+        evidence->now - fmax(controller_events->failing_since, controller_events->succeeded_at);
+    return controller_is_failing(controller_events) &&
+           evidence->now - controller_events->failed_at <= RECENT_FAILURE &&
            (evidence->grace <= 0 || failing_for > evidence->grace);
 }
 
 static struct outcome judge_controller(const struct assessor *assessor)
 {
-    const struct history *history = assessor->evidence->history;
-    if (history->denied || history->unknown)
-        return (struct outcome){history->denied ? VERDICT_SKIPPED : VERDICT_FAILED};
+    const struct controller_events *controller_events = assessor->evidence->controller_events;
+    if (controller_events->denied || controller_events->unknown)
+        return (struct outcome){controller_events->denied ? VERDICT_SKIPPED : VERDICT_FAILED};
     if (!controller_is_stuck(assessor))
         return (struct outcome){VERDICT_SAME};
     if (failure_is_explained(assessor))
@@ -195,8 +198,8 @@ static const char *why_unknown(const struct assessor *assessor)
         return evidence->declared->failure;
     if (assessor->have->failure)
         return assessor->have->failure;
-    return evidence->history->unknown ? "its Events could not be read"
-                                      : "its load balancer has not been read";
+    return evidence->controller_events->unknown ? "its Events could not be read"
+                                                : "its load balancer has not been read";
 }
 
 static void settle_state(struct assessor *assessor)
@@ -228,7 +231,7 @@ static void describe_load_balancer(struct assessor *assessor)
     result->unclear = have->unclear;
     for (unsigned i = 0; i < have->denied.count; i++)
         strings_add_once(assessor->arena, &result->denied, have->denied.items[i]);
-    if (assessor->evidence->history->denied)
+    if (assessor->evidence->controller_events->denied)
         strings_add(assessor->arena, &result->denied, "list events");
 }
 
@@ -242,7 +245,7 @@ static struct assessment set_aside(struct assessor *assessor, enum state state, 
 
 struct assessment assess(struct arena *arena, const struct evidence *evidence)
 {
-    const struct service *service = evidence->comparison->request->service;
+    const struct service *service = evidence->comparison->annotations->service;
     struct assessor assessor = {arena,
                                 evidence,
                                 service,

@@ -2,11 +2,11 @@
 #ifndef LBDRIFT_DRIFT_ASSESS_H
 #define LBDRIFT_DRIFT_ASSESS_H
 
-#include "intent/declared.h"
 #include "lbdrift/cloud.h"
+#include "model/declared.h"
 
 /* What the controller's Events say of a Service; all zero is "nothing". */
-struct history {
+struct controller_events {
     const char *failure_reason, *failure_message; /* the latest */
     double failing_since, failed_at, succeeded_at;
     bool unknown, denied; /* Events could not be read: for now, or for lack of the right */
@@ -16,7 +16,7 @@ struct evidence {
     struct claim claim;
     const struct comparison *comparison;
     const struct declared *declared;
-    const struct history *history;
+    const struct controller_events *controller_events;
     double now, grace;
     double changed_at; /* when the Service was last known to change */
 };
@@ -64,7 +64,7 @@ struct assessment assess(struct arena *arena, const struct evidence *evidence);
 /* The findings that need no cloud, for `lint`: every flawed wish, and every obstacle as
  * `not-provisioned`. There is one for each, and its `source` is the key as written, or the
  * obstacle's path. `want` is from the provider's expect(). */
-struct findings assess_offline(struct arena *arena, const struct request *request,
+struct findings assess_offline(struct arena *arena, const struct annotations *annotations,
                                const struct lb *want);
 
 /* Every field, whether it was asked for or only observed. */

@@ -1,7 +1,7 @@
 #include "drift/cause.h"
 
-#include "drift/request.h"
 #include "lbdrift/clock.h"
+#include "model/annotations.h"
 
 enum {
     LONGEST_QUOTED_EVENT = 1000,
@@ -9,14 +9,15 @@ enum {
         3600, /* the API server's default: older Events prove nothing by their absence */
 };
 
-bool history_failing(const struct history *history)
+bool controller_is_failing(const struct controller_events *controller_events)
 {
-    return history->failure_message && history->failed_at > history->succeeded_at;
+    return controller_events->failure_message &&
+           controller_events->failed_at > controller_events->succeeded_at;
 }
 
 static const struct service *service_of(const struct evidence *evidence)
 {
-    return evidence->comparison->request->service;
+    return evidence->comparison->annotations->service;
 }
 
 static const char *controller_of(const struct evidence *evidence)
@@ -41,10 +42,11 @@ static const char *another_pass(struct arena *arena, const struct evidence *evid
 
 static const char *failure_quote(struct arena *arena, const struct evidence *evidence)
 {
-    const struct history *history = evidence->history;
-    return arena_printf(arena, "%s is failing with %s: \"%s\"", controller_of(evidence),
-                        history->failure_reason,
-                        text_printable(arena, history->failure_message, LONGEST_QUOTED_EVENT));
+    const struct controller_events *controller_events = evidence->controller_events;
+    return arena_printf(
+        arena, "%s is failing with %s: \"%s\"", controller_of(evidence),
+        controller_events->failure_reason,
+        text_printable(arena, controller_events->failure_message, LONGEST_QUOTED_EVENT));
 }
 
 static const char *const remove_failure =
@@ -52,16 +54,16 @@ static const char *const remove_failure =
 
 static bool events_are_unread(const struct evidence *evidence)
 {
-    return evidence->history->unknown || evidence->history->denied;
+    return evidence->controller_events->unknown || evidence->controller_events->denied;
 }
 
 static bool has_not_reacted(const struct evidence *evidence)
 {
-    const struct history *history = evidence->history;
+    const struct controller_events *controller_events = evidence->controller_events;
     /* A Service that was never edited has had its pass, or it would have no load balancer. Times
      * are whole seconds. */
     bool was_edited = evidence->changed_at > service_of(evidence)->created_at + 1;
-    return was_edited && history->succeeded_at + 1 < evidence->changed_at &&
+    return was_edited && controller_events->succeeded_at + 1 < evidence->changed_at &&
            evidence->now - evidence->changed_at < EVENT_LIFETIME;
 }
 
@@ -70,7 +72,7 @@ static struct finding blame_circumstances(struct arena *arena, const struct evid
                                           const char *warning)
 {
     const char *price = warning ? arena_printf(arena, " (%s)", warning) : "";
-    if (history_failing(evidence->history))
+    if (controller_is_failing(evidence->controller_events))
         return (struct finding){.cause = failure_quote(arena, evidence),
                                 .fix = arena_printf(arena, "%s%s", remove_failure, price)};
     if (events_are_unread(evidence))
@@ -110,23 +112,26 @@ const char *fix_with_consequence(struct arena *arena, const char *edit, const st
 static const char *fix_for_flaw(struct arena *arena, const struct evidence *evidence,
                                 const struct field *field)
 {
-    const struct wish *wish = field->wish;
+    const struct annotation *annotation = field->annotation;
     if (field->fix || field->warning)
-        return fix_with_consequence(arena, wish->fix, field);
-    const char *value = wish_good_value(arena, wish);
-    if (wish->flaw != FLAW_INVALID || !text_is(wish->key, wish->written_key) || !value ||
-        text_is(value, wish->written_value) || text_has(value, "`") ||
+        return fix_with_consequence(arena, annotation->fix, field);
+    const char *value = annotation_good_value(arena, annotation);
+    if (annotation->problem != PROBLEM_INVALID ||
+        !text_is(annotation->key, annotation->written_key) || !value ||
+        text_is(value, annotation->written_value) || text_has(value, "`") ||
         !text_is(value, text_printable(arena, value, 200)) ||
-        !pairs_get(service_of(evidence)->annotations, wish->key))
-        return wish->fix;
-    return arena_printf(arena, "%s in its manifest. For now: `%s --overwrite %s`", wish->fix,
-                        kubectl(arena, evidence, "annotate"),
-                        text_shell_word(arena, arena_printf(arena, "%s=%s", wish->key, value)));
+        !pairs_get(service_of(evidence)->annotations, annotation->key))
+        return annotation->fix;
+    return arena_printf(
+        arena, "%s in its manifest. For now: `%s --overwrite %s`", annotation->fix,
+        kubectl(arena, evidence, "annotate"),
+        text_shell_word(arena, arena_printf(arena, "%s=%s", annotation->key, value)));
 }
 
-static bool is_flawed(const struct wish *wish)
+static bool is_flawed(const struct annotation *annotation)
 {
-    return wish && wish->flaw != FLAW_NONE && wish->cause && wish->fix;
+    return annotation && annotation->problem != PROBLEM_NONE && annotation->cause &&
+           annotation->fix;
 }
 
 static struct finding describe_one(struct arena *arena, const struct evidence *evidence,
@@ -137,7 +142,7 @@ static struct finding describe_one(struct arena *arena, const struct evidence *e
     struct finding part = {
         .expected = field_text(arena, want),
         .actual = field_text(arena, have),
-        .source = want->wish ? want->wish->source : want->origin,
+        .source = want->annotation ? want->annotation->source : want->origin,
         .cause = want->cause,
         .fix = want->fix,
     };
@@ -149,9 +154,10 @@ static struct finding describe_one(struct arena *arena, const struct evidence *e
         part.expected = arena_printf(arena, "%s %s", label, part.expected);
     if (label && !alone)
         part.actual = arena_printf(arena, "%s %s", label, part.actual);
-    if (is_flawed(want->wish)) {
-        part.cause = want->cause ? arena_printf(arena, "%s; %s", want->wish->cause, want->cause)
-                                 : want->wish->cause;
+    if (is_flawed(want->annotation)) {
+        part.cause = want->cause
+                         ? arena_printf(arena, "%s; %s", want->annotation->cause, want->cause)
+                         : want->annotation->cause;
         part.fix = fix_for_flaw(arena, evidence, want);
     }
     return part;
@@ -168,7 +174,7 @@ struct finding describe_differences(struct arena *arena, const struct evidence *
         struct finding part = describe_one(arena, evidence, difference, differences.count == 1);
         draft_add(arena, &draft, part);
         critical |= difference->critical;
-        flawed |= is_flawed(difference->want->wish);
+        flawed |= is_flawed(difference->want->annotation);
         unexplained |= !part.fix;
         if (!part.fix && difference->want->warning)
             warning = difference->want->warning;
@@ -182,7 +188,7 @@ struct finding describe_differences(struct arena *arena, const struct evidence *
         draft_add(arena, &draft, blame_circumstances(arena, evidence, warning));
     else if (claim->unclaimed_cause && !flawed)
         draft_add(arena, &draft, (struct finding){.cause = claim->unclaimed_cause});
-    if (history_failing(evidence->history))
+    if (controller_is_failing(evidence->controller_events))
         draft_add(arena, &draft, (struct finding){.cause = failure_quote(arena, evidence)});
 
     struct finding finding = draft_finish(arena, &draft, differences.items[0].want->check,
@@ -209,7 +215,7 @@ struct finding describe_missing(struct arena *arena, const struct evidence *evid
     if (evidence->claim.unclaimed_cause) {
         finding.cause = evidence->claim.unclaimed_cause;
         finding.fix = evidence->claim.unclaimed_fix;
-    } else if (history_failing(evidence->history)) {
+    } else if (controller_is_failing(evidence->controller_events)) {
         finding.cause = failure_quote(arena, evidence);
         finding.fix = arena_printf(arena, "%s, and the address may differ", remove_failure);
     } else if (own_fix) {
@@ -219,32 +225,35 @@ struct finding describe_missing(struct arena *arena, const struct evidence *evid
 }
 
 /* Controllers name the key that they reject, or its value, or the first key within that. */
-static bool failure_names(struct arena *arena, const struct history *history,
-                          const struct wish *wish)
+static bool failure_names(struct arena *arena, const struct controller_events *controller_events,
+                          const struct annotation *annotation)
 {
-    if (wish->flaw != FLAW_INVALID || !text_is(wish->key, wish->written_key) ||
-        !history_failing(history))
+    if (annotation->problem != PROBLEM_INVALID ||
+        !text_is(annotation->key, annotation->written_key) ||
+        !controller_is_failing(controller_events))
         return false;
-    struct strings parts = text_split(arena, wish->written_value, "=");
-    return text_has(history->failure_message, wish->key) ||
-           (wish->annotation && parts.count && text_has(history->failure_message, parts.items[0]));
+    struct strings parts = text_split(arena, annotation->written_value, "=");
+    return text_has(controller_events->failure_message, annotation->key) ||
+           (annotation->spec && parts.count &&
+            text_has(controller_events->failure_message, parts.items[0]));
 }
 
 /* What in the Service makes the controller fail, where the failure or the provider says so. */
 static void blame_service(struct arena *arena, const struct evidence *evidence, struct draft *draft)
 {
-    struct obstacles obstacles = evidence->comparison->want.obstacles;
-    for (unsigned i = 0; i < obstacles.count; i++)
+    struct rejections rejections = evidence->comparison->want.rejections;
+    for (unsigned i = 0; i < rejections.count; i++)
         draft_add(
             arena, draft,
-            (struct finding){.cause = obstacles.items[i].cause, .fix = obstacles.items[i].fix});
-    struct wishes wishes = evidence->comparison->request->wishes;
-    for (unsigned i = 0; i < wishes.count; i++) {
-        const struct wish *wish = &wishes.items[i];
-        bool lost_type =
-            wish->flaw == FLAW_LOST && wish->annotation && wish->annotation->check == CHECK_TYPE;
-        if (lost_type || failure_names(arena, evidence->history, wish))
-            draft_add(arena, draft, (struct finding){.cause = wish->cause, .fix = wish->fix});
+            (struct finding){.cause = rejections.items[i].cause, .fix = rejections.items[i].fix});
+    struct annotation_list list = evidence->comparison->annotations->list;
+    for (unsigned i = 0; i < list.count; i++) {
+        const struct annotation *annotation = &list.items[i];
+        bool lost_type = annotation->problem == PROBLEM_LOST && annotation->spec &&
+                         annotation->spec->check == CHECK_TYPE;
+        if (lost_type || failure_names(arena, evidence->controller_events, annotation))
+            draft_add(arena, draft,
+                      (struct finding){.cause = annotation->cause, .fix = annotation->fix});
     }
 }
 
@@ -255,7 +264,7 @@ struct finding describe_not_provisioned(struct arena *arena, const struct eviden
     draft_add(arena, &draft,
               (struct finding){.expected = publishes ? "an address" : "a load balancer",
                                .actual = "none"});
-    bool failing = history_failing(evidence->history);
+    bool failing = controller_is_failing(evidence->controller_events);
     if (failing)
         draft_add(arena, &draft, (struct finding){.cause = failure_quote(arena, evidence)});
     blame_service(arena, evidence, &draft);
@@ -295,7 +304,7 @@ struct finding describe_stuck_controller(struct arena *arena, const struct evide
 struct finding describe_stuck_deletion(struct arena *arena, const struct evidence *evidence)
 {
     const struct service *service = service_of(evidence);
-    bool failing = history_failing(evidence->history);
+    bool failing = controller_is_failing(evidence->controller_events);
     return (struct finding){
         .check = CHECK_SYNC_FAILED,
         .expected = "the Service to be gone",

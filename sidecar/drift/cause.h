@@ -17,7 +17,7 @@ struct finding draft_finish(struct arena *arena, const struct draft *draft, enum
                             enum severity severity);
 
 /* The controller's latest word on the Service is a failure. */
-bool history_failing(const struct history *history);
+bool controller_is_failing(const struct controller_events *controller_events);
 
 /* An edit to the Service, with what it takes or costs to bring `field` about. */
 const char *fix_with_consequence(struct arena *arena, const char *edit, const struct field *field);

@@ -77,9 +77,9 @@ struct differences lb_compare(struct arena *arena, const struct lb *want, const 
         struct mismatch mismatch = match(arena, field, twin ? twin->values : (struct strings){0});
         if (!mismatch.lacking && !mismatch.extra)
             continue;
-        bool critical = field->harm == HARM_ALWAYS ||
-                        (field->harm == HARM_IF_LACKING && mismatch.lacking) ||
-                        (field->harm == HARM_IF_EXTRA && mismatch.extra);
+        bool critical = field->critical_if == CRITICAL_ALWAYS ||
+                        (field->critical_if == CRITICAL_IF_LACKING && mismatch.lacking) ||
+                        (field->critical_if == CRITICAL_IF_EXTRA && mismatch.extra);
         *LIST_PUSH(arena, &differences) = (struct difference){field, twin, critical};
     }
     return differences;

@@ -1,50 +1,50 @@
 #include "drift/declarations.h"
 
-static enum check check_for_flaw(enum flaw flaw)
+static enum check check_for_flaw(enum problem problem)
 {
-    if (flaw == FLAW_INVALID)
+    if (problem == PROBLEM_INVALID)
         return CHECK_ANNOTATION_INVALID;
-    return flaw == FLAW_IGNORED ? CHECK_ANNOTATION_IGNORED : CHECK_NONE;
+    return problem == PROBLEM_IGNORED ? CHECK_ANNOTATION_IGNORED : CHECK_NONE;
 }
 
 static struct finding describe_flaw(struct arena *arena, const struct service *service,
-                                    const struct wish *wish)
+                                    const struct annotation *annotation)
 {
     /* A split key's value is only a part of what is on the Service. */
-    const char *value = pairs_get(service->annotations, wish->written_key);
+    const char *value = pairs_get(service->annotations, annotation->written_key);
     struct finding part = {
-        .check = check_for_flaw(wish->flaw),
+        .check = check_for_flaw(annotation->problem),
         .expected = "annotations that take effect",
-        .actual = arena_printf(arena, "%s: %s", wish->written_key,
-                               text_quote(arena, value ? value : wish->written_value)),
-        .cause = wish->cause,
-        .fix = wish->fix,
-        .source = wish->source,
+        .actual = arena_printf(arena, "%s: %s", annotation->written_key,
+                               text_quote(arena, value ? value : annotation->written_value)),
+        .cause = annotation->cause,
+        .fix = annotation->fix,
+        .source = annotation->source,
     };
-    if (wish->flaw == FLAW_INVALID)
-        part.expected = wish->annotation && text_is(wish->key, wish->written_key)
+    if (annotation->problem == PROBLEM_INVALID)
+        part.expected = annotation->spec && text_is(annotation->key, annotation->written_key)
                             ? "a value that the controller accepts"
                             : "an annotation that the controller knows";
     return part;
 }
 
-static bool explains(const struct wish *wish, struct differences differences)
+static bool explains(const struct annotation *annotation, struct differences differences)
 {
     for (unsigned i = 0; i < differences.count; i++)
-        if (differences.items[i].want->wish == wish)
+        if (differences.items[i].want->annotation == annotation)
             return true;
     return false;
 }
 
 /* VERDICT_UNREAD or VERDICT_FAILED while it is open whether the wish has a visible consequence. */
-static enum verdict consequence_of(const struct wish *wish, const struct lb *want,
+static enum verdict consequence_of(const struct annotation *annotation, const struct lb *want,
                                    const enum verdict verdicts[CHECK_COUNT])
 {
-    if (!wish->meant || !wish->annotation)
+    if (!annotation->meant || !annotation->spec)
         return VERDICT_SAME;
-    check_set checks = CHECK_BIT(wish->annotation->check);
+    check_set checks = CHECK_BIT(annotation->spec->check);
     for (unsigned i = 0; i < want->fields.count; i++)
-        if (want->fields.items[i]->wish == wish)
+        if (want->fields.items[i]->annotation == annotation)
             checks |= CHECK_BIT(want->fields.items[i]->check);
     EACH_CHECK (check)
         if (checks & FIELD_CHECKS & CHECK_BIT(check) && verdicts[check] <= VERDICT_FAILED)
@@ -83,29 +83,32 @@ struct outcome judge_flaws(struct arena *arena, const struct evidence *evidence,
     bool follows = check == CHECK_ANNOTATION_IGNORED && verdicts[CHECK_TYPE] == VERDICT_DIFFERS;
     enum verdict otherwise = VERDICT_SAME;
     struct draft draft = {0};
-    for (unsigned i = 0; i < comparison->request->wishes.count; i++) {
-        const struct wish *wish = &comparison->request->wishes.items[i];
-        if (check_for_flaw(wish->flaw) != check)
+    for (unsigned i = 0; i < comparison->annotations->list.count; i++) {
+        const struct annotation *annotation = &comparison->annotations->list.items[i];
+        if (check_for_flaw(annotation->problem) != check)
             continue;
-        enum verdict consequence = consequence_of(wish, &comparison->want, verdicts);
-        if (follows || explains(wish, differences) || policy_ignores_key(policy, wish->written_key))
+        enum verdict consequence = consequence_of(annotation, &comparison->want, verdicts);
+        if (follows || explains(annotation, differences) ||
+            policy_ignores_key(policy, annotation->written_key))
             otherwise = otherwise == VERDICT_SAME ? VERDICT_MOOT : otherwise;
         else if (consequence == VERDICT_UNREAD)
             return (struct outcome){VERDICT_UNREAD};
         else if (consequence == VERDICT_FAILED)
             otherwise = VERDICT_FAILED;
         else
-            draft_add(arena, &draft, describe_flaw(arena, comparison->request->service, wish));
+            draft_add(arena, &draft,
+                      describe_flaw(arena, comparison->annotations->service, annotation));
     }
     if (check == CHECK_ANNOTATION_INVALID)
         add_policy_mistakes(arena, policy, &draft);
     return conclude(arena, &draft, check, otherwise);
 }
 
-static bool is_of_another_cloud(const struct request *request, const struct lost_annotation *lost)
+static bool is_of_another_cloud(const struct annotations *annotations,
+                                const struct lost_annotation *lost)
 {
-    for (unsigned i = 0; i < request->wishes.count; i++)
-        if (text_is(request->wishes.items[i].written_key, lost->key))
+    for (unsigned i = 0; i < annotations->list.count; i++)
+        if (text_is(annotations->list.items[i].written_key, lost->key))
             return false;
     return asks_for_private_address(lost->key, NULL);
 }
@@ -116,8 +119,8 @@ static const char *fix_for_lost(struct arena *arena, const struct lost_annotatio
 {
     for (unsigned i = 0; i < differences.count; i++) {
         const struct field *want = differences.items[i].want;
-        if (CHECK_BIT(want->check) & IDENTITY_CHECKS && want->wish &&
-            text_is(want->wish->written_key, lost->key))
+        if (CHECK_BIT(want->check) & IDENTITY_CHECKS && want->annotation &&
+            text_is(want->annotation->written_key, lost->key))
             return fix_with_consequence(arena, lost->fix, want);
     }
     return lost->fix;
@@ -130,7 +133,7 @@ struct outcome judge_lost(struct arena *arena, const struct evidence *evidence,
     struct draft draft = {0};
     for (unsigned i = 0; i < evidence->declared->lost.count; i++) {
         const struct lost_annotation *lost = &evidence->declared->lost.items[i];
-        if (is_of_another_cloud(comparison->request, lost)) {
+        if (is_of_another_cloud(comparison->annotations, lost)) {
             if (existence <= VERDICT_FAILED)
                 return (struct outcome){existence};
             if (comparison->have.exposure != EXPOSURE_PUBLIC)
@@ -190,27 +193,27 @@ struct outcome judge_policy(struct arena *arena, const struct evidence *evidence
     return outcome;
 }
 
-struct findings assess_offline(struct arena *arena, const struct request *request,
+struct findings assess_offline(struct arena *arena, const struct annotations *annotations,
                                const struct lb *want)
 {
     struct findings findings = {0};
-    for (unsigned i = 0; i < request->wishes.count; i++) {
-        const struct wish *wish = &request->wishes.items[i];
-        if (check_for_flaw(wish->flaw) == CHECK_NONE)
+    for (unsigned i = 0; i < annotations->list.count; i++) {
+        const struct annotation *annotation = &annotations->list.items[i];
+        if (check_for_flaw(annotation->problem) == CHECK_NONE)
             continue;
         struct finding *finding = LIST_PUSH(arena, &findings);
-        *finding = describe_flaw(arena, request->service, wish);
-        finding->source = wish->written_key;
+        *finding = describe_flaw(arena, annotations->service, annotation);
+        finding->source = annotation->written_key;
     }
-    for (unsigned i = 0; i < want->obstacles.count; i++) {
-        const struct obstacle *obstacle = &want->obstacles.items[i];
+    for (unsigned i = 0; i < want->rejections.count; i++) {
+        const struct rejection *rejection = &want->rejections.items[i];
         *LIST_PUSH(arena, &findings) =
             (struct finding){.check = CHECK_NOT_PROVISIONED,
                              .expected = "a Service that the controller accepts",
                              .actual = "one that it refuses",
-                             .cause = obstacle->cause,
-                             .fix = obstacle->fix,
-                             .source = obstacle->path};
+                             .cause = rejection->cause,
+                             .fix = rejection->fix,
+                             .source = rejection->path};
     }
     return findings;
 }

@@ -24,7 +24,9 @@ static void add_expected(struct arena *arena, struct rows *rows, const struct fi
     const struct field *twin = lb_find(have, want->check, want->scope, want->name);
     struct row *row = add_row(arena, rows, want);
     row->asked = field_text(arena, want);
-    row->where = want->wish ? want->wish->source : want->origin ? want->origin : "default";
+    row->where = want->annotation ? want->annotation->source
+                 : want->origin   ? want->origin
+                                  : "default";
     if (twin || have->coverage[want->check] == COVERED || have->existence == EXISTENCE_ABSENT)
         row->actual = observed_text(arena, twin);
     for (unsigned i = 0; i < differences.count; i++)

@@ -1,6 +1,6 @@
 #include "intent/advice.h"
 
-#include "intent/operators.h"
+#include "manifest/operators.h"
 
 #define IF_ON_PURPOSE "; if something removes it on purpose, add its key to lbdrift/ignore"
 

@@ -40,9 +40,9 @@ void calls_report_denial(const struct call *call, enum log_level level, const ch
     if (map_get(&intent->denials, call->operation))
         return;
     deny(intent, call->operation, INFINITY);
-    log_say(level, "cannot see %s: that takes the RBAC right to %s%s%s; going on without", unseen,
-            call->operation, call->namespace ? " in namespace " : "",
-            call->namespace ? call->namespace : "");
+    log_message(level, "cannot see %s: that takes the RBAC right to %s%s%s; going on without",
+                unseen, call->operation, call->namespace ? " in namespace " : "",
+                call->namespace ? call->namespace : "");
 }
 
 static const char *keep_if_current(void *record, const void *all)

@@ -4,7 +4,7 @@
 #define LBDRIFT_INTENT_FAMILIES_H
 
 #include "intent/owner.h"
-#include "intent/revision.h"
+#include "manifest/helm_release.h"
 
 /* Each gives the rulings on `service`. */
 struct rulings rulings_of_owner(struct intent *intent, const struct step *step,

@@ -2,8 +2,8 @@
 #ifndef LBDRIFT_INTENT_GATHER_H
 #define LBDRIFT_INTENT_GATHER_H
 
-#include "intent/declared.h"
 #include "intent/rule.h"
+#include "model/declared.h"
 
 struct gathering {
     struct arena *arena;

@@ -2,9 +2,9 @@
 #ifndef LBDRIFT_INTENT_INTENT_H
 #define LBDRIFT_INTENT_INTENT_H
 
-#include "intent/declared.h"
 #include "kube/client.h"
 #include "lbdrift/cloud.h"
+#include "model/declared.h"
 
 enum intent_source { INTENT_OWNER = 1, INTENT_LAST_APPLIED = 2, INTENT_HELM = 4 };
 

@@ -1,10 +1,10 @@
 #include "intent/manifests.h"
 
-#include "intent/objects.h"
-#include "intent/terraform.h"
 #include "lbdrift/log.h"
 #include "lbdrift/map.h"
 #include "lbdrift/yaml.h"
+#include "manifest/objects.h"
+#include "manifest/terraform.h"
 
 struct manifests {
     struct arena *arena;
@@ -106,8 +106,9 @@ struct manifests *manifests_load(struct strings paths, struct error *err)
         return NULL;
     }
     if (paths.count && !manifests->any_object)
-        log_say(LOG_WARNING,
-                "--manifests holds no Kubernetes object and no output of `terraform show -json`");
+        log_message(
+            LOG_WARNING,
+            "--manifests holds no Kubernetes object and no output of `terraform show -json`");
     return manifests;
 }
 

@@ -2,9 +2,9 @@
 #ifndef LBDRIFT_INTENT_MANIFESTS_H
 #define LBDRIFT_INTENT_MANIFESTS_H
 
-#include "intent/documents.h"
 #include "intent/intent.h"
-#include "intent/source.h"
+#include "manifest/documents.h"
+#include "manifest/source.h"
 
 /* The one that was read last comes first. */
 struct manifest {

@@ -4,8 +4,8 @@
 
 #include <stdint.h>
 
-#include "intent/operators.h"
 #include "intent/state.h"
+#include "manifest/operators.h"
 
 struct links LIST_OF(struct link);
 

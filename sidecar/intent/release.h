@@ -2,8 +2,8 @@
 #ifndef LBDRIFT_INTENT_RELEASE_H
 #define LBDRIFT_INTENT_RELEASE_H
 
-#include "intent/revision.h"
 #include "intent/state.h"
+#include "manifest/helm_release.h"
 
 struct stored_revision {
     char *stamp;         /* tells its Secret or ConfigMap from any other; NULL for an empty place */

@@ -103,7 +103,7 @@ static void decode(struct calls *calls, struct wanted_release *wanted, int place
     struct error err = {0};
     cJSON *json = revision_unpack(text, &err);
     if (!json)
-        log_say(LOG_WARNING, "%s is left out, as it cannot be decoded: %s", name, err.text);
+        log_message(LOG_WARNING, "%s is left out, as it cannot be decoded: %s", name, err.text);
     stored->stamp = memory_strdup(wanted->listed[place].stamp);
     stored->changed_at = object_changed_at(object);
     stored->arena = arena_new();

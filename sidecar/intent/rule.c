@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "intent/words.h"
+#include "manifest/words.h"
 
 struct member {
     const struct service *service;

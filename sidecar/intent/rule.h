@@ -3,9 +3,9 @@
 #ifndef LBDRIFT_INTENT_RULE_H
 #define LBDRIFT_INTENT_RULE_H
 
-#include "intent/source.h"
-#include "intent/watched.h"
 #include "lbdrift/cloud.h"
+#include "manifest/source.h"
+#include "manifest/watched.h"
 
 /* The Services, of any type, that one source is behind. */
 struct family {

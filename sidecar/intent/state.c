@@ -11,11 +11,6 @@ const struct service *tracked_service(const struct intent *intent, const char *k
     return tracked ? tracked->service : NULL;
 }
 
-const char *service_key(struct arena *arena, const struct service *service)
-{
-    return arena_printf(arena, "%s/%s", service->namespace, service->name);
-}
-
 void derived_forget(struct intent *intent)
 {
     map_free(&intent->derived.rulings);

@@ -41,7 +41,6 @@ struct tracked {
 
 /* NULL if there is none. */
 const struct service *tracked_service(const struct intent *intent, const char *key);
-const char *service_key(struct arena *arena, const struct service *service);
 void derived_forget(struct intent *intent);
 
 /* Replaces a failure's text on the heap; a NULL error clears it. */

@@ -39,7 +39,7 @@ static bool credential_is_usable(const struct access *access, struct error *err)
 }
 
 struct kube *kube_open(struct loop *loop, const char *kubeconfig, const char *context,
-                       struct tally *tally, struct error *err)
+                       struct call_stats *call_stats, struct error *err)
 {
     struct arena *arena = arena_new();
     const struct access *access = access_find(arena, kubeconfig, context, err);
@@ -59,8 +59,8 @@ struct kube *kube_open(struct loop *loop, const char *kubeconfig, const char *co
                                              .tls_server_name = access->tls_server_name,
                                              .proxy_url = access->proxy_url,
                                              .identity = kube->identity,
-                                             .tally = tally,
-                                             .judge = reply_judge,
+                                             .call_stats = call_stats,
+                                             .classify = reply_classify,
                                          });
     return kube;
 }

@@ -10,7 +10,7 @@ struct kube;
 /* As kubectl, then in-cluster. Reads files and calls nobody. `kubeconfig` and `context` may be
  * NULL. Free every group, mirror, lease and writer before closing it. */
 struct kube *kube_open(struct loop *loop, const char *kubeconfig, const char *context,
-                       struct tally *tally, struct error *err);
+                       struct call_stats *call_stats, struct error *err);
 /* Accepts NULL. */
 void kube_close(struct kube *kube);
 struct loop *kube_loop(const struct kube *kube);

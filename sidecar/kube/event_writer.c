@@ -143,7 +143,7 @@ static void set_current_aside(struct event_writer *writer, const struct error *e
     char *namespace = memory_strdup(entry->namespace);
 
     if (!writer->denial_logged)
-        log_say(LOG_ERROR, "Events wait until they may be written: %s", err->text);
+        log_message(LOG_ERROR, "Events wait until they may be written: %s", err->text);
     writer->denial_logged = true;
     map_put(&writer->denying_namespaces, namespace, namespace);
     if (!timer_running(writer->denial_timer))
@@ -179,9 +179,9 @@ static bool take_refusal(struct event_writer *writer, const struct error *err)
     } else if (err->kind == ERROR_NOT_FOUND && writer->step != CREATE) {
         writer->step = CREATE;
     } else if (err->kind == ERROR_NOT_FOUND || err->kind == ERROR_INVALID) {
-        log_say(err->kind == ERROR_INVALID ? LOG_ERROR : LOG_INFO,
-                "an Event in namespace %s cannot be written: %s", writer->current->namespace,
-                err->text);
+        log_message(err->kind == ERROR_INVALID ? LOG_ERROR : LOG_INFO,
+                    "an Event in namespace %s cannot be written: %s", writer->current->namespace,
+                    err->text);
         finish_current(writer);
     } else if (err->kind == ERROR_DENIED) {
         set_current_aside(writer, err);
@@ -204,7 +204,7 @@ static void answered(void *user, const cJSON *stored, const struct error *err)
         take_answer(writer, stored);
     } else if (!take_refusal(writer, err)) {
         if (writer->failures++ == 0)
-            log_say(LOG_WARNING, "Events wait for the API server: %s", err->text);
+            log_message(LOG_WARNING, "Events wait for the API server: %s", err->text);
         writer->current->maybe_stored |= writer->step != READ;
         timer_start(writer->timer, backoff_delay(writer->failures, 0.5, MOST_RETRY_SECONDS));
         return;

@@ -72,8 +72,8 @@ static void end_round(struct lease *lease, const struct error *err, double next_
         return;
     }
     if (err && err->kind != lease->logged)
-        log_say(err->kind == ERROR_DENIED ? LOG_ERROR : LOG_WARNING, "leader election: %s",
-                err->text);
+        log_message(err->kind == ERROR_DENIED ? LOG_ERROR : LOG_WARNING, "leader election: %s",
+                    err->text);
     lease->logged = err ? err->kind : ERROR_NONE;
     timer_start(lease->retry, next_in);
 }

@@ -195,7 +195,7 @@ static void judge_status(struct arena *arena, const char *operation, const cJSON
         error_set(err, err->kind, "%s: HTTP %ld: %s", operation, reply->status, message);
 }
 
-void reply_judge(const char *operation, struct http_reply *reply)
+void reply_classify(const char *operation, struct http_reply *reply)
 {
     struct arena *arena = arena_new();
     struct error unreadable, *err = &reply->error;

@@ -15,6 +15,6 @@ cJSON *reply_page(const char *text, size_t length, void (*each)(void *user, cons
                   void *user, struct error *err);
 
 /* Reads a Status. A namespace that is being deleted counts as not found. */
-http_judge_fn reply_judge;
+http_classify_fn reply_classify;
 
 #endif

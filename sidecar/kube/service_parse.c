@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "drift/key_memo.h"
 #include "lbdrift/clock.h"
+#include "model/key_cache.h"
 
 #define LAST_APPLIED "kubectl.kubernetes.io/last-applied-configuration"
 

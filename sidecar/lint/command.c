@@ -5,16 +5,16 @@
 #include "report/json_writer.h"
 #include "report/parts.h"
 
-static const char *object_name(struct arena *arena, const struct subject *subject)
+static const char *object_name(struct arena *arena, const struct lint_object *subject)
 {
     bool namespaced = subject->namespace && !text_is(subject->kind, "Namespace");
     return arena_printf(arena, "%s %s%s%s", subject->kind, namespaced ? subject->namespace : "",
                         namespaced ? "/" : "", subject->name);
 }
 
-static void print_problem(struct page *page, const struct problem *problem)
+static void print_problem(struct page *page, const struct lint_finding *problem)
 {
-    const struct subject *subject = problem->subject;
+    const struct lint_object *subject = problem->subject;
     page_put(page, STYLE_BOLD, arena_printf(page->arena, "%s:%d: ", subject->file, problem->line));
     page_put(page, severity_style(problem->finding.severity), check_id(problem->finding.check));
     page_put(page, STYLE_PLAIN,
@@ -25,7 +25,7 @@ static void print_problem(struct page *page, const struct problem *problem)
     print_fix(page, problem->finding.fix);
 }
 
-static void print_text(struct problems problems)
+static void print_text(struct lint_findings problems)
 {
     struct page page = page_open(stdout);
     for (unsigned i = 0; i < problems.count; i++)
@@ -33,9 +33,9 @@ static void print_text(struct problems problems)
     page_close(&page);
 }
 
-static void write_problem(struct json_writer *json, const struct problem *problem)
+static void write_problem(struct json_writer *json, const struct lint_finding *problem)
 {
-    const struct subject *subject = problem->subject;
+    const struct lint_object *subject = problem->subject;
     json_write_open(json, NULL, '{');
     json_write_text(json, "file", subject->file);
     json_write_number(json, "line", problem->line);
@@ -47,7 +47,7 @@ static void write_problem(struct json_writer *json, const struct problem *proble
     json_write_close(json, '}');
 }
 
-static void print_json(struct problems problems)
+static void print_json(struct lint_findings problems)
 {
     struct json_writer json = {.out = stdout};
     json_write_open(&json, NULL, '{');
@@ -67,7 +67,7 @@ static enum exit_code conclude(const struct options *options, struct lint_result
 {
     /* `helm template | lbdrift lint -f -` must not pass because helm failed. */
     if (result.objects == 0) {
-        log_say(
+        log_message(
             LOG_ERROR, "%s",
             result.saw_terraform
                 ? "lint reads Kubernetes manifests; give Terraform's output to check --manifests"
@@ -79,9 +79,9 @@ static enum exit_code conclude(const struct options *options, struct lint_result
     } else {
         print_text(result.problems);
         fflush(stdout);
-        log_say(LOG_INFO, "%u finding%s in %u object%s (%u Service%s)", result.problems.count,
-                plural(result.problems.count), result.objects, plural(result.objects),
-                result.services, plural(result.services));
+        log_message(LOG_INFO, "%u finding%s in %u object%s (%u Service%s)", result.problems.count,
+                    plural(result.problems.count), result.objects, plural(result.objects),
+                    result.services, plural(result.services));
     }
     return result.problems.count ? EXIT_FINDINGS : EXIT_CLEAN;
 }
@@ -97,7 +97,7 @@ enum exit_code command_lint(const struct options *options)
     if (documents_each(options->files, lint_add, lint, &err))
         code = conclude(options, lint_finish(lint));
     else
-        log_say(LOG_ERROR, "%s", err.text);
+        log_message(LOG_ERROR, "%s", err.text);
     arena_free(arena);
     return code;
 }

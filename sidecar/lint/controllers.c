@@ -7,18 +7,19 @@ struct opinion {
     unsigned foreign_keys; /* that only another of the cloud's controllers reads */
 };
 
-static struct request *read_as(struct arena *arena, const struct provider *provider,
-                               const struct controller *controller, const struct service *service)
+static struct annotations *read_as(struct arena *arena, const struct provider *provider,
+                                   const struct controller *controller,
+                                   const struct service *service)
 {
-    return request_read(arena, provider->catalogue, controller, service,
-                        (struct lost_annotations){0});
+    return annotations_parse(arena, provider->catalogue, controller, service,
+                             (struct lost_annotations){0});
 }
 
 bool controllers_are_addressed(const struct provider *provider, const struct service *service)
 {
     struct arena *arena = arena_new();
     bool addressed =
-        read_as(arena, provider, provider->catalogue->controllers[0], service)->wishes.count > 0;
+        read_as(arena, provider, provider->catalogue->controllers[0], service)->list.count > 0;
     arena_free(arena);
     return addressed;
 }
@@ -32,11 +33,11 @@ static bool is_default(const struct provider *provider, const struct controller 
 
 /* For when nothing but another cloud's key asks for a private address. */
 static void add_exposure(struct arena *arena, struct findings *findings,
-                         const struct request *request, const struct lb *want)
+                         const struct annotations *annotations, const struct lb *want)
 {
-    const struct wish *foreign = request->foreign_private;
+    const struct annotation *foreign = annotations->foreign_private;
     const struct field *exposure = lb_find(want, CHECK_EXPOSURE, NULL, NULL);
-    if (foreign && exposure && exposure->wish == foreign)
+    if (foreign && exposure && exposure->annotation == foreign)
         *LIST_PUSH(arena, findings) = (struct finding){
             .check = CHECK_EXPOSURE,
             .severity = SEVERITY_CRITICAL,
@@ -52,18 +53,18 @@ static struct opinion ask(struct arena *arena, const struct provider *provider,
                           const struct controller *controller, const struct service *service,
                           bool certain)
 {
-    struct request *request = read_as(arena, provider, controller, service);
+    struct annotations *annotations = read_as(arena, provider, controller, service);
     struct opinion opinion = {0};
-    for (unsigned i = 0; i < request->wishes.count; i++) {
-        const struct wish *wish = &request->wishes.items[i];
-        opinion.foreign_keys += wish->read_by && wish->read_by != controller;
+    for (unsigned i = 0; i < annotations->list.count; i++) {
+        const struct annotation *annotation = &annotations->list.items[i];
+        opinion.foreign_keys += annotation->read_by && annotation->read_by != controller;
     }
 
     struct lb want = {0};
-    provider->expect(arena, request, &want);
-    opinion.findings = assess_offline(arena, request, &want);
+    provider->expect(arena, annotations, &want);
+    opinion.findings = assess_offline(arena, annotations, &want);
     if (certain && is_default(provider, controller))
-        add_exposure(arena, &opinion.findings, request, &want);
+        add_exposure(arena, &opinion.findings, annotations, &want);
     return opinion;
 }
 

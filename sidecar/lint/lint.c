@@ -3,12 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "intent/objects.h"
 #include "kube/service_record.h"
 #include "lbdrift/map.h"
 #include "lbdrift/yaml.h"
 #include "lint/controllers.h"
 #include "lint/placement.h"
+#include "manifest/objects.h"
 
 struct mark {
     const char *name; /* a key, or "spec.FIELD" */
@@ -18,7 +18,7 @@ struct marks LIST_OF(struct mark);
 
 /* A Service as one provider sees it. It is judged at the end, when the clouds in use are known. */
 struct candidate {
-    const struct subject *subject;
+    const struct lint_object *subject;
     const struct provider *provider;
     const struct service *service;
     struct marks marks;
@@ -55,23 +55,23 @@ struct lint *lint_new(struct arena *arena, const struct lint_options *options)
     return lint;
 }
 
-static const char *namespace_of(const struct lint *lint, const struct subject *subject)
+static const char *namespace_of(const struct lint *lint, const struct lint_object *subject)
 {
     return subject->namespace ? subject->namespace : lint->options.default_namespace;
 }
 
-static const char *key_in_namespace(const struct lint *lint, const struct subject *subject,
+static const char *key_in_namespace(const struct lint *lint, const struct lint_object *subject,
                                     const char *key)
 {
     return arena_printf(lint->arena, "%s %s", namespace_of(lint, subject), key);
 }
 
-static struct subject *describe(struct lint *lint, const cJSON *object, const char *kind)
+static struct lint_object *describe(struct lint *lint, const cJSON *object, const char *kind)
 {
     struct arena *arena = lint->arena;
     const char *name = object_text(arena, object, "name");
-    struct subject *subject = ARENA_NEW(arena, struct subject);
-    *subject = (struct subject){
+    struct lint_object *subject = ARENA_NEW(arena, struct lint_object);
+    *subject = (struct lint_object){
         .file = arena_strdup(arena, lint->document->file),
         .template = arena_strdup(arena, lint->document->template),
         .kind = arena_strdup(arena, kind),
@@ -86,13 +86,13 @@ static struct subject *describe(struct lint *lint, const cJSON *object, const ch
     return subject;
 }
 
-static void check_policy(struct lint *lint, const struct subject *subject, const cJSON *object)
+static void check_policy(struct lint *lint, const struct lint_object *subject, const cJSON *object)
 {
     struct service holder = {.name = subject->name, .annotations = subject->policy};
     struct policy policy = policy_resolve(lint->arena, NULL, (struct pairs){0}, &holder);
     for (unsigned i = 0; i < policy.mistakes.count; i++) {
         const struct policy_mistake *mistake = &policy.mistakes.items[i];
-        *LIST_PUSH(lint->arena, &lint->result.problems) = (struct problem){
+        *LIST_PUSH(lint->arena, &lint->result.problems) = (struct lint_finding){
             subject,
             yaml_line(json_get(json_at(object, "metadata.annotations"), mistake->key)),
             {.check = CHECK_ANNOTATION_INVALID,
@@ -115,7 +115,7 @@ static void mark_members(struct arena *arena, struct marks *marks, const char *p
                 (struct mark){arena_printf(arena, "%s%s", prefix, item->string), yaml_line(item)};
 }
 
-static void add_service(struct lint *lint, const struct subject *subject, const cJSON *object)
+static void add_service(struct lint *lint, const struct lint_object *subject, const cJSON *object)
 {
     struct arena *arena = lint->arena, *scratch = arena_new();
     struct candidate candidate = {subject, .line = yaml_line(object)};
@@ -153,7 +153,7 @@ static void take_object(void *user, const cJSON *object, const char *kind)
 {
     struct lint *lint = user;
     const struct provider *provider = lint->options.provider;
-    struct subject *subject = describe(lint, object, kind);
+    struct lint_object *subject = describe(lint, object, kind);
     bool service = object_is_service(object, kind), namespace = text_is(kind, "Namespace");
     placement_check(lint->arena, provider ? provider->catalogue : NULL, subject, object,
                     &lint->result.problems);
@@ -197,13 +197,13 @@ static void judge(struct lint *lint, const struct candidate *candidate)
     struct findings findings =
         controllers_judge(lint->arena, candidate->provider, candidate->service, certain);
     for (unsigned i = 0; i < findings.count; i++)
-        *LIST_PUSH(lint->arena, &lint->result.problems) = (struct problem){
+        *LIST_PUSH(lint->arena, &lint->result.problems) = (struct lint_finding){
             candidate->subject, line_of(candidate, findings.items[i].source), findings.items[i]};
 }
 
-static bool is_excused(const struct lint *lint, const struct problem *problem)
+static bool is_excused(const struct lint *lint, const struct lint_finding *problem)
 {
-    const struct subject *subject = problem->subject;
+    const struct lint_object *subject = problem->subject;
     const char *key = problem->finding.source;
     if (problem->harmless_if_copy &&
         map_get(&lint->service_keys, key_in_namespace(lint, subject, key)))
@@ -212,7 +212,7 @@ static bool is_excused(const struct lint *lint, const struct problem *problem)
     struct arena *scratch = arena_new();
     struct service holder = {namespace_of(lint, subject), subject->name,
                              .annotations = subject->policy};
-    const struct subject *namespace = map_get(&lint->namespaces, holder.namespace);
+    const struct lint_object *namespace = map_get(&lint->namespaces, holder.namespace);
     struct policy policy = policy_resolve(
         scratch, lint->options.policy, namespace ? namespace->policy : (struct pairs){0}, &holder);
     bool ignored = policy.ignore_all || policy.ignored_checks & CHECK_BIT(problem->finding.check) ||
@@ -223,7 +223,7 @@ static bool is_excused(const struct lint *lint, const struct problem *problem)
 
 static int compare_problems(const void *left, const void *right)
 {
-    const struct problem *a = left, *b = right;
+    const struct lint_finding *a = left, *b = right;
     if (a->subject != b->subject)
         return a->subject->order < b->subject->order ? -1 : 1;
     if (a->line != b->line)
@@ -236,7 +236,7 @@ struct lint_result lint_finish(struct lint *lint)
     for (unsigned i = 0; i < lint->candidates.count; i++)
         judge(lint, &lint->candidates.items[i]);
 
-    struct problems *problems = &lint->result.problems;
+    struct lint_findings *problems = &lint->result.problems;
     unsigned kept = 0;
     for (unsigned i = 0; i < problems->count; i++)
         if (!is_excused(lint, &problems->items[i]))

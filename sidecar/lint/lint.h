@@ -2,25 +2,25 @@
 #ifndef LBDRIFT_LINT_LINT_H
 #define LBDRIFT_LINT_LINT_H
 
-#include "intent/documents.h"
-#include "intent/policy.h"
 #include "lbdrift/cloud.h"
+#include "manifest/documents.h"
+#include "model/policy.h"
 
 /* An object in a manifest. */
-struct subject {
+struct lint_object {
     const char *file, *template;         /* the latter may be NULL */
     const char *kind, *namespace, *name; /* the namespace may be NULL */
     struct pairs policy;                 /* its lbdrift/ annotations */
     unsigned order;
 };
 
-struct problem {
-    const struct subject *subject;
+struct lint_finding {
+    const struct lint_object *subject;
     int line;
     struct finding finding; /* its source is the annotation's key, or a field's path */
     bool harmless_if_copy;  /* as when a chart puts the same annotations on every object */
 };
-struct problems LIST_OF(struct problem);
+struct lint_findings LIST_OF(struct lint_finding);
 
 struct lint_options {
     const struct provider *provider; /* NULL: each one whose keys the manifests use */
@@ -35,7 +35,7 @@ struct lint *lint_new(struct arena *arena, const struct lint_options *options);
 void lint_add(void *user, const struct document *document);
 
 struct lint_result {
-    struct problems problems; /* in the order of the input, without what is ignored */
+    struct lint_findings problems; /* in the order of the input, without what is ignored */
     unsigned objects, services;
     bool saw_terraform;
 };

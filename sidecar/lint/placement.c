@@ -1,27 +1,27 @@
 #include "lint/placement.h"
 
-#include "intent/objects.h"
-#include "intent/operators.h"
-#include "intent/source.h"
-#include "intent/watched.h"
 #include "lbdrift/yaml.h"
+#include "manifest/objects.h"
+#include "manifest/operators.h"
+#include "manifest/source.h"
+#include "manifest/watched.h"
 
 #define OWN "metadata.annotations"
 
 struct inspection {
     struct arena *arena, *scratch;
     const struct catalogue *catalogue;
-    const struct subject *subject;
+    const struct lint_object *subject;
     const cJSON *object;
-    struct problems *problems;
+    struct lint_findings *problems;
 };
 
-static struct problem *report(const struct inspection *inspection, enum check check,
-                              const struct entry *entry, const char *expected, const char *cause,
-                              const char *fix)
+static struct lint_finding *report(const struct inspection *inspection, enum check check,
+                                   const struct entry *entry, const char *expected,
+                                   const char *cause, const char *fix)
 {
     struct arena *arena = inspection->arena;
-    struct problem *problem = LIST_PUSH(arena, inspection->problems);
+    struct lint_finding *problem = LIST_PUSH(arena, inspection->problems);
     problem->subject = inspection->subject;
     problem->line = entry->line;
     problem->finding = (struct finding){
@@ -59,8 +59,9 @@ static void check_quotes(const struct inspection *inspection, const cJSON *annot
              : "write the value as one string, in quotation marks");
 }
 
-static struct problem *report_lost(const struct inspection *inspection, const struct block *block,
-                                   const struct entry *entry, const char *why, const char *fix)
+static struct lint_finding *report_lost(const struct inspection *inspection,
+                                        const struct block *block, const struct entry *entry,
+                                        const char *why, const char *fix)
 {
     return report(inspection, CHECK_ANNOTATION_LOST, entry, "the annotation on a Service",
                   arena_printf(inspection->arena, "%s is in %s; %s", entry->key, block->path, why),
@@ -153,7 +154,8 @@ static void check_block(const struct inspection *inspection, const struct source
 }
 
 void placement_check(struct arena *arena, const struct catalogue *catalogue,
-                     const struct subject *subject, const cJSON *object, struct problems *problems)
+                     const struct lint_object *subject, const cJSON *object,
+                     struct lint_findings *problems)
 {
     struct inspection inspection = {arena, arena_new(), catalogue, subject, object, problems};
     JSON_EACH (annotation, json_at(object, OWN))

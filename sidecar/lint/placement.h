@@ -6,6 +6,7 @@
 
 /* A NULL catalogue stands for every cloud's. */
 void placement_check(struct arena *arena, const struct catalogue *catalogue,
-                     const struct subject *subject, const cJSON *object, struct problems *problems);
+                     const struct lint_object *subject, const cJSON *object,
+                     struct lint_findings *problems);
 
 #endif

@@ -20,7 +20,7 @@ enum {
 };
 
 /* In the order in which they are served. The others follow enum http_priority. */
-enum { STREAM_QUEUE, URGENT_QUEUE, QUEUES = URGENT_QUEUE + HTTP_PACED + 1 };
+enum { STREAM_QUEUE, URGENT_QUEUE, QUEUES = URGENT_QUEUE + HTTP_BACKGROUND + 1 };
 
 struct http_client {
     struct arena *arena;
@@ -143,7 +143,7 @@ static bool out_of_patience(struct call *call, const struct error *err, double p
 {
     struct http_client *client = call->client;
     double now = clock_steady();
-    if (!client->options.quota)
+    if (!client->options.rate_limiter)
         return pause > OUTAGE_PATIENCE_SECONDS;
     if (!outage_extend(&client->outage, call->started_at, now, now + pause))
         return false;
@@ -165,11 +165,11 @@ static bool retry_after_pause(struct call *call, const struct error *err, double
     double backoff = backoff_delay(++call->failures, throttled ? 1 : 0.5, LONGEST_BACKOFF_SECONDS);
     double pause = fmax(asked, backoff);
 
-    if (client->options.quota && (throttled || asked > 0))
-        quota_hold(client->options.quota, clock_steady() + pause);
+    if (client->options.rate_limiter && (throttled || asked > 0))
+        rate_limiter_hold(client->options.rate_limiter, clock_steady() + pause);
     if (out_of_patience(call, err, pause) || call->failures >= call->request->attempts)
         return false;
-    log_say(LOG_DEBUG, "%s; trying again in %.1f s", err->text, pause);
+    log_message(LOG_DEBUG, "%s; trying again in %.1f s", err->text, pause);
     later(call, &client->under_way, try_again, pause);
     return true;
 }
@@ -193,8 +193,8 @@ static void on_attempt_done(void *user, struct http_reply *reply, double retry_a
 
     release_slot(call);
     client->connections_suspect = reply->status == 0;
-    if (client->options.tally)
-        tally_count(client->options.tally, call->request, kind);
+    if (client->options.call_stats)
+        call_stats_count(client->options.call_stats, call->request, kind);
     if (client->options.identity && reply->status / 100 == 2)
         identity_accepted(client->options.identity, call->edition);
 
@@ -246,7 +246,7 @@ static struct call *next_in_line(struct http_client *client)
             continue;
         struct call *call = CHAIN_ITEM(client->queues[i].next, struct call, link);
         if (i == STREAM_QUEUE ||
-            client->running < quota_parallel(client->options.quota, call->priority))
+            client->running < rate_limiter_parallel(client->options.rate_limiter, call->priority))
             return call;
     }
     return NULL;
@@ -270,7 +270,9 @@ static bool dispatch_one(struct http_client *client, struct call *call)
     if (options->identity && !credential)
         return false;
 
-    double wait = options->quota ? quota_take(options->quota, call->priority, clock_steady()) : 0;
+    double wait = options->rate_limiter
+                      ? rate_limiter_take(options->rate_limiter, call->priority, clock_steady())
+                      : 0;
     if (wait > 0)
         timer_start(client->dispatcher, wait);
     else

@@ -68,7 +68,7 @@ static bool is_usable(const struct identity *identity)
 void identity_fail(struct identity *identity, const struct error *err)
 {
     if (is_usable(identity) && identity->failures == 0)
-        log_say(LOG_WARNING, "cannot renew a credential that is still valid: %s", err->text);
+        log_message(LOG_WARNING, "cannot renew a credential that is still valid: %s", err->text);
     identity->failure = *err;
     identity->failure.kind = ERROR_CREDENTIAL;
     identity->fetch_after =

@@ -9,62 +9,65 @@ enum { BURST_SECONDS = 10, USUAL_PARALLEL = 16, URGENT_RESERVE = 4, PACED_TOGETH
 
 /* Of the burst. At the default rate, an inventory still leaves room for one Service's read. */
 static const double kept_for_others[] = {
-    [HTTP_URGENT] = 0, [HTTP_ROUTINE] = 0.4, [HTTP_PACED] = 0.6};
+    [HTTP_URGENT] = 0, [HTTP_ROUTINE] = 0.4, [HTTP_BACKGROUND] = 0.6};
 
-struct quota {
+struct rate_limiter {
     double per_second, burst;
     double tokens, counted_at;
     double held_until;
     unsigned most_parallel;
 };
 
-struct quota *quota_new(struct loop *loop, double per_second)
+struct rate_limiter *rate_limiter_new(struct loop *loop, double per_second)
 {
     (void)loop;
-    struct quota *quota = memory_zeroed(sizeof *quota);
-    quota->per_second = per_second;
-    quota->tokens = quota->burst = fmax(per_second * BURST_SECONDS, 1);
-    return quota;
+    struct rate_limiter *rate_limiter = memory_zeroed(sizeof *rate_limiter);
+    rate_limiter->per_second = per_second;
+    rate_limiter->tokens = rate_limiter->burst = fmax(per_second * BURST_SECONDS, 1);
+    return rate_limiter;
 }
 
-void quota_limit_parallel(struct quota *quota, unsigned most)
+void rate_limiter_limit_parallel(struct rate_limiter *rate_limiter, unsigned most)
 {
-    quota->most_parallel = most;
+    rate_limiter->most_parallel = most;
 }
 
-unsigned quota_parallel(const struct quota *quota, enum http_priority priority)
+unsigned rate_limiter_parallel(const struct rate_limiter *rate_limiter, enum http_priority priority)
 {
-    unsigned most = quota && quota->most_parallel ? quota->most_parallel : USUAL_PARALLEL;
+    unsigned most =
+        rate_limiter && rate_limiter->most_parallel ? rate_limiter->most_parallel : USUAL_PARALLEL;
     /* Slow requests must not hold up a Lease, a Service that has changed, or an inventory. */
     if (priority == HTTP_URGENT)
         return most + URGENT_RESERVE;
-    return priority == HTTP_PACED && most > 1 ? most - 1 : most;
+    return priority == HTTP_BACKGROUND && most > 1 ? most - 1 : most;
 }
 
-void quota_free(struct quota *quota)
+void rate_limiter_free(struct rate_limiter *rate_limiter)
 {
-    free(quota);
+    free(rate_limiter);
 }
 
-double quota_take(struct quota *quota, enum http_priority priority, double now)
+double rate_limiter_take(struct rate_limiter *rate_limiter, enum http_priority priority, double now)
 {
-    if (now < quota->held_until)
-        return quota->held_until - now;
-    quota->tokens =
-        fmin(quota->tokens + (now - quota->counted_at) * quota->per_second, quota->burst);
-    quota->counted_at = now;
+    if (now < rate_limiter->held_until)
+        return rate_limiter->held_until - now;
+    rate_limiter->tokens =
+        fmin(rate_limiter->tokens + (now - rate_limiter->counted_at) * rate_limiter->per_second,
+             rate_limiter->burst);
+    rate_limiter->counted_at = now;
 
-    double needed = fmin(1 + quota->burst * kept_for_others[priority], quota->burst);
-    if (quota->tokens >= needed) {
-        quota->tokens--;
+    double needed = fmin(1 + rate_limiter->burst * kept_for_others[priority], rate_limiter->burst);
+    if (rate_limiter->tokens >= needed) {
+        rate_limiter->tokens--;
         return 0;
     }
     /* Paced requests go a few together, as waking costs more than a call. */
-    double enough = fmin(needed + (priority == HTTP_PACED ? PACED_TOGETHER - 1 : 0), quota->burst);
-    return (enough - quota->tokens) / quota->per_second;
+    double enough =
+        fmin(needed + (priority == HTTP_BACKGROUND ? PACED_TOGETHER - 1 : 0), rate_limiter->burst);
+    return (enough - rate_limiter->tokens) / rate_limiter->per_second;
 }
 
-void quota_hold(struct quota *quota, double until)
+void rate_limiter_hold(struct rate_limiter *rate_limiter, double until)
 {
-    quota->held_until = fmax(quota->held_until, until);
+    rate_limiter->held_until = fmax(rate_limiter->held_until, until);
 }

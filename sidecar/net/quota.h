@@ -4,11 +4,13 @@
 #include "lbdrift/http.h"
 
 /* Takes a token and returns 0, or returns how many seconds it will take to have one. */
-double quota_take(struct quota *quota, enum http_priority priority, double now);
+double rate_limiter_take(struct rate_limiter *rate_limiter, enum http_priority priority,
+                         double now);
 /* Gives out nothing before then. */
-void quota_hold(struct quota *quota, double until);
+void rate_limiter_hold(struct rate_limiter *rate_limiter, double until);
 
 /* A request of this priority starts only while fewer than this are running. Accepts NULL. */
-unsigned quota_parallel(const struct quota *quota, enum http_priority priority);
+unsigned rate_limiter_parallel(const struct rate_limiter *rate_limiter,
+                               enum http_priority priority);
 
 #endif

@@ -5,14 +5,16 @@
 #include "lbdrift/clock.h"
 #include "lbdrift/memory.h"
 
-static struct tally_row *row_of(struct tally *tally, const char *operation)
+static struct call_stats_row *row_of(struct call_stats *call_stats, const char *operation)
 {
-    for (size_t i = 0; i < tally->count; i++)
-        if (text_is(tally->rows[i].operation, operation))
-            return &tally->rows[i];
-    tally->rows = memory_resize(tally->rows, (tally->count + 1) * sizeof *tally->rows);
-    tally->rows[tally->count] = (struct tally_row){.operation = memory_strdup(operation)};
-    return &tally->rows[tally->count++];
+    for (size_t i = 0; i < call_stats->count; i++)
+        if (text_is(call_stats->rows[i].operation, operation))
+            return &call_stats->rows[i];
+    call_stats->rows =
+        memory_resize(call_stats->rows, (call_stats->count + 1) * sizeof *call_stats->rows);
+    call_stats->rows[call_stats->count] =
+        (struct call_stats_row){.operation = memory_strdup(operation)};
+    return &call_stats->rows[call_stats->count++];
 }
 
 static enum http_result result_of(enum error_kind outcome)
@@ -31,9 +33,10 @@ static enum http_result result_of(enum error_kind outcome)
     }
 }
 
-void tally_count(struct tally *tally, const struct http_request *request, enum error_kind outcome)
+void call_stats_count(struct call_stats *call_stats, const struct http_request *request,
+                      enum error_kind outcome)
 {
-    struct tally_row *row = row_of(tally, request->operation);
+    struct call_stats_row *row = row_of(call_stats, request->operation);
     enum http_result result = result_of(outcome);
     row->counts[result]++;
     if (result == HTTP_DENIED) {
@@ -46,12 +49,12 @@ void tally_count(struct tally *tally, const struct http_request *request, enum e
     }
 }
 
-void tally_free(struct tally *tally)
+void call_stats_free(struct call_stats *call_stats)
 {
-    for (size_t i = 0; i < tally->count; i++) {
-        free(tally->rows[i].operation);
-        free(tally->rows[i].denied_scope);
+    for (size_t i = 0; i < call_stats->count; i++) {
+        free(call_stats->rows[i].operation);
+        free(call_stats->rows[i].denied_scope);
     }
-    free(tally->rows);
-    *tally = (struct tally){0};
+    free(call_stats->rows);
+    *call_stats = (struct call_stats){0};
 }

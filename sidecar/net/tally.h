@@ -3,6 +3,7 @@
 
 #include "lbdrift/http.h"
 
-void tally_count(struct tally *tally, const struct http_request *request, enum error_kind outcome);
+void call_stats_count(struct call_stats *call_stats, const struct http_request *request,
+                      enum error_kind outcome);
 
 #endif

@@ -123,13 +123,13 @@ static enum error_kind kind_of_status(long status)
 static void sharpen(const struct transfer *transfer, struct http_reply *reply)
 {
     struct error plain = reply->error;
-    transfer->attempt.options->judge(transfer->attempt.request->operation, reply);
+    transfer->attempt.options->classify(transfer->attempt.request->operation, reply);
     if (transfer->token && strlen(transfer->token) >= TEXT_TELLING_BYTES &&
         text_reveals(reply->error.text, transfer->token))
         error_set(&reply->error, reply->error.kind, "%s", plain.text);
 }
 
-static void judge(const struct transfer *transfer, struct http_reply *reply)
+static void classify(const struct transfer *transfer, struct http_reply *reply)
 {
     const struct http_request *request = transfer->attempt.request;
     if (transfer->too_large) {
@@ -144,7 +144,7 @@ static void judge(const struct transfer *transfer, struct http_reply *reply)
         error_set(&reply->error, kind_of_status(reply->status), "%s: HTTP %ld from %s%s",
                   request->operation, reply->status, transfer->host,
                   reply->status / 100 == 3 ? ": redirects are not followed" : "");
-        if (transfer->attempt.options->judge)
+        if (transfer->attempt.options->classify)
             sharpen(transfer, reply);
     }
 }
@@ -160,7 +160,7 @@ static void tell_end(struct transfer *transfer)
         reply.body = body.bytes;
         reply.length = body.length;
     }
-    judge(transfer, &reply);
+    classify(transfer, &reply);
     curl_easy_getinfo(transfer->easy, CURLINFO_RETRY_AFTER, &retry_after);
     transfer->body = (struct buffer){0};
     transfer_cancel(transfer);

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "options.h"
+#include "options/options.h"
 
 enum { COMMAND_COUNT = COMMAND_LINT + 1 };
 #define COMMAND_BIT(command) (1U << (command))

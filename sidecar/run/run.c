@@ -4,18 +4,18 @@
 #include "kube/lease.h"
 #include "lbdrift/clock.h"
 #include "net/server.h"
-#include "report/metrics.h"
+#include "run/metrics.h"
 
 #define LEASE_NAME "lbdrift"
 
 enum { FIRST_RETRY = 1, LONGEST_RETRY = 15 };
 
 struct runner {
-    struct site site;
+    struct runtime runtime;
     struct server *server;
     struct lease *lease;
-    struct sweep *opening;
-    struct patrol *patrol;
+    struct engine *opening;
+    struct monitor *monitor;
     struct timer *retry_timer;
     unsigned failures;
     bool elected, ending;
@@ -26,7 +26,7 @@ struct runner {
 static bool is_leading(void *user)
 {
     const struct runner *runner = user;
-    if (!runner->site.options->leader_elect)
+    if (!runner->runtime.options->leader_elect)
         return true;
     return runner->elected && lease_held(runner->lease);
 }
@@ -38,14 +38,15 @@ static void answer(void *user, const char *path, struct response *response)
     if (text_is(path, "/metrics")) {
         response->status = 200;
         response->content_type = METRICS_CONTENT_TYPE;
-        metrics_render(&response->body, &(struct metrics_source){&runner->site, runner->patrol,
+        metrics_render(&response->body, &(struct metrics_source){&runner->runtime, runner->monitor,
                                                                  leading, runner->started_at});
     } else if (text_is(path, "/healthz")) {
         /* That the loop got here is all that it asks. */
         response->status = 200;
         buffer_add(&response->body, "ok\n");
     } else if (text_is(path, "/readyz")) {
-        bool ready = leading ? runner->patrol && runner->patrol->has_listed : runner->lease != NULL;
+        bool ready =
+            leading ? runner->monitor && runner->monitor->has_listed : runner->lease != NULL;
         response->status = ready ? 200 : 503;
         buffer_add(&response->body, ready ? "ok\n" : "the Services have not been listed yet\n");
     }
@@ -62,13 +63,13 @@ static void retry(struct runner *runner, struct complaint *complaint, const char
 
 static void stand_down(struct runner *runner)
 {
-    sweep_free(runner->opening);
-    patrol_free(runner->patrol);
+    engine_free(runner->opening);
+    monitor_free(runner->monitor);
     runner->opening = NULL;
-    runner->patrol = NULL;
+    runner->monitor = NULL;
 }
 
-static void sweep_opened(void *user, const struct error *err)
+static void engine_opened(void *user, const struct error *err)
 {
     struct runner *runner = user;
     if (err) {
@@ -77,8 +78,8 @@ static void sweep_opened(void *user, const struct error *err)
         return;
     }
     runner->start_trouble.standing = false;
-    log_say(LOG_INFO, "the cloud is %s", runner->opening->provider->id);
-    runner->patrol = patrol_start(runner->opening, is_leading, runner);
+    log_message(LOG_INFO, "the cloud is %s", runner->opening->provider->id);
+    runner->monitor = monitor_start(runner->opening, is_leading, runner);
     runner->opening = NULL;
 }
 
@@ -90,7 +91,7 @@ static void lead_changed(void *user, bool leading)
     runner->elected = leading;
     if (runner->ending)
         return;
-    log_say(LOG_INFO, leading ? "this replica now leads" : "this replica no longer leads");
+    log_message(LOG_INFO, leading ? "this replica now leads" : "this replica no longer leads");
     stand_down(runner);
     start_what_is_missing(runner);
 }
@@ -98,33 +99,34 @@ static void lead_changed(void *user, bool leading)
 static void start_what_is_missing(void *user)
 {
     struct runner *runner = user;
-    struct site *site = &runner->site;
-    const struct options *options = site->options;
+    struct runtime *runtime = &runner->runtime;
+    const struct options *options = runtime->options;
     struct error err = {0};
     if (!runner->server) {
-        runner->server = server_open(site->loop, options->listen, answer, runner, &err);
+        runner->server = server_open(runtime->loop, options->listen, answer, runner, &err);
         if (runner->server)
-            log_say(LOG_INFO, "serving /metrics on port %d", server_port(runner->server));
+            log_message(LOG_INFO, "serving /metrics on port %d", server_port(runner->server));
         else
             retry(runner, &runner->port_trouble, "cannot serve /metrics, and will try again", &err);
     }
-    if (!site->kube && !site_connect(site, &err)) {
+    if (!runtime->kube && !runtime_connect(runtime, &err)) {
         retry(runner, &runner->start_trouble, "cannot start, and will try again", &err);
         return;
     }
     if (options->leader_elect && !runner->lease) {
         const char *namespace = options->leader_elect_namespace;
-        runner->lease = lease_start(site->kube, namespace ? namespace : kube_namespace(site->kube),
-                                    LEASE_NAME, lead_changed, runner);
+        runner->lease =
+            lease_start(runtime->kube, namespace ? namespace : kube_namespace(runtime->kube),
+                        LEASE_NAME, lead_changed, runner);
     }
-    if ((runner->elected || !options->leader_elect) && !runner->opening && !runner->patrol)
-        runner->opening = sweep_open(site, sweep_opened, runner);
+    if ((runner->elected || !options->leader_elect) && !runner->opening && !runner->monitor)
+        runner->opening = engine_open(runtime, engine_opened, runner);
 }
 
 static void stop(void *user)
 {
     const struct runner *runner = user;
-    loop_stop(runner->site.loop);
+    loop_stop(runner->runtime.loop);
 }
 
 static void terminate(void *user)
@@ -145,19 +147,19 @@ enum exit_code command_run(const struct options *options)
 {
     struct runner runner = {.started_at = clock_wall()};
     struct error err = {0};
-    bool opened = site_open(&runner.site, options, &err);
+    bool opened = runtime_open(&runner.runtime, options, &err);
     if (opened) {
-        log_say(LOG_INFO, "lbdrift %s is starting", LBDRIFT_VERSION);
-        runner.retry_timer = timer_new(runner.site.loop, start_what_is_missing, &runner);
-        loop_on_termination(runner.site.loop, terminate, &runner);
+        log_message(LOG_INFO, "lbdrift %s is starting", LBDRIFT_VERSION);
+        runner.retry_timer = timer_new(runner.runtime.loop, start_what_is_missing, &runner);
+        loop_on_termination(runner.runtime.loop, terminate, &runner);
         start_what_is_missing(&runner);
-        loop_run(runner.site.loop);
+        loop_run(runner.runtime.loop);
     } else {
-        log_say(LOG_ERROR, "%s", err.text);
+        log_message(LOG_ERROR, "%s", err.text);
     }
     lease_free(runner.lease);
     server_close(runner.server);
     timer_free(runner.retry_timer);
-    site_close(&runner.site);
+    runtime_close(&runner.runtime);
     return opened ? EXIT_CLEAN : EXIT_TROUBLE;
 }

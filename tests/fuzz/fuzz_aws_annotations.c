@@ -45,11 +45,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     };
 
     for (const struct controller *const *each = aws_catalogue.controllers; *each; each++) {
-        struct request *request =
-            request_read(arena, &aws_catalogue, *each, &service, (struct lost_annotations){0});
+        struct annotations *annotations =
+            annotations_parse(arena, &aws_catalogue, *each, &service, (struct lost_annotations){0});
         struct lb want = {0};
 
-        aws_expect(arena, &(struct settings){0}, request, NULL, &want);
+        aws_expect(arena, &(struct settings){0}, annotations, NULL, &want);
         for (unsigned i = 0; i < want.fields.count; i++)
             for (unsigned j = 0; j < want.fields.items[i]->values.count; j++)
                 if (!want.fields.items[i]->values.items[j])

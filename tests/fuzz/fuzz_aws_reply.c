@@ -37,7 +37,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
         aws_parse_reply(arena, &call, reply.body, size, &marker, &err);
     }
-    aws_judge("operation", &reply);
+    aws_classify("operation", &reply);
     arena_free(arena);
     return 0;
 }

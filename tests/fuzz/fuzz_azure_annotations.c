@@ -24,18 +24,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     strings_add(arena, &service.addresses, "192.0.2.1");
     char *rest = arena_strndup(arena, size ? (const char *)data : "", size);
     for (const char *line; (line = strsep(&rest, "\n")) && *line;) {
-        const char *key =
-            azure_controller.annotations[(uint8_t)*line % azure_controller.annotation_count].key;
+        const char *key = azure_controller.specs[(uint8_t)*line % azure_controller.spec_count].key;
         if (strchr(key, '*'))
             key = arena_strdup(arena, azure_port_key(key, 80).text);
         if (!pairs_get(service.annotations, key))
             pairs_add(arena, &service.annotations, key, line + 1);
     }
-    struct request *request = request_read(arena, &azure_catalogue, &azure_controller, &service,
-                                           (struct lost_annotations){0});
+    struct annotations *annotations = annotations_parse(arena, &azure_catalogue, &azure_controller,
+                                                        &service, (struct lost_annotations){0});
     struct lb want = {0};
-    azure_provider.expect(arena, request, &want);
-    assess_offline(arena, request, &want);
+    azure_provider.expect(arena, annotations, &want);
+    assess_offline(arena, annotations, &want);
     arena_free(arena);
     return 0;
 }

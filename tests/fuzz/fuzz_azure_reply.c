@@ -44,10 +44,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                               .ports = {&port, 1, 1}};
     strings_add(arena, &service.source_ranges, "192.0.2.0/24");
     pairs_add(arena, &service.annotations, KEY_LINK, "true");
-    struct comparison comparison = {request_read(arena, &azure_catalogue, &azure_controller,
-                                                 &service, (struct lost_annotations){0})};
+    struct comparison comparison = {annotations_parse(arena, &azure_catalogue, &azure_controller,
+                                                      &service, (struct lost_annotations){0})};
     struct search search = {&config, NULL, view, view};
-    struct matched match = azure_match(arena, &search, comparison.request);
+    struct matched match = azure_match(arena, &search, comparison.annotations);
     azure_compare(arena, &search, &match, &comparison);
 
     struct witness witness = azure_witness(arena, &service);

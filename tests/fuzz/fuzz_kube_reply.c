@@ -35,7 +35,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     take_service(arena, object);
     cJSON_Delete(object);
     cJSON_Delete(reply_page(text, size, take_service, arena, &err));
-    reply_judge("list services", &reply);
+    reply_classify("list services", &reply);
     arena_free(arena);
     return 0;
 }

@@ -3,8 +3,8 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-#include "intent/revision.h"
 #include "lbdrift/cloud.h"
+#include "manifest/helm_release.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

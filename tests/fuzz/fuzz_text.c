@@ -3,11 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "drift/split_key.h"
 #include "lbdrift/annotation.h"
 #include "lbdrift/clock.h"
 #include "lbdrift/json.h"
 #include "lbdrift/ranges.h"
+#include "model/split_key.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

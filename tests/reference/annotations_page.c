@@ -35,25 +35,24 @@ static void print_cell(const char *text)
 /* What all of the controller's keys start with, up to the slash; or "". */
 static const char *shared_prefix(struct arena *arena, const struct controller *controller)
 {
-    const char *first = controller->annotations[0].key;
+    const char *first = controller->specs[0].key;
     const char *prefix = arena_strndup(arena, first, strcspn(first, "/") + 1);
-    for (size_t i = 0; i < controller->annotation_count; i++)
-        if (!text_starts(controller->annotations[i].key, prefix))
+    for (size_t i = 0; i < controller->spec_count; i++)
+        if (!text_starts(controller->specs[i].key, prefix))
             return "";
     return prefix;
 }
 
-static void print_row(const struct annotation *annotation, const char *prefix)
+static void print_row(const struct annotation_spec *spec, const char *prefix)
 {
-    printf("| `%s` | ", annotation->key + strlen(prefix));
-    print_cell(annotation->doc);
-    print_cell(annotation->syntax->doc);
-    print_cell(annotation->absent);
-    if (annotation->check == CHECK_NONE)
-        printf("not compared: %s |\n", annotation->not_compared);
+    printf("| `%s` | ", spec->key + strlen(prefix));
+    print_cell(spec->doc);
+    print_cell(spec->syntax->doc);
+    print_cell(spec->absent);
+    if (spec->check == CHECK_NONE)
+        printf("not compared: %s |\n", spec->not_compared);
     else
-        printf("[`%s`](checks.md#%s) |\n", check_id(annotation->check),
-               check_id(annotation->check));
+        printf("[`%s`](checks.md#%s) |\n", check_id(spec->check), check_id(spec->check));
 }
 
 static void print_controller(struct arena *arena, const struct controller *controller)
@@ -63,8 +62,8 @@ static void print_controller(struct arena *arena, const struct controller *contr
     if (*prefix)
         printf(" Each key starts with `%s`.", prefix);
     puts("\n\n| Key | Meaning | Value | Without it | Check |\n| --- | --- | --- | --- | --- |");
-    for (size_t i = 0; i < controller->annotation_count; i++)
-        print_row(&controller->annotations[i], prefix);
+    for (size_t i = 0; i < controller->spec_count; i++)
+        print_row(&controller->specs[i], prefix);
 }
 
 int main(void)

@@ -44,9 +44,9 @@ static struct cluster identify(const struct service *service, struct cluster bef
 static struct pairing pair(const struct service *service)
 {
     struct cluster cluster = identify(service, (struct cluster){0});
-    struct request request = {service, aws_claim(service).controller};
+    struct annotations annotations = {service, aws_claim(service).controller};
 
-    return aws_pair(scratch, &cluster, &request,
+    return aws_pair(scratch, &cluster, &annotations,
                     aws_candidates(scratch, aws_inventory_new(scratch, region), service));
 }
 

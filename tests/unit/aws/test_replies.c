@@ -95,7 +95,7 @@ static struct error judge(long status, enum error_kind by_status, const char *bo
 {
     struct http_reply reply = {status, body, strlen(body), {by_status, "op: failed"}};
 
-    aws_judge("op", &reply);
+    aws_classify("op", &reply);
     return reply.error;
 }
 

@@ -55,7 +55,7 @@ TEST(a_value_has_a_plain_sense_and_is_accepted_or_not)
     };
 
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        struct reading reading = rows[i].syntax->read(scratch, rows[i].syntax, rows[i].text);
+        struct parsed_value reading = rows[i].syntax->read(scratch, rows[i].syntax, rows[i].text);
 
         if (!text_is(reading.meant, rows[i].meant) || reading.accepted != rows[i].accepted)
             fail_msg("\"%s\" means \"%s\", accepted %d", rows[i].text,
@@ -94,8 +94,8 @@ TEST(a_list_of_over_a_thousand_items_is_refused)
 TEST(every_row_is_compared_or_says_why_not)
 {
     for (const struct controller *const *each = aws_catalogue.controllers; *each; each++)
-        for (size_t i = 0; i < (*each)->annotation_count; i++) {
-            const struct annotation *row = &(*each)->annotations[i];
+        for (size_t i = 0; i < (*each)->spec_count; i++) {
+            const struct annotation_spec *row = &(*each)->specs[i];
 
             assert_true((row->check == CHECK_NONE) == (row->not_compared != NULL));
             assert_true(text_ends(row->doc, "."));

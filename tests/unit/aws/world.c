@@ -164,18 +164,18 @@ struct world *world_auto_mode(void)
 const char *world_checks(struct world *world)
 {
     struct claim claim = aws_claim(&world->service);
-    struct comparison comparison = {request_read(scratch, &aws_catalogue, claim.controller,
-                                                 &world->service, (struct lost_annotations){0})};
+    struct comparison comparison = {annotations_parse(
+        scratch, &aws_catalogue, claim.controller, &world->service, (struct lost_annotations){0})};
     struct site site = world->site;
     struct strings ids = {0};
 
-    aws_plan_details(scratch, comparison.request, &site);
+    aws_plan_details(scratch, comparison.annotations, &site);
     aws_observe(scratch, &site, &comparison.have);
-    aws_expect(scratch, &world->settings, comparison.request, &site, &comparison.want);
+    aws_expect(scratch, &world->settings, comparison.annotations, &site, &comparison.want);
 
     struct assessment assessment =
-        assess(scratch,
-               &(struct evidence){claim, &comparison, &(struct declared){0}, &(struct history){0}});
+        assess(scratch, &(struct evidence){claim, &comparison, &(struct declared){0},
+                                           &(struct controller_events){0}});
 
     assert_int_not_equal(assessment.state, STATE_UNKNOWN);
     world->findings = assessment.findings;

@@ -194,12 +194,12 @@ static void compare(struct estate *estate)
     estate->view = view_new(scratch, NULL);
     answer(estate, (struct target){ARM_PUBLIC_IP, "sub", "nodes"});
     struct search search = {&estate->config, "kubernetes", estate->view, estate->view};
-    struct request *request =
-        request_read(scratch, &azure_catalogue, &azure_controller, &estate->service, estate->lost);
+    struct annotations *annotations = annotations_parse(
+        scratch, &azure_catalogue, &azure_controller, &estate->service, estate->lost);
     struct matched match;
-    while ((match = azure_match(scratch, &search, request)).needs.count)
+    while ((match = azure_match(scratch, &search, annotations)).needs.count)
         answer(estate, match.needs.items[0]);
-    estate->comparison.request = request;
+    estate->comparison.annotations = annotations;
     azure_compare(scratch, &search, &match, &estate->comparison);
 }
 
@@ -210,7 +210,7 @@ const char *estate_checks(struct estate *estate)
         assess(scratch, &(struct evidence){.claim = {CLAIM_ASKED, &azure_controller},
                                            .comparison = &estate->comparison,
                                            .declared = &(struct declared){0},
-                                           .history = &(struct history){0}});
+                                           .controller_events = &(struct controller_events){0}});
     struct strings ids = {0};
     for (unsigned i = 0; i < estate->assessment.findings.count; i++)
         strings_add(scratch, &ids, check_id(estate->assessment.findings.items[i].check));

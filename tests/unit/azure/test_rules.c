@@ -74,10 +74,10 @@ TEST(sctp_is_a_rule_for_all_protocols_and_only_internal)
     estate_add_rule(estate, BASE "-SCTP-3868", 3868,
                     "'protocol':'All','probe':null,'enableTcpReset':false");
     assert_in_sync(estate);
-    assert_int_equal(estate->comparison.want.obstacles.count, 0);
+    assert_int_equal(estate->comparison.want.rejections.count, 0);
     estate_add_port(outer, "SCTP", 3868);
     assert_checks(outer, "listeners");
-    assert_int_equal(outer->comparison.want.obstacles.count, 1);
+    assert_int_equal(outer->comparison.want.rejections.count, 1);
 }
 
 TEST(an_ha_rule_stands_for_all_ports_and_nothing_else_follows_from_it)

@@ -1,4 +1,4 @@
-#include "drift/toy_cloud.h"
+#include "toy_cloud.h"
 
 static struct assessment assessed(const struct toy *toy)
 {
@@ -23,18 +23,19 @@ static struct finding first(const struct toy *toy)
 
 static void fail_since(struct toy *toy, double first_ago, double last_ago)
 {
-    toy->history = (struct history){"SyncLoadBalancerFailed", "no such subnet",
-                                    toy->evidence.now - first_ago, toy->evidence.now - last_ago};
+    toy->controller_events =
+        (struct controller_events){"SyncLoadBalancerFailed", "no such subnet",
+                                   toy->evidence.now - first_ago, toy->evidence.now - last_ago};
 }
 
 TEST(a_spelling_is_the_cause_of_its_consequence_or_else_a_finding)
 {
     struct toy *wrong = TOY_WITH(TOY("scheme"), "Internal"),
                *right = TOY_WITH(TOY("scheme"), "Internal");
-    toy_field(wrong, CHECK_EXPOSURE, NULL, "internal", "public")->wish =
-        request_find(wrong->comparison.request, TOY("scheme"));
-    toy_field(right, CHECK_EXPOSURE, NULL, "internal", "internal")->wish =
-        request_find(right->comparison.request, TOY("scheme"));
+    toy_field(wrong, CHECK_EXPOSURE, NULL, "internal", "public")->annotation =
+        annotations_find(wrong->comparison.annotations, TOY("scheme"));
+    toy_field(right, CHECK_EXPOSURE, NULL, "internal", "internal")->annotation =
+        annotations_find(right->comparison.annotations, TOY("scheme"));
     assert_string_equal(ids(wrong), "exposure");
     assert_mentions(first(wrong).cause, "\"Internal\"");
     assert_mentions(first(wrong).fix, "`kubectl annotate service -n shop web --overwrite");
@@ -70,7 +71,7 @@ TEST(the_wrong_kind_hides_all_but_the_exposure)
 {
     struct toy *toy = TOY_WITH(TOY("name"), "web");
     toy_field(toy, CHECK_TYPE, NULL, "network", "classic")->decisive = true;
-    toy_field(toy, CHECK_EXPOSURE, NULL, "internal", "public")->harm = HARM_ALWAYS;
+    toy_field(toy, CHECK_EXPOSURE, NULL, "internal", "public")->critical_if = CRITICAL_ALWAYS;
     toy_field(toy, CHECK_TAGS, "team", "shop", "");
     assert_string_equal(ids(toy), "exposure,type");
     toy->comparison.have.unsettled = FIELD_CHECKS;
@@ -80,7 +81,7 @@ TEST(the_wrong_kind_hides_all_but_the_exposure)
 TEST(settings_of_an_absent_listener_are_left_out)
 {
     struct toy *toy = TOY_WITH(NULL);
-    toy_field(toy, CHECK_LISTENERS, "ports", "80,443", "80")->harm = HARM_IF_LACKING;
+    toy_field(toy, CHECK_LISTENERS, "ports", "80,443", "80")->critical_if = CRITICAL_IF_LACKING;
     lb_add(scratch, &toy->comparison.want, CHECK_TLS, "port 443", "certificate", "arn");
     assert_string_equal(ids(toy), "listeners");
     assert_int_equal(first(toy).severity, SEVERITY_CRITICAL);
@@ -91,7 +92,7 @@ static struct toy *with_ranges(const char *want, const char *have)
     struct toy *toy = TOY_WITH(NULL);
     struct field *field = toy_field(toy, CHECK_SOURCE_RANGES, NULL, want, have);
     field->match = MATCH_ADDRESSES;
-    field->harm = HARM_IF_EXTRA;
+    field->critical_if = CRITICAL_IF_EXTRA;
     return toy;
 }
 
@@ -109,13 +110,13 @@ TEST(the_cause_follows_from_the_controllers_events)
     assert_mentions(first(toy).cause, "edited the load balancer in the cloud");
     toy->evidence.changed_at = toy->evidence.now - 300;
     assert_mentions(first(toy).cause, "may be down");
-    toy->history.denied = true;
+    toy->controller_events.denied = true;
     assert_mentions(first(toy).cause, "could not be read");
-    toy->history.denied = false;
+    toy->controller_events.denied = false;
     toy->service.created_at = toy->evidence.changed_at;
     assert_mentions(first(toy).cause, "edited the load balancer in the cloud");
     toy->service.created_at = 0;
-    toy->history.succeeded_at = toy->evidence.now - 299;
+    toy->controller_events.succeeded_at = toy->evidence.now - 299;
     assert_mentions(first(toy).cause, "edited the load balancer in the cloud");
     fail_since(toy, 290, 10);
     assert_mentions(first(toy).cause, "no such subnet");
@@ -131,7 +132,7 @@ TEST(a_controller_is_stuck_only_after_the_grace_and_while_it_goes_on_failing)
     assert_string_equal(ids(toy), "");
     fail_since(toy, 600, 10);
     assert_string_equal(ids(toy), "sync-failed");
-    toy->history.succeeded_at = toy->evidence.now - 5;
+    toy->controller_events.succeeded_at = toy->evidence.now - 5;
     assert_string_equal(ids(toy), "");
 }
 
@@ -163,7 +164,7 @@ TEST(the_fix_of_a_lost_annotation_warns_of_what_putting_it_back_does)
     *LIST_PUSH(scratch, &toy->declared.lost) =
         (struct lost_annotation){TOY("scheme"), "internal", "values", "dropped", "forward it"};
     struct field *field = toy_field(toy, CHECK_EXPOSURE, NULL, "internal", "public");
-    field->wish = request_find(toy_read(toy), TOY("scheme"));
+    field->annotation = annotations_find(toy_read(toy), TOY("scheme"));
     field->warning = "this leaks the old one";
     assert_string_equal(ids(toy), "exposure,annotation-lost");
     assert_string_equal(assessed(toy).findings.items[1].fix,

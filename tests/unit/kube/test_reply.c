@@ -115,7 +115,7 @@ static struct error judged(const char *operation, long status, enum error_kind k
 {
     struct http_reply reply = {status, swap(body, '\'', '"'), strlen(body), {kind, "by status"}};
 
-    reply_judge(operation, &reply);
+    reply_classify(operation, &reply);
     return reply.error;
 }
 
@@ -123,7 +123,7 @@ TEST(only_a_denial_by_rbac_asks_for_a_right)
 {
     struct error rbac = judged("watch services", 403, ERROR_DENIED,
                                "{'kind':'Status','message':'User ann cannot watch\\nthat'}");
-    struct error quota =
+    struct error rate_limiter =
         judged("create events", 403, ERROR_DENIED, "{'kind':'Status','message':'exceeded quota'}");
     struct error ending =
         judged("create events", 403, ERROR_DENIED,
@@ -132,7 +132,7 @@ TEST(only_a_denial_by_rbac_asks_for_a_right)
     assert_int_equal(rbac.kind, ERROR_DENIED);
     assert_mentions(rbac.text, "needs the RBAC verb watch on services: User ann");
     assert_false(text_has(rbac.text, "\n"));
-    assert_string_equal(quota.text, "create events: HTTP 403: exceeded quota");
+    assert_string_equal(rate_limiter.text, "create events: HTTP 403: exceeded quota");
     assert_int_equal(ending.kind, ERROR_NOT_FOUND);
     assert_string_equal(ending.text, "create events: the namespace is being deleted");
 }

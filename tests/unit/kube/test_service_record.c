@@ -1,18 +1,18 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "drift/key_memo.h"
 #include "kube/service_record.h"
 #include "lbdrift/clock.h"
 #include "lbdrift/memory.h"
 #include "lbdrift/yaml.h"
+#include "model/key_cache.h"
 #include "unit.h"
 
 #define TYPE "service.example.com/load-balancer-type"
 #define APPLIED "kubectl.kubernetes.io/last-applied-configuration"
 
-static const struct annotation rows[] = {{.key = TYPE, .syntax = &syntax_text}};
-static const struct controller controller = {.annotations = rows, .annotation_count = 1};
+static const struct annotation_spec rows[] = {{.key = TYPE, .syntax = &syntax_text}};
+static const struct controller controller = {.specs = rows, .spec_count = 1};
 static const struct catalogue catalogue = {
     .controllers = (const struct controller *const[]){&controller, NULL},
     .prefixes = (const char *const[]){"service.example.com/", NULL},

@@ -22,7 +22,7 @@ static bool add_document(void *lint, const cJSON *root, struct error *err)
     return true;
 }
 
-static struct problems problems_of(const char *cloud, const char *text)
+static struct lint_findings problems_of(const char *cloud, const char *text)
 {
     struct lint_options options = {.default_namespace = "default"};
     for (const struct provider *const *provider = providers; *provider; provider++)
@@ -38,7 +38,7 @@ static struct problems problems_of(const char *cloud, const char *text)
 /* "LINE CHECK, LINE CHECK" */
 static const char *lint_for(const char *cloud, const char *text)
 {
-    struct problems problems = problems_of(cloud, text);
+    struct lint_findings problems = problems_of(cloud, text);
     struct strings lines = {0};
     for (unsigned i = 0; i < problems.count; i++)
         strings_add(scratch, &lines,

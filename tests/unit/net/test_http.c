@@ -13,16 +13,16 @@ static struct http_client *plain_client(void)
     return test_client((struct http_client_options){0});
 }
 
-static void free_quota(void *quota)
+static void free_quota(void *rate_limiter)
 {
-    quota_free(quota);
+    rate_limiter_free(rate_limiter);
 }
 
 static struct http_client *client_with_quota(double per_second)
 {
-    struct quota *quota = quota_new(test_loop, per_second);
-    arena_on_free(scratch, free_quota, quota);
-    return test_client((struct http_client_options){.quota = quota});
+    struct rate_limiter *rate_limiter = rate_limiter_new(test_loop, per_second);
+    arena_on_free(scratch, free_quota, rate_limiter);
+    return test_client((struct http_client_options){.rate_limiter = rate_limiter});
 }
 
 static void send_many(struct http_client *client, struct http_group *group, const char *url,
@@ -87,35 +87,37 @@ static void judge_as_throttled(const char *operation, struct http_reply *reply)
 TEST(passing_failures_are_tried_again_and_each_attempt_is_counted)
 {
     struct peer *peer = peer_new();
-    struct tally tally = {0};
+    struct call_stats call_stats = {0};
     strings_add(scratch, &peer->script,
                 "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: 9\r\n\r\ncut");
     peer_script(peer, 400, "", "slow down");
     peer_script(peer, 200, "", "whole");
 
-    struct outcome outcome = ask_and_wait(
-        test_client((struct http_client_options){.tally = &tally, .judge = judge_as_throttled}),
-        (struct http_request){.url = peer->url});
+    struct outcome outcome =
+        ask_and_wait(test_client((struct http_client_options){.call_stats = &call_stats,
+                                                              .classify = judge_as_throttled}),
+                     (struct http_request){.url = peer->url});
     assert_string_equal(outcome.body, "whole");
-    assert_int_equal(tally.count, 1);
-    assert_int_equal(tally.rows[0].counts[HTTP_FAILED], 1);
-    assert_int_equal(tally.rows[0].counts[HTTP_THROTTLED], 1);
-    assert_int_equal(tally.rows[0].counts[HTTP_OK], 1);
-    tally_free(&tally);
+    assert_int_equal(call_stats.count, 1);
+    assert_int_equal(call_stats.rows[0].counts[HTTP_FAILED], 1);
+    assert_int_equal(call_stats.rows[0].counts[HTTP_THROTTLED], 1);
+    assert_int_equal(call_stats.rows[0].counts[HTTP_OK], 1);
+    call_stats_free(&call_stats);
 }
 
 TEST(a_denial_is_remembered_until_the_call_succeeds)
 {
     struct peer *peer = peer_new();
-    struct tally tally = {0};
-    struct http_client *client = test_client((struct http_client_options){.tally = &tally});
+    struct call_stats call_stats = {0};
+    struct http_client *client =
+        test_client((struct http_client_options){.call_stats = &call_stats});
     peer_script(peer, 403, "", "");
     peer_script(peer, 200, "", "");
     ask_and_wait(client, (struct http_request){.url = peer->url});
-    assert_true(tally.rows[0].denied_at > 0);
+    assert_true(call_stats.rows[0].denied_at > 0);
     ask_and_wait(client, (struct http_request){.url = peer->url});
-    assert_true(tally.rows[0].denied_at == 0);
-    tally_free(&tally);
+    assert_true(call_stats.rows[0].denied_at == 0);
+    call_stats_free(&call_stats);
 }
 
 TEST(a_silent_server_times_out)
@@ -182,7 +184,7 @@ TEST(urgent_requests_overtake_and_have_room_of_their_own)
     struct peer *peer = peer_new();
     struct http_client *client = plain_client();
     struct outcome outcome = {0};
-    send_many(client, test_group(HTTP_PACED), peer->url, 30, &outcome);
+    send_many(client, test_group(HTTP_BACKGROUND), peer->url, 30, &outcome);
     RUN_UNTIL(peer->requests.count >= 15);
     send_many(client, test_group(HTTP_ROUTINE), arena_printf(scratch, "%s/first", peer->url), 1,
               &outcome);

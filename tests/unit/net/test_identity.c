@@ -144,7 +144,7 @@ TEST(a_refusal_that_repeats_part_of_the_token_is_not_quoted)
     const struct credential credentials[] = {{.bearer = token}, {.session_token = token}};
     struct issuer *issuer = issuer_new(200, 200);
     issuer->client = test_client(
-        (struct http_client_options){.identity = issuer->identity, .judge = quote_server});
+        (struct http_client_options){.identity = issuer->identity, .classify = quote_server});
     for (size_t i = 0; i < COUNT_OF(credentials); i++) {
         identity_deliver(issuer->identity, &credentials[i]);
         issuer->peer = peer_new();

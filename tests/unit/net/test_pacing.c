@@ -2,43 +2,43 @@
 #include "net/quota.h"
 #include "unit.h"
 
-static unsigned take_all(struct quota *quota, enum http_priority priority, double now)
+static unsigned take_all(struct rate_limiter *rate_limiter, enum http_priority priority, double now)
 {
     unsigned taken = 0;
-    while (quota_take(quota, priority, now) == 0)
+    while (rate_limiter_take(rate_limiter, priority, now) == 0)
         taken++;
     return taken;
 }
 
 TEST(the_burst_is_ten_seconds_and_each_priority_leaves_some_to_the_higher)
 {
-    struct quota *quota = quota_new(NULL, 2);
-    assert_int_equal(take_all(quota, HTTP_PACED, 100), 8);
-    assert_float_equal(quota_take(quota, HTTP_PACED, 100), 1.5, 1e-6);
-    assert_int_equal(take_all(quota, HTTP_ROUTINE, 100), 4);
-    assert_int_equal(take_all(quota, HTTP_URGENT, 100), 8);
-    assert_float_equal(quota_take(quota, HTTP_URGENT, 100), 0.5, 1e-6);
-    assert_int_equal(take_all(quota, HTTP_URGENT, 103), 6);
-    assert_int_equal(take_all(quota, HTTP_URGENT, 9999), 20);
-    quota_free(quota);
+    struct rate_limiter *rate_limiter = rate_limiter_new(NULL, 2);
+    assert_int_equal(take_all(rate_limiter, HTTP_BACKGROUND, 100), 8);
+    assert_float_equal(rate_limiter_take(rate_limiter, HTTP_BACKGROUND, 100), 1.5, 1e-6);
+    assert_int_equal(take_all(rate_limiter, HTTP_ROUTINE, 100), 4);
+    assert_int_equal(take_all(rate_limiter, HTTP_URGENT, 100), 8);
+    assert_float_equal(rate_limiter_take(rate_limiter, HTTP_URGENT, 100), 0.5, 1e-6);
+    assert_int_equal(take_all(rate_limiter, HTTP_URGENT, 103), 6);
+    assert_int_equal(take_all(rate_limiter, HTTP_URGENT, 9999), 20);
+    rate_limiter_free(rate_limiter);
 }
 
 TEST(a_tiny_quota_still_serves_paced_requests)
 {
-    struct quota *quota = quota_new(NULL, 0.01);
-    assert_int_equal(take_all(quota, HTTP_PACED, 0), 1);
-    assert_int_equal(take_all(quota, HTTP_PACED, 101), 1);
-    quota_free(quota);
+    struct rate_limiter *rate_limiter = rate_limiter_new(NULL, 0.01);
+    assert_int_equal(take_all(rate_limiter, HTTP_BACKGROUND, 0), 1);
+    assert_int_equal(take_all(rate_limiter, HTTP_BACKGROUND, 101), 1);
+    rate_limiter_free(rate_limiter);
 }
 
 TEST(a_shorter_hold_does_not_lift_a_longer_one)
 {
-    struct quota *quota = quota_new(NULL, 2);
-    quota_hold(quota, 20);
-    quota_hold(quota, 5);
-    assert_float_equal(quota_take(quota, HTTP_URGENT, 10), 10, 1e-6);
-    assert_int_equal(take_all(quota, HTTP_URGENT, 20), 20);
-    quota_free(quota);
+    struct rate_limiter *rate_limiter = rate_limiter_new(NULL, 2);
+    rate_limiter_hold(rate_limiter, 20);
+    rate_limiter_hold(rate_limiter, 5);
+    assert_float_equal(rate_limiter_take(rate_limiter, HTTP_URGENT, 10), 10, 1e-6);
+    assert_int_equal(take_all(rate_limiter, HTTP_URGENT, 20), 20);
+    rate_limiter_free(rate_limiter);
 }
 
 TEST(a_hanging_server_is_given_up_within_a_minute)

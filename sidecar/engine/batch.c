@@ -1,0 +1,147 @@
+#include "engine/batch.h"
+
+#include <math.h>
+
+#include "kube/service_record.h"
+#include "lbdrift/clock.h"
+
+bool evaluation_counts(const struct evaluation *evaluation)
+{
+    const struct lb *have = &evaluation->comparison->have;
+    return evaluation->evidence.claim.kind != CLAIM_LEFTOVER ||
+           have->existence == EXISTENCE_PRESENT;
+}
+
+/* Gathers all but the cloud's part. */
+static struct annotations *prepare(struct engine *engine, struct arena *arena,
+                                   struct evaluation *evaluation)
+{
+    const struct service *service = evaluation->service;
+    struct claim claim = evaluation->evidence.claim = engine->provider->claim(service);
+    if (claim.kind == CLAIM_FOREIGN) {
+        struct annotations *annotations = ARENA_NEW(arena, struct annotations);
+        annotations->service = service;
+        return annotations;
+    }
+    evaluation->declared = intent_declared(engine->intent, arena, service);
+    return annotations_parse(arena, engine->provider->catalogue, claim.controller, service,
+                             evaluation->declared.lost);
+}
+
+static bool needs_cloud(const struct evaluation *evaluation)
+{
+    return evaluation->evidence.claim.kind != CLAIM_FOREIGN &&
+           !evaluation->declared.policy.ignore_all && !evaluation->declared.failure &&
+           evaluation->service->deleted_at == 0;
+}
+
+static void go_without_cloud(struct engine *engine, struct arena *arena,
+                             struct evaluation *evaluation)
+{
+    struct comparison *comparison = evaluation->comparison;
+    if (!needs_cloud(evaluation))
+        return;
+    engine->provider->expect(arena, comparison->annotations, &comparison->want);
+    comparison->have.failure = engine->inventory_error.kind == ERROR_NONE
+                                   ? "the cloud has not been read yet"
+                                   : arena_strdup(arena, engine->inventory_error.text);
+}
+
+static void conclude(struct engine *engine, struct arena *arena, struct evaluation *evaluation)
+{
+    const struct options *options = engine->runtime->options;
+    struct evidence *evidence = &evaluation->evidence;
+    evaluation->controller_events =
+        service_store_history(engine->service_store, arena, evaluation->service->uid);
+    evidence->comparison = evaluation->comparison;
+    evidence->declared = &evaluation->declared;
+    evidence->controller_events = &evaluation->controller_events;
+    evidence->now = clock_wall();
+    /* In `run` the ledger grants the grace, which must not be granted twice. */
+    evidence->grace = options->command == COMMAND_RUN ? 0 : options->grace;
+    evidence->changed_at = fmax(evaluation->service->changed_at, evaluation->service->created_at);
+    evaluation->assessment = assess(arena, evidence);
+}
+
+struct evaluation *engine_evaluate_cached(struct engine *engine, struct arena *arena,
+                                          const struct service *service)
+{
+    struct evaluation *evaluation = ARENA_NEW(arena, struct evaluation);
+    evaluation->service = service;
+    evaluation->comparison = ARENA_NEW(arena, struct comparison);
+    evaluation->comparison->annotations = prepare(engine, arena, evaluation);
+    if (needs_cloud(evaluation) && engine->has_inventory &&
+        engine->inventory_error.kind == ERROR_NONE)
+        engine->provider->read_cached(engine->cloud, arena, evaluation->comparison);
+    else
+        go_without_cloud(engine, arena, evaluation);
+    conclude(engine, arena, evaluation);
+    return evaluation;
+}
+
+static void finish(void *user)
+{
+    struct batch *batch = user;
+    for (unsigned i = 0; i < batch->count; i++)
+        conclude(batch->engine, batch->arena, &batch->evaluations[i]);
+    batch->plan.done(batch);
+}
+
+static void cloud_read(void *user, const struct error *err)
+{
+    (void)err; /* a read's failures are in each comparison */
+    finish(user);
+}
+
+static void read_cloud(void *user)
+{
+    struct batch *batch = user;
+    struct engine *engine = batch->engine;
+    struct arena *arena = batch->arena;
+    struct comparison *comparisons = arena_alloc(arena, batch->count * sizeof *comparisons);
+    /* The provider takes one array, so those that it is to read are put at the front. */
+    unsigned front = 0, back = batch->count;
+    for (unsigned i = 0; i < batch->count; i++) {
+        struct evaluation *evaluation = &batch->evaluations[i];
+        struct annotations *annotations = prepare(engine, arena, evaluation);
+        bool is_read = needs_cloud(evaluation) && engine->has_inventory;
+        evaluation->comparison = &comparisons[is_read ? front++ : --back];
+        evaluation->comparison->annotations = annotations;
+        if (!is_read)
+            go_without_cloud(engine, arena, evaluation);
+    }
+    batch->job = (struct cloud_job){arena, batch->group, cloud_read, batch};
+    if (front)
+        engine->provider->read(engine->cloud, comparisons, front, batch->plan.live, &batch->job);
+    else
+        http_group_defer(batch->group, finish, batch);
+}
+
+struct batch *batch_start(struct engine *engine, struct services services, struct batch_plan plan)
+{
+    struct arena *arena = arena_new();
+    struct batch *batch = ARENA_NEW(arena, struct batch);
+    *batch = (struct batch){
+        .engine = engine,
+        .plan = plan,
+        .arena = arena,
+        .group = http_group_new(engine->runtime->loop, plan.priority),
+        .evaluations = arena_alloc(arena, services.count * sizeof *batch->evaluations),
+        .count = services.count,
+    };
+    for (unsigned i = 0; i < services.count; i++)
+        batch->evaluations[i].service = service_copy(arena, services.items[i]);
+    if (plan.live)
+        intent_refresh(engine->intent, arena, batch->group, services, read_cloud, batch);
+    else
+        read_cloud(batch);
+    return batch;
+}
+
+void batch_free(struct batch *batch)
+{
+    if (!batch)
+        return;
+    http_group_free(batch->group);
+    arena_free(batch->arena);
+}

@@ -1,0 +1,278 @@
+#include "kube/reflector.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "kube/reply.h"
+#include "kube/transport.h"
+#include "lbdrift/clock.h"
+#include "lbdrift/memory.h"
+
+enum {
+    /* The server ends a watch after this long. One that outlasts it has gone silent. */
+    WATCH_SECONDS = 50,
+    /* A quiet watch gives no sign of working until it ends, so a short one follows a failure. */
+    TRIAL_SECONDS = 1,
+    /* After etcd is restored, a watch from a version in the future is silent and looks healthy. */
+    RELIST_SECONDS = 3600,
+    MOST_RETRY_SECONDS = 10,
+    MOST_BRIEF_WATCHES = 3,
+};
+static const double BRIEF_SECONDS = 0.5;
+
+struct reflector {
+    struct kube *kube;
+    struct arena *arena;
+    struct reflector_options options;
+    const char *list_operation, *watch_operation;
+    struct http_group *group;
+    struct timer *timer;
+    long watch_seconds;
+
+    struct arena *list_arena; /* while a list is under way */
+    const char *list_version;
+    char *version; /* to watch from; NULL if a list must come first */
+    double listed_at, watched_at;
+    unsigned setbacks; /* since a watch last ran its course */
+    bool stale;        /* the handler has been told of a failure */
+};
+
+static void set_version(struct reflector *reflector, const char *version)
+{
+    free(reflector->version);
+    reflector->version = memory_strdup(version);
+}
+
+static void tell(const struct reflector *reflector, void (*callback)(void *user))
+{
+    if (callback)
+        callback(reflector->options.user);
+}
+
+static void back_off(struct reflector *reflector)
+{
+    timer_start(reflector->timer, backoff_delay(++reflector->setbacks, 0.25, MOST_RETRY_SECONDS));
+}
+
+/* The mirror may be gone afterwards. */
+static void fail(struct reflector *reflector, const struct error *err)
+{
+    reflector->stale = true;
+    if (!reflector->options.once)
+        back_off(reflector);
+    if (reflector->options.handler->failed)
+        reflector->options.handler->failed(reflector->options.user, err);
+}
+
+static void list_starting(void *user)
+{
+    const struct reflector *reflector = user;
+
+    tell(reflector, reflector->options.handler->listing);
+}
+
+static void object_changed(void *user, const cJSON *object)
+{
+    const struct reflector *reflector = user;
+
+    if (reflector->options.handler->changed)
+        reflector->options.handler->changed(reflector->options.user, object);
+}
+
+static void list_ended(void *user, const struct error *err)
+{
+    struct reflector *reflector = user;
+    struct error unwatchable;
+
+    if (!err && !reflector->options.once && text_empty(reflector->list_version)) {
+        error_set(&unwatchable, ERROR_MALFORMED, "%s: the list has no resourceVersion",
+                  reflector->list_operation);
+        err = &unwatchable;
+    }
+    set_version(reflector, err ? NULL : reflector->list_version);
+    arena_free(reflector->list_arena);
+    reflector->list_arena = NULL;
+    if (err) {
+        fail(reflector, err);
+        return;
+    }
+    reflector->stale = false;
+    reflector->listed_at = clock_steady();
+    if (!reflector->options.once)
+        timer_start(reflector->timer, 0);
+    tell(reflector, reflector->options.handler->listed);
+}
+
+static void start_list(struct reflector *reflector)
+{
+    reflector->list_arena = arena_new();
+    list_starting(reflector);
+    kube_list(reflector->kube, reflector->list_arena, reflector->group,
+              &(struct kube_listing){
+                  .request = {.path = reflector->options.path,
+                              .operation = reflector->list_operation,
+                              .metadata_only = reflector->options.metadata_only},
+                  .each = object_changed,
+                  .done = list_ended,
+                  .user = reflector,
+                  .starting_over = list_starting,
+                  .version = &reflector->list_version,
+              });
+}
+
+static void watch_failed(struct reflector *reflector, const struct error *err)
+{
+    bool outage = err->kind == ERROR_UNAVAILABLE && reflector->stale;
+
+    /* Watching on would meet a bad line again, and a server that was away may have a new etcd. */
+    if (outage || err->kind == ERROR_GONE || err->kind == ERROR_MALFORMED ||
+        err->kind == ERROR_TOO_LARGE)
+        set_version(reflector, NULL);
+    if (err->kind == ERROR_GONE && reflector->setbacks < MOST_BRIEF_WATCHES)
+        back_off(reflector);
+    else
+        fail(reflector, err);
+}
+
+static bool take_event(struct reflector *reflector, const cJSON *event, struct error *err)
+{
+    const char *type = json_string(event, "type");
+    const cJSON *object = json_get(event, "object");
+    const char *version = json_string(object, "metadata.resourceVersion");
+    bool changed = text_is(type, "ADDED") || text_is(type, "MODIFIED");
+    bool deleted = text_is(type, "DELETED");
+
+    if (text_is(type, "ERROR")) {
+        const char *message = json_string(object, "message");
+        return error_set(err, json_long(object, "code", 0) == 410 ? ERROR_GONE : ERROR_UNAVAILABLE,
+                         "%s", message ? message : "the API server reported an error");
+    }
+    if (text_empty(version) || !(changed || deleted || text_is(type, "BOOKMARK")))
+        return error_set(err, ERROR_MALFORMED, "a line is not a watch event");
+    set_version(reflector, version);
+    if (changed)
+        object_changed(reflector, object);
+    else if (deleted && reflector->options.handler->deleted)
+        reflector->options.handler->deleted(reflector->options.user, object);
+    return true;
+}
+
+static void line_arrived(void *user, const char *line, size_t length)
+{
+    struct reflector *reflector = user;
+    struct error err;
+
+    if (length == 0)
+        return;
+    cJSON *event = reply_object(line, length, &err);
+    bool taken = event && take_event(reflector, event, &err);
+    cJSON_Delete(event);
+    if (!taken) {
+        http_group_cancel(reflector->group);
+        error_wrap(&err, "%s", reflector->watch_operation);
+        watch_failed(reflector, &err);
+    }
+}
+
+static void watch_ended(void *user, const struct http_reply *reply)
+{
+    struct reflector *reflector = user;
+    double lasted = clock_steady() - reflector->watched_at;
+    struct error err;
+
+    if (reply->error.kind != ERROR_NONE) {
+        watch_failed(reflector, &reply->error);
+    } else if (lasted >= BRIEF_SECONDS) {
+        bool resumed = reflector->stale;
+        reflector->stale = false;
+        reflector->setbacks = 0;
+        timer_start(reflector->timer, fmax(0, TRIAL_SECONDS - lasted));
+        if (resumed)
+            tell(reflector, reflector->options.handler->resumed);
+    } else if (reflector->setbacks < MOST_BRIEF_WATCHES) {
+        back_off(reflector);
+    } else {
+        error_set(&err, ERROR_MALFORMED, "%s: each watch ends at once; is a proxy in the way?",
+                  reflector->watch_operation);
+        watch_failed(reflector, &err);
+    }
+}
+
+static void start_watch(struct reflector *reflector)
+{
+    struct arena *arena = arena_new();
+    /* A short watch also clears the setbacks of a list soon, so the next one starts from none. */
+    long seconds = reflector->setbacks > 0 ? TRIAL_SECONDS : reflector->watch_seconds;
+    double slack = fmax(3, (double)reflector->watch_seconds / 5);
+
+    reflector->watched_at = clock_steady();
+    kube_exchange(
+        reflector->kube, reflector->group,
+        &(struct kube_exchange){
+            .request = {.path = reflector->options.path,
+                        .operation = reflector->watch_operation,
+                        .metadata_only = reflector->options.metadata_only,
+                        .once_within = (double)seconds + slack},
+            .query = arena_printf(
+                arena, "watch=1&allowWatchBookmarks=true&timeoutSeconds=%ld&resourceVersion=%s",
+                seconds, text_url_encode(arena, reflector->version)),
+            .on_line = line_arrived,
+            .done = watch_ended,
+            .user = reflector,
+        });
+    arena_free(arena);
+}
+
+static void proceed(void *user)
+{
+    struct reflector *reflector = user;
+
+    if (!reflector->version || clock_steady() - reflector->listed_at > RELIST_SECONDS)
+        start_list(reflector);
+    else
+        start_watch(reflector);
+}
+
+static long watch_seconds(void)
+{
+    const char *setting = getenv("LBDRIFT_WATCH_TIMEOUT");
+    double seconds;
+    long whole;
+
+    if (setting && text_to_long(setting, &whole))
+        seconds = (double)whole;
+    else if (!setting || !duration_parse(setting, &seconds))
+        seconds = WATCH_SECONDS;
+    return lround(fmin(fmax(seconds, TRIAL_SECONDS), RELIST_SECONDS));
+}
+
+struct reflector *reflector_start(struct kube *kube, const struct reflector_options *options)
+{
+    struct arena *arena = arena_new();
+    struct reflector *reflector = ARENA_NEW(arena, struct reflector);
+
+    *reflector = (struct reflector){
+        .kube = kube,
+        .arena = arena,
+        .options = *options,
+        .list_operation = arena_printf(arena, "list %s", options->resource),
+        .watch_operation = arena_printf(arena, "watch %s", options->resource),
+        .group = http_group_new(kube_loop(kube), HTTP_URGENT),
+        .timer = timer_new(kube_loop(kube), proceed, reflector),
+        .watch_seconds = watch_seconds(),
+    };
+    reflector->options.path = arena_strdup(arena, options->path);
+    timer_start(reflector->timer, 0);
+    return reflector;
+}
+
+void reflector_free(struct reflector *reflector)
+{
+    if (!reflector)
+        return;
+    http_group_free(reflector->group);
+    timer_free(reflector->timer);
+    arena_free(reflector->list_arena);
+    free(reflector->version);
+    arena_free(reflector->arena);
+}

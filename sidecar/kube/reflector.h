@@ -1,0 +1,34 @@
+/* List, then watch, for as long as it lives: through restarts, expired versions and silence. */
+#ifndef LBDRIFT_KUBE_REFLECTOR_H
+#define LBDRIFT_KUBE_REFLECTOR_H
+
+#include "kube/client.h"
+
+/* Objects are borrowed. Only `listed` and `failed` may free the mirror. */
+struct reflector_handler {
+    /* A list starts, or starts over. What it does not bring before `listed` has been deleted. */
+    void (*listing)(void *user);
+    void (*changed)(void *user, const cJSON *object);
+    void (*deleted)(void *user, const cJSON *object);
+    void (*listed)(void *user);
+    /* What was seen may be stale from now until the next `listed` or `resumed`. */
+    void (*failed)(void *user, const struct error *err);
+    void (*resumed)(void *user);
+};
+
+struct reflector_options {
+    const char *path;     /* of the collection, with any selectors */
+    const char *resource; /* "services", for naming the right that is needed */
+    bool metadata_only;
+    bool once; /* one list and no watch; it ends with `listed` or `failed` */
+    const struct reflector_handler *handler; /* borrowed; a member may be NULL */
+    void *user;
+};
+
+struct reflector;
+/* Copies `options`. After a failure it tries again, at least every 15 s. */
+struct reflector *reflector_start(struct kube *kube, const struct reflector_options *options);
+/* Accepts NULL. */
+void reflector_free(struct reflector *reflector);
+
+#endif

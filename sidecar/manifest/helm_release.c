@@ -1,0 +1,188 @@
+#include "manifest/helm_release.h"
+
+#include <ctype.h>
+#include <string.h>
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include "lbdrift/memory.h"
+#include "lbdrift/yaml.h"
+#include "manifest/objects.h"
+
+static bool gunzip(const char *packed, size_t length, struct buffer *out, struct error *err)
+{
+    z_stream stream = {.next_in = (const Bytef *)packed, .avail_in = (uInt)length};
+    if (inflateInit2(&stream, MAX_WBITS + 16) != Z_OK)
+        memory_exhausted();
+    int status = Z_OK;
+    while (status == Z_OK && stream.total_out <= REVISION_MOST_BYTES) {
+        Bytef chunk[16384];
+        stream.next_out = chunk;
+        stream.avail_out = sizeof chunk;
+        status = inflate(&stream, Z_NO_FLUSH);
+        if (stream.total_out <= REVISION_MOST_BYTES)
+            buffer_append(out, chunk, sizeof chunk - stream.avail_out);
+    }
+    bool too_large = stream.total_out > REVISION_MOST_BYTES;
+    inflateEnd(&stream);
+    if (status == Z_MEM_ERROR)
+        memory_exhausted();
+    if (too_large)
+        return error_set(err, ERROR_TOO_LARGE, "it unpacks to more than %d MiB",
+                         REVISION_MOST_BYTES >> 20);
+    return status == Z_STREAM_END || error_set(err, ERROR_MALFORMED, "its gzip data is damaged");
+}
+
+cJSON *revision_unpack(const char *stored, struct error *err)
+{
+    struct arena *scratch = arena_new();
+    struct buffer unpacked = {0};
+    cJSON *release = NULL;
+    size_t length = 0;
+    const char *bytes = stored ? text_base64_decode(scratch, stored, &length) : NULL;
+
+    if (!bytes)
+        error_set(err, ERROR_MALFORMED, "data.release is absent or not base64");
+    else if (!text_starts(bytes, "\x1f\x8b"))
+        release = json_parse(bytes, length, err);
+    else if (gunzip(bytes, length, &unpacked, err))
+        release = json_parse(unpacked.bytes ? unpacked.bytes : "", unpacked.length, err);
+    buffer_free(&unpacked);
+    arena_free(scratch);
+
+    if (release && !cJSON_IsObject(release)) {
+        cJSON_Delete(release);
+        error_set(err, ERROR_MALFORMED, "it is not a JSON object");
+        return NULL;
+    }
+    return release;
+}
+
+struct reduction {
+    struct arena *arena, *scratch;
+    const struct catalogue *catalogue;
+    const char *namespace;
+    struct revision *revision;
+    unsigned value_blocks; /* the first so many blocks are from the values */
+};
+
+static bool occurs(const char *text, size_t length, const char *key)
+{
+    const char *end = text + length;
+    size_t size = strlen(key);
+    for (const char *at = text; (at = memmem(at, (size_t)(end - at), key, size)); at += size)
+        if (at + size == end || (!isalnum((unsigned char)at[size]) && at[size] != '-'))
+            return true;
+    return false;
+}
+
+/* A value that ends up in a custom resource, a ConfigMap or an Ingress was meant for that. */
+static void excuse_keys_in(const struct reduction *reduction, const char *text, size_t length)
+{
+    for (unsigned b = 0; b < reduction->value_blocks; b++) {
+        struct entries entries = reduction->revision->source.blocks.items[b].entries;
+        for (unsigned e = 0; e < entries.count; e++) {
+            struct entry *entry = &entries.items[e];
+            const char *written = entry->split ? strchr(entry->key, '/') : entry->key;
+            entry->excused = entry->excused || occurs(text, length, written);
+        }
+    }
+}
+
+static const char *component_of(struct arena *arena, const cJSON *object)
+{
+    const cJSON *labels = json_at(object, "metadata.labels");
+    const char *plain = cJSON_GetStringValue(json_get(labels, "component"));
+    const char *usual = cJSON_GetStringValue(json_get(labels, "app.kubernetes.io/component"));
+    return plain && usual ? arena_printf(arena, "%s %s", plain, usual)
+                          : arena_strdup(arena, plain ? plain : usual);
+}
+
+static void take_object(void *user, const cJSON *object, const char *kind)
+{
+    const struct reduction *reduction = user;
+    struct arena *arena = reduction->arena;
+    if (!object_is_service(object, kind)) {
+        if (reduction->value_blocks && !kind_is_workload(kind)) {
+            const char *text = json_print(reduction->scratch, object);
+            excuse_keys_in(reduction, text, strlen(text));
+        }
+        return;
+    }
+
+    const char *namespace = object_text(reduction->scratch, object, "namespace");
+    struct scan scan = {
+        .catalogue = reduction->catalogue,
+        .path = "metadata.annotations",
+        .service = object_text(reduction->scratch, object, "name"),
+        .namespace = namespace ? namespace : reduction->namespace,
+    };
+    if (!scan.service)
+        return;
+    source_scan(arena, &reduction->revision->source, json_at(object, scan.path), &scan);
+    *LIST_PUSH(arena, &reduction->revision->services) =
+        (struct rendered_service){arena_strdup(arena, scan.namespace),
+                                  arena_strdup(arena, scan.service), component_of(arena, object)};
+}
+
+static bool take_document(void *user, const cJSON *document, struct error *err)
+{
+    (void)err;
+    objects_each(document, take_object, user);
+    return true;
+}
+
+/* The kind of a document that states it plainly, or NULL. */
+static const char *plain_kind(struct arena *arena, const char *text, size_t length)
+{
+    static const char lead[] = "\nkind: ";
+    const char *line = memmem(text, length, lead, strlen(lead));
+    if (!line)
+        return NULL;
+    const char *kind = line + strlen(lead), *end = kind;
+    while (isalnum((unsigned char)*end))
+        end++;
+    return end > kind ? arena_strndup(arena, kind, (size_t)(end - kind)) : NULL;
+}
+
+/* Most of a large manifest is CRDs, so only what may be a Service is parsed. */
+static void take_text(struct reduction *reduction, const char *text, size_t length)
+{
+    reduction->scratch = arena_new();
+    const char *kind = plain_kind(reduction->scratch, text, length);
+    if (!kind || text_is(kind, "Service") || text_ends(kind, "List")) {
+        struct error err = {0};
+        if (!yaml_each_document("manifest", arena_strndup(reduction->scratch, text, length),
+                                take_document, reduction, &err))
+            excuse_keys_in(reduction, text, length);
+    } else if (!kind_is_workload(kind)) {
+        excuse_keys_in(reduction, text, length);
+    }
+    arena_free(reduction->scratch);
+}
+
+static const char *document_end(const char *text)
+{
+    const char *at = text;
+    while ((at = strstr(at, "\n---")) && at[4] && !isspace((unsigned char)at[4]))
+        at++;
+    return at ? at + 1 : text + strlen(text);
+}
+
+struct revision *revision_reduce(struct arena *arena, const struct catalogue *catalogue,
+                                 const cJSON *release, const char *name, const char *namespace)
+{
+    struct revision *revision = ARENA_NEW(arena, struct revision);
+    revision->source = (struct source){ORIGIN_RELEASE, arena_strdup(arena, name)};
+    source_scan(arena, &revision->source, json_get(release, "config"),
+                &(struct scan){catalogue, .defaults = json_at(release, "chart.values")});
+
+    struct reduction reduction = {arena,     NULL,     catalogue,
+                                  namespace, revision, revision->source.blocks.count};
+    for (const char *text = json_string(release, "manifest"); !text_empty(text);) {
+        const char *end = document_end(text);
+        take_text(&reduction, text, (size_t)(end - text));
+        text = end;
+    }
+    return revision;
+}

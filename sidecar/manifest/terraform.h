@@ -1,0 +1,20 @@
+/* What the output of `terraform show -json`, of a plan or a state, declares. Pure. */
+#ifndef LBDRIFT_MANIFEST_TERRAFORM_H
+#define LBDRIFT_MANIFEST_TERRAFORM_H
+
+#include "lbdrift/json.h"
+
+/* Borrowed until the callback returns. */
+struct terraform_resource {
+    const char *address;          /* "module.shop.kubernetes_manifest.api" */
+    const char *namespace, *name; /* of the Service or the release */
+    const char *path;             /* of a Service's annotations; NULL for a release */
+    const cJSON *content;         /* those annotations, or the release's merged values */
+};
+
+typedef void terraform_fn(void *user, const struct terraform_resource *resource);
+
+/* Calls `each` for every managed Service and Helm release, in any module. */
+void terraform_each(const cJSON *document, terraform_fn *each, void *user);
+
+#endif

@@ -1,0 +1,284 @@
+/* Reads what a Service's author plainly asked for, and what keeps the controller from seeing it. */
+#include "model/annotations.h"
+
+#include "model/catalogue.h"
+#include "model/key_cache.h"
+#include "model/split_key.h"
+
+/* Suggestions cost a search of the table, and a finding shows only the first few. */
+enum { MOST_UNKNOWN_KEYS = 20 };
+
+enum place { IN_ANNOTATIONS, IN_LABELS, IN_SPLIT_KEY, ELSEWHERE };
+
+struct reader {
+    struct arena *arena;
+    const struct catalogue *catalogue;
+    struct annotations *annotations;
+    unsigned unknown_keys;
+};
+
+/* An annotation as it was found. */
+struct entry {
+    struct pair written;
+    enum place place;
+    const char *holder; /* the key on the Service: for a split one, its first part */
+    const struct lost_annotation *lost;
+};
+
+struct annotation *annotations_find(const struct annotations *annotations, const char *key)
+{
+    for (unsigned i = 0; i < annotations->list.count; i++)
+        if (text_is(annotations->list.items[i].key, key))
+            return &annotations->list.items[i];
+    return NULL;
+}
+
+struct annotation *annotations_meant(const struct annotations *annotations, const char *key)
+{
+    struct annotation *annotation = annotations_find(annotations, key);
+    return annotation && annotation->meant ? annotation : NULL;
+}
+
+struct requested annotations_requested(const struct annotations *annotations, const char *key)
+{
+    struct annotation *annotation = annotations_find(annotations, key);
+    if (!annotation)
+        return (struct requested){0};
+    return (struct requested){annotation, text_first(annotation->meant, NULL), !annotation->meant};
+}
+
+void annotation_set_problem(struct annotation *annotation, enum problem problem, const char *cause,
+                            const char *fix)
+{
+    if (!annotation || annotation->problem == PROBLEM_LOST ||
+        annotation->problem == PROBLEM_INVALID)
+        return;
+    annotation->problem = problem;
+    annotation->cause = cause;
+    annotation->fix = fix;
+}
+
+const char *annotation_good_value(struct arena *arena, const struct annotation *annotation)
+{
+    if (!annotation->spec || !annotation->meant)
+        return NULL;
+    const struct syntax *syntax = annotation->spec->syntax;
+    return syntax->read(arena, syntax, annotation->meant).accepted ? annotation->meant : NULL;
+}
+
+static const char *source_of(struct arena *arena, const struct entry *entry)
+{
+    if (entry->lost)
+        return entry->lost->source;
+    return arena_printf(arena, "%s %s", entry->place == IN_LABELS ? "label" : "annotation",
+                        entry->holder);
+}
+
+static const char *nearest_choice(const struct syntax *syntax, const char *text)
+{
+    const char *nearest = NULL;
+    unsigned best = 16;
+    for (const char *const *choice = syntax->choices; choice && *choice; choice++) {
+        unsigned distance = text_distance(text, *choice, best);
+        if (distance < best) {
+            nearest = *choice;
+            best = distance;
+        }
+    }
+    return nearest;
+}
+
+/* The annotation as it should be written. */
+static const char *corrected(struct arena *arena, const struct annotation *annotation)
+{
+    const struct syntax *syntax = annotation->spec->syntax;
+    const char *value = annotation_good_value(arena, annotation);
+    if (value)
+        return arena_printf(arena, "%s: %s", annotation->key, text_quote(arena, value));
+    const char *nearest = nearest_choice(syntax, annotation->written_value);
+    return arena_printf(arena, "%s with %s%s", annotation->key, syntax->doc,
+                        nearest ? arena_printf(arena, " (the nearest is \"%s\")", nearest) : "");
+}
+
+static void judge_value(struct arena *arena, struct annotation *annotation,
+                        struct parsed_value reading)
+{
+    const char *why = reading.why;
+    if (!why)
+        why = arena_printf(arena, "takes only %s", annotation->spec->syntax->doc);
+    annotation_set_problem(annotation, PROBLEM_INVALID,
+                           arena_printf(arena, "%s is %s, and %s %s", annotation->key,
+                                        text_quote(arena, annotation->written_value),
+                                        annotation->read_by->name, why),
+                           arena_printf(arena, "write %s", corrected(arena, annotation)));
+}
+
+static void judge_place(const struct reader *reader, struct annotation *annotation,
+                        const struct entry *entry)
+{
+    struct arena *arena = reader->arena;
+    const char *right = corrected(arena, annotation), *cause = NULL, *fix = NULL;
+    if (entry->place == IN_LABELS) {
+        cause = arena_printf(arena, "%s is a label, and controllers read only annotations",
+                             entry->holder);
+        fix = arena_printf(arena, "move it to metadata.annotations, as %s", right);
+    } else if (entry->place == IN_SPLIT_KEY) {
+        cause = arena_printf(arena,
+                             "helm --set split %s at its dots, which left an annotation named %s",
+                             entry->written.key, text_quote(arena, entry->holder));
+        fix = arena_printf(
+            arena, "escape each dot of the key as \\. or use a values file, to get %s", right);
+    } else {
+        cause =
+            arena_printf(arena, "the key %s is misspelt, so no controller reads it", entry->holder);
+        fix = arena_printf(arena, "write %s", right);
+    }
+    if (pairs_get(reader->annotations->service->annotations, annotation->key))
+        fix = arena_printf(arena, "remove %s, as the Service also has %s", entry->holder,
+                           annotation->key);
+    annotation_set_problem(annotation, PROBLEM_INVALID, cause, fix);
+}
+
+static void judge_controller(struct arena *arena, struct annotation *annotation,
+                             const struct controller *own)
+{
+    annotation_set_problem(annotation, PROBLEM_IGNORED,
+                           arena_printf(arena, "%s is for %s, and this Service belongs to %s",
+                                        annotation->key, annotation->read_by->name, own->name),
+                           arena_printf(arena, "remove %s, or hand the Service to %s",
+                                        annotation->key, annotation->read_by->name));
+}
+
+static struct annotation new_wish(struct arena *arena, const struct entry *entry, const char *key)
+{
+    return (struct annotation){.key = key,
+                               .written_key = entry->holder,
+                               .written_value = entry->written.value,
+                               .source = source_of(arena, entry)};
+}
+
+static void read_known(struct reader *reader, const struct entry *entry, const char *key)
+{
+    struct arena *arena = reader->arena;
+    const struct controller *own = reader->annotations->controller;
+    struct annotation *annotation = LIST_PUSH(arena, &reader->annotations->list);
+    *annotation = new_wish(arena, entry, key);
+    annotation->read_by = own;
+    for (const struct controller *const *other = reader->catalogue->controllers;
+         !(annotation->spec = controller_find(annotation->read_by, key)); other++)
+        annotation->read_by = *other;
+    annotation->part = spec_wildcard_part(arena, annotation->spec, key);
+
+    const struct syntax *syntax = annotation->spec->syntax;
+    struct parsed_value reading = syntax->read(arena, syntax, entry->written.value);
+    annotation->meant = reading.meant;
+    if (entry->lost)
+        annotation_set_problem(annotation, PROBLEM_LOST, entry->lost->cause, entry->lost->fix);
+    else if (entry->place != IN_ANNOTATIONS || !text_is(key, entry->written.key))
+        judge_place(reader, annotation, entry);
+    else if (annotation->read_by != own)
+        judge_controller(arena, annotation, own);
+    else if (!reading.accepted)
+        judge_value(arena, annotation, reading);
+}
+
+static void read_unknown(struct reader *reader, const struct entry *entry)
+{
+    struct arena *arena = reader->arena;
+    if (reader->unknown_keys++ >= MOST_UNKNOWN_KEYS)
+        return;
+    const char *key = entry->written.key;
+    const char *nearest =
+        controller_nearest_key(arena, reader->catalogue, reader->annotations->controller, key);
+    struct annotation *annotation = LIST_PUSH(arena, &reader->annotations->list);
+    *annotation = new_wish(arena, entry, key);
+    annotation_set_problem(annotation, PROBLEM_INVALID,
+                           arena_printf(arena, "no controller knows the key %s", key),
+                           arena_printf(arena, "remove %s%s%s", entry->holder,
+                                        nearest ? ", or correct it: the nearest key is " : "",
+                                        nearest ? nearest : ""));
+}
+
+/* How this controller is asked for a private address. */
+static const char *own_private_request(struct arena *arena, const struct controller *controller)
+{
+    for (size_t i = 0; i < controller->spec_count; i++) {
+        const char *key = controller->specs[i].key;
+        if (asks_for_private_address(key, NULL))
+            return arena_printf(arena, "%s: \"%s\"", key,
+                                asks_for_private_address(key, "true") ? "true" : "internal");
+    }
+    return "this cloud's annotation for an internal load balancer";
+}
+
+static void read_foreign_private(struct reader *reader, const struct entry *entry)
+{
+    struct arena *arena = reader->arena;
+    const struct controller *own = reader->annotations->controller;
+    struct annotation *annotation = reader->annotations->foreign_private =
+        ARENA_NEW(arena, struct annotation);
+    *annotation = new_wish(arena, entry, entry->written.key);
+    annotation->meant = "internal";
+    annotation_set_problem(
+        annotation, PROBLEM_FOREIGN,
+        arena_printf(arena, "%s is another cloud's request, which %s does not read",
+                     annotation->key, own->name),
+        arena_printf(arena, "add %s to the Service", own_private_request(arena, own)));
+}
+
+static void read_entry(struct reader *reader, const struct entry *entry)
+{
+    const char *written = entry->written.key;
+    const char *key = catalogue_meant_key(reader->arena, reader->catalogue, written);
+    bool repeats = key && annotations_find(reader->annotations, key);
+    if (key && !(repeats && entry->place == IN_LABELS))
+        read_known(reader, entry, key);
+    else if (key || entry->place == IN_LABELS)
+        return;
+    else if (catalogue_has_prefix_of(reader->catalogue, written) && !entry->lost)
+        read_unknown(reader, entry);
+    else if (!reader->annotations->foreign_private &&
+             asks_for_private_address(written, entry->written.value))
+        read_foreign_private(reader, entry);
+}
+
+static void read_misplaced(struct reader *reader, struct pair pair)
+{
+    struct pairs split = split_key_rejoin(reader->arena, pair);
+    for (unsigned i = 0; i < split.count; i++)
+        read_entry(reader, &(struct entry){split.items[i], IN_SPLIT_KEY, pair.key});
+    if (!split.count)
+        read_entry(reader, &(struct entry){pair, IN_ANNOTATIONS, pair.key});
+}
+
+struct annotations *annotations_parse(struct arena *arena, const struct catalogue *catalogue,
+                                      const struct controller *controller,
+                                      const struct service *service, struct lost_annotations lost)
+{
+    struct reader reader = {arena, catalogue, ARENA_NEW(arena, struct annotations)};
+    reader.annotations->service = service;
+    reader.annotations->controller = controller;
+
+    struct pairs misplaced = {0};
+    for (unsigned i = 0; i < service->annotations.count; i++) {
+        struct pair pair = service->annotations.items[i];
+        if (!key_is_for_a_controller(catalogue, pair.key))
+            continue;
+        if (catalogue_find(catalogue, pair.key))
+            read_known(&reader, &(struct entry){pair, IN_ANNOTATIONS, pair.key}, pair.key);
+        else
+            *LIST_PUSH(arena, &misplaced) = pair;
+    }
+    for (unsigned i = 0; i < misplaced.count; i++)
+        read_misplaced(&reader, misplaced.items[i]);
+    for (unsigned i = 0; i < service->labels.count; i++) {
+        struct pair pair = service->labels.items[i];
+        if (key_is_for_a_controller(catalogue, pair.key))
+            read_entry(&reader, &(struct entry){pair, IN_LABELS, pair.key});
+    }
+    for (unsigned i = 0; i < lost.count; i++) {
+        const struct lost_annotation *one = &lost.items[i];
+        read_entry(&reader, &(struct entry){{one->key, one->value}, ELSEWHERE, one->key, one});
+    }
+    return reader.annotations;
+}

@@ -1,0 +1,21 @@
+/* What was declared for one Service outside of it; all zero is "nothing, and nothing unread". */
+#ifndef LBDRIFT_MODEL_DECLARED_H
+#define LBDRIFT_MODEL_DECLARED_H
+
+#include "model/policy.h"
+
+struct declared {
+    struct policy policy;
+    /* Without ignored keys, and each key once. It includes other clouds' requests for a private
+     * address, which the comparison reports only where the load balancer is public. */
+    struct lost_annotations lost;
+    struct lost_annotations unclear; /* perhaps meant for this Service: only `explain` shows them */
+    struct lost_annotations arrived; /* declared and present, perhaps with another value */
+    double changed_at;               /* wall time of the last change to a source of `lost`, or 0 */
+    bool needs_other_namespaces;     /* a key is lost unless it is meant for a Service there */
+    /* Why a source could not be read for now, or NULL. Then nothing can be concluded. A source that
+     * lbdrift has no right to read is no failure: it is left out. */
+    const char *failure;
+};
+
+#endif

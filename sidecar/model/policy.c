@@ -1,0 +1,233 @@
+#include "model/policy.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#define EXPECT_KEY "lbdrift/expect"
+#define IGNORE_KEY "lbdrift/ignore"
+
+enum { MOST_MISTAKES = 20, LONGEST_GLOB = 320, SUGGESTION_EDITS = 3 };
+
+/* One flag or annotation, being read into a policy. */
+struct statement {
+    struct arena *arena;
+    struct policy *policy;
+    const char *key, *source;
+};
+
+typedef void entry_fn(const struct statement *statement, const char *entry);
+
+static void note_mistake(const struct statement *statement, const char *expected, const char *text,
+                         const char *suggestion)
+{
+    struct arena *arena = statement->arena;
+    if (statement->policy->mistakes.count == MOST_MISTAKES)
+        return;
+    const char *actual = text_quote(arena, text);
+    *LIST_PUSH(arena, &statement->policy->mistakes) = (struct policy_mistake){
+        .key = statement->key,
+        .source = statement->source,
+        .expected = expected,
+        .actual = actual,
+        .fix = suggestion
+                   ? arena_printf(arena, "change %s to %s in %s", actual, suggestion,
+                                  statement->source)
+                   : arena_printf(arena, "correct or remove %s in %s", actual, statement->source),
+    };
+}
+
+static const char *nearest_expectation(const char *value)
+{
+    static const struct pair senses[] = {
+        {"internal", "exposure=internal"}, {"private", "exposure=internal"},
+        {"public", "exposure=public"},     {"internet-facing", "exposure=public"},
+        {"classic", "type=classic"},       {"network", "type=network"},
+        {"external", "exposure=public"},
+    };
+    /* An exact sense goes first, as "external" is two edits from its opposite. */
+    for (unsigned edits = 0; edits <= 2; edits++)
+        for (size_t i = 0; i < sizeof senses / sizeof *senses; i++)
+            if (text_distance(value, senses[i].key, edits) <= edits)
+                return senses[i].value;
+    return NULL;
+}
+
+static void read_expectation(const struct statement *statement, const char *entry)
+{
+    struct arena *arena = statement->arena;
+    struct policy *policy = statement->policy;
+    const char *equals = strchr(entry, '=');
+    const char *name =
+        equals ? text_trim(arena, arena_strndup(arena, entry, (size_t)(equals - entry))) : NULL;
+    const char *value = equals ? text_trim(arena, equals + 1) : entry;
+
+    if (text_is(name, "exposure") && (text_is(value, "internal") || text_is(value, "public"))) {
+        policy->exposure = text_is(value, "public") ? EXPOSURE_PUBLIC : EXPOSURE_INTERNAL;
+        policy->exposure_source = statement->source;
+    } else if (text_is(name, "type") && (text_is(value, "classic") || text_is(value, "network"))) {
+        policy->type = value;
+        policy->type_source = statement->source;
+    } else {
+        note_mistake(statement, "exposure=internal, exposure=public, type=classic or type=network",
+                     entry, nearest_expectation(value));
+    }
+}
+
+static const char *nearest_check(const char *entry)
+{
+    if (text_is_nocase(entry, "all"))
+        return "all";
+    for (unsigned edits = 0; edits <= SUGGESTION_EDITS; edits++)
+        EACH_CHECK (check)
+            if (edits * 2 < strlen(entry) && text_distance(entry, check_id(check), edits) <= edits)
+                return check_id(check);
+    return NULL;
+}
+
+static void read_ignore(const struct statement *statement, const char *entry)
+{
+    struct policy *policy = statement->policy;
+    if (text_is(entry, "all"))
+        policy->ignore_all = true;
+    else if (check_by_id(entry) != CHECK_NONE)
+        policy->ignored_checks |= CHECK_BIT(check_by_id(entry));
+    else if (strchr(entry, '/') && !strpbrk(entry, " \t\r\n") && strlen(entry) <= LONGEST_GLOB)
+        strings_add(statement->arena, &policy->ignored_keys, entry);
+    else
+        note_mistake(statement, "a check id, all, or an annotation key with a /", entry,
+                     nearest_check(entry));
+}
+
+static unsigned read_entries(const struct statement *statement, const char *text, entry_fn *read)
+{
+    struct strings entries = text_split(statement->arena, text, ",");
+    for (unsigned i = 0; i < entries.count; i++)
+        read(statement, entries.items[i]);
+    return entries.count;
+}
+
+/* Returns the entries. `*scope` is NULL for a flag that holds everywhere. */
+static const char *split_scope(struct arena *arena, const char *value, const char **scope)
+{
+    const char *colon = strchr(value, ':');
+    *scope = colon ? text_trim(arena, arena_strndup(arena, value, (size_t)(colon - value))) : NULL;
+    return colon ? colon + 1 : value;
+}
+
+static bool check_flag(struct arena *arena, const char *flag, const char *value, entry_fn *read,
+                       struct error *err)
+{
+    struct policy policy = {0};
+    struct statement statement = {arena, &policy, NULL, flag};
+    const char *scope;
+    const char *entries = split_scope(arena, value, &scope);
+
+    if (scope && !strpbrk(scope, "/*"))
+        return error_set(err, ERROR_INVALID,
+                         "%s: the scope %s matches nothing; write NAMESPACE/NAME, such as shop/*",
+                         flag, text_quote(arena, scope));
+    if (read_entries(&statement, entries, read) == 0)
+        return error_set(err, ERROR_INVALID, "%s: %s has no entry", flag, text_quote(arena, value));
+    if (policy.mistakes.count)
+        return error_set(err, ERROR_INVALID, "%s: expected %s, got %s", flag,
+                         policy.mistakes.items[0].expected, policy.mistakes.items[0].actual);
+    return true;
+}
+
+bool policy_check_flags(const struct policy_flags *flags, struct error *err)
+{
+    struct arena *arena = arena_new();
+    bool ok = true;
+    for (unsigned i = 0; ok && i < flags->expect.count; i++)
+        ok = check_flag(arena, "--expect", flags->expect.items[i], read_expectation, err);
+    for (unsigned i = 0; ok && i < flags->ignore.count; i++)
+        ok = check_flag(arena, "--ignore", flags->ignore.items[i], read_ignore, err);
+    arena_free(arena);
+    return ok;
+}
+
+static void read_flags(struct arena *arena, struct policy *policy, const struct service *service,
+                       const char *flag, struct strings values, entry_fn *read)
+{
+    if (values.count == 0)
+        return;
+    const char *subject =
+        arena_printf(arena, "%s/%s", service->namespace ? service->namespace : "", service->name);
+    for (unsigned i = 0; i < values.count; i++) {
+        const char *scope;
+        const char *entries = split_scope(arena, values.items[i], &scope);
+        if (scope && fnmatch(scope, subject, 0) != 0)
+            continue;
+        const char *source =
+            arena_printf(arena, "%s %s", flag, text_shell_word(arena, values.items[i]));
+        read_entries(&(struct statement){arena, policy, NULL, source}, entries, read);
+    }
+}
+
+static const char *nearest_key(const char *key)
+{
+    const char *name = strchr(key, '/') + 1;
+    if (text_distance(name, "expect", SUGGESTION_EDITS) <= SUGGESTION_EDITS)
+        return EXPECT_KEY;
+    return text_distance(name, "ignore", SUGGESTION_EDITS) <= SUGGESTION_EDITS ? IGNORE_KEY : NULL;
+}
+
+/* `namespace` is NULL for the Service's own. */
+static void read_annotations(struct arena *arena, struct policy *policy, struct pairs annotations,
+                             const char *namespace)
+{
+    for (unsigned i = 0; i < annotations.count; i++) {
+        struct pair annotation = annotations.items[i];
+        if (!policy_owns_key(annotation.key))
+            continue;
+        struct statement statement = {arena, policy, arena_strdup(arena, annotation.key)};
+        statement.source = namespace ? arena_printf(arena, "annotation %s on Namespace %s",
+                                                    annotation.key, namespace)
+                                     : arena_printf(arena, "annotation %s", annotation.key);
+        if (text_is(annotation.key, EXPECT_KEY))
+            read_entries(&statement, annotation.value, read_expectation);
+        else if (text_is(annotation.key, IGNORE_KEY))
+            read_entries(&statement, annotation.value, read_ignore);
+        else
+            note_mistake(&statement, "the key " EXPECT_KEY " or " IGNORE_KEY, annotation.key,
+                         nearest_key(annotation.key));
+    }
+}
+
+static void drop_ignored_mistakes(struct policy *policy)
+{
+    unsigned kept = 0;
+    for (unsigned i = 0; i < policy->mistakes.count; i++) {
+        struct policy_mistake mistake = policy->mistakes.items[i];
+        if (!mistake.key || !policy_ignores_key(policy, mistake.key))
+            policy->mistakes.items[kept++] = mistake;
+    }
+    policy->mistakes.count = kept;
+}
+
+struct policy policy_resolve(struct arena *arena, const struct policy_flags *flags,
+                             struct pairs namespace_annotations, const struct service *service)
+{
+    struct policy policy = {0};
+    if (flags) {
+        read_flags(arena, &policy, service, "--expect", flags->expect, read_expectation);
+        read_flags(arena, &policy, service, "--ignore", flags->ignore, read_ignore);
+    }
+    read_annotations(arena, &policy, namespace_annotations, service->namespace);
+    read_annotations(arena, &policy, service->annotations, NULL);
+    drop_ignored_mistakes(&policy);
+    return policy;
+}
+
+bool policy_ignores_key(const struct policy *policy, const char *key)
+{
+    for (unsigned i = 0; i < policy->ignored_keys.count; i++)
+        if (fnmatch(policy->ignored_keys.items[i], key, 0) == 0)
+            return true;
+    return false;
+}
+
+bool policy_owns_key(const char *key)
+{
+    return text_starts_nocase(key, "lbdrift/") || text_starts_nocase(key, "lbdrift.io/");
+}

@@ -1,0 +1,49 @@
+/* The command line. */
+#ifndef LBDRIFT_OPTIONS_OPTIONS_H
+#define LBDRIFT_OPTIONS_OPTIONS_H
+
+#include "lbdrift/cloud.h"
+#include "lbdrift/log.h"
+#include "model/policy.h"
+
+enum command { COMMAND_RUN, COMMAND_CHECK, COMMAND_EXPLAIN, COMMAND_LINT };
+
+enum exit_code { EXIT_CLEAN = 0, EXIT_FINDINGS = 1, EXIT_TROUBLE = 2 };
+
+/* Checked, and with the command's defaults filled in. Absent text is NULL. */
+struct options {
+    enum command command;
+    const char *name; /* the one Service of `check` or `explain` */
+    const char *namespace;
+    bool all_namespaces; /* -A, or `run` without -n */
+    const struct selector *selector;
+    bool json;
+    struct strings files; /* lint -f */
+
+    const char *kubeconfig, *context;
+    const struct provider *provider; /* --cloud */
+    struct cloud_hints hints;        /* its flags, file and cluster name */
+    double grace, interval, details_interval, cloud_qps;
+
+    struct policy_flags policy;
+    struct strings manifests;
+    unsigned intent_sources;
+
+    const char *listen;
+    bool leader_elect;
+    const char *leader_elect_namespace;
+
+    enum log_style log_style;
+    enum log_level log_level;
+};
+
+enum options_outcome {
+    OPTIONS_READY,
+    OPTIONS_ANSWERED, /* help or the version has been printed */
+    OPTIONS_WRONG,    /* `err` has one line that names the flag */
+};
+
+enum options_outcome options_parse(struct arena *arena, int count, char **words,
+                                   struct options *options, struct error *err);
+
+#endif

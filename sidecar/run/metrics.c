@@ -1,0 +1,313 @@
+#include "run/metrics.h"
+
+#include <dirent.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "lbdrift/clock.h"
+#include "lbdrift/file.h"
+#include "lbdrift/memory.h"
+
+enum { LONGEST_LABEL = 512, MOST_LABELS = 5 };
+
+struct family;
+
+struct samples {
+    struct buffer *out;
+    struct arena *arena;
+    const struct metrics_source *source;
+    const struct family *family;
+    bool has_heading;
+};
+
+enum audience { EVERY_REPLICA, THE_LEADER, THE_PATROL };
+
+struct family {
+    const char *name, *type;
+    enum audience audience;
+    void (*emit)(struct samples *);
+    const char *help;
+    const char *labels[MOST_LABELS];
+};
+
+/* Declares `subject`, and walks those that count. */
+#define EACH_SUBJECT(subject, samples)                                                             \
+    for (size_t cursor = 0, more = 1; more; more = 0)                                              \
+        for (const struct subject *subject = NULL; ((subject) = next_subject((samples), &cursor));)
+
+static const struct subject *next_subject(const struct samples *samples, size_t *cursor)
+{
+    const struct subject *subject = NULL;
+    do
+        subject = map_next(&samples->source->monitor->subjects, cursor);
+    while (subject && !subject->counts);
+    return subject;
+}
+
+static void add_label_value(struct samples *samples, const char *value)
+{
+    const char *at = value ? value : "";
+    for (const char *probe = at; *probe; probe++) {
+        if (*probe < ' ' || *probe > '~' || probe - at == LONGEST_LABEL) {
+            at = text_printable(samples->arena, value, LONGEST_LABEL);
+            break;
+        }
+    }
+    while (*at) {
+        size_t plain = strcspn(at, "\\\"");
+        buffer_append(samples->out, at, plain);
+        at += plain;
+        if (*at)
+            buffer_append(samples->out, (char[]){'\\', *at++}, 2);
+    }
+}
+
+/* `values` has one entry for each of the family's labels. */
+static void sample(struct samples *samples, double number, const char *const *values)
+{
+    const struct family *family = samples->family;
+    if (!samples->has_heading)
+        buffer_printf(samples->out, "# HELP %s %s\n# TYPE %s %s\n", family->name, family->help,
+                      family->name, family->type);
+    samples->has_heading = true;
+    buffer_add(samples->out, family->name);
+    for (size_t i = 0; values && i < MOST_LABELS && family->labels[i]; i++) {
+        buffer_printf(samples->out, "%s%s=\"", i ? "\"," : "{", family->labels[i]);
+        add_label_value(samples, values[i]);
+    }
+    buffer_printf(samples->out, "%s %.15g\n", values ? "\"}" : "", number);
+}
+
+#define LABELS(...) ((const char *const[MOST_LABELS]){__VA_ARGS__})
+
+static void emit_findings(struct samples *samples)
+{
+    EACH_SUBJECT (subject, samples) {
+        for (unsigned i = 0; i < subject->alerts.count; i++) {
+            const struct alert *alert = &subject->alerts.items[i];
+            if (alert->confirmed)
+                sample(samples, 1,
+                       LABELS(subject->service->namespace, subject->service->name,
+                              check_id(alert->check), severity_name(alert->severity)));
+        }
+    }
+}
+
+static void emit_services(struct samples *samples)
+{
+    unsigned counts[STATES] = {0};
+    bool blind = monitor_is_blind(samples->source->monitor);
+    EACH_SUBJECT (subject, samples)
+        counts[subject_state(subject, blind)]++;
+    for (enum state state = STATE_IN_SYNC; state < STATES; state++)
+        sample(samples, counts[state], LABELS(state_name(state)));
+}
+
+static void emit_load_balancers(struct samples *samples)
+{
+    EACH_SUBJECT (subject, samples)
+        if (subject->has_load_balancer)
+            sample(samples, 1,
+                   LABELS(subject->service->namespace, subject->service->name, subject->type,
+                          exposure_name(subject->exposure), subject->controller));
+}
+
+static void emit_became_public(struct samples *samples)
+{
+    EACH_SUBJECT (subject, samples)
+        if (subject->became_public_at > 0)
+            sample(samples, floor(subject->became_public_at),
+                   LABELS(subject->service->namespace, subject->service->name));
+}
+
+static void emit_orphan_count(struct samples *samples)
+{
+    const struct orphanage *orphanage = &samples->source->monitor->orphanage;
+    unsigned count = 0;
+    for (unsigned i = 0; i < orphanage->known.count; i++)
+        count += orphanage->known.items[i].confirmed;
+    if (orphanage->judged)
+        sample(samples, count, NULL);
+}
+
+static void emit_orphans(struct samples *samples)
+{
+    const struct orphanage *orphanage = &samples->source->monitor->orphanage;
+    struct map seen = {0}; /* a classic and a network load balancer can share all three labels */
+    for (unsigned i = 0; orphanage->judged && i < orphanage->known.count; i++) {
+        const struct orphan *orphan = &orphanage->known.items[i].orphan;
+        const char *namespace = orphan->namespace ? orphan->namespace : "";
+        const char *service = orphan->service ? orphan->service : "";
+        char *key = arena_printf(samples->arena, "%s/%s/%s", namespace, service, orphan->name);
+        if (!orphanage->known.items[i].confirmed || map_get(&seen, key))
+            continue;
+        map_put(&seen, key, key);
+        sample(samples, 1, LABELS(namespace, service, orphan->name));
+    }
+    map_free(&seen);
+}
+
+static void emit_last_sweep(struct samples *samples)
+{
+    const struct monitor *monitor = samples->source->monitor;
+    sample(samples, monitor ? monitor->stock_succeeded_at : 0, NULL);
+}
+
+static void emit_sweep_duration(struct samples *samples)
+{
+    if (samples->source->monitor->stock_succeeded_at > 0)
+        sample(samples, round(samples->source->monitor->stock_took * 1e3) / 1e3, NULL);
+}
+
+static void emit_oldest_details(struct samples *samples)
+{
+    double oldest = clock_wall();
+    EACH_SUBJECT (subject, samples)
+        oldest = fmin(oldest, subject->details_read_at);
+    sample(samples, oldest, NULL);
+}
+
+static void emit_denials_of(struct samples *samples, const struct call_stats *call_stats)
+{
+    /* A call that is no longer made, say as its Service has gone, is no longer denied. */
+    double memory = fmax(3 * samples->source->runtime->options->details_interval, 3600);
+    for (size_t i = 0; i < call_stats->count; i++)
+        if (call_stats->rows[i].denied_at > 0 &&
+            clock_wall() - call_stats->rows[i].denied_at < memory)
+            sample(samples, 1, LABELS(call_stats->rows[i].operation));
+}
+
+static void emit_denials(struct samples *samples)
+{
+    emit_denials_of(samples, &samples->source->runtime->cloud_calls);
+    emit_denials_of(samples, &samples->source->runtime->kube_calls);
+}
+
+static void emit_cloud_requests(struct samples *samples)
+{
+    static const char *const results[HTTP_RESULTS] = {"ok", "not_found", "throttled", "denied",
+                                                      "failed"};
+    const struct call_stats *call_stats = &samples->source->runtime->cloud_calls;
+    for (size_t i = 0; i < call_stats->count; i++)
+        for (enum http_result result = HTTP_OK; result < HTTP_RESULTS; result++)
+            sample(samples, (double)call_stats->rows[i].counts[result],
+                   LABELS(call_stats->rows[i].operation, results[result]));
+}
+
+static void emit_kubernetes_up(struct samples *samples)
+{
+    const struct monitor *monitor = samples->source->monitor;
+    bool is_up = monitor && monitor->has_listed && !monitor->cluster_trouble.standing &&
+                 !service_store_events_fail(monitor->engine->service_store);
+    sample(samples, is_up, NULL);
+}
+
+static void emit_events_backlog(struct samples *samples)
+{
+    sample(samples, (double)event_writer_backlog(samples->source->monitor->voice.writer), NULL);
+}
+
+static void emit_build(struct samples *samples)
+{
+    sample(samples, 1, LABELS(LBDRIFT_VERSION));
+}
+
+static void emit_leader(struct samples *samples)
+{
+    sample(samples, samples->source->leading, NULL);
+}
+
+static void emit_start_time(struct samples *samples)
+{
+    sample(samples, floor(samples->source->started_at), NULL);
+}
+
+static void emit_cpu(struct samples *samples)
+{
+    struct rusage usage = {0};
+    if (getrusage(RUSAGE_SELF, &usage) == 0)
+        sample(samples,
+               (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+                   (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6,
+               NULL);
+}
+
+static void emit_resident_memory(struct samples *samples)
+{
+    struct error err;
+    const char *text = file_read(samples->arena, "/proc/self/statm", 4096, NULL, &err);
+    struct strings pages = text_split(samples->arena, text, " ");
+    long resident = 0;
+    if (pages.count > 1 && text_to_long(pages.items[1], &resident))
+        sample(samples, (double)resident * (double)sysconf(_SC_PAGESIZE), NULL);
+}
+
+static void emit_open_descriptors(struct samples *samples)
+{
+    DIR *folder = opendir("/proc/self/fd");
+    if (!folder)
+        return;
+    int count = -3; /* ".", ".." and the folder's own */
+    while (readdir(folder))
+        count++;
+    closedir(folder);
+    sample(samples, count, NULL);
+}
+
+/* clang-format off */
+static const struct family families[] = {
+    {"lbdrift_finding", "gauge", THE_PATROL, emit_findings,
+     "A confirmed finding, for as long as it lasts.", {"namespace", "service", "check", "severity"}},
+    {"lbdrift_services", "gauge", THE_PATROL, emit_services,
+     "Services that ask for a load balancer, by state.", {"state"}},
+    {"lbdrift_load_balancer_info", "gauge", THE_PATROL, emit_load_balancers,
+     "What the cloud has for a Service.", {"namespace", "service", "type", "exposure", "controller"}},
+    {"lbdrift_became_public_timestamp_seconds", "gauge", THE_PATROL, emit_became_public,
+     "When an internal load balancer was seen to have become public.", {"namespace", "service"}},
+    {"lbdrift_orphans", "gauge", THE_PATROL, emit_orphan_count,
+     "Cloud resources of this cluster that serve no Service."},
+    {"lbdrift_orphan_info", "gauge", THE_PATROL, emit_orphans,
+     "An orphan, and the Service that it was made for.", {"namespace", "service", "name"}},
+    {"lbdrift_last_sweep_success_timestamp_seconds", "gauge", THE_LEADER, emit_last_sweep,
+     "When the last complete inventory ended; 0 before the first."},
+    {"lbdrift_sweep_duration_seconds", "gauge", THE_PATROL, emit_sweep_duration,
+     "How long the last complete inventory took."},
+    {"lbdrift_oldest_details_timestamp_seconds", "gauge", THE_PATROL, emit_oldest_details,
+     "Since when some load balancer's details have not been read."},
+    {"lbdrift_denied", "gauge", THE_LEADER, emit_denials,
+     "A call that was refused for lack of a right.", {"operation"}},
+    {"lbdrift_cloud_requests_total", "counter", THE_LEADER, emit_cloud_requests,
+     "Calls to the cloud.", {"operation", "result"}},
+    {"lbdrift_kubernetes_up", "gauge", THE_LEADER, emit_kubernetes_up,
+     "Whether Services and their Events are being watched."},
+    {"lbdrift_events_backlog", "gauge", THE_PATROL, emit_events_backlog,
+     "Events that wait to be written."},
+    {"lbdrift_leader", "gauge", EVERY_REPLICA, emit_leader,
+     "Whether this replica does the work."},
+    {"lbdrift_build_info", "gauge", EVERY_REPLICA, emit_build,
+     "The version of lbdrift.", {"version"}},
+    {"process_cpu_seconds_total", "counter", EVERY_REPLICA, emit_cpu,
+     "User and system CPU time."},
+    {"process_resident_memory_bytes", "gauge", EVERY_REPLICA, emit_resident_memory,
+     "Resident memory."},
+    {"process_start_time_seconds", "gauge", EVERY_REPLICA, emit_start_time,
+     "When the process started."},
+    {"process_open_fds", "gauge", EVERY_REPLICA, emit_open_descriptors,
+     "Open file descriptors."},
+};
+/* clang-format on */
+
+void metrics_render(struct buffer *out, const struct metrics_source *source)
+{
+    enum audience reach = !source->leading  ? EVERY_REPLICA
+                          : source->monitor ? THE_PATROL
+                                            : THE_LEADER;
+    struct arena *arena = arena_new();
+    for (size_t i = 0; i < COUNT_OF(families); i++)
+        if (families[i].audience <= reach)
+            families[i].emit(&(struct samples){out, arena, source, &families[i]});
+    arena_free(arena);
+}
