@@ -2,8 +2,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "commands.h"
+#include "check/command.h"
 #include "lbdrift/memory.h"
+#include "lint/command.h"
+#include "run/command.h"
 
 static enum exit_code dispatch(const struct options *options)
 {

@@ -1,5 +1,5 @@
 /* `lbdrift lint`. Each problem starts a line as a compiler's would, for editors and CI. */
-#include "commands.h"
+#include "lint/command.h"
 
 #include "lint/lint.h"
 #include "report/json_writer.h"

@@ -1,9 +1,10 @@
 /* One pass. It has no memory, so it grants the grace by when each Service last changed. */
+#include "check/command.h"
+
 #include <math.h>
 
 #include "check/pass.h"
 #include "check/results.h"
-#include "commands.h"
 #include "lbdrift/clock.h"
 
 enum {

@@ -1,6 +1,7 @@
 /* The side-car. It shares a Pod with the controller, so no fault outside itself ends it: whatever
  * cannot be opened is tried again. */
-#include "commands.h"
+#include "run/command.h"
+
 #include "kube/lease.h"
 #include "lbdrift/clock.h"
 #include "net/server.h"
