@@ -87,7 +87,7 @@ static void open_cloud(struct engine *engine, struct error *err)
         .only_namespace = runtime_namespace(runtime),
         .default_namespace =
             options->namespace ? options->namespace : kube_namespace(runtime->kube),
-        .may_look_outside = options->command != COMMAND_RUN,
+        .may_list_other_namespaces = options->command != COMMAND_RUN,
         .keep_arrived = options->command == COMMAND_EXPLAIN,
     });
     engine->service_store = service_store_new(&(struct service_store_options){

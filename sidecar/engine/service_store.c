@@ -86,7 +86,7 @@ static void date_change(const struct service *before, struct service *after)
 
 static void store(struct service_store *service_store, struct service *service, bool in_scope)
 {
-    if (intent_is_bystander(service_store->options.intent, service))
+    if (intent_can_ignore(service_store->options.intent, service))
         service->annotations = service->labels = service->applied = (struct pairs){0};
     struct entry *entry = map_get(&service_store->entries, service->uid);
     if (!entry)

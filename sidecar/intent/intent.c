@@ -61,7 +61,7 @@ void intent_free(struct intent *intent)
     free(intent);
 }
 
-bool intent_is_bystander(const struct intent *intent, const struct service *service)
+bool intent_can_ignore(const struct intent *intent, const struct service *service)
 {
     const struct intent_options *options = &intent->options;
     return service && !service->owners.count && !(options->sources & INTENT_HELM) &&
@@ -70,8 +70,8 @@ bool intent_is_bystander(const struct intent *intent, const struct service *serv
 
 void intent_track(struct intent *intent, const struct service *before, const struct service *after)
 {
-    before = intent_is_bystander(intent, before) ? NULL : before;
-    after = intent_is_bystander(intent, after) ? NULL : after;
+    before = intent_can_ignore(intent, before) ? NULL : before;
+    after = intent_can_ignore(intent, after) ? NULL : after;
     if (!before && !after)
         return;
     struct arena *scratch = arena_new();

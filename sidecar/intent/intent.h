@@ -21,10 +21,10 @@ struct intent_options {
     unsigned sources;                  /* a set of intent_source */
     const struct manifests *manifests; /* or NULL */
     const struct policy_flags *policy;
-    const char *only_namespace;    /* the only one whose Services are seen, or NULL */
-    const char *default_namespace; /* for a manifest that names none */
-    bool may_look_outside;         /* at other namespaces, once: for a process that soon ends */
-    bool keep_arrived;             /* fill in `arrived` and `unclear` */
+    const char *only_namespace;     /* the only one whose Services are seen, or NULL */
+    const char *default_namespace;  /* for a manifest that names none */
+    bool may_list_other_namespaces; /* at other namespaces, once: for a process that soon ends */
+    bool keep_arrived;              /* fill in `arrived` and `unclear` */
 };
 
 struct intent;
@@ -34,7 +34,7 @@ void intent_free(struct intent *intent);
 
 /* True of most Services: it has no load balancer, and is in no family that is read. Its annotations
  * and labels are then of no use. */
-bool intent_is_bystander(const struct intent *intent, const struct service *service);
+bool intent_can_ignore(const struct intent *intent, const struct service *service);
 
 /* Every Service of any type passes through here. `before` is NULL for a new one, and `after` for a
  * deleted one. `after` stays valid until it comes back as `before`. */

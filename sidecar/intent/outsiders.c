@@ -48,7 +48,7 @@ static bool any_needs_outsiders(struct intent *intent, struct services services)
 bool outsiders_refresh(struct calls *calls, struct services services)
 {
     struct intent *intent = calls->intent;
-    if (!intent->options.may_look_outside || !outsiders_horizon(intent) ||
+    if (!intent->options.may_list_other_namespaces || !outsiders_horizon(intent) ||
         !any_needs_outsiders(intent, services))
         return false;
     if (!intent->outsiders.arena)
