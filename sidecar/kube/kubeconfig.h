@@ -1,9 +1,41 @@
-/* Kubeconfigs, merged as kubectl merges them: the first file to set something wins. */
+/* Finds the API server's address and the way to log in to it, in kubeconfigs or from inside a Pod.
+ * Kubeconfigs are merged as kubectl merges them: the first file to set something wins. */
 #ifndef LBDRIFT_KUBE_KUBECONFIG_H
 #define LBDRIFT_KUBE_KUBECONFIG_H
 
-#include "kube/access.h"
+#include "kube/pem.h"
 #include "lbdrift/json.h"
+#include "lbdrift/text.h"
+
+struct exec_plugin {
+    struct strings words;     /* the command and its arguments; none if there is no plugin */
+    struct pairs environment; /* the kubeconfig's */
+    const char *request;      /* the value of KUBERNETES_EXEC_INFO */
+    const char *install_hint;
+};
+
+/* Absent text is NULL. */
+struct access {
+    const char *cluster_origin; /* for messages: `kubeconfig PATH: cluster "prod"` */
+    const char *server;         /* with no slash at the end */
+    const char *tls_server_name, *proxy_url;
+    struct pem_source authority;
+    bool insecure;
+
+    const char *user_origin;
+    const char *token, *token_file;
+    struct pem_source certificate, key;
+    struct exec_plugin plugin;
+
+    const char *namespace;
+};
+
+/* As kubectl, then in-cluster.  `kubeconfig` and `context` may be NULL. */
+struct access *access_find(struct arena *arena, const char *kubeconfig, const char *context,
+                           struct error *err);
+
+/* The rest are the steps of access_find() that open no file. The fuzz target calls them directly.
+ */
 
 struct kubeconfig {
     const char *path;

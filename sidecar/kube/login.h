@@ -2,7 +2,7 @@
 #ifndef LBDRIFT_KUBE_LOGIN_H
 #define LBDRIFT_KUBE_LOGIN_H
 
-#include "kube/access.h"
+#include "kube/kubeconfig.h"
 #include "lbdrift/identity.h"
 
 /* Reads the files that `access` names. With none of them, and no token, the credential is empty. */

@@ -2,8 +2,8 @@
 #ifndef LBDRIFT_KUBE_TRANSPORT_H
 #define LBDRIFT_KUBE_TRANSPORT_H
 
-#include "kube/access.h"
 #include "kube/client.h"
+#include "kube/kubeconfig.h"
 
 const struct access *kube_access(const struct kube *kube);
 

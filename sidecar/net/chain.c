@@ -1,4 +1,4 @@
-#include "chain.h"
+#include "net/chain.h"
 
 void chain_init(struct chain *link)
 {

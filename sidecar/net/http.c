@@ -1,18 +1,216 @@
-/* The driver: which request starts when, and what follows each attempt. */
+/* The HTTP driver. It decides when each queued request starts, and whether a failed attempt is
+ * retried. transfer.c carries out the attempts. */
+#include "lbdrift/http.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "group.h"
-#include "identity_use.h"
 #include "lbdrift/clock.h"
 #include "lbdrift/log.h"
 #include "lbdrift/memory.h"
-#include "outage.h"
-#include "quota.h"
-#include "request.h"
-#include "tally.h"
-#include "transfer.h"
+#include "net/chain.h"
+#include "net/identity_use.h"
+#include "net/outage.h"
+#include "net/quota.h"
+#include "net/transfer.h"
+
+/* --- Request groups --- */
+
+/* A request or a deferred call in a group. Removing `link` from its list takes it out of the group.
+ */
+struct group_member {
+    struct chain link;
+    void (*cancel)(struct group_member *member);
+};
+
+struct http_group {
+    struct loop *loop;
+    enum http_priority priority;
+    struct chain members;
+};
+
+struct deferred {
+    struct group_member member;
+    struct timer *timer;
+    loop_fn *call;
+    void *user;
+};
+
+struct http_group *http_group_new(struct loop *loop, enum http_priority priority)
+{
+    struct http_group *group = memory_alloc(sizeof *group);
+    *group = (struct http_group){.loop = loop, .priority = priority};
+    chain_init(&group->members);
+    return group;
+}
+
+void http_group_cancel(struct http_group *group)
+{
+    for (struct chain *link; group && (link = chain_take(&group->members));) {
+        struct group_member *member = CHAIN_ITEM(link, struct group_member, link);
+        member->cancel(member);
+    }
+}
+
+void http_group_free(struct http_group *group)
+{
+    http_group_cancel(group);
+    free(group);
+}
+
+static void group_join(struct http_group *group, struct group_member *member,
+                       void (*cancel)(struct group_member *member))
+{
+    member->cancel = cancel;
+    chain_init(&member->link);
+    chain_append(&group->members, &member->link);
+}
+
+static void free_deferred(struct group_member *member)
+{
+    struct deferred *deferred = CHAIN_ITEM(member, struct deferred, member);
+    chain_leave(&member->link);
+    timer_free(deferred->timer);
+    free(deferred);
+}
+
+static void run_deferred(void *user)
+{
+    struct deferred *deferred = user;
+    chain_leave(&deferred->member.link);
+    deferred->call(deferred->user);
+    free_deferred(&deferred->member);
+}
+
+void http_group_defer(struct http_group *group, loop_fn *call, void *user)
+{
+    struct deferred *deferred = memory_alloc(sizeof *deferred);
+    *deferred = (struct deferred){
+        .timer = timer_new(group->loop, run_deferred, deferred), .call = call, .user = user};
+    group_join(group, &deferred->member, free_deferred);
+    timer_start(deferred->timer, 0);
+}
+
+/* --- Copies of requests --- */
+
+static size_t room_for(const char *text)
+{
+    return text ? strlen(text) + 1 : 0;
+}
+
+static const char *place(char **room, const char *text)
+{
+    if (!text)
+        return NULL;
+    char *copy = *room;
+    *room = stpcpy(copy, text) + 1;
+    return copy;
+}
+
+static void fill_defaults(struct http_request *request)
+{
+    if (!request->operation)
+        request->operation = "request";
+    if (request->timeout <= 0)
+        request->timeout = HTTP_DEFAULT_TIMEOUT;
+    if (request->most_bytes == 0)
+        request->most_bytes = HTTP_DEFAULT_MOST_BYTES;
+    if (request->attempts == 0)
+        request->attempts = HTTP_DEFAULT_ATTEMPTS;
+}
+
+/* Copies the request and fills in its defaults. The copy is a single block, released with free(),
+ * because thousands of requests may be queued. */
+static struct http_request *request_copy(const struct http_request *request)
+{
+    struct http_request draft = *request;
+    const char **texts[] = {&draft.method, &draft.url,          &draft.operation, &draft.scope,
+                            &draft.body,   &draft.content_type, &draft.sigv4};
+    unsigned count = request->headers.count;
+    size_t size = sizeof draft + count * sizeof(const char *);
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        size += room_for(*texts[i]);
+    for (unsigned i = 0; i < count; i++)
+        size += room_for(request->headers.items[i]);
+
+    struct http_request *copy = memory_alloc(size);
+    draft.headers = (struct strings){.items = (void *)(copy + 1), .count = count};
+    char *room = (char *)(draft.headers.items + count);
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        *texts[i] = place(&room, *texts[i]);
+    for (unsigned i = 0; i < count; i++)
+        draft.headers.items[i] = place(&room, request->headers.items[i]);
+    fill_defaults(&draft);
+    *copy = draft;
+    return copy;
+}
+
+bool http_fits_header(const char *text)
+{
+    for (; text && *text; text++)
+        if ((unsigned char)*text < ' ' || *text == '\x7f')
+            return false;
+    return true;
+}
+
+/* --- Call statistics --- */
+
+static struct call_stats_row *row_of(struct call_stats *call_stats, const char *operation)
+{
+    for (size_t i = 0; i < call_stats->count; i++)
+        if (text_is(call_stats->rows[i].operation, operation))
+            return &call_stats->rows[i];
+    call_stats->rows =
+        memory_resize(call_stats->rows, (call_stats->count + 1) * sizeof *call_stats->rows);
+    call_stats->rows[call_stats->count] =
+        (struct call_stats_row){.operation = memory_strdup(operation)};
+    return &call_stats->rows[call_stats->count++];
+}
+
+static enum http_result result_of(enum error_kind outcome)
+{
+    switch (outcome) {
+    case ERROR_NONE:
+        return HTTP_OK;
+    case ERROR_NOT_FOUND:
+        return HTTP_NOT_FOUND;
+    case ERROR_THROTTLED:
+        return HTTP_THROTTLED;
+    case ERROR_DENIED:
+        return HTTP_DENIED;
+    default:
+        return HTTP_FAILED;
+    }
+}
+
+static void call_stats_count(struct call_stats *call_stats, const struct http_request *request,
+                             enum error_kind outcome)
+{
+    struct call_stats_row *row = row_of(call_stats, request->operation);
+    enum http_result result = result_of(outcome);
+    row->counts[result]++;
+    if (result == HTTP_DENIED) {
+        row->denied_at = clock_wall();
+        free(row->denied_scope);
+        row->denied_scope = memory_strdup(request->scope);
+    } else if ((result == HTTP_OK || result == HTTP_NOT_FOUND) &&
+               text_is_nocase(request->scope, row->denied_scope)) {
+        row->denied_at = 0;
+    }
+}
+
+void call_stats_free(struct call_stats *call_stats)
+{
+    for (size_t i = 0; i < call_stats->count; i++) {
+        free(call_stats->rows[i].operation);
+        free(call_stats->rows[i].denied_scope);
+    }
+    free(call_stats->rows);
+    *call_stats = (struct call_stats){0};
+}
+
+/* --- Clients: queues, retries and dispatch --- */
 
 enum {
     LONGEST_BACKOFF_SECONDS = 8,
@@ -295,7 +493,7 @@ void http_send(struct http_client *client, struct http_group *group,
     *call = (struct call){
         .client = client,
         .request = request_copy(request),
-        .priority = group_priority(group),
+        .priority = group->priority,
         .done = done,
         .user = user,
     };

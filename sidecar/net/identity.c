@@ -1,11 +1,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "identity_use.h"
 #include "lbdrift/clock.h"
 #include "lbdrift/http.h"
 #include "lbdrift/log.h"
 #include "lbdrift/memory.h"
+#include "net/identity_use.h"
 
 enum {
     RENEWAL_LEAD_SECONDS = 15 * 60,

@@ -2,8 +2,8 @@
 #ifndef LBDRIFT_NET_IDENTITY_USE_H
 #define LBDRIFT_NET_IDENTITY_USE_H
 
-#include "chain.h"
 #include "lbdrift/identity.h"
+#include "net/chain.h"
 
 struct identity_waiter {
     struct chain link;

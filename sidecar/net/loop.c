@@ -2,11 +2,11 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "events.h"
 #include "lbdrift/clock.h"
 #include "lbdrift/memory.h"
-#include "transfer.h"
-#include "trust.h"
+#include "net/events.h"
+#include "net/transfer.h"
+#include "net/trust.h"
 
 struct loop {
     struct ev_loop *events;

@@ -1,4 +1,4 @@
-#include "outage.h"
+#include "net/outage.h"
 
 #include <math.h>
 

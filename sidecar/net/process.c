@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "events.h"
+#include "net/events.h"
 
 enum { MOST_OUTPUT_BYTES = 1 << 20 };
 

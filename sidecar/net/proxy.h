@@ -1,7 +1,7 @@
 #ifndef LBDRIFT_NET_PROXY_H
 #define LBDRIFT_NET_PROXY_H
 
-#include "url.h"
+#include "net/url.h"
 
 /* Whether the environment's proxy is passed by, as kubectl decides it. libcurl would take it to
  * loopback, knows neither "*.suffix" nor "host:port", and sees a TLS server name as the host. */

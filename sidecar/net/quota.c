@@ -1,4 +1,4 @@
-#include "quota.h"
+#include "net/quota.h"
 
 #include <math.h>
 #include <stdlib.h>

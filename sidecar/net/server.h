@@ -24,4 +24,16 @@ int server_port(const struct server *server);
 /* Accepts NULL. */
 void server_close(struct server *server);
 
+enum { REQUEST_HEAD_MOST_BYTES = 8 << 10 };
+
+/* The parts of an incoming request that the server uses. */
+struct request_head {
+    bool wants_body;  /* GET, not HEAD */
+    const char *path; /* points into the bytes, with no query and no NUL */
+    size_t path_length;
+};
+
+/* 0 if more must come; 200 with `head` filled in; else the status to refuse it with. */
+int request_head_parse(const char *bytes, size_t length, struct request_head *head);
+
 #endif

@@ -1,4 +1,4 @@
-#include "trust.h"
+#include "net/trust.h"
 
 #include <curl/curl.h>
 #include <errno.h>

@@ -52,11 +52,6 @@ struct flags flags_all(struct arena *arena);
 /* Or NULL. */
 const char *flag_preset(const struct flag *flag, enum command command);
 
-flag_set_fn set_text, set_list, set_paths, set_switch, set_duration, set_rate, set_namespace,
-    set_selector, set_output, set_cloud, set_cloud_flag, set_intent, set_listen, set_log_format,
-    set_log_level, set_verbose;
-
-struct strings provider_ids(struct arena *arena);
 /* Whether this can name a Namespace or a Service, and so stand in a URL. */
 bool check_object_name(struct arena *arena, const char *name, struct error *err);
 /* "a, b or c", with "or" or "and" as `last`. */

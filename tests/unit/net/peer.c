@@ -1,5 +1,6 @@
 #include "peer.h"
 
+#include <netinet/in.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -7,7 +8,6 @@
 
 #include "lbdrift/clock.h"
 #include "net/events.h"
-#include "net/listen.h"
 
 struct loop *test_loop;
 static struct timer *tick;
@@ -108,11 +108,15 @@ static void on_connection(struct ev_loop *events, ev_io *watcher, int kinds)
 
 struct peer *peer_new(void)
 {
-    struct error err;
     struct peer *peer = ARENA_NEW(scratch, struct peer);
-    int listener = listen_on("127.0.0.1:0", &err);
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    socklen_t length = sizeof address;
+    int listener = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     assert_true(listener >= 0);
-    peer->url = arena_printf(scratch, "http://127.0.0.1:%d", listen_port(listener));
+    assert_int_equal(bind(listener, (struct sockaddr *)&address, length), 0);
+    assert_int_equal(listen(listener, SOMAXCONN), 0);
+    assert_int_equal(getsockname(listener, (struct sockaddr *)&address, &length), 0);
+    peer->url = arena_printf(scratch, "http://127.0.0.1:%d", ntohs(address.sin_port));
     watch(peer, listener, on_connection);
     return peer;
 }
