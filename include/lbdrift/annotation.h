@@ -1,15 +1,16 @@
-/* The controllers' annotations as tables, and what a Service's author asked for with them. */
+/* The catalogue of each controller's annotations, and a Service's annotations parsed against it. */
 #ifndef LBDRIFT_ANNOTATION_H
 #define LBDRIFT_ANNOTATION_H
 
 #include "lbdrift/finding.h"
 #include "lbdrift/service.h"
 
-/* "True" is meant as "true", and Azure's controller does not take it so. */
+/* What the author meant is kept apart from what the controller accepts. For example "True" is meant
+ * as "true", but Azure's controller does not read it that way. */
 struct parsed_value {
-    const char *meant; /* its plain sense, as the controller would accept it; NULL if it has none */
-    bool accepted;     /* the controller takes the text as it is meant */
-    const char *why;   /* optional, if not accepted: "reads it as internal" follows its name */
+    const char *meant; /* spelt as the controller would accept it; NULL if the meaning is unclear */
+    bool accepted;     /* the controller reads the text as it is meant */
+    const char *why;   /* optional: what the controller does instead, "reads it as internal" */
 };
 
 struct syntax {
@@ -19,7 +20,7 @@ struct syntax {
     long least, most;
 };
 
-/* Readers that the tables share. A plain sense ignores case, white space and quotation marks. */
+/* Parsers that all catalogues share. The meaning ignores case, white space and quotation marks. */
 extern const struct syntax syntax_text;    /* anything, as it is */
 extern const struct syntax syntax_go_bool; /* Go's ParseBool; meant is "true" or "false" */
 /* Exactly one of `choices`; a slight misspelling of just one means that one. */
@@ -33,11 +34,12 @@ const char *plain_text(struct arena *arena, const char *text);
 /* "true" for true, t, yes, y, on, enabled or 1; "false" for their opposites; else NULL. */
 const char *plain_bool(struct arena *arena, const char *text);
 
+/* One row of a controller's catalogue. */
 struct annotation_spec {
     const char *key; /* whole; one `*` stands for a part that varies, such as a port */
     const struct syntax *syntax;
     enum check check;         /* CHECK_NONE if it is not compared */
-    const char *absent;       /* for the reference page: what holds without it */
+    const char *absent;       /* for the reference page: the behaviour without it */
     const char *doc;          /* one sentence */
     const char *not_compared; /* with CHECK_NONE: why */
     unsigned traits;          /* the provider's own, such as the kinds that it applies to */
@@ -53,7 +55,7 @@ struct controller {
 /* All of one cloud's controllers. */
 struct catalogue {
     const struct controller *const *controllers; /* ending in NULL */
-    const char *const *prefixes; /* ending in NULL; an unknown key under one is a mistake */
+    const char *const *prefixes; /* ending in NULL; an unknown key with one is a mistake */
 };
 
 /* An annotation that was declared for a Service somewhere else, and is not on it. */
@@ -74,8 +76,9 @@ enum problem {
     PROBLEM_EXCUSED, /* explains a difference if there is one, and is no finding by itself */
 };
 
-/* One thing that the author asked for. A flaw is the cause of a difference in a field that points
- * here. Where there is none, PROBLEM_INVALID and PROBLEM_IGNORED are findings of their own. */
+/* One annotation that the author wrote. Its problem is the cause of a difference in any field that
+ * points to it. Where no field differs, PROBLEM_INVALID and PROBLEM_IGNORED are findings of their
+ * own. */
 struct annotation {
     const char *key;  /* spelt rightly, with `*` filled in; as written if it is unknown */
     const char *part; /* what `*` stands for, or NULL */
@@ -85,28 +88,28 @@ struct annotation {
     const struct controller *read_by;   /* whose row that is */
     const char *source;                 /* "annotation KEY", or where a lost one was declared */
     enum problem problem;
-    const char *cause, *fix; /* of the flaw; the fix is only the edit to make */
+    const char *cause, *fix; /* of the problem; the fix is only the edit to make */
 };
 
-/* A Service as its author meant it. */
+/* A Service's annotations, as their author meant them. */
 struct annotations {
     const struct service *service;
     const struct controller *controller;
-    struct annotation_list LIST_OF(struct annotation)
-        list;                           /* of this cloud; complete, so they never move */
-    struct annotation *foreign_private; /* or NULL */
+    struct annotation_list LIST_OF(struct annotation) list; /* this cloud's; items never move */
+    struct annotation *foreign_private;                     /* or NULL */
 };
 
 /* Reads annotations, labels, keys that `helm --set` split, and `lost`. A key that only another of
  * the cloud's controllers reads is PROBLEM_IGNORED; the provider may reword or excuse that. Where
- * several stand for one key, the best placed comes first: as it should be, misspelt, lost. */
+ * several stand for one key, the order is: written correctly, misspelt, lost. */
 struct annotations *annotations_parse(struct arena *arena, const struct catalogue *catalogue,
                                       const struct controller *controller,
                                       const struct service *service, struct lost_annotations lost);
 
-/* The first wish for this key, flawed or not, or NULL. Its `meant` may be NULL. */
+/* The first annotation for this key, with or without a problem, or NULL. Its `meant` may be NULL.
+ */
 struct annotation *annotations_find(const struct annotations *annotations, const char *key);
-/* The same, but NULL unless it has a plain sense. */
+/* The same, but NULL if its meaning is unclear. */
 struct annotation *annotations_meant(const struct annotations *annotations, const char *key);
 
 /* What the author asks for under one key. All zero is "nothing". */
@@ -117,8 +120,8 @@ struct requested {
 };
 struct requested annotations_requested(const struct annotations *annotations, const char *key);
 
-/* For rules that span several keys. It leaves a lost or already invalid wish as it is, and accepts
- * NULL. PROBLEM_NONE withdraws PROBLEM_IGNORED. */
+/* For rules that span several keys. It leaves a lost or already invalid annotation as it is, and
+ * accepts NULL. PROBLEM_NONE withdraws PROBLEM_IGNORED. */
 void annotation_set_problem(struct annotation *annotation, enum problem problem, const char *cause,
                             const char *fix);
 

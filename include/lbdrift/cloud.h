@@ -9,16 +9,17 @@ enum claim_kind {
     CLAIM_NONE,     /* it asks for no load balancer */
     CLAIM_FOREIGN,  /* its class is an unknown controller's */
     CLAIM_ASKED,    /* it asks for one */
-    CLAIM_LEFTOVER, /* it has annotations and no more: listed only if a load balancer exists */
+    CLAIM_LEFTOVER, /* only its annotations remain: listed if a load balancer still exists */
 };
 
-/* Who is to serve a Service, from the Service alone. The texts are static. */
+/* Which controller is responsible for a Service, judged from the Service alone. The texts are
+ * static. */
 struct claim {
     enum claim_kind kind;
     const struct controller *controller; /* for the last two kinds: whose table applies */
     /* Set if that controller shows no sign of having taken it: "no controller has claimed ...". */
     const char *unclaimed_cause, *unclaimed_fix;
-    const char *foreign_reason; /* for CLAIM_FOREIGN, if that is not for its class */
+    const char *foreign_reason; /* for CLAIM_FOREIGN, if the reason is not its class */
 };
 
 /* What the cluster and the command line say about the cloud. Any part may be empty. */
@@ -42,7 +43,7 @@ struct cloud_flag {
     bool (*check)(const char *value, struct error *err); /* optional */
 };
 
-/* One Service in a read. The caller sets `request`; the provider fills in the rest. */
+/* One Service in a read. The caller sets `annotations`; the provider fills in the rest. */
 struct comparison {
     struct annotations *annotations;
     struct lb want, have;
@@ -77,12 +78,12 @@ struct provider {
 
     /* Pure. */
     struct claim (*claim)(const struct service *service);
-    /* Fills in `want` as far as the request alone decides it, and marks flaws that span keys. */
+    /* Fills in `want` as far as the Service alone decides it, and sets problems that span keys. */
     void (*expect)(struct arena *arena, struct annotations *annotations, struct lb *want);
     /* 0 if nothing points to this cloud; the provider with the highest answer is taken. */
     unsigned (*recognise)(const struct cloud_hints *hints);
 
-    /* Reads files and the environment, and calls nobody. Copies what it needs of `hints`. An error
+    /* Reads files and the environment, and makes no call. Copies what it needs of `hints`. An error
      * names the flag to set. Every job ends before close(). */
     struct cloud *(*open)(struct loop *loop, const struct cloud_hints *hints,
                           struct rate_limiter *rate_limiter, struct call_stats *call_stats,
@@ -96,13 +97,14 @@ struct provider {
                            const struct cloud_job *job);
 
     /* These three need a complete inventory. Their results point into no memory but the arena's,
-     * the request's and static text, and `want` is filled in even when a read fails. */
+     * the annotations' and static text, and `want` is filled in even when a read fails. */
 
-    /* From the inventory alone, with no call. What that cannot settle stays unread or unknown. */
+    /* From the inventory alone, with no call. What the inventory cannot show stays unread or
+     * unknown. */
     void (*read_cached)(struct cloud *cloud, struct arena *arena, struct comparison *comparison);
-    /* Reads all that the expectations need, and no more. With `fresh`, nothing is taken from the
-     * inventory but where to look; without it, only an absence is confirmed. Several may run at
-     * once. `comparisons` lives in the job's arena. */
+    /* Reads all that the expectations need, and no more. With `live`, the inventory only says where
+     * to look. Without it the inventory is trusted, and only an absence is confirmed by a call.
+     * Several may run at once. `comparisons` lives in the job's arena. */
     void (*read)(struct cloud *cloud, struct comparison *comparisons, size_t count, bool live,
                  const struct cloud_job *job);
     /* `services` is every Service of the cluster, of any type. Returns false, with the reason in

@@ -2,6 +2,7 @@
 #ifndef LBDRIFT_FINDING_H
 #define LBDRIFT_FINDING_H
 
+#include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -39,7 +40,9 @@ enum check {
 #define EACH_CHECK(check) for (enum check check = CHECK_MISSING; (check) < CHECK_COUNT; (check)++)
 
 /* A set of checks. */
-typedef uint32_t check_set;
+typedef uint64_t check_set;
+_Static_assert(CHECK_COUNT < sizeof(check_set) * CHAR_BIT,
+               "check_set needs a bit for every check, and one to spare");
 #define CHECK_BIT(check) ((check_set)1 << (check))
 /* Those that compare fields of a load balancer: `duplicate` to `private-link`. */
 #define FIELD_CHECKS (CHECK_BIT(CHECK_PRIVATE_LINK + 1) - CHECK_BIT(CHECK_DUPLICATE))

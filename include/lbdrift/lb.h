@@ -4,18 +4,19 @@
  * - a field that only `have` lists was not asked for, and `explain` still shows it;
  * - an expected field whose scope `have` does not mention at all is left out, as it only follows
  *   from an absent listener or frontend, which a field of its own reports;
- * - any other expected field without a twin is absent if its check is COVERED, and else unknown. */
+ * - any other expected field without a counterpart is absent if its check is COVERED, and else
+ * unknown. */
 #ifndef LBDRIFT_LB_H
 #define LBDRIFT_LB_H
 
 #include "lbdrift/annotation.h"
 
-/* Zero proves nothing. */
+/* How much of what a check needs was read. Zero proves nothing. */
 enum coverage {
-    COVERAGE_UNREAD, /* nobody tried, as when only the inventory is at hand */
+    COVERAGE_UNREAD, /* no read was tried, as when only the inventory is used */
     COVERAGE_FAILED,
     COVERAGE_DENIED,
-    COVERAGE_UNCLEAR, /* all was read, and only a setting can tell what to compare with */
+    COVERAGE_UNCLEAR, /* all was read, but a setting is needed to know what to compare */
     COVERED,          /* all that the check needs was read, or it needs nothing */
 };
 
@@ -26,7 +27,7 @@ enum match {
     MATCH_ADDRESSES, /* CIDRs as sets of addresses; other values (prefix lists, tags) by name */
 };
 
-/* When a difference exposes or loses traffic. */
+/* When a difference is critical, because it exposes or loses traffic. */
 enum critical_if { CRITICAL_NEVER, CRITICAL_ALWAYS, CRITICAL_IF_LACKING, CRITICAL_IF_EXTRA };
 
 struct field {
@@ -47,10 +48,11 @@ struct field {
     struct strings tolerated;      /* observed values that are never extra */
     struct annotation *annotation; /* what asked for it, or else */
     const char *origin;            /* "spec.ports"; with neither, it is the controller's default */
-    /* Set both where another pass of the controller would not mend a difference. They follow the
-     * cause and fix of a flawed wish. The fix warns if it replaces an address or leaks anything. */
+    /* Set both where a reconcile would not remove a difference. They come after the cause and fix
+     * of the annotation's problem, if it has one. The fix warns if it replaces an address or leaks
+     * anything. */
     const char *cause, *fix;
-    const char *warning; /* where a pass does mend it, at a price: "this replaces the address" */
+    const char *warning; /* a side effect of the reconcile: "this replaces the address" */
 };
 /* Pointers, so that a field stays where it is. */
 struct fields LIST_OF(struct field *);
@@ -73,10 +75,10 @@ struct lb {
     /* Expected only. */
     struct rejections rejections;
     struct strings hints;    /* for `explain`; never findings */
-    const char *missing_fix; /* optional: how to get it back, if another pass would not do it */
+    const char *missing_fix; /* optional: how to get it back, if a reconcile would not do it */
 
     /* Observed only. */
-    enum existence existence; /* absent only on proof; a list that lacks it is none */
+    enum existence existence; /* absent only on proof, which a cached list is not */
     enum coverage coverage[CHECK_COUNT];
     /* A write is under way, as `failure` says: a difference in these checks proves nothing. */
     check_set unsettled;
@@ -84,7 +86,7 @@ struct lb {
     enum exposure exposure;   /* public if any part is */
     struct strings resources; /* ids in the cloud, the load balancer's first */
     const char *failure;      /* why existence or a check is unknown after a read */
-    struct strings denied;    /* the rights that COVERAGE_DENIED is for */
+    struct strings denied;    /* the permissions that were denied */
     const char *unclear;      /* static: the reason for COVERAGE_UNCLEAR, and the setting */
 };
 
@@ -96,7 +98,7 @@ struct field *lb_find(const struct lb *lb, enum check check, const char *scope, 
 void lb_add_hint(struct arena *arena, struct lb *want, const char *hint);
 void lb_add_rejection(struct arena *arena, struct lb *want, const char *path, const char *cause,
                       const char *fix);
-/* Sets the coverage of these checks. A failure or a denial is never overwritten by better news. */
+/* Sets the coverage of these checks. A failure or a denial is never overwritten by a success. */
 void lb_cover(struct lb *lb, check_set checks, enum coverage coverage);
 
 #endif

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "drift/declarations.h"
+#include "drift/annotation_checks.h"
 
 enum { RECENT_FAILURE = 20 * 60, HUNG_DELETION = 15 * 60 };
 
@@ -17,7 +17,7 @@ struct assessor {
     struct assessment result;
 };
 
-static void rule(struct assessor *assessor, check_set checks, enum verdict verdict)
+static void set_verdict(struct assessor *assessor, check_set checks, enum verdict verdict)
 {
     EACH_CHECK (check)
         if (checks & CHECK_BIT(check))
@@ -40,21 +40,21 @@ static void record(struct assessor *assessor, enum check check, struct outcome o
 }
 
 /* VERDICT_SAME if there is a load balancer to compare. */
-static enum verdict judge_existence(struct assessor *assessor)
+static enum verdict check_existence(struct assessor *assessor)
 {
     const struct lb *have = assessor->have;
-    bool publishes = assessor->service->type == SERVICE_LOAD_BALANCER;
+    bool has_status = assessor->service->type == SERVICE_LOAD_BALANCER;
     enum verdict existence = have->failure ? VERDICT_FAILED : VERDICT_UNREAD;
     if (have->existence != EXISTENCE_UNKNOWN)
         existence = have->existence == EXISTENCE_PRESENT ? VERDICT_SAME : VERDICT_DIFFERS;
 
-    if (publishes ? !assessor->service->addresses.count : existence == VERDICT_DIFFERS) {
+    if (has_status ? !assessor->service->addresses.count : existence == VERDICT_DIFFERS) {
         report(assessor, describe_not_provisioned(assessor->arena, assessor->evidence));
-        rule(assessor, CHECK_BIT(CHECK_MISSING), VERDICT_MOOT);
+        set_verdict(assessor, CHECK_BIT(CHECK_MISSING), VERDICT_MOOT);
         return VERDICT_DIFFERS;
     }
-    rule(assessor, CHECK_BIT(CHECK_NOT_PROVISIONED), publishes ? VERDICT_SAME : existence);
-    rule(assessor, CHECK_BIT(CHECK_MISSING), existence);
+    set_verdict(assessor, CHECK_BIT(CHECK_NOT_PROVISIONED), has_status ? VERDICT_SAME : existence);
+    set_verdict(assessor, CHECK_BIT(CHECK_MISSING), existence);
     if (existence == VERDICT_DIFFERS)
         report(assessor, describe_missing(assessor->arena, assessor->evidence));
     return existence;
@@ -71,21 +71,21 @@ static enum verdict verdict_by_coverage(enum coverage coverage)
 }
 
 /* Returns the differences that were reported. */
-static struct differences judge_fields(struct assessor *assessor)
+static struct differences check_fields(struct assessor *assessor)
 {
     struct arena *arena = assessor->arena;
     struct differences all =
         lb_compare(arena, &assessor->evidence->comparison->want, assessor->have);
     check_set open = FIELD_CHECKS, unsettled = assessor->have->unsettled;
-    enum verdict of_the_rest = VERDICT_FAILED;
+    enum verdict verdict_of_others = VERDICT_FAILED;
     for (unsigned i = 0; i < all.count; i++) {
         const struct field *want = all.items[i].want;
         if (want->decisive)
             open = IDENTITY_CHECKS;
         if (want->decisive && !(unsettled & CHECK_BIT(want->check)))
-            of_the_rest = VERDICT_MOOT;
+            verdict_of_others = VERDICT_MOOT;
     }
-    rule(assessor, FIELD_CHECKS, of_the_rest);
+    set_verdict(assessor, FIELD_CHECKS, verdict_of_others);
 
     struct differences reported = {0};
     EACH_CHECK (check) {
@@ -99,11 +99,12 @@ static struct differences judge_fields(struct assessor *assessor)
             *LIST_PUSH(arena, &reported) = all.items[i];
         }
         if (own.count && unsettled & CHECK_BIT(check))
-            rule(assessor, CHECK_BIT(check), VERDICT_FAILED);
+            set_verdict(assessor, CHECK_BIT(check), VERDICT_FAILED);
         else if (own.count)
             report(assessor, describe_differences(arena, assessor->evidence, own));
         else
-            rule(assessor, CHECK_BIT(check), verdict_by_coverage(assessor->have->coverage[check]));
+            set_verdict(assessor, CHECK_BIT(check),
+                        verdict_by_coverage(assessor->have->coverage[check]));
     }
     return reported;
 }
@@ -121,11 +122,11 @@ static bool has_rejected_value(const struct annotations *annotations)
 
 static bool failure_is_explained(const struct assessor *assessor)
 {
-    const check_set quoting =
+    const check_set checks_that_quote_it =
         FIELD_CHECKS | CHECK_BIT(CHECK_MISSING) | CHECK_BIT(CHECK_NOT_PROVISIONED);
     for (unsigned i = 0; i < assessor->result.findings.count; i++) {
         enum check check = assessor->result.findings.items[i].check;
-        if (quoting & CHECK_BIT(check) ||
+        if (checks_that_quote_it & CHECK_BIT(check) ||
             (check == CHECK_ANNOTATION_INVALID &&
              has_rejected_value(assessor->evidence->comparison->annotations)))
             return true;
@@ -148,7 +149,7 @@ static bool controller_is_stuck(const struct assessor *assessor)
            (evidence->grace <= 0 || failing_for > evidence->grace);
 }
 
-static struct outcome judge_controller(const struct assessor *assessor)
+static struct outcome check_controller(const struct assessor *assessor)
 {
     const struct controller_events *controller_events = assessor->evidence->controller_events;
     if (controller_events->denied || controller_events->unknown)
@@ -157,7 +158,7 @@ static struct outcome judge_controller(const struct assessor *assessor)
         return (struct outcome){VERDICT_SAME};
     if (failure_is_explained(assessor))
         return (struct outcome){VERDICT_MOOT};
-    /* What was not read might explain it. */
+    /* A check that was not read might explain the failure. */
     EACH_CHECK (check)
         if (FIELD_CHECKS & CHECK_BIT(check) && assessor->result.verdicts[check] <= VERDICT_FAILED)
             return (struct outcome){assessor->result.verdicts[check]};
@@ -165,23 +166,26 @@ static struct outcome judge_controller(const struct assessor *assessor)
                             describe_stuck_controller(assessor->arena, assessor->evidence)};
 }
 
-static void judge_all(struct assessor *assessor)
+static void check_all(struct assessor *assessor)
 {
     struct arena *arena = assessor->arena;
     const struct evidence *evidence = assessor->evidence;
     struct differences differences = {0};
-    enum verdict existence = judge_existence(assessor);
+    enum verdict existence = check_existence(assessor);
     if (existence == VERDICT_SAME)
-        differences = judge_fields(assessor);
+        differences = check_fields(assessor);
     else
-        rule(assessor, FIELD_CHECKS, existence == VERDICT_DIFFERS ? VERDICT_MOOT : existence);
+        set_verdict(assessor, FIELD_CHECKS,
+                    existence == VERDICT_DIFFERS ? VERDICT_MOOT : existence);
 
     for (enum check check = CHECK_ANNOTATION_INVALID; check <= CHECK_ANNOTATION_IGNORED; check++)
         record(assessor, check,
-               judge_flaws(arena, evidence, check, assessor->result.verdicts, differences));
-    record(assessor, CHECK_ANNOTATION_LOST, judge_lost(arena, evidence, existence, differences));
-    record(assessor, CHECK_POLICY, judge_policy(arena, evidence, existence));
-    record(assessor, CHECK_SYNC_FAILED, judge_controller(assessor));
+               check_annotation_problems(arena, evidence, check, assessor->result.verdicts,
+                                         differences));
+    record(assessor, CHECK_ANNOTATION_LOST,
+           check_lost_annotations(arena, evidence, existence, differences));
+    record(assessor, CHECK_POLICY, check_policy(arena, evidence, existence));
+    record(assessor, CHECK_SYNC_FAILED, check_controller(assessor));
 }
 
 static int worst_first(const void *left, const void *right)
@@ -202,10 +206,10 @@ static const char *why_unknown(const struct assessor *assessor)
                                                 : "its load balancer has not been read";
 }
 
-static void settle_state(struct assessor *assessor)
+static void set_state(struct assessor *assessor)
 {
     struct assessment *result = &assessor->result;
-    rule(assessor, assessor->evidence->declared->policy.ignored_checks, VERDICT_MOOT);
+    set_verdict(assessor, assessor->evidence->declared->policy.ignored_checks, VERDICT_MOOT);
     if (result->findings.count) {
         qsort(result->findings.items, result->findings.count, sizeof *result->findings.items,
               worst_first);
@@ -235,9 +239,10 @@ static void describe_load_balancer(struct assessor *assessor)
         strings_add(assessor->arena, &result->denied, "list events");
 }
 
-static struct assessment set_aside(struct assessor *assessor, enum state state, const char *reason)
+static struct assessment skip_all_checks(struct assessor *assessor, enum state state,
+                                         const char *reason)
 {
-    rule(assessor, ALL_CHECKS, VERDICT_MOOT);
+    set_verdict(assessor, ALL_CHECKS, VERDICT_MOOT);
     assessor->result.state = state;
     assessor->result.reason = reason;
     return assessor->result;
@@ -252,24 +257,31 @@ struct assessment assess(struct arena *arena, const struct evidence *evidence)
                                 &evidence->comparison->have,
                                 {.namespace = service->namespace, .name = service->name}};
     if (evidence->claim.foreign_reason)
-        return set_aside(&assessor, STATE_IGNORED, evidence->claim.foreign_reason);
+        return skip_all_checks(&assessor, STATE_IGNORED, evidence->claim.foreign_reason);
     if (evidence->claim.kind == CLAIM_FOREIGN)
-        return set_aside(&assessor, STATE_IGNORED,
-                         arena_printf(arena, "its class %s belongs to another controller",
-                                      text_quote(arena, service->load_balancer_class)));
+        return skip_all_checks(&assessor, STATE_IGNORED,
+                               arena_printf(arena, "its class %s belongs to another controller",
+                                            text_quote(arena, service->load_balancer_class)));
     describe_load_balancer(&assessor);
     if (evidence->declared->policy.ignore_all)
-        return set_aside(&assessor, STATE_IGNORED, "it has opted out");
+        return skip_all_checks(&assessor, STATE_IGNORED, "it has opted out");
 
     if (service->deleted_at > 0) {
-        set_aside(&assessor, STATE_PENDING, "it is being deleted");
+        skip_all_checks(&assessor, STATE_PENDING, "it is being deleted");
         if (evidence->now - service->deleted_at >= HUNG_DELETION)
             report(&assessor, describe_stuck_deletion(arena, evidence));
     } else if (evidence->declared->failure) {
-        rule(&assessor, ALL_CHECKS, VERDICT_FAILED);
+        set_verdict(&assessor, ALL_CHECKS, VERDICT_FAILED);
     } else {
-        judge_all(&assessor);
+        check_all(&assessor);
     }
-    settle_state(&assessor);
+    set_state(&assessor);
     return assessor.result;
+}
+
+const char *state_name(enum state state)
+{
+    static const char *const names[STATES] = {"in-sync", "drifted", "pending", "unknown",
+                                              "ignored"};
+    return names[state];
 }

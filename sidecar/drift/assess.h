@@ -5,13 +5,14 @@
 #include "lbdrift/cloud.h"
 #include "model/declared.h"
 
-/* What the controller's Events say of a Service; all zero is "nothing". */
+/* A summary of the controller's Events on a Service. All zero means that there are none. */
 struct controller_events {
     const char *failure_reason, *failure_message; /* the latest */
     double failing_since, failed_at, succeeded_at;
-    bool unknown, denied; /* Events could not be read: for now, or for lack of the right */
+    bool unknown, denied; /* Events could not be read: because a call failed, or was denied */
 };
 
+/* Everything that is known about one Service. */
 struct evidence {
     struct claim claim;
     const struct comparison *comparison;
@@ -21,10 +22,11 @@ struct evidence {
     double changed_at; /* when the Service was last known to change */
 };
 
+/* The result of one check. Zero proves nothing. */
 enum verdict {
-    VERDICT_UNREAD,  /* it takes a read that was not made */
-    VERDICT_FAILED,  /* it takes a read that failed */
-    VERDICT_SKIPPED, /* it takes a read that was denied, or a setting */
+    VERDICT_UNREAD,  /* it needs a read that was not made */
+    VERDICT_FAILED,  /* it needs a read that failed */
+    VERDICT_SKIPPED, /* it needs a read that was denied, or a setting */
     VERDICT_SAME,
     VERDICT_MOOT, /* it is ignored, or would only follow from another finding */
     VERDICT_DIFFERS,
@@ -44,7 +46,7 @@ struct row {
 };
 struct rows LIST_OF(struct row);
 
-/* All that there is to say of one Service. Absent text is NULL. */
+/* The result for one Service. Absent text is NULL. */
 struct assessment {
     const char *namespace, *name;
     enum state state;
@@ -53,17 +55,18 @@ struct assessment {
     enum exposure exposure;
     struct findings findings; /* at most one per check, the worst first */
     enum verdict verdicts[CHECK_COUNT];
-    struct strings denied; /* the rights that skipped checks need */
+    struct strings denied; /* the permissions that skipped checks need */
     const char *unclear;   /* static: any other reason for a skipped check */
     struct strings resources;
 };
 
-/* The state goes by this evidence alone: `pending` only for a Service that is being deleted. */
+/* The grace period is the caller's to apply, so the state is `pending` only for a Service that is
+ * being deleted. */
 struct assessment assess(struct arena *arena, const struct evidence *evidence);
 
-/* The findings that need no cloud, for `lint`: every flawed wish, and every obstacle as
- * `not-provisioned`. There is one for each, and its `source` is the key as written, or the
- * obstacle's path. `want` is from the provider's expect(). */
+/* The findings that need no cloud, for `lint`: every annotation with a problem, and every rejection
+ * as `not-provisioned`. There is one for each, and its `source` is the key as written, or the
+ * rejection's path. `want` is from the provider's expect(). */
 struct findings assess_offline(struct arena *arena, const struct annotations *annotations,
                                const struct lb *want);
 

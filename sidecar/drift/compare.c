@@ -71,16 +71,17 @@ struct differences lb_compare(struct arena *arena, const struct lb *want, const 
         const struct field *field = want->fields.items[i];
         if (have->coverage[field->check] == COVERAGE_UNREAD)
             continue;
-        const struct field *twin = lb_find(have, field->check, field->scope, field->name);
-        if (!twin && !is_provably_absent(field, have))
+        const struct field *counterpart = lb_find(have, field->check, field->scope, field->name);
+        if (!counterpart && !is_provably_absent(field, have))
             continue;
-        struct mismatch mismatch = match(arena, field, twin ? twin->values : (struct strings){0});
+        struct mismatch mismatch =
+            match(arena, field, counterpart ? counterpart->values : (struct strings){0});
         if (!mismatch.lacking && !mismatch.extra)
             continue;
         bool critical = field->critical_if == CRITICAL_ALWAYS ||
                         (field->critical_if == CRITICAL_IF_LACKING && mismatch.lacking) ||
                         (field->critical_if == CRITICAL_IF_EXTRA && mismatch.extra);
-        *LIST_PUSH(arena, &differences) = (struct difference){field, twin, critical};
+        *LIST_PUSH(arena, &differences) = (struct difference){field, counterpart, critical};
     }
     return differences;
 }

@@ -4,7 +4,7 @@
 
 #include "lbdrift/lb.h"
 
-/* What a load balancer is, as against how it is set up. */
+/* The checks about which load balancer this is, rather than how it is configured. */
 #define IDENTITY_CHECKS                                                                            \
     (CHECK_BIT(CHECK_DUPLICATE) | CHECK_BIT(CHECK_TYPE) | CHECK_BIT(CHECK_EXPOSURE))
 
@@ -15,7 +15,7 @@ struct difference {
 };
 struct differences LIST_OF(struct difference);
 
-/* Those of every check that somebody tried to read, in the order of `want`. */
+/* The differences in every check that the provider tried to read, in the order of `want`. */
 struct differences lb_compare(struct arena *arena, const struct lb *want, const struct lb *have);
 
 /* "port 443 probe path", or NULL for a check's only field. */

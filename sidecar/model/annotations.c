@@ -1,4 +1,5 @@
-/* Reads what a Service's author plainly asked for, and what keeps the controller from seeing it. */
+/* Parses a Service's annotations: what their author meant, and any problem that keeps the
+ * controller from reading them that way. */
 #include "model/annotations.h"
 
 #include "model/catalogue.h"
@@ -100,8 +101,8 @@ static const char *corrected(struct arena *arena, const struct annotation *annot
                         nearest ? arena_printf(arena, " (the nearest is \"%s\")", nearest) : "");
 }
 
-static void judge_value(struct arena *arena, struct annotation *annotation,
-                        struct parsed_value reading)
+static void report_bad_value(struct arena *arena, struct annotation *annotation,
+                             struct parsed_value reading)
 {
     const char *why = reading.why;
     if (!why)
@@ -113,8 +114,8 @@ static void judge_value(struct arena *arena, struct annotation *annotation,
                            arena_printf(arena, "write %s", corrected(arena, annotation)));
 }
 
-static void judge_place(const struct reader *reader, struct annotation *annotation,
-                        const struct entry *entry)
+static void report_misplaced(const struct reader *reader, struct annotation *annotation,
+                             const struct entry *entry)
 {
     struct arena *arena = reader->arena;
     const char *right = corrected(arena, annotation), *cause = NULL, *fix = NULL;
@@ -139,8 +140,8 @@ static void judge_place(const struct reader *reader, struct annotation *annotati
     annotation_set_problem(annotation, PROBLEM_INVALID, cause, fix);
 }
 
-static void judge_controller(struct arena *arena, struct annotation *annotation,
-                             const struct controller *own)
+static void report_other_controller(struct arena *arena, struct annotation *annotation,
+                                    const struct controller *own)
 {
     annotation_set_problem(annotation, PROBLEM_IGNORED,
                            arena_printf(arena, "%s is for %s, and this Service belongs to %s",
@@ -149,7 +150,8 @@ static void judge_controller(struct arena *arena, struct annotation *annotation,
                                         annotation->key, annotation->read_by->name));
 }
 
-static struct annotation new_wish(struct arena *arena, const struct entry *entry, const char *key)
+static struct annotation new_annotation(struct arena *arena, const struct entry *entry,
+                                        const char *key)
 {
     return (struct annotation){.key = key,
                                .written_key = entry->holder,
@@ -162,7 +164,7 @@ static void read_known(struct reader *reader, const struct entry *entry, const c
     struct arena *arena = reader->arena;
     const struct controller *own = reader->annotations->controller;
     struct annotation *annotation = LIST_PUSH(arena, &reader->annotations->list);
-    *annotation = new_wish(arena, entry, key);
+    *annotation = new_annotation(arena, entry, key);
     annotation->read_by = own;
     for (const struct controller *const *other = reader->catalogue->controllers;
          !(annotation->spec = controller_find(annotation->read_by, key)); other++)
@@ -175,11 +177,11 @@ static void read_known(struct reader *reader, const struct entry *entry, const c
     if (entry->lost)
         annotation_set_problem(annotation, PROBLEM_LOST, entry->lost->cause, entry->lost->fix);
     else if (entry->place != IN_ANNOTATIONS || !text_is(key, entry->written.key))
-        judge_place(reader, annotation, entry);
+        report_misplaced(reader, annotation, entry);
     else if (annotation->read_by != own)
-        judge_controller(arena, annotation, own);
+        report_other_controller(arena, annotation, own);
     else if (!reading.accepted)
-        judge_value(arena, annotation, reading);
+        report_bad_value(arena, annotation, reading);
 }
 
 static void read_unknown(struct reader *reader, const struct entry *entry)
@@ -191,7 +193,7 @@ static void read_unknown(struct reader *reader, const struct entry *entry)
     const char *nearest =
         controller_nearest_key(arena, reader->catalogue, reader->annotations->controller, key);
     struct annotation *annotation = LIST_PUSH(arena, &reader->annotations->list);
-    *annotation = new_wish(arena, entry, key);
+    *annotation = new_annotation(arena, entry, key);
     annotation_set_problem(annotation, PROBLEM_INVALID,
                            arena_printf(arena, "no controller knows the key %s", key),
                            arena_printf(arena, "remove %s%s%s", entry->holder,
@@ -200,7 +202,7 @@ static void read_unknown(struct reader *reader, const struct entry *entry)
 }
 
 /* How this controller is asked for a private address. */
-static const char *own_private_request(struct arena *arena, const struct controller *controller)
+static const char *own_internal_annotation(struct arena *arena, const struct controller *controller)
 {
     for (size_t i = 0; i < controller->spec_count; i++) {
         const char *key = controller->specs[i].key;
@@ -211,19 +213,19 @@ static const char *own_private_request(struct arena *arena, const struct control
     return "this cloud's annotation for an internal load balancer";
 }
 
-static void read_foreign_private(struct reader *reader, const struct entry *entry)
+static void read_other_clouds_internal(struct reader *reader, const struct entry *entry)
 {
     struct arena *arena = reader->arena;
     const struct controller *own = reader->annotations->controller;
     struct annotation *annotation = reader->annotations->foreign_private =
         ARENA_NEW(arena, struct annotation);
-    *annotation = new_wish(arena, entry, entry->written.key);
+    *annotation = new_annotation(arena, entry, entry->written.key);
     annotation->meant = "internal";
     annotation_set_problem(
         annotation, PROBLEM_FOREIGN,
         arena_printf(arena, "%s is another cloud's request, which %s does not read",
                      annotation->key, own->name),
-        arena_printf(arena, "add %s to the Service", own_private_request(arena, own)));
+        arena_printf(arena, "add %s to the Service", own_internal_annotation(arena, own)));
 }
 
 static void read_entry(struct reader *reader, const struct entry *entry)
@@ -239,7 +241,7 @@ static void read_entry(struct reader *reader, const struct entry *entry)
         read_unknown(reader, entry);
     else if (!reader->annotations->foreign_private &&
              asks_for_private_address(written, entry->written.value))
-        read_foreign_private(reader, entry);
+        read_other_clouds_internal(reader, entry);
 }
 
 static void read_misplaced(struct reader *reader, struct pair pair)

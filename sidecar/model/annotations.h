@@ -1,10 +1,10 @@
-/* What drift/ needs of wishes beyond the contract. */
+/* What drift/ needs of annotations beyond include/lbdrift/annotation.h. */
 #ifndef LBDRIFT_MODEL_ANNOTATIONS_H
 #define LBDRIFT_MODEL_ANNOTATIONS_H
 
 #include "lbdrift/annotation.h"
 
-/* Its plain sense if the controller would accept that, or else NULL. */
+/* The value that the author meant, if the controller would accept it; otherwise NULL. */
 const char *annotation_good_value(struct arena *arena, const struct annotation *annotation);
 
 #endif

@@ -62,7 +62,7 @@ struct search {
     const char *key;
     /* What `*` may stand for in it: its first number, and what follows its name's last dot. */
     char number[LONGEST_PART], suffix[LONGEST_PART];
-    unsigned distance; /* of the best so far; at first, the most that counts */
+    unsigned distance; /* of the best match so far; at first, the largest distance to accept */
     bool found, tied;
     char best[LONGEST_KEY];
 };
@@ -150,7 +150,7 @@ const char *catalogue_meant_key(struct arena *arena, const struct catalogue *cat
     return clear ? arena_strdup(arena, search.best) : NULL;
 }
 
-/* The words that tell a key from the others of its cloud. */
+/* The words that distinguish a key from the other keys of its cloud. */
 static struct strings own_words(struct arena *arena, const struct catalogue *catalogue,
                                 const char *key)
 {
@@ -165,7 +165,7 @@ static struct strings own_words(struct arena *arena, const struct catalogue *cat
     return own;
 }
 
-/* The shortest key that has the most of its words, and over half of them. */
+/* The shortest known key that shares the most words with `key`, and over half of them. */
 static const char *key_by_words(struct arena *arena, const struct catalogue *catalogue,
                                 const struct controller *controller, const char *key)
 {

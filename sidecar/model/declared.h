@@ -1,4 +1,5 @@
-/* What was declared for one Service outside of it; all zero is "nothing, and nothing unread". */
+/* What was declared for one Service outside of it. All zero means that nothing was declared, and
+ * that no source failed. */
 #ifndef LBDRIFT_MODEL_DECLARED_H
 #define LBDRIFT_MODEL_DECLARED_H
 
@@ -14,7 +15,7 @@ struct declared {
     double changed_at;               /* wall time of the last change to a source of `lost`, or 0 */
     bool needs_other_namespaces;     /* a key is lost unless it is meant for a Service there */
     /* Why a source could not be read for now, or NULL. Then nothing can be concluded. A source that
-     * lbdrift has no right to read is no failure: it is left out. */
+     * lbdrift has no permission to read is left out, and is not a failure. */
     const char *failure;
 };
 

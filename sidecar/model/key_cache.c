@@ -8,25 +8,25 @@ static struct {
     const struct catalogue *catalogue;
     struct arena *arena;
     struct map answers; /* each a bool */
-} memo;
+} cache;
 
-static void start_over(const struct catalogue *catalogue)
+static void reset_cache(const struct catalogue *catalogue)
 {
-    map_free(&memo.answers);
-    arena_free(memo.arena);
-    memo.arena = arena_new();
-    memo.catalogue = catalogue;
+    map_free(&cache.answers);
+    arena_free(cache.arena);
+    cache.arena = arena_new();
+    cache.catalogue = catalogue;
 }
 
 bool key_is_for_a_controller(const struct catalogue *catalogue, const char *key)
 {
-    if (memo.catalogue != catalogue || memo.answers.count == MOST_KEYS)
-        start_over(catalogue);
-    bool *answer = map_get(&memo.answers, key);
+    if (cache.catalogue != catalogue || cache.answers.count == MOST_KEYS)
+        reset_cache(catalogue);
+    bool *answer = map_get(&cache.answers, key);
     if (!answer) {
-        answer = ARENA_NEW(memo.arena, bool);
+        answer = ARENA_NEW(cache.arena, bool);
         *answer = catalogue_concerns(catalogue, key) || asks_for_private_address(key, NULL);
-        map_put(&memo.answers, arena_strdup(memo.arena, key), answer);
+        map_put(&cache.answers, arena_strdup(cache.arena, key), answer);
     }
     return *answer;
 }

@@ -1,5 +1,5 @@
-/* The public names of checks, severities, exposures and states. */
-#include "drift/assess.h"
+/* The public names of checks, severities and exposures. */
+#include "lbdrift/lb.h"
 
 static const char *const check_ids[CHECK_COUNT] = {
     [CHECK_NONE] = "",
@@ -51,11 +51,4 @@ const char *exposure_name(enum exposure exposure)
 {
     static const char *const names[] = {"unknown", "internal", "public"};
     return names[exposure];
-}
-
-const char *state_name(enum state state)
-{
-    static const char *const names[STATES] = {"in-sync", "drifted", "pending", "unknown",
-                                              "ignored"};
-    return names[state];
 }

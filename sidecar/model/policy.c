@@ -9,53 +9,53 @@
 enum { MOST_MISTAKES = 20, LONGEST_GLOB = 320, SUGGESTION_EDITS = 3 };
 
 /* One flag or annotation, being read into a policy. */
-struct statement {
+struct policy_reader {
     struct arena *arena;
     struct policy *policy;
     const char *key, *source;
 };
 
-typedef void entry_fn(const struct statement *statement, const char *entry);
+typedef void entry_fn(const struct policy_reader *reader, const char *entry);
 
-static void note_mistake(const struct statement *statement, const char *expected, const char *text,
-                         const char *suggestion)
+static void add_mistake(const struct policy_reader *reader, const char *expected, const char *text,
+                        const char *suggestion)
 {
-    struct arena *arena = statement->arena;
-    if (statement->policy->mistakes.count == MOST_MISTAKES)
+    struct arena *arena = reader->arena;
+    if (reader->policy->mistakes.count == MOST_MISTAKES)
         return;
     const char *actual = text_quote(arena, text);
-    *LIST_PUSH(arena, &statement->policy->mistakes) = (struct policy_mistake){
-        .key = statement->key,
-        .source = statement->source,
+    *LIST_PUSH(arena, &reader->policy->mistakes) = (struct policy_mistake){
+        .key = reader->key,
+        .source = reader->source,
         .expected = expected,
         .actual = actual,
-        .fix = suggestion
-                   ? arena_printf(arena, "change %s to %s in %s", actual, suggestion,
-                                  statement->source)
-                   : arena_printf(arena, "correct or remove %s in %s", actual, statement->source),
+        .fix =
+            suggestion
+                ? arena_printf(arena, "change %s to %s in %s", actual, suggestion, reader->source)
+                : arena_printf(arena, "correct or remove %s in %s", actual, reader->source),
     };
 }
 
 static const char *nearest_expectation(const char *value)
 {
-    static const struct pair senses[] = {
+    static const struct pair meanings[] = {
         {"internal", "exposure=internal"}, {"private", "exposure=internal"},
         {"public", "exposure=public"},     {"internet-facing", "exposure=public"},
         {"classic", "type=classic"},       {"network", "type=network"},
         {"external", "exposure=public"},
     };
-    /* An exact sense goes first, as "external" is two edits from its opposite. */
+    /* An exact match goes first, as "external" is two edits from its opposite. */
     for (unsigned edits = 0; edits <= 2; edits++)
-        for (size_t i = 0; i < sizeof senses / sizeof *senses; i++)
-            if (text_distance(value, senses[i].key, edits) <= edits)
-                return senses[i].value;
+        for (size_t i = 0; i < sizeof meanings / sizeof *meanings; i++)
+            if (text_distance(value, meanings[i].key, edits) <= edits)
+                return meanings[i].value;
     return NULL;
 }
 
-static void read_expectation(const struct statement *statement, const char *entry)
+static void read_expectation(const struct policy_reader *reader, const char *entry)
 {
-    struct arena *arena = statement->arena;
-    struct policy *policy = statement->policy;
+    struct arena *arena = reader->arena;
+    struct policy *policy = reader->policy;
     const char *equals = strchr(entry, '=');
     const char *name =
         equals ? text_trim(arena, arena_strndup(arena, entry, (size_t)(equals - entry))) : NULL;
@@ -63,13 +63,13 @@ static void read_expectation(const struct statement *statement, const char *entr
 
     if (text_is(name, "exposure") && (text_is(value, "internal") || text_is(value, "public"))) {
         policy->exposure = text_is(value, "public") ? EXPOSURE_PUBLIC : EXPOSURE_INTERNAL;
-        policy->exposure_source = statement->source;
+        policy->exposure_source = reader->source;
     } else if (text_is(name, "type") && (text_is(value, "classic") || text_is(value, "network"))) {
         policy->type = value;
-        policy->type_source = statement->source;
+        policy->type_source = reader->source;
     } else {
-        note_mistake(statement, "exposure=internal, exposure=public, type=classic or type=network",
-                     entry, nearest_expectation(value));
+        add_mistake(reader, "exposure=internal, exposure=public, type=classic or type=network",
+                    entry, nearest_expectation(value));
     }
 }
 
@@ -84,25 +84,25 @@ static const char *nearest_check(const char *entry)
     return NULL;
 }
 
-static void read_ignore(const struct statement *statement, const char *entry)
+static void read_ignore(const struct policy_reader *reader, const char *entry)
 {
-    struct policy *policy = statement->policy;
+    struct policy *policy = reader->policy;
     if (text_is(entry, "all"))
         policy->ignore_all = true;
     else if (check_by_id(entry) != CHECK_NONE)
         policy->ignored_checks |= CHECK_BIT(check_by_id(entry));
     else if (strchr(entry, '/') && !strpbrk(entry, " \t\r\n") && strlen(entry) <= LONGEST_GLOB)
-        strings_add(statement->arena, &policy->ignored_keys, entry);
+        strings_add(reader->arena, &policy->ignored_keys, entry);
     else
-        note_mistake(statement, "a check id, all, or an annotation key with a /", entry,
-                     nearest_check(entry));
+        add_mistake(reader, "a check id, all, or an annotation key with a /", entry,
+                    nearest_check(entry));
 }
 
-static unsigned read_entries(const struct statement *statement, const char *text, entry_fn *read)
+static unsigned read_entries(const struct policy_reader *reader, const char *text, entry_fn *read)
 {
-    struct strings entries = text_split(statement->arena, text, ",");
+    struct strings entries = text_split(reader->arena, text, ",");
     for (unsigned i = 0; i < entries.count; i++)
-        read(statement, entries.items[i]);
+        read(reader, entries.items[i]);
     return entries.count;
 }
 
@@ -118,7 +118,7 @@ static bool check_flag(struct arena *arena, const char *flag, const char *value,
                        struct error *err)
 {
     struct policy policy = {0};
-    struct statement statement = {arena, &policy, NULL, flag};
+    struct policy_reader reader = {arena, &policy, NULL, flag};
     const char *scope;
     const char *entries = split_scope(arena, value, &scope);
 
@@ -126,7 +126,7 @@ static bool check_flag(struct arena *arena, const char *flag, const char *value,
         return error_set(err, ERROR_INVALID,
                          "%s: the scope %s matches nothing; write NAMESPACE/NAME, such as shop/*",
                          flag, text_quote(arena, scope));
-    if (read_entries(&statement, entries, read) == 0)
+    if (read_entries(&reader, entries, read) == 0)
         return error_set(err, ERROR_INVALID, "%s: %s has no entry", flag, text_quote(arena, value));
     if (policy.mistakes.count)
         return error_set(err, ERROR_INVALID, "%s: expected %s, got %s", flag,
@@ -151,16 +151,15 @@ static void read_flags(struct arena *arena, struct policy *policy, const struct 
 {
     if (values.count == 0)
         return;
-    const char *subject =
-        arena_printf(arena, "%s/%s", service->namespace ? service->namespace : "", service->name);
+    const char *key = service_key(arena, service);
     for (unsigned i = 0; i < values.count; i++) {
         const char *scope;
         const char *entries = split_scope(arena, values.items[i], &scope);
-        if (scope && fnmatch(scope, subject, 0) != 0)
+        if (scope && fnmatch(scope, key, 0) != 0)
             continue;
         const char *source =
             arena_printf(arena, "%s %s", flag, text_shell_word(arena, values.items[i]));
-        read_entries(&(struct statement){arena, policy, NULL, source}, entries, read);
+        read_entries(&(struct policy_reader){arena, policy, NULL, source}, entries, read);
     }
 }
 
@@ -180,17 +179,17 @@ static void read_annotations(struct arena *arena, struct policy *policy, struct 
         struct pair annotation = annotations.items[i];
         if (!policy_owns_key(annotation.key))
             continue;
-        struct statement statement = {arena, policy, arena_strdup(arena, annotation.key)};
-        statement.source = namespace ? arena_printf(arena, "annotation %s on Namespace %s",
-                                                    annotation.key, namespace)
-                                     : arena_printf(arena, "annotation %s", annotation.key);
+        struct policy_reader reader = {arena, policy, arena_strdup(arena, annotation.key)};
+        reader.source = namespace ? arena_printf(arena, "annotation %s on Namespace %s",
+                                                 annotation.key, namespace)
+                                  : arena_printf(arena, "annotation %s", annotation.key);
         if (text_is(annotation.key, EXPECT_KEY))
-            read_entries(&statement, annotation.value, read_expectation);
+            read_entries(&reader, annotation.value, read_expectation);
         else if (text_is(annotation.key, IGNORE_KEY))
-            read_entries(&statement, annotation.value, read_ignore);
+            read_entries(&reader, annotation.value, read_ignore);
         else
-            note_mistake(&statement, "the key " EXPECT_KEY " or " IGNORE_KEY, annotation.key,
-                         nearest_key(annotation.key));
+            add_mistake(&reader, "the key " EXPECT_KEY " or " IGNORE_KEY, annotation.key,
+                        nearest_key(annotation.key));
     }
 }
 

@@ -42,7 +42,7 @@ void page_close(struct page *page)
 
 /* The columns that the character at `*at` takes, and moves past it. The text is valid UTF-8.
  * wcwidth() would need a locale, which the image does not have. */
-static size_t pass_character(const char **at)
+static size_t next_character_width(const char **at)
 {
     static const struct {
         uint32_t first, last, columns;
@@ -65,7 +65,7 @@ static size_t columns_of(const char *start, const char *end)
 {
     size_t columns = 0;
     while (start < end)
-        columns += pass_character(&start);
+        columns += next_character_width(&start);
     return columns;
 }
 
@@ -123,16 +123,16 @@ static const char *skip_spaces(const char *text)
 /* Where a line of `room` columns ends: at a space, else after punctuation, else when it is full. */
 static const char *line_end(const char *text, size_t room)
 {
-    const char *at = text, *space = NULL, *joint = NULL;
+    const char *at = text, *space = NULL, *punctuation = NULL;
     for (size_t used = 0; *at;) {
         const char *character = at;
         if (*character == ' ')
             space = character;
-        used += pass_character(&at);
+        used += next_character_width(&at);
         if (used > room && character > text)
-            return space ? space : joint ? joint : character;
+            return space ? space : punctuation ? punctuation : character;
         if (strchr("/-,.", *character) && used > room / 2)
-            joint = at;
+            punctuation = at;
     }
     return at;
 }

@@ -25,7 +25,7 @@ const char *orphan_owner(struct arena *arena, const struct orphan *orphan)
 {
     if (!orphan->namespace || !orphan->service)
         return orphan->service;
-    return arena_printf(arena, "%s/%s", orphan->namespace, orphan->service);
+    return namespaced_name(arena, orphan->namespace, orphan->service);
 }
 
 struct strings skipped_checks(struct arena *arena, const struct assessment *service)

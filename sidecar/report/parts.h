@@ -13,7 +13,7 @@ const char *known_exposure(const struct assessment *service);
 const char *orphan_owner(struct arena *arena, const struct orphan *orphan);
 /* The ids of the checks that a denied read left out. */
 struct strings skipped_checks(struct arena *arena, const struct assessment *service);
-/* Which checks those are and which rights they need, or NULL if there are none. */
+/* Which checks those are and which permissions they need, or NULL if there are none. */
 const char *skipped_in_words(struct arena *arena, const struct assessment *service);
 
 /* An indented line under a finding: "expected: internal". NULL prints nothing. */

@@ -20,7 +20,7 @@ static void add_finding(struct assessment *service, enum check check, enum sever
                                                                .expected = "this",
                                                                .actual = actual,
                                                                .cause = "a slip",
-                                                               .fix = "mend it"};
+                                                               .fix = "fix it"};
 }
 
 static const char *printed(void (*print)(FILE *, const struct report *),
@@ -58,7 +58,7 @@ TEST(the_worst_comes_first_with_its_fix_below)
                         "NAMESPACE  NAME  SEVERITY  CHECK     EXPECTED  ACTUAL\n"
                         "shop       web   critical  exposure  this      public\n"
                         "  cause:    a slip\n"
-                        "  fix:      mend it\n"
+                        "  fix:      fix it\n"
                         "shop       web   warning   type      this      classic\n"
                         "  fix:      as above, for the same cause\n"
                         "\n"

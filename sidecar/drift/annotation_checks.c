@@ -1,19 +1,19 @@
-#include "drift/declarations.h"
+#include "drift/annotation_checks.h"
 
-static enum check check_for_flaw(enum problem problem)
+static enum check check_for_problem(enum problem problem)
 {
     if (problem == PROBLEM_INVALID)
         return CHECK_ANNOTATION_INVALID;
     return problem == PROBLEM_IGNORED ? CHECK_ANNOTATION_IGNORED : CHECK_NONE;
 }
 
-static struct finding describe_flaw(struct arena *arena, const struct service *service,
-                                    const struct annotation *annotation)
+static struct finding describe_problem(struct arena *arena, const struct service *service,
+                                       const struct annotation *annotation)
 {
     /* A split key's value is only a part of what is on the Service. */
     const char *value = pairs_get(service->annotations, annotation->written_key);
     struct finding part = {
-        .check = check_for_flaw(annotation->problem),
+        .check = check_for_problem(annotation->problem),
         .expected = "annotations that take effect",
         .actual = arena_printf(arena, "%s: %s", annotation->written_key,
                                text_quote(arena, value ? value : annotation->written_value)),
@@ -36,7 +36,7 @@ static bool explains(const struct annotation *annotation, struct differences dif
     return false;
 }
 
-/* VERDICT_UNREAD or VERDICT_FAILED while it is open whether the wish has a visible consequence. */
+/* VERDICT_UNREAD or VERDICT_FAILED while it is not known whether the problem has a consequence. */
 static enum verdict consequence_of(const struct annotation *annotation, const struct lb *want,
                                    const enum verdict verdicts[CHECK_COUNT])
 {
@@ -53,39 +53,42 @@ static enum verdict consequence_of(const struct annotation *annotation, const st
 }
 
 static void add_policy_mistakes(struct arena *arena, const struct policy *policy,
-                                struct draft *draft)
+                                struct finding_builder *builder)
 {
     for (unsigned i = 0; i < policy->mistakes.count; i++) {
         const struct policy_mistake *mistake = &policy->mistakes.items[i];
-        draft_add(arena, draft,
-                  (struct finding){.expected = mistake->expected,
-                                   .actual = mistake->actual,
-                                   .cause = "lbdrift cannot read that entry, and skips it",
-                                   .fix = mistake->fix,
-                                   .source = mistake->source});
+        finding_builder_add(
+            arena, builder,
+            (struct finding){.expected = mistake->expected,
+                             .actual = mistake->actual,
+                             .cause = "lbdrift cannot read that entry, and skips it",
+                             .fix = mistake->fix,
+                             .source = mistake->source});
     }
 }
 
-static struct outcome conclude(struct arena *arena, const struct draft *draft, enum check check,
-                               enum verdict otherwise)
+static struct outcome outcome_of(struct arena *arena, const struct finding_builder *builder,
+                                 enum check check, enum verdict otherwise)
 {
-    if (!draft->count)
+    if (!builder->count)
         return (struct outcome){otherwise};
-    return (struct outcome){VERDICT_DIFFERS, draft_finish(arena, draft, check, SEVERITY_WARNING)};
+    return (struct outcome){VERDICT_DIFFERS,
+                            finding_builder_finish(arena, builder, check, SEVERITY_WARNING)};
 }
 
-struct outcome judge_flaws(struct arena *arena, const struct evidence *evidence, enum check check,
-                           const enum verdict verdicts[CHECK_COUNT], struct differences differences)
+struct outcome check_annotation_problems(struct arena *arena, const struct evidence *evidence,
+                                         enum check check, const enum verdict verdicts[CHECK_COUNT],
+                                         struct differences differences)
 {
     const struct comparison *comparison = evidence->comparison;
     const struct policy *policy = &evidence->declared->policy;
     /* On the wrong kind of load balancer, annotations are without effect as a matter of course. */
     bool follows = check == CHECK_ANNOTATION_IGNORED && verdicts[CHECK_TYPE] == VERDICT_DIFFERS;
     enum verdict otherwise = VERDICT_SAME;
-    struct draft draft = {0};
+    struct finding_builder builder = {0};
     for (unsigned i = 0; i < comparison->annotations->list.count; i++) {
         const struct annotation *annotation = &comparison->annotations->list.items[i];
-        if (check_for_flaw(annotation->problem) != check)
+        if (check_for_problem(annotation->problem) != check)
             continue;
         enum verdict consequence = consequence_of(annotation, &comparison->want, verdicts);
         if (follows || explains(annotation, differences) ||
@@ -96,12 +99,13 @@ struct outcome judge_flaws(struct arena *arena, const struct evidence *evidence,
         else if (consequence == VERDICT_FAILED)
             otherwise = VERDICT_FAILED;
         else
-            draft_add(arena, &draft,
-                      describe_flaw(arena, comparison->annotations->service, annotation));
+            finding_builder_add(
+                arena, &builder,
+                describe_problem(arena, comparison->annotations->service, annotation));
     }
     if (check == CHECK_ANNOTATION_INVALID)
-        add_policy_mistakes(arena, policy, &draft);
-    return conclude(arena, &draft, check, otherwise);
+        add_policy_mistakes(arena, policy, &builder);
+    return outcome_of(arena, &builder, check, otherwise);
 }
 
 static bool is_of_another_cloud(const struct annotations *annotations,
@@ -126,11 +130,11 @@ static const char *fix_for_lost(struct arena *arena, const struct lost_annotatio
     return lost->fix;
 }
 
-struct outcome judge_lost(struct arena *arena, const struct evidence *evidence,
-                          enum verdict existence, struct differences differences)
+struct outcome check_lost_annotations(struct arena *arena, const struct evidence *evidence,
+                                      enum verdict existence, struct differences differences)
 {
     const struct comparison *comparison = evidence->comparison;
-    struct draft draft = {0};
+    struct finding_builder builder = {0};
     for (unsigned i = 0; i < evidence->declared->lost.count; i++) {
         const struct lost_annotation *lost = &evidence->declared->lost.items[i];
         if (is_of_another_cloud(comparison->annotations, lost)) {
@@ -139,19 +143,21 @@ struct outcome judge_lost(struct arena *arena, const struct evidence *evidence,
             if (comparison->have.exposure != EXPOSURE_PUBLIC)
                 continue;
         }
-        draft_add(arena, &draft,
-                  (struct finding){.expected = arena_printf(arena, "%s: %s", lost->key,
-                                                            text_quote(arena, lost->value)),
-                                   .actual = "no such annotation on the Service",
-                                   .cause = lost->cause,
-                                   .fix = fix_for_lost(arena, lost, differences),
-                                   .source = lost->source});
+        finding_builder_add(
+            arena, &builder,
+            (struct finding){.expected = arena_printf(arena, "%s: %s", lost->key,
+                                                      text_quote(arena, lost->value)),
+                             .actual = "no such annotation on the Service",
+                             .cause = lost->cause,
+                             .fix = fix_for_lost(arena, lost, differences),
+                             .source = lost->source});
     }
-    return conclude(arena, &draft, CHECK_ANNOTATION_LOST, VERDICT_SAME);
+    return outcome_of(arena, &builder, CHECK_ANNOTATION_LOST, VERDICT_SAME);
 }
 
-static struct finding describe_breach(struct arena *arena, const char *key, const char *expected,
-                                      const char *actual, const char *source)
+static struct finding describe_policy_violation(struct arena *arena, const char *key,
+                                                const char *expected, const char *actual,
+                                                const char *source)
 {
     return (struct finding){
         .expected = arena_printf(arena, "%s=%s", key, expected),
@@ -165,7 +171,7 @@ static struct finding describe_breach(struct arena *arena, const char *key, cons
     };
 }
 
-struct outcome judge_policy(struct arena *arena, const struct evidence *evidence,
+struct outcome check_policy(struct arena *arena, const struct evidence *evidence,
                             enum verdict existence)
 {
     const struct policy *policy = &evidence->declared->policy;
@@ -175,19 +181,21 @@ struct outcome judge_policy(struct arena *arena, const struct evidence *evidence
     if (existence != VERDICT_SAME)
         return (struct outcome){existence <= VERDICT_FAILED ? existence : VERDICT_MOOT};
 
-    struct draft draft = {0};
+    struct finding_builder builder = {0};
     bool wrong_exposure = policy->exposure != EXPOSURE_UNKNOWN &&
                           have->exposure != EXPOSURE_UNKNOWN && policy->exposure != have->exposure;
     if (wrong_exposure)
-        draft_add(arena, &draft,
-                  describe_breach(arena, "exposure", exposure_name(policy->exposure),
-                                  exposure_name(have->exposure), policy->exposure_source));
+        finding_builder_add(
+            arena, &builder,
+            describe_policy_violation(arena, "exposure", exposure_name(policy->exposure),
+                                      exposure_name(have->exposure), policy->exposure_source));
     /* A cloud that has neither of the two kinds breaks no expectation of one. */
     bool has_kind = text_is(have->type, "classic") || text_is(have->type, "network");
     if (policy->type && has_kind && !text_is(policy->type, have->type))
-        draft_add(arena, &draft,
-                  describe_breach(arena, "type", policy->type, have->type, policy->type_source));
-    struct outcome outcome = conclude(arena, &draft, CHECK_POLICY, VERDICT_SAME);
+        finding_builder_add(arena, &builder,
+                            describe_policy_violation(arena, "type", policy->type, have->type,
+                                                      policy->type_source));
+    struct outcome outcome = outcome_of(arena, &builder, CHECK_POLICY, VERDICT_SAME);
     if (wrong_exposure && have->exposure == EXPOSURE_PUBLIC)
         outcome.finding.severity = SEVERITY_CRITICAL;
     return outcome;
@@ -199,10 +207,10 @@ struct findings assess_offline(struct arena *arena, const struct annotations *an
     struct findings findings = {0};
     for (unsigned i = 0; i < annotations->list.count; i++) {
         const struct annotation *annotation = &annotations->list.items[i];
-        if (check_for_flaw(annotation->problem) == CHECK_NONE)
+        if (check_for_problem(annotation->problem) == CHECK_NONE)
             continue;
         struct finding *finding = LIST_PUSH(arena, &findings);
-        *finding = describe_flaw(arena, annotations->service, annotation);
+        *finding = describe_problem(arena, annotations->service, annotation);
         finding->source = annotation->written_key;
     }
     for (unsigned i = 0; i < want->rejections.count; i++) {

@@ -1,20 +1,20 @@
 /* Words for findings: what differs, why, and what to do about it. */
-#ifndef LBDRIFT_DRIFT_CAUSE_H
-#define LBDRIFT_DRIFT_CAUSE_H
+#ifndef LBDRIFT_DRIFT_CAUSES_H
+#define LBDRIFT_DRIFT_CAUSES_H
 
 #include "drift/assess.h"
 #include "drift/compare.h"
 
 /* A finding's texts as they gather; each is said once, and a long list is cut. */
-struct draft {
+struct finding_builder {
     struct strings expected, actual, causes, fixes, sources;
     unsigned count;
 };
 
 /* Any of the texts may be NULL. */
-void draft_add(struct arena *arena, struct draft *draft, struct finding part);
-struct finding draft_finish(struct arena *arena, const struct draft *draft, enum check check,
-                            enum severity severity);
+void finding_builder_add(struct arena *arena, struct finding_builder *builder, struct finding part);
+struct finding finding_builder_finish(struct arena *arena, const struct finding_builder *builder,
+                                      enum check check, enum severity severity);
 
 /* The controller's latest word on the Service is a failure. */
 bool controller_is_failing(const struct controller_events *controller_events);

@@ -15,8 +15,7 @@ static void print_fact(struct page *page, const char *label, const char *text)
 
 static void print_facts(struct page *page, const struct assessment *service)
 {
-    print_fact(page,
-               "Service:", arena_printf(page->arena, "%s/%s", service->namespace, service->name));
+    print_fact(page, "Service:", namespaced_name(page->arena, service->namespace, service->name));
     page_put(page, STYLE_BOLD, arena_printf(page->arena, "%-*s", FACT_COLUMN, "State:"));
     page_put(page, state_style(service->state), state_name(service->state));
     page_end_line(page);
@@ -44,7 +43,7 @@ struct line {
     struct cell cells[4];
 };
 
-/* The mark says without colour that the row differs. */
+/* The "(!)" shows a difference where there is no colour. */
 static struct line field_line(struct page *page, const struct row *row)
 {
     enum style style = row->differs ? STYLE_BAD : row->asked ? STYLE_PLAIN : STYLE_DIM;
@@ -56,7 +55,7 @@ static struct line field_line(struct page *page, const struct row *row)
          {where, STYLE_DIM}}};
 }
 
-/* That there is just one load balancer is no field of it. */
+/* "There is only one load balancer" needs no row of its own. */
 static bool is_worth_a_line(const struct row *row)
 {
     return row->check != CHECK_DUPLICATE || row->differs;
@@ -76,7 +75,7 @@ static void print_fields(struct page *page, struct rows rows)
             table_print_row(page, &table, field_line(page, &rows.items[i]).cells);
 }
 
-static const char *fate_of(struct arena *arena, const struct declaration *declaration)
+static const char *status_in_words(struct arena *arena, const struct declaration *declaration)
 {
     switch (declaration->arrival) {
     case ARRIVAL_LOST:
@@ -104,7 +103,7 @@ static void print_declarations(struct page *page, struct declarations declaratio
                                text_quote(page->arena, annotation->value)));
         if (annotation->source)
             page_wrap(page, 4, arena_printf(page->arena, "in %s", annotation->source));
-        page_wrap(page, 4, fate_of(page->arena, declaration));
+        page_wrap(page, 4, status_in_words(page->arena, declaration));
     }
 }
 

@@ -163,9 +163,8 @@ static void print_reasons(struct page *page, const struct report *report, enum s
             map_put(&by_reason, reason, group);
         }
         strings_add(arena, &group->names,
-                    report->namespace
-                        ? service->name
-                        : arena_printf(arena, "%s/%s", service->namespace, service->name));
+                    report->namespace ? service->name
+                                      : namespaced_name(arena, service->namespace, service->name));
     }
     map_free(&by_reason);
     if (groups.count)

@@ -1,4 +1,4 @@
-#include "drift/cause.h"
+#include "drift/causes.h"
 
 #include "lbdrift/clock.h"
 #include "model/annotations.h"
@@ -33,8 +33,8 @@ static const char *kubectl(struct arena *arena, const struct evidence *evidence,
                         text_shell_word(arena, service->name));
 }
 
-/* Any change to an annotation makes every controller run a pass. */
-static const char *another_pass(struct arena *arena, const struct evidence *evidence)
+/* Any change to an annotation makes every controller reconcile the Service. */
+static const char *reconcile_command(struct arena *arena, const struct evidence *evidence)
 {
     return arena_printf(arena, "`%s --overwrite resync-at=$(date +%%s)`",
                         kubectl(arena, evidence, "annotate"));
@@ -60,28 +60,29 @@ static bool events_are_unread(const struct evidence *evidence)
 static bool has_not_reacted(const struct evidence *evidence)
 {
     const struct controller_events *controller_events = evidence->controller_events;
-    /* A Service that was never edited has had its pass, or it would have no load balancer. Times
+    /* A Service that was never edited was reconciled, or it would have no load balancer. Times
      * are whole seconds. */
     bool was_edited = evidence->changed_at > service_of(evidence)->created_at + 1;
     return was_edited && controller_events->succeeded_at + 1 < evidence->changed_at &&
            evidence->now - evidence->changed_at < EVENT_LIFETIME;
 }
 
-/* Why a difference that any pass of the controller would mend is still there. */
-static struct finding blame_circumstances(struct arena *arena, const struct evidence *evidence,
-                                          const char *warning)
+/* Why a difference that any reconcile would remove is still there. */
+static struct finding explain_by_controller_events(struct arena *arena,
+                                                   const struct evidence *evidence,
+                                                   const char *warning)
 {
-    const char *price = warning ? arena_printf(arena, " (%s)", warning) : "";
+    const char *warning_text = warning ? arena_printf(arena, " (%s)", warning) : "";
     if (controller_is_failing(evidence->controller_events))
         return (struct finding){.cause = failure_quote(arena, evidence),
-                                .fix = arena_printf(arena, "%s%s", remove_failure, price)};
+                                .fix = arena_printf(arena, "%s%s", remove_failure, warning_text)};
     if (events_are_unread(evidence))
         return (struct finding){
             .cause = "the controller is failing or down, or someone edited the load balancer in "
                      "the cloud; its Events would tell, and could not be read",
             .fix = arena_printf(arena, "look for a failure in `%s`. To prompt a pass%s: %s",
-                                kubectl(arena, evidence, "describe"), price,
-                                another_pass(arena, evidence))};
+                                kubectl(arena, evidence, "describe"), warning_text,
+                                reconcile_command(arena, evidence))};
     if (has_not_reacted(evidence))
         return (struct finding){
             .cause = arena_printf(arena,
@@ -91,14 +92,14 @@ static struct finding blame_circumstances(struct arena *arena, const struct evid
             .fix = arena_printf(arena,
                                 "check that the controller is running, then wait%s. To prompt a "
                                 "pass: %s",
-                                price, another_pass(arena, evidence))};
+                                warning_text, reconcile_command(arena, evidence))};
     return (struct finding){
         .cause = "the Service has not changed since the controller's last pass, so someone "
                  "probably edited the load balancer in the cloud",
         .fix = arena_printf(arena,
                             "if that was on purpose, ask for it on the Service. Otherwise see that "
                             "the controller is running, and prompt a pass%s: %s",
-                            price, another_pass(arena, evidence))};
+                            warning_text, reconcile_command(arena, evidence))};
 }
 
 const char *fix_with_consequence(struct arena *arena, const char *edit, const struct field *field)
@@ -109,8 +110,8 @@ const char *fix_with_consequence(struct arena *arena, const char *edit, const st
 }
 
 /* An edit in place is offered as a command only where it replaces nothing. */
-static const char *fix_for_flaw(struct arena *arena, const struct evidence *evidence,
-                                const struct field *field)
+static const char *fix_for_problem(struct arena *arena, const struct evidence *evidence,
+                                   const struct field *field)
 {
     const struct annotation *annotation = field->annotation;
     if (field->fix || field->warning)
@@ -128,7 +129,7 @@ static const char *fix_for_flaw(struct arena *arena, const struct evidence *evid
         text_shell_word(arena, arena_printf(arena, "%s=%s", annotation->key, value)));
 }
 
-static bool is_flawed(const struct annotation *annotation)
+static bool has_problem(const struct annotation *annotation)
 {
     return annotation && annotation->problem != PROBLEM_NONE && annotation->cause &&
            annotation->fix;
@@ -154,11 +155,11 @@ static struct finding describe_one(struct arena *arena, const struct evidence *e
         part.expected = arena_printf(arena, "%s %s", label, part.expected);
     if (label && !alone)
         part.actual = arena_printf(arena, "%s %s", label, part.actual);
-    if (is_flawed(want->annotation)) {
+    if (has_problem(want->annotation)) {
         part.cause = want->cause
                          ? arena_printf(arena, "%s; %s", want->annotation->cause, want->cause)
                          : want->annotation->cause;
-        part.fix = fix_for_flaw(arena, evidence, want);
+        part.fix = fix_for_problem(arena, evidence, want);
     }
     return part;
 }
@@ -166,15 +167,15 @@ static struct finding describe_one(struct arena *arena, const struct evidence *e
 struct finding describe_differences(struct arena *arena, const struct evidence *evidence,
                                     struct differences differences)
 {
-    struct draft draft = {0};
-    bool critical = false, unexplained = false, flawed = false;
+    struct finding_builder builder = {0};
+    bool critical = false, unexplained = false, has_annotation_problem = false;
     const char *warning = NULL, *note = NULL;
     for (unsigned i = 0; i < differences.count; i++) {
         const struct difference *difference = &differences.items[i];
         struct finding part = describe_one(arena, evidence, difference, differences.count == 1);
-        draft_add(arena, &draft, part);
+        finding_builder_add(arena, &builder, part);
         critical |= difference->critical;
-        flawed |= is_flawed(difference->want->annotation);
+        has_annotation_problem |= has_problem(difference->want->annotation);
         unexplained |= !part.fix;
         if (!part.fix && difference->want->warning)
             warning = difference->want->warning;
@@ -182,17 +183,21 @@ struct finding describe_differences(struct arena *arena, const struct evidence *
     }
     const struct claim *claim = &evidence->claim;
     if (claim->unclaimed_cause && unexplained)
-        draft_add(arena, &draft,
-                  (struct finding){.cause = claim->unclaimed_cause, .fix = claim->unclaimed_fix});
+        finding_builder_add(
+            arena, &builder,
+            (struct finding){.cause = claim->unclaimed_cause, .fix = claim->unclaimed_fix});
     else if (unexplained)
-        draft_add(arena, &draft, blame_circumstances(arena, evidence, warning));
-    else if (claim->unclaimed_cause && !flawed)
-        draft_add(arena, &draft, (struct finding){.cause = claim->unclaimed_cause});
+        finding_builder_add(arena, &builder,
+                            explain_by_controller_events(arena, evidence, warning));
+    else if (claim->unclaimed_cause && !has_annotation_problem)
+        finding_builder_add(arena, &builder, (struct finding){.cause = claim->unclaimed_cause});
     if (controller_is_failing(evidence->controller_events))
-        draft_add(arena, &draft, (struct finding){.cause = failure_quote(arena, evidence)});
+        finding_builder_add(arena, &builder,
+                            (struct finding){.cause = failure_quote(arena, evidence)});
 
-    struct finding finding = draft_finish(arena, &draft, differences.items[0].want->check,
-                                          critical ? SEVERITY_CRITICAL : SEVERITY_WARNING);
+    struct finding finding =
+        finding_builder_finish(arena, &builder, differences.items[0].want->check,
+                               critical ? SEVERITY_CRITICAL : SEVERITY_WARNING);
     finding.note = note;
     return finding;
 }
@@ -210,7 +215,7 @@ struct finding describe_missing(struct arena *arena, const struct evidence *evid
         .cause = "it was probably deleted in the cloud, and the controller has not looked since",
         .fix =
             arena_printf(arena, "have the controller make a new one, whose address may differ: %s",
-                         another_pass(arena, evidence)),
+                         reconcile_command(arena, evidence)),
     };
     if (evidence->claim.unclaimed_cause) {
         finding.cause = evidence->claim.unclaimed_cause;
@@ -239,12 +244,13 @@ static bool failure_names(struct arena *arena, const struct controller_events *c
 }
 
 /* What in the Service makes the controller fail, where the failure or the provider says so. */
-static void blame_service(struct arena *arena, const struct evidence *evidence, struct draft *draft)
+static void explain_by_service(struct arena *arena, const struct evidence *evidence,
+                               struct finding_builder *builder)
 {
     struct rejections rejections = evidence->comparison->want.rejections;
     for (unsigned i = 0; i < rejections.count; i++)
-        draft_add(
-            arena, draft,
+        finding_builder_add(
+            arena, builder,
             (struct finding){.cause = rejections.items[i].cause, .fix = rejections.items[i].fix});
     struct annotation_list list = evidence->comparison->annotations->list;
     for (unsigned i = 0; i < list.count; i++) {
@@ -252,53 +258,56 @@ static void blame_service(struct arena *arena, const struct evidence *evidence, 
         bool lost_type = annotation->problem == PROBLEM_LOST && annotation->spec &&
                          annotation->spec->check == CHECK_TYPE;
         if (lost_type || failure_names(arena, evidence->controller_events, annotation))
-            draft_add(arena, draft,
-                      (struct finding){.cause = annotation->cause, .fix = annotation->fix});
+            finding_builder_add(
+                arena, builder,
+                (struct finding){.cause = annotation->cause, .fix = annotation->fix});
     }
 }
 
 struct finding describe_not_provisioned(struct arena *arena, const struct evidence *evidence)
 {
-    bool publishes = service_of(evidence)->type == SERVICE_LOAD_BALANCER;
-    struct draft draft = {0};
-    draft_add(arena, &draft,
-              (struct finding){.expected = publishes ? "an address" : "a load balancer",
-                               .actual = "none"});
+    bool has_status = service_of(evidence)->type == SERVICE_LOAD_BALANCER;
+    struct finding_builder builder = {0};
+    finding_builder_add(arena, &builder,
+                        (struct finding){.expected = has_status ? "an address" : "a load balancer",
+                                         .actual = "none"});
     bool failing = controller_is_failing(evidence->controller_events);
     if (failing)
-        draft_add(arena, &draft, (struct finding){.cause = failure_quote(arena, evidence)});
-    blame_service(arena, evidence, &draft);
+        finding_builder_add(arena, &builder,
+                            (struct finding){.cause = failure_quote(arena, evidence)});
+    explain_by_service(arena, evidence, &builder);
 
     struct finding rest = {0};
     if (failing) {
-        rest.fix = draft.fixes.count ? NULL : remove_failure;
+        rest.fix = builder.fixes.count ? NULL : remove_failure;
     } else if (evidence->claim.unclaimed_cause) {
         rest.cause = evidence->claim.unclaimed_cause;
         rest.fix = evidence->claim.unclaimed_fix;
-    } else if (!draft.fixes.count) {
+    } else if (!builder.fixes.count) {
         rest.cause = arena_printf(
             arena, "%s has published no address, and %s", controller_of(evidence),
             events_are_unread(evidence) ? "its Events could not be read" : "no Event says why");
         rest.fix = arena_printf(arena,
                                 "check that the controller is running, and read its log. To prompt "
                                 "a pass: %s",
-                                another_pass(arena, evidence));
+                                reconcile_command(arena, evidence));
     }
-    draft_add(arena, &draft, rest);
-    return draft_finish(arena, &draft, CHECK_NOT_PROVISIONED, SEVERITY_WARNING);
+    finding_builder_add(arena, &builder, rest);
+    return finding_builder_finish(arena, &builder, CHECK_NOT_PROVISIONED, SEVERITY_WARNING);
 }
 
 struct finding describe_stuck_controller(struct arena *arena, const struct evidence *evidence)
 {
-    struct draft draft = {0};
-    draft_add(arena, &draft,
-              (struct finding){.expected = "a controller that completes its passes",
-                               .actual = "one that keeps failing, so edits do not reach the cloud",
-                               .cause = failure_quote(arena, evidence)});
-    blame_service(arena, evidence, &draft);
-    if (!draft.fixes.count)
-        draft_add(arena, &draft, (struct finding){.fix = remove_failure});
-    return draft_finish(arena, &draft, CHECK_SYNC_FAILED, SEVERITY_WARNING);
+    struct finding_builder builder = {0};
+    finding_builder_add(
+        arena, &builder,
+        (struct finding){.expected = "a controller that completes its passes",
+                         .actual = "one that keeps failing, so edits do not reach the cloud",
+                         .cause = failure_quote(arena, evidence)});
+    explain_by_service(arena, evidence, &builder);
+    if (!builder.fixes.count)
+        finding_builder_add(arena, &builder, (struct finding){.fix = remove_failure});
+    return finding_builder_finish(arena, &builder, CHECK_SYNC_FAILED, SEVERITY_WARNING);
 }
 
 struct finding describe_stuck_deletion(struct arena *arena, const struct evidence *evidence)

@@ -1,4 +1,4 @@
-/* The table of `explain`. */
+/* The rows of `explain`'s table: each field as asked for and as observed. */
 #include "drift/assess.h"
 
 #include "drift/compare.h"
@@ -21,14 +21,15 @@ static struct row *add_row(struct arena *arena, struct rows *rows, const struct 
 static void add_expected(struct arena *arena, struct rows *rows, const struct field *want,
                          const struct lb *have, struct differences differences)
 {
-    const struct field *twin = lb_find(have, want->check, want->scope, want->name);
+    const struct field *counterpart = lb_find(have, want->check, want->scope, want->name);
     struct row *row = add_row(arena, rows, want);
     row->asked = field_text(arena, want);
     row->where = want->annotation ? want->annotation->source
                  : want->origin   ? want->origin
                                   : "default";
-    if (twin || have->coverage[want->check] == COVERED || have->existence == EXISTENCE_ABSENT)
-        row->actual = observed_text(arena, twin);
+    if (counterpart || have->coverage[want->check] == COVERED ||
+        have->existence == EXISTENCE_ABSENT)
+        row->actual = observed_text(arena, counterpart);
     for (unsigned i = 0; i < differences.count; i++)
         row->differs |= differences.items[i].want == want;
 }
