@@ -20,8 +20,8 @@ void fetcher_deliver(struct fetcher *fetcher, const struct credential *credentia
 static bool repeats_secret(const struct fetcher *fetcher, const char *reason)
 {
     /* What is shown, and enough to know a secret that starts at its end. */
-    const char *text = arena_strndup(fetcher->scratch, reason,
-                                     strnlen(reason, MOST_REASON_BYTES + TEXT_TELLING_BYTES));
+    const char *text = arena_strndup(
+        fetcher->scratch, reason, strnlen(reason, MOST_REASON_BYTES + TEXT_SECRET_FRAGMENT_BYTES));
     return fetcher->secret &&
            (text_reveals(text, fetcher->secret) ||
             text_reveals(text, text_url_encode(fetcher->scratch, fetcher->secret)));

@@ -6,18 +6,19 @@
 
 #include "lbdrift/arena.h"
 
-/* Since the epoch: for timestamps that others read or wrote. */
+/* Seconds since the epoch. Use it for timestamps that other programs read or write. */
 double clock_wall(void);
-/* Never jumps: for deadlines and rates. */
+/* A monotonic clock. Use it for deadlines and rates. */
 double clock_steady(void);
 
-/* RFC 3339, with or without a fraction, ending in Z or an offset. Takes NULL. */
+/* Parses RFC 3339, with or without a fraction, ending in Z or an offset. Accepts NULL. */
 bool clock_parse(const char *text, double *time);
 /* RFC 3339 in UTC: whole seconds, or exactly six fraction digits. */
 char *clock_format(struct arena *arena, double time);
 char *clock_format_micro(struct arena *arena, double time);
 
-/* As Go writes them: "0", "90s", "1h30m", "1.5s", "250ms". Never negative. */
+/* Parses a duration as Go writes it: "0", "90s", "1h30m", "1.5s", "250ms". A negative one is
+ * refused. */
 bool duration_parse(const char *text, double *seconds);
 /* Rounded for people: "45s", "2m", "1h30m", "3d". */
 char *duration_format(struct arena *arena, double seconds);

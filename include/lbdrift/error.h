@@ -1,5 +1,5 @@
-/* Code branches on `kind`; people read `text`, which holds no secrets. Each layer adds what only it
- * knows, and the top logs once. */
+/* Code branches on `kind`; people read `text`, which holds no secrets. Each layer adds the context
+ * that only it knows, and the outermost caller logs the error once. */
 #ifndef LBDRIFT_ERROR_H
 #define LBDRIFT_ERROR_H
 
@@ -10,12 +10,12 @@ enum error_kind {
     ERROR_INVALID,     /* the user's flag, file or setting, or a request that the server rejects */
     ERROR_UNAVAILABLE, /* no connection, a timeout, a cut reply, HTTP 5xx: worth another try */
     ERROR_THROTTLED,
-    ERROR_CREDENTIAL, /* none to be had, expired or refused */
-    ERROR_DENIED,     /* the identity lacks a right, which `text` names */
+    ERROR_CREDENTIAL, /* it could not be obtained, has expired or was refused */
+    ERROR_DENIED,     /* the identity lacks a permission, which `text` names */
     ERROR_NOT_FOUND,
     ERROR_CONFLICT,
     ERROR_GONE,      /* Kubernetes' 410: list again */
-    ERROR_MALFORMED, /* a reply of another shape */
+    ERROR_MALFORMED, /* a reply that does not have the expected shape */
     ERROR_TOO_LARGE, /* past a stated limit */
 };
 

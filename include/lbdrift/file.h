@@ -6,9 +6,9 @@
 #include "lbdrift/arena.h"
 #include "lbdrift/error.h"
 
-/* The whole file ("-" is standard input), ending in a NUL beyond `*length`, which may be NULL.
- * On failure NULL, with the path in the error: ERROR_NOT_FOUND if it does not exist,
- * ERROR_TOO_LARGE past `most` bytes, else ERROR_INVALID. */
+/* Reads the whole file ("-" is standard input) and adds a NUL, which `*length` does not count.
+ * `length` may be NULL. On failure it returns NULL, with the path in the error: ERROR_NOT_FOUND if
+ * the file does not exist, ERROR_TOO_LARGE past `most` bytes, else ERROR_INVALID. */
 char *file_read(struct arena *arena, const char *path, size_t most, size_t *length,
                 struct error *err);
 
@@ -16,7 +16,8 @@ char *file_read(struct arena *arena, const char *path, size_t most, size_t *leng
  * dropped, and a NUL byte is refused. */
 char *file_read_text(struct arena *arena, const char *path, size_t most, struct error *err);
 
-/* A token: trimmed, not empty, and free of control bytes, which would end an HTTP header. */
+/* Reads and trims a token. It must not be empty or hold control bytes, which would end an HTTP
+ * header. */
 char *file_read_token(struct arena *arena, const char *path, struct error *err);
 
 #endif

@@ -6,14 +6,17 @@
 #include "lbdrift/identity.h"
 #include "lbdrift/loop.h"
 
-/* A token bucket, whose burst is ten seconds' worth. It outlives its clients. */
+/* Limits the rate of requests with a token bucket, whose burst is ten seconds' worth. It must
+ * outlive the clients that use it. */
 struct rate_limiter;
 struct rate_limiter *rate_limiter_new(struct loop *loop, double per_second);
-/* Fewer requests at once than the usual 16: each connection takes about 100 KiB. */
+/* Lowers the number of parallel requests from the default of 16. Each connection takes about 100
+ * KiB. */
 void rate_limiter_limit_parallel(struct rate_limiter *rate_limiter, unsigned most);
 void rate_limiter_free(struct rate_limiter *rate_limiter);
 
-/* Counts each attempt by operation and result. It outlives its clients; all zero is empty. */
+/* Call statistics count each attempt by operation and result. They must outlive the clients that
+ * use them. A zeroed struct is empty. */
 enum http_result {
     HTTP_OK,
     HTTP_NOT_FOUND,
@@ -27,7 +30,7 @@ struct call_stats {
         char *operation;
         unsigned long counts[HTTP_RESULTS];
         double denied_at;   /* wall time of the last denial; 0 once it has succeeded since */
-        char *denied_scope; /* only a success there counts */
+        char *denied_scope; /* only a success in this scope clears the denial */
     } * rows;
     size_t count;
 };
@@ -40,8 +43,8 @@ struct http_reply {
     struct error error; /* ERROR_NONE only for a whole 2xx reply; starts with the operation */
 };
 
-/* Sharpens `reply->error` for a status that is not 2xx, from the body. It is already set from the
- * status alone (401 credential, 403 denied, 404, 409, 410, 429, 5xx; else ERROR_INVALID). */
+/* Refines `reply->error` from the body, for a status that is not 2xx. The error is already set from
+ * the status alone (401 credential, 403 denied, 404, 409, 410, 429, 5xx; else ERROR_INVALID). */
 typedef void http_classify_fn(const char *operation, struct http_reply *reply);
 
 struct http_client_options {
@@ -62,7 +65,8 @@ struct http_client;
 struct http_client *http_client_new(struct loop *loop, const struct http_client_options *options);
 void http_client_free(struct http_client *client);
 
-/* Who goes first when a quota is short. Each leaves a part of the burst to those before it. */
+/* Decides which request goes first when the rate limiter is short of tokens. Each priority leaves a
+ * part of the burst to the higher ones. */
 enum http_priority { HTTP_URGENT, HTTP_ROUTINE, HTTP_BACKGROUND };
 
 /* The requests of one job. A callback may free or cancel its own group. */
@@ -77,8 +81,8 @@ void http_group_defer(struct http_group *group, loop_fn *call, void *user);
 struct http_request {
     const char *method; /* NULL: GET */
     const char *url;
-    const char *operation;  /* the right that it takes: "ec2:DescribeSubnets", "list services" */
-    const char *scope;      /* where that right is granted, if it can differ from place to place */
+    const char *operation;  /* the permission needed: "ec2:DescribeSubnets", "list services" */
+    const char *scope;      /* where the permission is granted, if that can vary */
     struct strings headers; /* "Name: value" */
     const char *body, *content_type;
     const char *sigv4; /* "aws:amz:REGION:SERVICE" signs with the identity's keys */
@@ -101,23 +105,24 @@ enum {
 /* The reply is borrowed until this returns. */
 typedef void http_done_fn(void *user, const struct http_reply *reply);
 
-/* Copies `request`, waits for the identity and the quota, and calls `done` once from the loop.
- * ERROR_UNAVAILABLE and ERROR_THROTTLED are tried again with backoff, and Retry-After holds the
- * whole quota. After ERROR_CREDENTIAL the credential is fetched anew, once. When a client with a
- * quota has seen only such failures for 35 s, or is told to wait longer, all its requests fail. */
+/* Copies `request`, waits for the identity and the rate limiter, and calls `done` once from the
+ * loop. ERROR_UNAVAILABLE and ERROR_THROTTLED are retried with backoff, and Retry-After pauses the
+ * whole rate limiter. After ERROR_CREDENTIAL the credential is fetched again, once. A client with a
+ * rate limiter also has a circuit breaker: when it has seen only retryable failures for 35 s, or is
+ * told to wait longer than that, all its requests fail. */
 void http_send(struct http_client *client, struct http_group *group,
                const struct http_request *request, http_done_fn *done, void *user);
 
-/* Whether this is free of control bytes, which would end a header early. Takes NULL. */
+/* Whether `text` is free of control bytes, which would end a header early. Accepts NULL. */
 bool http_fits_header(const char *text);
 
-/* In lower case, and in brackets for IPv6. NULL unless this is an http or https URL with no user.
- */
+/* Returns the host in lower case, and in brackets for IPv6. Returns NULL unless `url` is an http or
+ * https URL with no user name. */
 const char *url_host(struct arena *arena, const char *url);
 /* Scheme, host and port are the same, however they are spelt. */
 bool url_same_origin(const char *a, const char *b);
-/* Accepts https, and plain http to loopback. Refuses a user name or password, without showing it.
- */
+/* Accepts https, and plain http to loopback. It refuses a URL with a user name or password, and
+ * does not show them in the error. */
 bool url_check_endpoint(const char *url, struct error *err);
 
 #endif

@@ -23,12 +23,13 @@ struct identity_source {
 };
 
 struct identity *identity_new(struct loop *loop, const struct identity_source *source, void *state);
-/* After the clients that use it. Accepts NULL. */
+/* Call it after freeing the clients that use the identity. Accepts NULL. */
 void identity_free(struct identity *identity);
 
 /* Copies the credential. One with control bytes in a token or key counts as a failure. */
 void identity_deliver(struct identity *identity, const struct credential *credential);
-/* Waiting requests fail with ERROR_CREDENTIAL and this text, unless the old one is still valid. */
+/* Waiting requests fail with ERROR_CREDENTIAL and this text, unless the previous credential is
+ * still valid. */
 void identity_fail(struct identity *identity, const struct error *err);
 
 #endif

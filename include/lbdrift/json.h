@@ -1,4 +1,4 @@
-/* cJSON without its traps. Every getter takes NULL, or a node of another type, as "absent". */
+/* Safe wrappers around cJSON. Every getter treats NULL, or a node of another type, as absent. */
 #ifndef LBDRIFT_JSON_H
 #define LBDRIFT_JSON_H
 
@@ -12,10 +12,10 @@
  * U+FFFD rather than end its string. The caller deletes the tree. */
 cJSON *json_parse(const char *text, size_t length, struct error *err);
 
-/* Has the tree deleted when the arena is freed. Accepts NULL. */
+/* Deletes the tree when the arena is freed. Accepts NULL. */
 void json_delete_with(struct arena *arena, cJSON *tree);
 
-/* Case matters. */
+/* Looks up one key. Unlike cJSON's default, the lookup is case-sensitive. */
 const cJSON *json_get(const cJSON *object, const char *key);
 /* Follows a path such as "spec.ports"; its keys cannot hold dots. */
 const cJSON *json_at(const cJSON *object, const char *path);

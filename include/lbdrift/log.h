@@ -12,12 +12,13 @@ enum log_style {
     LOG_JSON,
 };
 
-/* Until this is called: plain, from LOG_INFO up. */
+/* The defaults are LOG_PLAIN and LOG_INFO. */
 void log_setup(enum log_style style, enum log_level least);
 void log_message(enum log_level level, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* A line that the next one overwrites; NULL removes it. Off a terminal only the first is shown. */
+/* Shows a progress line, which the next one overwrites; NULL removes it. If standard error is not a
+ * terminal, only the first line is shown. */
 void log_progress(const char *text);
 
 #endif

@@ -9,13 +9,13 @@
 struct loop;
 typedef void loop_fn(void *user);
 
-/* One at a time. Also sets up libcurl, and ignores SIGPIPE. */
+/* Only one loop may exist at a time. This also sets up libcurl, and ignores SIGPIPE. */
 struct loop *loop_new(void);
 void loop_free(struct loop *loop);
 /* Returns after loop_stop(). It may be run again. */
 void loop_run(struct loop *loop);
 void loop_stop(struct loop *loop);
-/* On SIGTERM and SIGINT. */
+/* Calls `terminate` on SIGTERM and SIGINT. */
 void loop_on_termination(struct loop *loop, loop_fn *terminate, void *user);
 
 struct timer;

@@ -17,13 +17,14 @@ void *map_get(const struct map *map, const char *key);
 void map_put(struct map *map, const char *key, void *value);
 /* Returns the value that was there, or NULL. */
 void *map_remove(struct map *map, const char *key);
-/* The next value in no order, or NULL. Start with `*cursor` 0; add and remove nothing meanwhile. */
+/* Returns the next value, in no particular order, or NULL at the end. Start with `*cursor` at 0,
+ * and do not add or remove entries while iterating. */
 void *map_next(const struct map *map, size_t *cursor);
 /* The one copy of `text` that the map holds, which is made in `arena` when it is first asked for.
  * NULL stays NULL. */
 const char *map_intern(struct arena *arena, struct map *map, const char *text);
 void map_free(struct map *map);
-/* Has it freed when the arena is. The map must stay where it is until then. */
+/* Frees the map when the arena is freed. The map must not move until then. */
 void map_free_with(struct arena *arena, struct map *map);
 
 #endif

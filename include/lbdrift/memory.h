@@ -16,14 +16,14 @@ void *memory_resize(void *block, size_t size) __attribute__((returns_nonnull));
 /* NULL stays NULL. */
 char *memory_strdup(const char *text);
 
-/* Returns free pages to the system, after work that needed many. */
+/* Returns free heap pages to the system. Call it after work that used a lot of memory. */
 void memory_trim(void);
 
 /* Unmaps the library pages that only loading and set-up have touched. Any that is needed again
  * comes back from the page cache. */
 void memory_release_startup_pages(void);
 
-/* For a library that reports its own failed allocation. */
+/* Ends the process. Call it when a library reports that its own allocation failed. */
 _Noreturn void memory_exhausted(void);
 
 #endif

@@ -18,7 +18,7 @@ struct ranges LIST_OF(struct range);
 
 /* A CIDR, whose host bits are cleared, or one address. Nothing is trimmed. */
 bool range_parse(const char *text, struct range *range);
-/* 4 or 6, for such a text; else 0. */
+/* Returns 4 or 6 for a text that range_parse() accepts, and 0 for any other. */
 int range_family(const char *text);
 /* The usual spelling of an address; any other text is returned as it is. */
 const char *address_canonical(struct arena *arena, const char *text);

@@ -7,7 +7,8 @@
 
 #include "lbdrift/arena.h"
 
-/* These take NULL: it equals only NULL, and has no prefix, suffix or part. Case is ASCII's. */
+/* These accept NULL, which equals only NULL and has no prefix, suffix or part. The _nocase variants
+ * ignore only ASCII case. */
 bool text_is(const char *a, const char *b);
 bool text_is_nocase(const char *a, const char *b);
 bool text_starts(const char *text, const char *prefix);
@@ -16,8 +17,9 @@ bool text_ends(const char *text, const char *suffix);
 bool text_ends_nocase(const char *text, const char *suffix);
 bool text_has(const char *text, const char *part);
 bool text_has_nocase(const char *text, const char *part);
-/* Whether `text` holds `secret`, or TEXT_TELLING_BYTES of it in a row, as a cut echo would. */
-enum { TEXT_TELLING_BYTES = 20 };
+/* Whether `text` contains `secret`, or TEXT_SECRET_FRAGMENT_BYTES consecutive bytes of it. A server
+ * that echoes a secret may truncate it. */
+enum { TEXT_SECRET_FRAGMENT_BYTES = 20 };
 bool text_reveals(const char *text, const char *secret);
 bool text_empty(const char *text);
 /* The first of the two that is not empty, or NULL. */
@@ -32,8 +34,8 @@ char *text_upper(struct arena *arena, const char *text);
 /* A whole decimal number with an optional sign, and nothing else. */
 bool text_to_long(const char *text, long *number);
 
-/* Insertions, deletions, changes and swaps of neighbours between the two, ignoring case; or
- * `limit` + 1 if that takes more. */
+/* Returns the edit distance, ignoring case: the number of insertions, deletions, changes and swaps
+ * of neighbours. Returns `limit` + 1 if it is above `limit`. */
 unsigned text_distance(const char *a, const char *b, unsigned limit);
 
 /* One line of valid UTF-8: control characters, direction overrides and bad bytes become visible
@@ -41,7 +43,7 @@ unsigned text_distance(const char *a, const char *b, unsigned limit);
 char *text_printable(struct arena *arena, const char *text, size_t most);
 /* A user's value for a message: printable, at most 120 bytes, in double quotes. */
 char *text_quote(struct arena *arena, const char *text);
-/* One word of a suggested shell command. */
+/* Quotes `text`, if needed, as one word of a suggested shell command. */
 char *text_shell_word(struct arena *arena, const char *text);
 /* Percent-encodes all but the unreserved characters: safe in a path segment, query or form. */
 char *text_url_encode(struct arena *arena, const char *text);

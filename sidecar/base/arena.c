@@ -31,8 +31,9 @@ struct cleanup {
 struct arena {
     struct block *blocks;
     struct cleanup *cleanups;
-    char *
-        room; /* objects are taken from its start and text from its end, so text needs no padding */
+    /* The free part of the current block. Objects are taken from its start and text from its end,
+     * so that text needs no padding. */
+    char *room;
     size_t room_size, next_block_size;
 };
 
@@ -70,7 +71,7 @@ static char *add_block(struct arena *arena, size_t size)
     return block->bytes;
 }
 
-/* False if `size` is better off in a block of its own. */
+/* Returns false if `size` is large enough to get a block of its own. */
 static bool make_room(struct arena *arena, size_t size)
 {
     if (size <= arena->room_size && arena->room)

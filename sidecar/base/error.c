@@ -6,12 +6,12 @@
 
 bool error_set(struct error *err, enum error_kind kind, const char *format, ...)
 {
-    struct error live = {.kind = kind}; /* an argument may be the old text */
+    struct error result = {.kind = kind}; /* an argument may be the old text */
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(live.text, sizeof live.text, format, arguments);
+    vsnprintf(result.text, sizeof result.text, format, arguments);
     va_end(arguments);
-    *err = live;
+    *err = result;
     return false;
 }
 

@@ -1,4 +1,4 @@
-/* Keeps users' text as text wherever it goes. */
+/* Escapes untrusted text for terminals, shells and URLs, and decodes base64. */
 #include <ctype.h>
 #include <openssl/evp.h>
 #include <stdint.h>
@@ -26,7 +26,8 @@ static size_t decode_utf8(const unsigned char *at, uint32_t *code)
     return *code < smallest[length] || *code > 0x10ffff || surrogate ? 0 : length;
 }
 
-/* C1 controls, and what is invisible, breaks a line or turns its direction. */
+/* Matches the C1 controls, and characters that are invisible, break a line or change the direction
+ * of text. */
 static bool is_deceptive(uint32_t code)
 {
     return (code >= 0x80 && code <= 0xa0) || code == 0x61c || (code >= 0x200b && code <= 0x200f) ||

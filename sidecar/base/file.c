@@ -69,7 +69,7 @@ char *file_read(struct arena *arena, const char *path, size_t most, size_t *leng
     return content.bytes;
 }
 
-/* As Windows PowerShell's `>` writes it. */
+/* Windows PowerShell's `>` writes files in UTF-16. */
 static char *from_utf16(struct arena *arena, char *bytes, size_t *length)
 {
     iconv_t converter = iconv_open("UTF-8", "UTF-16");

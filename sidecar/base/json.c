@@ -89,7 +89,7 @@ const char *json_string(const cJSON *object, const char *path)
 long json_long(const cJSON *object, const char *path, long otherwise)
 {
     const cJSON *node = json_at(object, path);
-    /* Beyond this a double no longer counts by ones. */
+    /* Beyond this range, a double cannot represent every integer. */
     bool exact = cJSON_IsNumber(node) && node->valuedouble > -9e15 && node->valuedouble < 9e15;
     return exact ? (long)node->valuedouble : otherwise;
 }

@@ -1,4 +1,5 @@
-/* Open addressing with linear probing. Removal shifts entries back, so churn leaves no trace. */
+/* Open addressing with linear probing. Removal shifts entries back and leaves no tombstones, so
+ * many updates do not slow lookups down. */
 #include "lbdrift/map.h"
 
 #include <stdint.h>

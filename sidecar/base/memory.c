@@ -11,7 +11,7 @@ void memory_exhausted(void)
     static const char message[] = "lbdrift: out of memory\n";
     ssize_t written = write(STDERR_FILENO, message, sizeof message - 1);
     (void)written;
-    /* Not exit(), which would flush half a report. */
+    /* exit() would flush a partly written report. */
     _exit(2);
 }
 
@@ -55,7 +55,8 @@ void memory_trim(void)
 void memory_init(void)
 {
 #ifdef __GLIBC__
-    /* Left alone, glibc raises this after the first large reply, and then keeps what it frees. */
+    /* By default glibc raises this threshold after the first large reply, and then does not return
+     * freed memory to the system. */
     mallopt(M_MMAP_THRESHOLD, 128 << 10);
     mallopt(M_ARENA_MAX, 1); /* libcurl's DNS threads need no heaps of their own */
 #endif

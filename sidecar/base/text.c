@@ -59,7 +59,7 @@ bool text_reveals(const char *text, const char *secret)
 {
     if (text_empty(text) || text_empty(secret))
         return false;
-    size_t length = strlen(secret), run = strnlen(secret, TEXT_TELLING_BYTES);
+    size_t length = strlen(secret), run = strnlen(secret, TEXT_SECRET_FRAGMENT_BYTES);
     for (; strnlen(text, run) == run; text++)
         if (memmem(secret, length, text, run))
             return true;
@@ -132,7 +132,8 @@ static unsigned least(unsigned a, unsigned b)
     return a < b ? a : b;
 }
 
-/* Longer than any key or word that is worth suggesting, once what two texts share is set aside. */
+/* This is longer than any key or word worth suggesting, once the common prefix and suffix of the
+ * two texts are removed. */
 enum { LONGEST_DIFFERENCE = 256 };
 
 static unsigned edit_distance(const char *a, size_t a_length, const char *b, size_t b_length,

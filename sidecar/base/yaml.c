@@ -15,7 +15,7 @@
 
 enum {
     YAML_MOST_DEPTH = 256,
-    /* What aliases may add to a text. Each byte of the text allows one more of both. */
+    /* Limits on what expanding aliases may add. Each byte of the text raises both by one. */
     YAML_MOST_COPIED_NODES = 100000,
     YAML_MOST_COPIED_BYTES = 8 << 20,
 };
@@ -33,7 +33,7 @@ struct yaml_reader {
     /* Owns `document`, also when it fails. */
     bool (*take)(struct yaml_reader *reader, cJSON *document);
     void *user;
-    bool refused; /* `take` has failed, so the error is not the text's */
+    bool refused; /* `take` failed, so the error is not a syntax error */
 };
 
 int yaml_line(const cJSON *node)
@@ -81,10 +81,10 @@ static void yaml_keep_last_keys(cJSON *object, cJSON *dropped)
 /* --- Unquoted scalars, resolved as by the YAML 1.1 library in kubectl and Helm --- */
 
 static const char *const nulls[] = {"", "~", "null", "Null", "NULL", NULL};
-static const char *const truths[] = {"y",  "Y",  "yes",  "Yes",  "YES",  "on",
-                                     "On", "ON", "true", "True", "TRUE", NULL};
-static const char *const untruths[] = {"n",   "N",   "no",    "No",    "NO",    "off",
-                                       "Off", "OFF", "false", "False", "FALSE", NULL};
+static const char *const true_words[] = {"y",  "Y",  "yes",  "Yes",  "YES",  "on",
+                                         "On", "ON", "true", "True", "TRUE", NULL};
+static const char *const false_words[] = {"n",   "N",   "no",    "No",    "NO",    "off",
+                                          "Off", "OFF", "false", "False", "FALSE", NULL};
 
 static bool is_one_of(const char *text, const char *const *words)
 {
@@ -143,9 +143,9 @@ static cJSON *yaml_resolve_scalar(const char *text)
         return cJSON_CreateNull();
     cJSON *node;
     double number;
-    if (is_one_of(text, truths))
+    if (is_one_of(text, true_words))
         node = cJSON_CreateTrue();
-    else if (is_one_of(text, untruths))
+    else if (is_one_of(text, false_words))
         node = cJSON_CreateFalse();
     else if (read_number(text, &number))
         node = cJSON_CreateNumber(number);
@@ -188,7 +188,7 @@ static bool fail(struct builder *builder, const char *problem)
     return yaml_fail(builder->reader, ERROR_INVALID, current_line(builder), problem);
 }
 
-static bool blames_tab(const struct builder *builder)
+static bool error_is_at_tab(const struct builder *builder)
 {
     yaml_mark_t mark = builder->parser.problem_mark;
     const char *at = builder->span.start, *end = builder->span.end;
@@ -211,12 +211,12 @@ static bool fail_to_parse(struct builder *builder)
                          text_has(parser->problem, "control") ? parser->problem
                                                               : "the text is not UTF-8");
     int line = line_of(builder, parser->problem_mark);
-    if (parser->error == YAML_SCANNER_ERROR && blames_tab(builder))
+    if (parser->error == YAML_SCANNER_ERROR && error_is_at_tab(builder))
         return yaml_fail(reader, ERROR_INVALID, line, "a tab where YAML allows only spaces");
     if (!parser->context)
         return yaml_fail(reader, ERROR_INVALID, line, parser->problem);
 
-    /* A quotation mark or colon that is missing shows only further down. */
+    /* The parser notices a missing quotation mark or colon only on a later line. */
     int began = line_of(builder, parser->context_mark);
     if (parser->error == YAML_SCANNER_ERROR)
         line = began;
@@ -232,8 +232,8 @@ static bool advance(struct builder *builder)
     return yaml_parser_parse(&builder->parser, &builder->event) || fail_to_parse(builder);
 }
 
-/* Takes a copy of `node`, placed at `depth`, out of what aliases may add. */
-static bool afford_copy(struct builder *builder, const cJSON *node, int depth)
+/* Charges a copy of `node`, placed at `depth`, against the limits on aliases. */
+static bool charge_alias_budget(struct builder *builder, const cJSON *node, int depth)
 {
     struct yaml_reader *reader = builder->reader;
     size_t bytes = (node->string ? strlen(node->string) : 0) +
@@ -248,14 +248,14 @@ static bool afford_copy(struct builder *builder, const cJSON *node, int depth)
     reader->nodes_left--;
     reader->bytes_left -= bytes;
     for (const cJSON *child = node->child; child; child = child->next)
-        if (!afford_copy(builder, child, depth + 1))
+        if (!charge_alias_budget(builder, child, depth + 1))
             return false;
     return true;
 }
 
 static cJSON *copy_of(struct builder *builder, const cJSON *node, int depth)
 {
-    return afford_copy(builder, node, depth) ? cJSON_Duplicate(node, true) : NULL;
+    return charge_alias_budget(builder, node, depth) ? cJSON_Duplicate(node, true) : NULL;
 }
 
 static cJSON *read_alias(struct builder *builder, int depth)
@@ -425,7 +425,8 @@ static struct anchor *open_anchor(struct builder *builder)
     return anchor;
 }
 
-/* From the current event to the node's last. `depth` counts the collections around it. */
+/* Reads one node, from the current event to the node's last. `depth` counts the collections around
+ * it. */
 static cJSON *read_node(struct builder *builder, int depth)
 {
     int line = current_line(builder);
@@ -517,7 +518,8 @@ static void move_to(struct yaml_span *span, const char *place)
     span->start = place;
 }
 
-/* The tree gives the structure, so all but keys, scalars and opening brackets is passed over. */
+/* The tree already has the structure, so this skips everything but keys, scalars and opening
+ * brackets. */
 static void move_to_token(struct yaml_span *span)
 {
     const char *at = span->start;
@@ -617,7 +619,7 @@ static const char *document_end(const char *start)
     return line;
 }
 
-/* From the first byte that is no white space, comment or marker. */
+/* Skips leading white space, comments and document markers. */
 static struct yaml_span content_of(struct yaml_span span)
 {
     const char *at = span.start;
@@ -640,8 +642,8 @@ static bool opens_collection(struct yaml_span span)
     return span.start < span.end && (*span.start == '{' || *span.start == '[');
 }
 
-/* What is not JSON may still be YAML's flow style. If it is neither, and looks like JSON, then the
- * error that the JSON reader has left is the more telling one. */
+/* A text that is not JSON may still be YAML in flow style. If it is neither, but looks like JSON,
+ * the JSON reader's error is kept because it is more helpful. */
 static bool read_flow_style(struct yaml_reader *reader, struct yaml_span span)
 {
     struct error as_json = *reader->err;
@@ -674,7 +676,7 @@ static bool read_span(struct yaml_reader *reader, struct yaml_span span)
            yaml_fail(reader, ERROR_INVALID, rest.line, "text after the end of a JSON document");
 }
 
-/* Files that were joined with `cat` have a mark wherever one of them began. */
+/* Files that were joined with `cat` have a byte order mark wherever one of them began. */
 static const char *without_byte_order_marks(struct buffer *copy, const char *text)
 {
     if (text_starts(text, byte_order_mark))
@@ -690,7 +692,8 @@ static const char *without_byte_order_marks(struct buffer *copy, const char *tex
     return copy->bytes;
 }
 
-/* YAML also ends a line at a lone CR. Unseen, it would make a whole file one comment. */
+/* YAML also ends a line at a lone CR. If that were missed, a whole file could be read as one
+ * comment. */
 static const char *with_line_feeds(struct buffer *copy, const char *text)
 {
     for (const char *at = text; (at = strchr(at, '\r')); at++) {

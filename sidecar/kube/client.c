@@ -11,7 +11,8 @@
     "Accept: application/json;as=" kind ";g=meta.k8s.io;v=v1,application/json"
 
 enum {
-    /* A server that has never answered is probably the wrong one, and gets less patience. */
+    /* A server that has never answered is probably the wrong one, so lbdrift gives up on it sooner.
+     */
     FIRST_TIMEOUT = 10,
     FIRST_ATTEMPTS = 2,
     TIMEOUT = 20,
@@ -176,8 +177,8 @@ static void start_call(struct http_group *group, const struct kube_request *requ
     if (request->body)
         http.content_type =
             text_is(request->method, "PATCH") ? "application/merge-patch+json" : "application/json";
-    if (request->once_within > 0) {
-        http.timeout = request->once_within;
+    if (request->single_attempt_timeout > 0) {
+        http.timeout = request->single_attempt_timeout;
         http.attempts = 1;
     }
     if (call.on_line) {

@@ -1,4 +1,4 @@
-/* The API server: finding it, and single requests and lists. */
+/* The client of the API server, for single requests and paged lists. */
 #ifndef LBDRIFT_KUBE_CLIENT_H
 #define LBDRIFT_KUBE_CLIENT_H
 
@@ -7,8 +7,9 @@
 
 struct kube;
 
-/* As kubectl, then in-cluster. Reads files and calls nobody. `kubeconfig` and `context` may be
- * NULL. Free every group, mirror, lease and writer before closing it. */
+/* Finds the API server as kubectl does, or else from inside a Pod. It reads files and makes no
+ * requests. `kubeconfig` and `context` may be NULL. Free every group, reflector, lease and Event
+ * writer before closing it. */
 struct kube *kube_open(struct loop *loop, const char *kubeconfig, const char *context,
                        struct call_stats *call_stats, struct error *err);
 /* Accepts NULL. */
@@ -23,17 +24,17 @@ struct kube_request {
     const char *operation; /* RBAC's verb and resource: "list services" */
     const char *body;
     bool metadata_only;
-    double once_within; /* seconds for a single attempt; 0: the usual deadline and retries */
+    double single_attempt_timeout; /* in seconds; 0: the usual timeout and retries */
 };
 
-/* Exactly one of the two is set, and is borrowed. */
+/* Exactly one of `object` and `err` is set, and it is borrowed. */
 typedef void kube_done_fn(void *user, const cJSON *object, const struct error *err);
 /* Copies `request`; see http_send(). */
 void kube_send(struct kube *kube, struct http_group *group, const struct kube_request *request,
                kube_done_fn *done, void *user);
 
-/* A list in pages. Its state lives in `arena`: end it early by cancelling the group, then freeing
- * that. `each` must do neither. A list that has to start over repeats its items. */
+/* A paged list. Its state lives in `arena`. To end it early, cancel the group and then free the
+ * arena; `each` must do neither. A list that has to start over repeats its items. */
 struct kube_listing {
     struct kube_request request;
     void (*each)(void *user, const cJSON *item);
@@ -45,8 +46,8 @@ struct kube_listing {
 void kube_list(struct kube *kube, struct arena *arena, struct http_group *group,
                const struct kube_listing *listing);
 
-/* Adds the API server's URL, the credential plugin and what a few Nodes say to `hints`. Nodes that
- * may not be listed are no error. */
+/* Adds the API server's URL, the credential plugin, and the provider ids and labels of a few Nodes
+ * to `hints`. It is not an error if listing Nodes is denied. */
 void kube_gather_hints(struct kube *kube, struct arena *arena, struct http_group *group,
                        struct cloud_hints *hints, void (*done)(void *user, const struct error *err),
                        void *user);

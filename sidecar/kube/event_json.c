@@ -36,7 +36,7 @@ static cJSON *parse_own(const char *body)
     return json_parse(body, strlen(body), &never);
 }
 
-/* With no `eventTime`, which would make the server ask for the fields of events.k8s.io. */
+/* `eventTime` is left out, because it would make the server require the fields of events.k8s.io. */
 char *event_json_new(const struct event *event, double now)
 {
     struct arena *arena = arena_new();

@@ -4,11 +4,11 @@
 
 #include "kube/event_writer.h"
 
-/* The object's; "default" for a cluster-scoped one. */
+/* Returns the involved object's namespace, or "default" for a cluster-scoped object. */
 const char *event_namespace(const struct event *event);
 
 char *event_json_new(const struct event *event, double now);
-/* The merge patch that makes `stored` say what `body` says, with a higher count. */
+/* Returns the merge patch that updates `stored` to the content of `body` and raises its count. */
 char *event_json_patch(const char *body, const cJSON *stored);
 /* Whether `stored` has the message and the time of `body`. */
 bool event_json_is_stored(const char *body, const cJSON *stored);

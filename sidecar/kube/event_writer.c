@@ -14,7 +14,7 @@
 enum {
     REQUESTS_PER_SECOND = 5,
     BURST = 25,
-    KEPT_FOR_NEWS = 12, /* of the burst */
+    RESERVED_FOR_TRANSITIONS = 12, /* tokens that routine writes must leave */
     REQUEST_SECONDS = 10,
     MOST_RETRY_SECONDS = 10,
     FIRST_DENIED_SECONDS = 10,
@@ -50,8 +50,9 @@ struct event_writer {
 
     struct map waiting; /* by key, whichever queue they are in */
     struct map topics;
-    struct queue news, routine;
-    /* Rights and quotas are by namespace, so one that refuses must not hold up the others. */
+    struct queue transitions, routine;
+    /* Permissions and ResourceQuotas are per namespace, so a namespace that denies writes must not
+     * hold up the others. */
     struct queue denied;
     struct map denying_namespaces;
     unsigned denied_rounds;
@@ -110,11 +111,11 @@ static void move_to(struct queue *queue, struct entry *entry)
     entry->queue = queue;
 }
 
-static struct entry *next_in_line(struct event_writer *writer)
+static struct entry *next_queued(struct event_writer *writer)
 {
     for (;;) {
-        struct entry *entry =
-            TAILQ_FIRST(TAILQ_EMPTY(&writer->news) ? &writer->routine : &writer->news);
+        struct entry *entry = TAILQ_FIRST(TAILQ_EMPTY(&writer->transitions) ? &writer->routine
+                                                                            : &writer->transitions);
 
         if (!entry || !map_get(&writer->denying_namespaces, entry->namespace))
             return entry;
@@ -137,7 +138,7 @@ static void finish_current(struct event_writer *writer)
     writer->current = NULL;
 }
 
-static void set_current_aside(struct event_writer *writer, const struct error *err)
+static void defer_denied(struct event_writer *writer, const struct error *err)
 {
     struct entry *entry = writer->current;
     char *namespace = memory_strdup(entry->namespace);
@@ -157,7 +158,7 @@ static void set_current_aside(struct event_writer *writer, const struct error *e
     finish_current(writer);
 }
 
-static void take_answer(struct event_writer *writer, const cJSON *stored)
+static void handle_success(struct event_writer *writer, const cJSON *stored)
 {
     const struct entry *entry = writer->current;
 
@@ -171,8 +172,8 @@ static void take_answer(struct event_writer *writer, const cJSON *stored)
     writer->step = UPDATE;
 }
 
-/* False if the same request is worth another try. */
-static bool take_refusal(struct event_writer *writer, const struct error *err)
+/* Returns false if the same request should be retried. */
+static bool handle_error(struct event_writer *writer, const struct error *err)
 {
     if (err->kind == ERROR_CONFLICT && writer->step == CREATE) {
         writer->step = READ;
@@ -184,7 +185,7 @@ static bool take_refusal(struct event_writer *writer, const struct error *err)
                     err->text);
         finish_current(writer);
     } else if (err->kind == ERROR_DENIED) {
-        set_current_aside(writer, err);
+        defer_denied(writer, err);
     } else {
         return false;
     }
@@ -194,15 +195,15 @@ static bool take_refusal(struct event_writer *writer, const struct error *err)
 static void answered(void *user, const cJSON *stored, const struct error *err)
 {
     struct event_writer *writer = user;
-    struct error stranger;
+    struct error malformed;
 
     if (stored && !json_string(stored, "metadata.name")) {
-        error_set(&stranger, ERROR_MALFORMED, "the reply is not an Event");
-        err = &stranger;
+        error_set(&malformed, ERROR_MALFORMED, "the reply is not an Event");
+        err = &malformed;
     }
     if (!err) {
-        take_answer(writer, stored);
-    } else if (!take_refusal(writer, err)) {
+        handle_success(writer, stored);
+    } else if (!handle_error(writer, err)) {
         if (writer->failures++ == 0)
             log_message(LOG_WARNING, "Events wait for the API server: %s", err->text);
         writer->current->maybe_stored |= writer->step != READ;
@@ -231,7 +232,7 @@ static void send_step(struct event_writer *writer)
         request.body = writer->patch;
     }
     request.path = path.bytes;
-    request.once_within = REQUEST_SECONDS;
+    request.single_attempt_timeout = REQUEST_SECONDS;
     writer->tokens--;
     writer->busy = true;
     kube_send(writer->kube, writer->group, &request, answered, writer);
@@ -250,7 +251,7 @@ static double seconds_until_tokens(struct event_writer *writer, double needed)
 static void proceed(void *user)
 {
     struct event_writer *writer = user;
-    struct entry *entry = writer->current ? writer->current : next_in_line(writer);
+    struct entry *entry = writer->current ? writer->current : next_queued(writer);
 
     writer->busy = false;
     if (!entry) {
@@ -260,8 +261,8 @@ static void proceed(void *user)
         }
         return;
     }
-    bool gives_way = entry->routine && !writer->current;
-    double wait = seconds_until_tokens(writer, gives_way ? 1 + KEPT_FOR_NEWS : 1);
+    bool leaves_reserve = entry->routine && !writer->current;
+    double wait = seconds_until_tokens(writer, leaves_reserve ? 1 + RESERVED_FOR_TRANSITIONS : 1);
     if (writer->allowed && !writer->allowed(writer->user))
         wait = ASK_AGAIN_SECONDS;
     if (wait > 0) {
@@ -290,7 +291,7 @@ static void retry_denied(void *user)
     forget_denials(writer);
     for (struct entry *entry; (entry = TAILQ_LAST(&writer->denied, queue));) {
         move_to(NULL, entry);
-        entry->queue = entry->routine ? &writer->routine : &writer->news;
+        entry->queue = entry->routine ? &writer->routine : &writer->transitions;
         TAILQ_INSERT_HEAD(entry->queue, entry, link);
     }
     wake(writer);
@@ -311,7 +312,7 @@ struct event_writer *event_writer_new(struct kube *kube, bool (*allowed)(void *u
         .tokens = BURST,
         .counted_at = clock_steady(),
     };
-    TAILQ_INIT(&writer->news);
+    TAILQ_INIT(&writer->transitions);
     TAILQ_INIT(&writer->routine);
     TAILQ_INIT(&writer->denied);
     return writer;
@@ -334,10 +335,10 @@ void event_write(struct event_writer *writer, const struct event *event)
     }
     free(entry->body);
     entry->body = event_json_new(event, clock_wall());
-    /* A routine write leaves a waiting Event its place, and its standing as news. */
+    /* A routine write updates a waiting Event's body, but not its queue or its position there. */
     if (!entry->queue || !event->routine) {
         entry->routine = event->routine;
-        move_to(event->routine ? &writer->routine : &writer->news, entry);
+        move_to(event->routine ? &writer->routine : &writer->transitions, entry);
     }
     arena_free(arena);
     wake(writer);

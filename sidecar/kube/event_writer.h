@@ -8,17 +8,17 @@
 
 struct event {
     const char *name;  /* writing a name again raises that Event's count */
-    const char *topic; /* what it tells of, for event_writer_forget() */
-    const char *kind, *namespace, *object_name, *uid; /* of the core v1 object that it is on */
+    const char *topic; /* groups Events for event_writer_forget() */
+    const char *kind, *namespace, *object_name, *uid; /* of the involved core v1 object */
     bool warning;
     const char *reason;
     const char *message; /* the writer makes it one printable line of under 1,024 bytes */
     struct pairs annotations;
-    bool routine; /* it only keeps an Event alive, so news goes first */
+    bool routine; /* it only refreshes an Event, so transitions are written first */
 };
 
 struct event_writer;
-/* Nothing is sent while `allowed` says no. */
+/* Nothing is sent while `allowed` returns false. */
 struct event_writer *event_writer_new(struct kube *kube, bool (*allowed)(void *user), void *user);
 /* Copies the Event. It replaces one of the same name that is still waiting. */
 void event_write(struct event_writer *writer, const struct event *event);

@@ -3,10 +3,10 @@
 #include "kube/reply.h"
 #include "kube/transport.h"
 
-/* More than one, as virtual Nodes say little about the cloud. */
+/* More than one Node is read, because virtual Nodes say little about the cloud. */
 #define FEW_NODES "limit=10"
 
-struct gathering {
+struct node_request {
     struct arena *arena;
     struct cloud_hints *hints;
     void (*done)(void *user, const struct error *err);
@@ -24,9 +24,9 @@ static bool have_pair(struct pairs pairs, const char *key, const char *value)
 
 static void take_node(void *user, const cJSON *node)
 {
-    const struct gathering *gathering = user;
-    struct arena *arena = gathering->arena;
-    struct cloud_hints *hints = gathering->hints;
+    const struct node_request *request = user;
+    struct arena *arena = request->arena;
+    struct cloud_hints *hints = request->hints;
     const char *provider_id = json_string(node, "spec.providerID");
 
     if (!text_empty(provider_id))
@@ -42,7 +42,7 @@ static void take_node(void *user, const cJSON *node)
 
 static void nodes_arrived(void *user, const struct http_reply *reply)
 {
-    const struct gathering *gathering = user;
+    const struct node_request *request = user;
     struct error err = reply->error;
     bool fine = err.kind == ERROR_DENIED;
 
@@ -51,7 +51,7 @@ static void nodes_arrived(void *user, const struct http_reply *reply)
         fine = metadata || error_wrap(&err, "list nodes");
         cJSON_Delete(metadata);
     }
-    gathering->done(gathering->user, fine ? NULL : &err);
+    request->done(request->user, fine ? NULL : &err);
 }
 
 void kube_gather_hints(struct kube *kube, struct arena *arena, struct http_group *group,
@@ -59,9 +59,9 @@ void kube_gather_hints(struct kube *kube, struct arena *arena, struct http_group
                        void *user)
 {
     const struct access *access = kube_access(kube);
-    struct gathering *gathering = ARENA_NEW(arena, struct gathering);
+    struct node_request *request = ARENA_NEW(arena, struct node_request);
 
-    *gathering = (struct gathering){.arena = arena, .hints = hints, .done = done, .user = user};
+    *request = (struct node_request){.arena = arena, .hints = hints, .done = done, .user = user};
     hints->api_server_url = access->server;
     hints->exec_words = access->plugin.words;
     hints->exec_environment = access->plugin.environment;
@@ -70,6 +70,6 @@ void kube_gather_hints(struct kube *kube, struct arena *arena, struct http_group
                       .request = {.path = "/api/v1/nodes", .operation = "list nodes"},
                       .query = FEW_NODES,
                       .done = nodes_arrived,
-                      .user = gathering,
+                      .user = request,
                   });
 }

@@ -12,22 +12,22 @@
 
 #define EXEC_GROUP "client.authentication.k8s.io"
 
-/* One context, cluster or user. The first fault in its fields is kept in `err`, so that the fields
- * can be read one after the other, and checked once. */
+/* One context, cluster or user. Only the first error in its fields is kept in `err`, so that the
+ * caller can read all the fields and check once. */
 struct entry {
     struct arena *arena;
     const char *path;
     const char *title; /* `kubeconfig PATH: user "ann"` */
     const cJSON *fields;
-    bool faulty;
+    bool failed;
     struct error *err;
 };
 
-static void fault(struct entry *entry, const char *field, const char *complaint)
+static void field_error(struct entry *entry, const char *field, const char *problem)
 {
-    if (!entry->faulty)
-        error_set(entry->err, ERROR_INVALID, "%s: %s: %s", entry->title, field, complaint);
-    entry->faulty = true;
+    if (!entry->failed)
+        error_set(entry->err, ERROR_INVALID, "%s: %s: %s", entry->title, field, problem);
+    entry->failed = true;
 }
 
 static bool is_set(const cJSON *node)
@@ -43,7 +43,7 @@ static const char *text_field(struct entry *entry, const char *field)
     const char *text = json_scalar_text(entry->arena, node);
 
     if (!text && is_set(node))
-        fault(entry, field, "expected text");
+        field_error(entry, field, "expected text");
     text = text ? text_trim(entry->arena, text) : NULL;
     return text_empty(text) ? NULL : text;
 }
@@ -53,7 +53,7 @@ static bool bool_field(struct entry *entry, const char *field)
     const cJSON *node = json_at(entry->fields, field);
 
     if (is_set(node) && !cJSON_IsBool(node))
-        fault(entry, field, "expected true or false, without quotes");
+        field_error(entry, field, "expected true or false, without quotes");
     return cJSON_IsTrue(node);
 }
 
@@ -62,11 +62,11 @@ static const cJSON *list_field(struct entry *entry, const char *field)
     const cJSON *node = json_at(entry->fields, field);
 
     if (is_set(node) && !cJSON_IsArray(node))
-        fault(entry, field, "expected a list");
+        field_error(entry, field, "expected a list");
     return cJSON_IsArray(node) ? node : NULL;
 }
 
-static const char *beside_the_file(const struct entry *entry, const char *path)
+static const char *resolve_path(const struct entry *entry, const char *path)
 {
     const char *slash = strrchr(entry->path, '/');
 
@@ -81,16 +81,17 @@ static struct pem_source pem_fields(struct entry *entry, const char *field)
 {
     const char *data_field = arena_printf(entry->arena, "%s-data", field);
     const char *data = text_field(entry, data_field);
-    struct pem_source source = {.file = beside_the_file(entry, text_field(entry, field))};
+    struct pem_source source = {.file = resolve_path(entry, text_field(entry, field))};
     size_t length;
 
     if (!data)
         return source;
     if (source.file)
-        fault(entry, field, arena_printf(entry->arena, "%s is set too; keep one", data_field));
+        field_error(entry, field,
+                    arena_printf(entry->arena, "%s is set too; keep one", data_field));
     source.text = text_base64_decode(entry->arena, data, &length);
     if (!text_has(source.text, "-----BEGIN "))
-        fault(entry, data_field, "expected PEM in base64");
+        field_error(entry, data_field, "expected PEM in base64");
     return source;
 }
 
@@ -100,13 +101,13 @@ static const char *server_field(struct entry *cluster)
     struct error why;
 
     if (!server) {
-        fault(cluster, "server", "not set");
+        field_error(cluster, "server", "not set");
         return NULL;
     }
     if (!text_has(server, "://"))
         server = arena_printf(cluster->arena, "https://%s", server);
     if (!url_check_endpoint(server, &why))
-        fault(cluster, "server", why.text);
+        field_error(cluster, "server", why.text);
     size_t length = strlen(server);
     while (length > 0 && server[length - 1] == '/')
         length--;
@@ -117,11 +118,11 @@ static const char *proxy_field(struct entry *cluster)
 {
     const char *url = text_field(cluster, "proxy-url");
 
-    /* Go leaves names to a SOCKS proxy, which libcurl does only under this scheme. */
+    /* Go lets a SOCKS proxy resolve host names. libcurl does that only with the socks5h scheme. */
     if (text_starts_nocase(url, "socks5://"))
         return arena_printf(cluster->arena, "socks5h%s", strchr(url, ':'));
     if (url && !text_starts_nocase(url, "http://") && !text_starts_nocase(url, "https://"))
-        fault(cluster, "proxy-url", "expected an http, https or socks5 URL");
+        field_error(cluster, "proxy-url", "expected an http, https or socks5 URL");
     return url;
 }
 
@@ -134,8 +135,9 @@ static bool take_cluster(struct entry *cluster, struct access *access)
     access->insecure = bool_field(cluster, "insecure-skip-tls-verify");
     access->cluster_origin = cluster->title;
     if (access->insecure && pem_is_given(access->authority))
-        fault(cluster, "insecure-skip-tls-verify", "a certificate authority is set too; keep one");
-    return !cluster->faulty;
+        field_error(cluster, "insecure-skip-tls-verify",
+                    "a certificate authority is set too; keep one");
+    return !cluster->failed;
 }
 
 static void describe_cluster(cJSON *spec, const struct entry *cluster)
@@ -161,7 +163,8 @@ static const char *plugin_request(struct entry *user, const struct entry *cluste
     const char *version = text_field(user, "exec.apiVersion");
 
     if (!text_is(version, EXEC_GROUP "/v1") && !text_is(version, EXEC_GROUP "/v1beta1")) {
-        fault(user, "exec.apiVersion", "expected " EXEC_GROUP "/v1 or " EXEC_GROUP "/v1beta1");
+        field_error(user, "exec.apiVersion",
+                    "expected " EXEC_GROUP "/v1 or " EXEC_GROUP "/v1beta1");
         return NULL;
     }
     cJSON *request = cJSON_CreateObject();
@@ -187,29 +190,30 @@ static void take_plugin(struct entry *user, const struct entry *cluster, struct 
     const char *command = text_field(user, "exec.command");
 
     if (!command)
-        fault(user, "exec.command", "not set");
+        field_error(user, "exec.command", "not set");
     strings_add(arena, &plugin->words,
-                text_has(command, "/") ? beside_the_file(user, command) : command);
+                text_has(command, "/") ? resolve_path(user, command) : command);
     JSON_EACH (item, list_field(user, "exec.args")) {
         const char *word = copy_scalar(arena, item);
         if (!word)
-            fault(user, "exec.args", "expected a list of text");
+            field_error(user, "exec.args", "expected a list of text");
         strings_add(arena, &plugin->words, word);
     }
     JSON_EACH (item, list_field(user, "exec.env")) {
         const char *name = copy_scalar(arena, json_get(item, "name"));
         const char *value = copy_scalar(arena, json_get(item, "value"));
         if (text_empty(name))
-            fault(user, "exec.env", "expected a name and a value in each item");
+            field_error(user, "exec.env", "expected a name and a value in each item");
         pairs_add(arena, &plugin->environment, name, value ? value : "");
     }
     if (text_is(text_field(user, "exec.interactiveMode"), "Always"))
-        fault(user, "exec.interactiveMode", "Always is not supported: a plugin gets no input");
+        field_error(user, "exec.interactiveMode",
+                    "Always is not supported: a plugin gets no input");
     plugin->request = plugin_request(user, cluster);
     plugin->install_hint = text_field(user, "exec.installHint");
 }
 
-/* Passing over one of these would make lbdrift act as someone else than kubectl does. */
+/* Ignoring one of these fields would make lbdrift act as a different user than kubectl does. */
 static void refuse_unsupported(struct entry *user)
 {
     static const char passwords[] = "passwords are not supported; use a token";
@@ -226,7 +230,7 @@ static void refuse_unsupported(struct entry *user)
 
     for (size_t i = 0; i < COUNT_OF(refusals); i++) {
         if (is_set(json_get(user->fields, refusals[i].key)))
-            fault(user, refusals[i].key, refusals[i].value);
+            field_error(user, refusals[i].key, refusals[i].value);
     }
 }
 
@@ -235,23 +239,23 @@ static bool take_user(struct entry *user, const struct entry *cluster, struct ac
     refuse_unsupported(user);
     access->user_origin = user->title;
     access->token = text_field(user, "token");
-    access->token_file = beside_the_file(user, text_field(user, "tokenFile"));
+    access->token_file = resolve_path(user, text_field(user, "tokenFile"));
     access->certificate = pem_fields(user, "client-certificate");
     access->key = pem_fields(user, "client-key");
     if (pem_is_given(access->certificate) && !pem_is_given(access->key))
-        fault(user, "client-key", "not set, and the client certificate needs it");
+        field_error(user, "client-key", "not set, and the client certificate needs it");
     if (is_set(json_get(user->fields, "exec")))
         take_plugin(user, cluster, &access->plugin);
-    return !user->faulty;
+    return !user->failed;
 }
 
-/* The server would answer for any name, with an empty list. */
+/* The name is checked here, because the server answers an invalid one with an empty list. */
 static const char *namespace_field(struct entry *context)
 {
     const char *name = text_field(context, "namespace");
 
     if (name && name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-")])
-        fault(context, "namespace", "expected lower-case letters, digits and dashes");
+        field_error(context, "namespace", "expected lower-case letters, digits and dashes");
     return name;
 }
 
@@ -264,7 +268,7 @@ static const char *paths_of(struct arena *arena, struct kubeconfigs files)
     return strings_join(arena, paths, ":");
 }
 
-/* `entry` comes with its arena and error. */
+/* The caller has set the arena and the error of `entry`. */
 static bool find_entry(struct kubeconfigs files, const char *kind, const char *name,
                        struct entry *entry)
 {
@@ -276,19 +280,19 @@ static bool find_entry(struct kubeconfigs files, const char *kind, const char *n
             if (!text_is(json_scalar_text(arena, json_get(item, "name")), name))
                 continue;
             if (entry->path)
-                fault(entry, "name", "used twice in this file");
+                field_error(entry, "name", "used twice in this file");
             entry->path = files.items[i].path;
             entry->title = arena_printf(arena, "kubeconfig %s: %s %s", entry->path, kind,
                                         text_quote(arena, name));
             entry->fields = json_get(item, kind);
             if (is_set(entry->fields) && !cJSON_IsObject(entry->fields))
-                fault(entry, kind, "expected a map");
+                field_error(entry, kind, "expected a map");
         }
     }
     if (!entry->path)
         error_set(entry->err, ERROR_INVALID, "kubeconfig %s: %s: none is named %s",
                   paths_of(arena, files), list, text_quote(arena, name));
-    return entry->path && !entry->faulty;
+    return entry->path && !entry->failed;
 }
 
 bool kubeconfigs_resolve(struct arena *arena, struct kubeconfigs files, const char *context_name,
@@ -307,8 +311,8 @@ bool kubeconfigs_resolve(struct arena *arena, struct kubeconfigs files, const ch
     access->namespace = namespace_field(&context);
     access->user_origin = context.title;
     if (!cluster_name)
-        fault(&context, "cluster", "not set");
-    if (context.faulty || !find_entry(files, "cluster", cluster_name, &cluster) ||
+        field_error(&context, "cluster", "not set");
+    if (context.failed || !find_entry(files, "cluster", cluster_name, &cluster) ||
         !take_cluster(&cluster, access))
         return false;
     return !user_name ||
@@ -343,20 +347,20 @@ bool kubeconfigs_add(struct arena *arena, struct kubeconfigs *files, const char 
     struct entry file = {.arena = arena, .title = title, .fields = root, .err = err};
     const char *kind = text_field(&file, "kind");
     if (kind && !text_is(kind, "Config"))
-        fault(&file, "kind", "expected Config");
+        field_error(&file, "kind", "expected Config");
     text_field(&file, "current-context");
     list_field(&file, "contexts");
     list_field(&file, "clusters");
     list_field(&file, "users");
     *LIST_PUSH(arena, files) = (struct kubeconfig){.path = path, .root = root};
-    return !file.faulty;
+    return !file.failed;
 }
 
 /* --- Finding the kubeconfigs, or the Pod's service account --- */
 
 enum { MOST_KUBECONFIG_BYTES = 16 << 20 };
 
-static const char *variable(const char *name)
+static const char *env_value(const char *name)
 {
     const char *value = getenv(name);
 
@@ -365,12 +369,12 @@ static const char *variable(const char *name)
 
 static bool in_a_pod(void)
 {
-    return variable("KUBERNETES_SERVICE_HOST") && variable("KUBERNETES_SERVICE_PORT");
+    return env_value("KUBERNETES_SERVICE_HOST") && env_value("KUBERNETES_SERVICE_PORT");
 }
 
 static const char *service_account_file(struct arena *arena, const char *name)
 {
-    const char *folder = variable("LBDRIFT_SERVICE_ACCOUNT_DIR");
+    const char *folder = env_value("LBDRIFT_SERVICE_ACCOUNT_DIR");
 
     return arena_printf(arena, "%s/%s",
                         folder ? folder : "/var/run/secrets/kubernetes.io/serviceaccount", name);
@@ -378,8 +382,8 @@ static const char *service_account_file(struct arena *arena, const char *name)
 
 static void take_service_account(struct arena *arena, struct access *access)
 {
-    const char *host = variable("KUBERNETES_SERVICE_HOST");
-    const char *port = variable("KUBERNETES_SERVICE_PORT");
+    const char *host = env_value("KUBERNETES_SERVICE_HOST");
+    const char *port = env_value("KUBERNETES_SERVICE_PORT");
 
     if (text_has(host, ":"))
         host = arena_printf(arena, "[%s]", host);
@@ -395,22 +399,22 @@ static const char *default_namespace(struct arena *arena)
 
     if (!in_a_pod())
         return "default";
-    const char *name = arena_strdup(arena, variable("POD_NAMESPACE"));
+    const char *name = arena_strdup(arena, env_value("POD_NAMESPACE"));
     if (!name)
         name = file_read_token(arena, service_account_file(arena, "namespace"), &absent);
     return name ? name : "default";
 }
 
-static struct strings places_to_look(struct arena *arena, const char *kubeconfig)
+static struct strings kubeconfig_paths(struct arena *arena, const char *kubeconfig)
 {
     struct strings paths = {0};
 
     if (kubeconfig)
         strings_add(arena, &paths, kubeconfig);
-    else if (variable("KUBECONFIG"))
-        paths = text_split(arena, variable("KUBECONFIG"), ":");
-    else if (variable("HOME"))
-        strings_add(arena, &paths, arena_printf(arena, "%s/.kube/config", variable("HOME")));
+    else if (env_value("KUBECONFIG"))
+        paths = text_split(arena, env_value("KUBECONFIG"), ":");
+    else if (env_value("HOME"))
+        strings_add(arena, &paths, arena_printf(arena, "%s/.kube/config", env_value("HOME")));
     return paths;
 }
 
@@ -428,11 +432,12 @@ static bool read_files(struct arena *arena, struct strings paths, bool required,
     return true;
 }
 
-/* `scratch` takes the files, which also hold the credentials of every other cluster. */
-static bool find(struct arena *arena, struct arena *scratch, const char *kubeconfig,
-                 const char *context, struct access *access, struct error *err)
+/* The files are read into `scratch`, which is freed soon, because they also hold the credentials of
+ * every other cluster. */
+static bool find_access(struct arena *arena, struct arena *scratch, const char *kubeconfig,
+                        const char *context, struct access *access, struct error *err)
 {
-    struct strings paths = places_to_look(scratch, kubeconfig);
+    struct strings paths = kubeconfig_paths(scratch, kubeconfig);
     struct kubeconfigs files = {0};
 
     if (!read_files(scratch, paths, kubeconfig != NULL, &files, err))
@@ -457,8 +462,8 @@ struct access *access_find(struct arena *arena, const char *kubeconfig, const ch
 {
     struct access *access = ARENA_NEW(arena, struct access);
     struct arena *scratch = arena_new();
-    bool found = find(arena, scratch, text_empty(kubeconfig) ? NULL : kubeconfig,
-                      text_empty(context) ? NULL : context, access, err);
+    bool found = find_access(arena, scratch, text_empty(kubeconfig) ? NULL : kubeconfig,
+                             text_empty(context) ? NULL : context, access, err);
 
     if (found && pem_is_given(access->authority) &&
         !pem_read_certificate(scratch, access->authority, "certificate-authority", err))

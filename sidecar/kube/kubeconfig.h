@@ -14,7 +14,7 @@ struct exec_plugin {
     const char *install_hint;
 };
 
-/* Absent text is NULL. */
+/* The address of the API server and the credentials for it. A text that is not set is NULL. */
 struct access {
     const char *cluster_origin; /* for messages: `kubeconfig PATH: cluster "prod"` */
     const char *server;         /* with no slash at the end */
@@ -30,7 +30,8 @@ struct access {
     const char *namespace;
 };
 
-/* As kubectl, then in-cluster.  `kubeconfig` and `context` may be NULL. */
+/* Looks for a kubeconfig as kubectl does, and then for a Pod's service account. `kubeconfig` and
+ * `context` may be NULL. */
 struct access *access_find(struct arena *arena, const char *kubeconfig, const char *context,
                            struct error *err);
 
@@ -46,9 +47,9 @@ struct kubeconfigs LIST_OF(struct kubeconfig);
 /* Parses one more file, unless it is empty. Its tree lives until `arena` is freed. */
 bool kubeconfigs_add(struct arena *arena, struct kubeconfigs *files, const char *path,
                      const char *text, struct error *err);
-/* Or NULL. */
+/* Returns NULL if no file sets a current context. */
 const char *kubeconfigs_current_context(struct arena *arena, struct kubeconfigs files);
-/* Fills in `access`, which borrows nothing from `files`. It opens no file. A NULL name is an error.
+/* Fills in `access`, which borrows nothing from `files`. It is an error if `context_name` is NULL.
  */
 bool kubeconfigs_resolve(struct arena *arena, struct kubeconfigs files, const char *context_name,
                          struct access *access, struct error *err);

@@ -27,7 +27,7 @@ struct lease {
     cJSON *record; /* as last seen, whole: a PUT must keep what others added to it */
     double record_changed_at, sent_at, renewed_at;
     bool leading;
-    bool has_read; /* in this round; a leader first writes without */
+    bool has_read; /* in this round; a leader tries to write without reading */
     enum error_kind logged;
 
     loop_fn *released; /* set once the lead is being given up */
@@ -80,7 +80,7 @@ static void end_round(struct lease *lease, const struct error *err, double next_
 
 static void send_request(struct lease *lease, struct kube_request request, kube_done_fn *done)
 {
-    request.once_within = REQUEST_SECONDS;
+    request.single_attempt_timeout = REQUEST_SECONDS;
     lease->sent_at = clock_steady();
     kube_send(lease->kube, lease->group, &request, done, lease);
 }
@@ -130,7 +130,8 @@ static cJSON *next_record(struct arena *arena, const struct lease *lease)
         cJSON_AddStringToObject(cJSON_AddObjectToObject(record, "metadata"), "name", lease->name);
     if (!cJSON_IsObject(json_get(record, "spec")))
         put(record, "spec", cJSON_CreateObject());
-    /* Those that were read lack their `fieldsV1`. Sent none, the server keeps its own. */
+    /* The managedFields were read without their `fieldsV1`. If none are sent, the server keeps its
+     * own. */
     cJSON_DeleteItemFromObjectCaseSensitive((cJSON *)json_get(record, "metadata"), "managedFields");
 
     cJSON *spec = (cJSON *)json_get(record, "spec");
@@ -213,8 +214,8 @@ static void deadline_passed(void *user)
     lease->released(lease->released_user);
 }
 
-/* The random part tells a restarted container from its former self, and Pods on a host's network
- * from each other. */
+/* The random suffix distinguishes a restarted container from its previous run, and Pods that share
+ * a host's name from each other. */
 static const char *new_identity(struct arena *arena)
 {
     char host[HOST_NAME_MAX + 1] = "";

@@ -9,7 +9,7 @@ struct lease;
 /* Calls `changed` from the loop whenever this process gains or loses the lead. */
 struct lease *lease_start(struct kube *kube, const char *namespace, const char *name,
                           void (*changed)(void *user, bool leading), void *user);
-/* By the clock, so that it is false at once in a process that was frozen for too long. */
+/* This checks the clock, so it is false at once in a process that was frozen for too long. */
 bool lease_held(const struct lease *lease);
 /* Gives up the lead, so that another need not wait. `done` comes within half a second, and
  * `changed` is not called again. */

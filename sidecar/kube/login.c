@@ -146,12 +146,14 @@ struct identity *login_identity(struct loop *loop, const struct access *access)
 {
     static const struct identity_source from_files = {read_files, login_free};
     static const struct identity_source from_plugin = {run_plugin, login_free};
-    bool at_hand = access->token || access->token_file || pem_is_given(access->certificate);
+    bool is_static = access->token || access->token_file || pem_is_given(access->certificate);
 
-    /* As in kubectl, no credential goes over plain http, and one at hand beats a plugin's. */
-    if (!text_starts_nocase(access->server, "https:") || (!at_hand && !access->plugin.words.count))
+    /* As in kubectl, no credential goes over plain http, and a token or certificate takes
+     * precedence over a plugin. */
+    if (!text_starts_nocase(access->server, "https:") ||
+        (!is_static && !access->plugin.words.count))
         return NULL;
     struct login *login = memory_alloc(sizeof *login);
     *login = (struct login){.loop = loop, .access = access};
-    return identity_new(loop, at_hand ? &from_files : &from_plugin, login);
+    return identity_new(loop, is_static ? &from_files : &from_plugin, login);
 }

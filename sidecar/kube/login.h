@@ -8,7 +8,7 @@
 /* Reads the files that `access` names. With none of them, and no token, the credential is empty. */
 bool login_read_files(struct arena *arena, const struct access *access,
                       struct credential *credential, struct error *err);
-/* From a plugin's standard output. No error quotes it. */
+/* Parses a plugin's standard output. Errors never quote it, because it holds secrets. */
 bool login_read_plugin_output(struct arena *arena, const char *output,
                               struct credential *credential, struct error *err);
 

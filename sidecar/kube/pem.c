@@ -13,7 +13,7 @@ bool pem_is_given(struct pem_source source)
     return source.file || source.text;
 }
 
-/* Without this, OpenSSL would ask at the terminal. */
+/* Without this, OpenSSL would prompt for a passphrase at the terminal. */
 static int no_passphrase(char *buffer, int size, int writing, void *user)
 {
     (void)buffer, (void)size, (void)writing, (void)user;
@@ -49,14 +49,14 @@ static const char *load(struct arena *arena, struct pem_source source, const cha
     return text;
 }
 
-static const char *refuse(struct pem_source source, const char *field, const char *complaint,
+static const char *refuse(struct pem_source source, const char *field, const char *problem,
                           struct error *err)
 {
     ERR_clear_error();
     if (source.file)
-        error_set(err, ERROR_INVALID, "%s: %s: %s", field, source.file, complaint);
+        error_set(err, ERROR_INVALID, "%s: %s: %s", field, source.file, problem);
     else
-        error_set(err, ERROR_INVALID, "%s-data: %s", field, complaint);
+        error_set(err, ERROR_INVALID, "%s-data: %s", field, problem);
     return NULL;
 }
 

@@ -1,11 +1,12 @@
-/* Certificates and keys, checked before TLS gets them, whose errors would not say which is bad. */
+/* Reads and checks certificates and keys up front, because a TLS error would not say which of them
+ * is bad. */
 #ifndef LBDRIFT_KUBE_PEM_H
 #define LBDRIFT_KUBE_PEM_H
 
 #include "lbdrift/arena.h"
 #include "lbdrift/error.h"
 
-/* In a file, or already at hand; at most one of the two is set. */
+/* PEM in a file or in memory. At most one of the two is set. */
 struct pem_source {
     const char *file, *text;
 };

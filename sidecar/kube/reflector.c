@@ -11,8 +11,9 @@
 enum {
     /* The server ends a watch after this long. One that outlasts it has gone silent. */
     WATCH_SECONDS = 50,
-    /* A quiet watch gives no sign of working until it ends, so a short one follows a failure. */
-    TRIAL_SECONDS = 1,
+    /* A watch without events proves that it works only when it ends, so the first watch after a
+       failure is a short probe. */
+    PROBE_SECONDS = 1,
     /* After etcd is restored, a watch from a version in the future is silent and looks healthy. */
     RELIST_SECONDS = 3600,
     MOST_RETRY_SECONDS = 10,
@@ -33,8 +34,8 @@ struct reflector {
     const char *list_version;
     char *version; /* to watch from; NULL if a list must come first */
     double listed_at, watched_at;
-    unsigned setbacks; /* since a watch last ran its course */
-    bool stale;        /* the handler has been told of a failure */
+    unsigned retries; /* since a watch last ended normally */
+    bool stale;       /* the handler has been told of a failure */
 };
 
 static void set_version(struct reflector *reflector, const char *version)
@@ -43,7 +44,7 @@ static void set_version(struct reflector *reflector, const char *version)
     reflector->version = memory_strdup(version);
 }
 
-static void tell(const struct reflector *reflector, void (*callback)(void *user))
+static void notify(const struct reflector *reflector, void (*callback)(void *user))
 {
     if (callback)
         callback(reflector->options.user);
@@ -51,10 +52,10 @@ static void tell(const struct reflector *reflector, void (*callback)(void *user)
 
 static void back_off(struct reflector *reflector)
 {
-    timer_start(reflector->timer, backoff_delay(++reflector->setbacks, 0.25, MOST_RETRY_SECONDS));
+    timer_start(reflector->timer, backoff_delay(++reflector->retries, 0.25, MOST_RETRY_SECONDS));
 }
 
-/* The mirror may be gone afterwards. */
+/* The handler may free the reflector, so the caller must not use it afterwards. */
 static void fail(struct reflector *reflector, const struct error *err)
 {
     reflector->stale = true;
@@ -68,7 +69,7 @@ static void list_starting(void *user)
 {
     const struct reflector *reflector = user;
 
-    tell(reflector, reflector->options.handler->listing);
+    notify(reflector, reflector->options.handler->listing);
 }
 
 static void object_changed(void *user, const cJSON *object)
@@ -100,7 +101,7 @@ static void list_ended(void *user, const struct error *err)
     reflector->listed_at = clock_steady();
     if (!reflector->options.once)
         timer_start(reflector->timer, 0);
-    tell(reflector, reflector->options.handler->listed);
+    notify(reflector, reflector->options.handler->listed);
 }
 
 static void start_list(struct reflector *reflector)
@@ -122,13 +123,14 @@ static void start_list(struct reflector *reflector)
 
 static void watch_failed(struct reflector *reflector, const struct error *err)
 {
-    bool outage = err->kind == ERROR_UNAVAILABLE && reflector->stale;
+    bool server_was_down = err->kind == ERROR_UNAVAILABLE && reflector->stale;
 
-    /* Watching on would meet a bad line again, and a server that was away may have a new etcd. */
-    if (outage || err->kind == ERROR_GONE || err->kind == ERROR_MALFORMED ||
+    /* List again in these cases: resuming the watch would hit the same bad line, and a server that
+     * was down may have a restored etcd. */
+    if (server_was_down || err->kind == ERROR_GONE || err->kind == ERROR_MALFORMED ||
         err->kind == ERROR_TOO_LARGE)
         set_version(reflector, NULL);
-    if (err->kind == ERROR_GONE && reflector->setbacks < MOST_BRIEF_WATCHES)
+    if (err->kind == ERROR_GONE && reflector->retries < MOST_BRIEF_WATCHES)
         back_off(reflector);
     else
         fail(reflector, err);
@@ -185,11 +187,11 @@ static void watch_ended(void *user, const struct http_reply *reply)
     } else if (lasted >= BRIEF_SECONDS) {
         bool resumed = reflector->stale;
         reflector->stale = false;
-        reflector->setbacks = 0;
-        timer_start(reflector->timer, fmax(0, TRIAL_SECONDS - lasted));
+        reflector->retries = 0;
+        timer_start(reflector->timer, fmax(0, PROBE_SECONDS - lasted));
         if (resumed)
-            tell(reflector, reflector->options.handler->resumed);
-    } else if (reflector->setbacks < MOST_BRIEF_WATCHES) {
+            notify(reflector, reflector->options.handler->resumed);
+    } else if (reflector->retries < MOST_BRIEF_WATCHES) {
         back_off(reflector);
     } else {
         error_set(&err, ERROR_MALFORMED, "%s: each watch ends at once; is a proxy in the way?",
@@ -201,8 +203,9 @@ static void watch_ended(void *user, const struct http_reply *reply)
 static void start_watch(struct reflector *reflector)
 {
     struct arena *arena = arena_new();
-    /* A short watch also clears the setbacks of a list soon, so the next one starts from none. */
-    long seconds = reflector->setbacks > 0 ? TRIAL_SECONDS : reflector->watch_seconds;
+    /* A short watch also resets the retries of a failed list soon, so that the next failure starts
+     * with the shortest backoff. */
+    long seconds = reflector->retries > 0 ? PROBE_SECONDS : reflector->watch_seconds;
     double slack = fmax(3, (double)reflector->watch_seconds / 5);
 
     reflector->watched_at = clock_steady();
@@ -212,7 +215,7 @@ static void start_watch(struct reflector *reflector)
             .request = {.path = reflector->options.path,
                         .operation = reflector->watch_operation,
                         .metadata_only = reflector->options.metadata_only,
-                        .once_within = (double)seconds + slack},
+                        .single_attempt_timeout = (double)seconds + slack},
             .query = arena_printf(
                 arena, "watch=1&allowWatchBookmarks=true&timeoutSeconds=%ld&resourceVersion=%s",
                 seconds, text_url_encode(arena, reflector->version)),
@@ -243,7 +246,7 @@ static long watch_seconds(void)
         seconds = (double)whole;
     else if (!setting || !duration_parse(setting, &seconds))
         seconds = WATCH_SECONDS;
-    return lround(fmin(fmax(seconds, TRIAL_SECONDS), RELIST_SECONDS));
+    return lround(fmin(fmax(seconds, PROBE_SECONDS), RELIST_SECONDS));
 }
 
 struct reflector *reflector_start(struct kube *kube, const struct reflector_options *options)

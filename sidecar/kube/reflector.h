@@ -1,12 +1,14 @@
-/* List, then watch, for as long as it lives: through restarts, expired versions and silence. */
+/* Lists a collection and then watches it, like client-go's reflector. It recovers from server
+ * restarts, expired resource versions and silent connections. */
 #ifndef LBDRIFT_KUBE_REFLECTOR_H
 #define LBDRIFT_KUBE_REFLECTOR_H
 
 #include "kube/client.h"
 
-/* Objects are borrowed. Only `listed` and `failed` may free the mirror. */
+/* Objects are borrowed. Only `listed` and `failed` may free the reflector. */
 struct reflector_handler {
-    /* A list starts, or starts over. What it does not bring before `listed` has been deleted. */
+    /* A list starts, or starts over. An object that it does not deliver before `listed` has been
+     * deleted. */
     void (*listing)(void *user);
     void (*changed)(void *user, const cJSON *object);
     void (*deleted)(void *user, const cJSON *object);
@@ -18,7 +20,7 @@ struct reflector_handler {
 
 struct reflector_options {
     const char *path;     /* of the collection, with any selectors */
-    const char *resource; /* "services", for naming the right that is needed */
+    const char *resource; /* such as "services"; errors use it to name the permission */
     bool metadata_only;
     bool once; /* one list and no watch; it ends with `listed` or `failed` */
     const struct reflector_handler *handler; /* borrowed; a member may be NULL */

@@ -4,7 +4,7 @@
 
 enum { MOST_MESSAGE_BYTES = 300 };
 
-/* It only finds where values end; cJSON checks whatever is kept. */
+/* The scanner only finds where values end. cJSON validates whatever is kept. */
 struct scanner {
     const char *at, *end;
     struct buffer kept;
@@ -25,7 +25,7 @@ static bool at_end(struct scanner *scanner)
     return !take_byte(scanner, '\0') && scanner->at == scanner->end;
 }
 
-/* From just inside a string to just past it, or NULL. */
+/* `at` is just inside a string. Returns the position after its closing quote, or NULL. */
 static const char *past_string(const char *at, const char *end)
 {
     for (; at < end; at++) {
@@ -178,12 +178,13 @@ static bool namespace_is_terminating(const cJSON *status)
     return false;
 }
 
-static void judge_status(struct arena *arena, const char *operation, const cJSON *status,
-                         struct http_reply *reply)
+static void classify_status(struct arena *arena, const char *operation, const cJSON *status,
+                            struct http_reply *reply)
 {
     struct error *err = &reply->error;
-    const char *said = json_string(status, "message");
-    const char *message = text_printable(arena, said ? said : "no message", MOST_MESSAGE_BYTES);
+    const char *raw_message = json_string(status, "message");
+    const char *message =
+        text_printable(arena, raw_message ? raw_message : "no message", MOST_MESSAGE_BYTES);
     int verb = (int)strcspn(operation, " ");
 
     if (namespace_is_terminating(status))
@@ -204,8 +205,8 @@ void reply_classify(const char *operation, struct http_reply *reply)
                    (err->kind == ERROR_NOT_FOUND && text_starts(operation, "create "));
 
     if (text_is(json_string(status, "kind"), "Status"))
-        judge_status(arena, operation, status, reply);
-    else if (rejects) /* a stranger's verdict is no reason to give up a write */
+        classify_status(arena, operation, status, reply);
+    else if (rejects) /* a proxy's error must not make a writer give up */
         error_set(err, ERROR_MALFORMED, "%s: HTTP %ld, and not from an API server", operation,
                   reply->status);
     cJSON_Delete(status);

@@ -1,5 +1,5 @@
-/* Reads what the API server sends. Objects come without managedFields' `fieldsV1`, which is half of
- * their bytes and more of their nodes: it is emptied before cJSON sees it. */
+/* Parses the API server's replies. Each `fieldsV1` in managedFields is emptied before cJSON sees
+ * it, because those make up half of an object's bytes and most of its JSON nodes. */
 #ifndef LBDRIFT_KUBE_REPLY_H
 #define LBDRIFT_KUBE_REPLY_H
 
@@ -14,7 +14,8 @@ cJSON *reply_object(const char *text, size_t length, struct error *err);
 cJSON *reply_page(const char *text, size_t length, void (*each)(void *user, const cJSON *item),
                   void *user, struct error *err);
 
-/* Reads a Status. A namespace that is being deleted counts as not found. */
+/* Refines an error from the Status in the reply. A namespace that is being deleted counts as not
+ * found. */
 http_classify_fn reply_classify;
 
 #endif

@@ -1,5 +1,5 @@
-/* Label selectors, as kubectl's -l takes them. They are applied here rather than by the server, as
- * finding lost annotations takes the Services that are not selected too. */
+/* Label selectors, as kubectl's -l takes them. lbdrift applies them itself instead of the server,
+ * because finding lost annotations also needs the Services that are not selected. */
 #ifndef LBDRIFT_KUBE_SELECTOR_H
 #define LBDRIFT_KUBE_SELECTOR_H
 

@@ -18,7 +18,7 @@ static bool is_watched(const struct catalogue *catalogue, const char *key)
 
 static bool annotation_matters(const struct catalogue *catalogue, const char *key)
 {
-    /* Also near misses, such as "lbdrift.io/expect", which are to be reported. */
+    /* This also keeps misspellings such as "lbdrift.io/expect", so that they can be reported. */
     return text_starts_nocase(key, "lbdrift") || text_starts(key, "meta.helm.sh/") ||
            is_watched(catalogue, key);
 }
@@ -189,7 +189,8 @@ static void take_families(struct arena *arena, struct service *service, const cJ
     service->ipv6_first = families.count > 0 && text_is(families.items[0], "IPv6");
 }
 
-/* Most Services are of no controller's concern, and their ports would be a fifth of their size. */
+/* Ports are kept only for these Services. Most Services have no load balancer, and ports would be a
+ * fifth of their records' size. */
 static bool may_have_load_balancer(const struct service *service, const struct catalogue *catalogue)
 {
     for (unsigned i = 0; i < service->annotations.count; i++)

@@ -1,5 +1,5 @@
-/* A copy is one block: the record, its lists, then its texts. In a kept copy, the texts that
- * Services tend to have in common are in a counted pool instead. */
+/* A copy is one block: the record, its lists, then its texts. In a copy from service_keep(), the
+ * texts that Services tend to share are interned instead. */
 #include "kube/service_record.h"
 
 #include <stdlib.h>

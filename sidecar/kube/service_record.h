@@ -1,4 +1,4 @@
-/* From a Service's JSON to the compact record, and copies of that. */
+/* Parses a Service's JSON into the compact record, and copies and compares such records. */
 #ifndef LBDRIFT_KUBE_SERVICE_RECORD_H
 #define LBDRIFT_KUBE_SERVICE_RECORD_H
 
@@ -20,7 +20,7 @@ const struct service *service_keep(const struct service *service);
 /* Accepts NULL. */
 void service_release(const struct service *service);
 
-/* Everything is the same but `changed_at`. */
+/* Compares every field except `changed_at`. */
 bool service_equal(const struct service *a, const struct service *b);
 
 #endif

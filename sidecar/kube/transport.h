@@ -1,4 +1,4 @@
-/* The client as lists and watches use it, below the level of one JSON object. */
+/* The lower level of the client, for lists and watches, which parse their replies themselves. */
 #ifndef LBDRIFT_KUBE_TRANSPORT_H
 #define LBDRIFT_KUBE_TRANSPORT_H
 
@@ -10,7 +10,7 @@ const struct access *kube_access(const struct kube *kube);
 struct kube_exchange {
     struct kube_request request;
     const char *query; /* more parameters for the path, or NULL */
-    /* For a watch, whose reply then has no body. */
+    /* Set this for a watch. The reply that `done` gets then has no body. */
     void (*on_line)(void *user, const char *line, size_t length);
     http_done_fn *done; /* an error says which server or credential is at fault */
     void *user;

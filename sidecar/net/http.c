@@ -9,10 +9,10 @@
 #include "lbdrift/clock.h"
 #include "lbdrift/log.h"
 #include "lbdrift/memory.h"
-#include "net/chain.h"
-#include "net/identity_use.h"
-#include "net/outage.h"
-#include "net/quota.h"
+#include "net/circuit_breaker.h"
+#include "net/identity_internal.h"
+#include "net/list.h"
+#include "net/rate_limiter.h"
 #include "net/transfer.h"
 
 /* --- Request groups --- */
@@ -20,14 +20,14 @@
 /* A request or a deferred call in a group. Removing `link` from its list takes it out of the group.
  */
 struct group_member {
-    struct chain link;
+    struct list link;
     void (*cancel)(struct group_member *member);
 };
 
 struct http_group {
     struct loop *loop;
     enum http_priority priority;
-    struct chain members;
+    struct list members;
 };
 
 struct deferred {
@@ -41,14 +41,14 @@ struct http_group *http_group_new(struct loop *loop, enum http_priority priority
 {
     struct http_group *group = memory_alloc(sizeof *group);
     *group = (struct http_group){.loop = loop, .priority = priority};
-    chain_init(&group->members);
+    list_init(&group->members);
     return group;
 }
 
 void http_group_cancel(struct http_group *group)
 {
-    for (struct chain *link; group && (link = chain_take(&group->members));) {
-        struct group_member *member = CHAIN_ITEM(link, struct group_member, link);
+    for (struct list *link; group && (link = list_pop(&group->members));) {
+        struct group_member *member = CONTAINER_OF(link, struct group_member, link);
         member->cancel(member);
     }
 }
@@ -63,14 +63,14 @@ static void group_join(struct http_group *group, struct group_member *member,
                        void (*cancel)(struct group_member *member))
 {
     member->cancel = cancel;
-    chain_init(&member->link);
-    chain_append(&group->members, &member->link);
+    list_init(&member->link);
+    list_append(&group->members, &member->link);
 }
 
 static void free_deferred(struct group_member *member)
 {
-    struct deferred *deferred = CHAIN_ITEM(member, struct deferred, member);
-    chain_leave(&member->link);
+    struct deferred *deferred = CONTAINER_OF(member, struct deferred, member);
+    list_remove(&member->link);
     timer_free(deferred->timer);
     free(deferred);
 }
@@ -78,7 +78,7 @@ static void free_deferred(struct group_member *member)
 static void run_deferred(void *user)
 {
     struct deferred *deferred = user;
-    chain_leave(&deferred->member.link);
+    list_remove(&deferred->member.link);
     deferred->call(deferred->user);
     free_deferred(&deferred->member);
 }
@@ -94,17 +94,17 @@ void http_group_defer(struct http_group *group, loop_fn *call, void *user)
 
 /* --- Copies of requests --- */
 
-static size_t room_for(const char *text)
+static size_t size_of_text(const char *text)
 {
     return text ? strlen(text) + 1 : 0;
 }
 
-static const char *place(char **room, const char *text)
+static const char *copy_into(char **cursor, const char *text)
 {
     if (!text)
         return NULL;
-    char *copy = *room;
-    *room = stpcpy(copy, text) + 1;
+    char *copy = *cursor;
+    *cursor = stpcpy(copy, text) + 1;
     return copy;
 }
 
@@ -124,25 +124,25 @@ static void fill_defaults(struct http_request *request)
  * because thousands of requests may be queued. */
 static struct http_request *request_copy(const struct http_request *request)
 {
-    struct http_request draft = *request;
-    const char **texts[] = {&draft.method, &draft.url,          &draft.operation, &draft.scope,
-                            &draft.body,   &draft.content_type, &draft.sigv4};
+    struct http_request fields = *request;
+    const char **texts[] = {&fields.method, &fields.url,          &fields.operation, &fields.scope,
+                            &fields.body,   &fields.content_type, &fields.sigv4};
     unsigned count = request->headers.count;
-    size_t size = sizeof draft + count * sizeof(const char *);
+    size_t size = sizeof fields + count * sizeof(const char *);
     for (size_t i = 0; i < COUNT_OF(texts); i++)
-        size += room_for(*texts[i]);
+        size += size_of_text(*texts[i]);
     for (unsigned i = 0; i < count; i++)
-        size += room_for(request->headers.items[i]);
+        size += size_of_text(request->headers.items[i]);
 
     struct http_request *copy = memory_alloc(size);
-    draft.headers = (struct strings){.items = (void *)(copy + 1), .count = count};
-    char *room = (char *)(draft.headers.items + count);
+    fields.headers = (struct strings){.items = (void *)(copy + 1), .count = count};
+    char *cursor = (char *)(fields.headers.items + count);
     for (size_t i = 0; i < COUNT_OF(texts); i++)
-        *texts[i] = place(&room, *texts[i]);
+        *texts[i] = copy_into(&cursor, *texts[i]);
     for (unsigned i = 0; i < count; i++)
-        draft.headers.items[i] = place(&room, request->headers.items[i]);
-    fill_defaults(&draft);
-    *copy = draft;
+        fields.headers.items[i] = copy_into(&cursor, request->headers.items[i]);
+    fill_defaults(&fields);
+    *copy = fields;
     return copy;
 }
 
@@ -217,27 +217,28 @@ enum {
     LONGEST_RETRY_AFTER_SECONDS = 300,
 };
 
-/* In the order in which they are served. The others follow enum http_priority. */
+/* The queues, in the order in which they are served. Those after STREAM_QUEUE follow enum
+ * http_priority. */
 enum { STREAM_QUEUE, URGENT_QUEUE, QUEUES = URGENT_QUEUE + HTTP_BACKGROUND + 1 };
 
 struct http_client {
     struct arena *arena;
     struct loop *loop;
     struct http_client_options options;
-    struct chain queues[QUEUES];
-    struct chain under_way; /* running, or pausing before another attempt */
-    struct chain failing;   /* about to be told */
-    unsigned running;       /* streams aside */
+    struct list queues[QUEUES];
+    struct list in_flight; /* running, or pausing before another attempt */
+    struct list failing;   /* failed, and waiting for their callback */
+    unsigned running;      /* does not count streams */
     struct timer *dispatcher;
     struct identity_waiter waiter;
     bool connections_suspect; /* the last attempt got no reply, so idle ones may be dead too */
-    struct outage outage;
-    struct error outage_cause;
+    struct circuit_breaker breaker;
+    struct error breaker_error;
 };
 
 struct call {
     struct group_member member;
-    struct chain link; /* in one of the client's lists */
+    struct list link; /* in one of the client's lists */
     struct http_client *client;
     struct http_request *request;
     enum http_priority priority;
@@ -246,13 +247,13 @@ struct call {
     char *failure_text;
     enum error_kind failure_kind;
     double started_at;
-    unsigned failures, edition;
+    unsigned failures, generation;
     bool reauthenticated, streamed;
     http_done_fn *done;
     void *user;
 };
 
-static struct chain *queue_of(const struct call *call)
+static struct list *queue_of(const struct call *call)
 {
     return &call->client
                 ->queues[call->request->on_line ? STREAM_QUEUE : URGENT_QUEUE + call->priority];
@@ -266,7 +267,7 @@ static void release_slot(struct call *call)
     timer_start(call->client->dispatcher, 0);
 }
 
-static void halt(struct call *call)
+static void stop_call(struct call *call)
 {
     if (call->transfer) {
         transfer_cancel(call->transfer);
@@ -274,14 +275,14 @@ static void halt(struct call *call)
     }
     timer_free(call->timer);
     call->timer = NULL;
-    chain_leave(&call->link);
+    list_remove(&call->link);
 }
 
 static void free_call(struct group_member *member)
 {
-    struct call *call = CHAIN_ITEM(member, struct call, member);
-    halt(call);
-    chain_leave(&member->link);
+    struct call *call = CONTAINER_OF(member, struct call, member);
+    stop_call(call);
+    list_remove(&member->link);
     if (call->request->release)
         call->request->release(call->user);
     free(call->failure_text);
@@ -291,21 +292,21 @@ static void free_call(struct group_member *member)
 
 static void finish(struct call *call, const struct http_reply *reply)
 {
-    halt(call);
-    chain_leave(&call->member.link);
+    stop_call(call);
+    list_remove(&call->member.link);
     call->done(call->user, reply);
     free_call(&call->member);
 }
 
-static void later(struct call *call, struct chain *list, loop_fn *step, double seconds)
+static void schedule_step(struct call *call, struct list *list, loop_fn *step, double seconds)
 {
-    halt(call);
-    chain_append(list, &call->link);
+    stop_call(call);
+    list_append(list, &call->link);
     call->timer = timer_new(call->client->loop, step, call);
     timer_start(call->timer, seconds);
 }
 
-static void tell_failure(void *user)
+static void deliver_failure(void *user)
 {
     struct call *call = user;
     struct http_reply reply = {.body = ""};
@@ -314,44 +315,46 @@ static void tell_failure(void *user)
     finish(call, &reply);
 }
 
-/* Its callback may free the client, so it cannot run while we go through the client's lists. */
+/* Fails the call from a timer. Its callback may free the client, so it must not run while the
+ * client's lists are being walked. */
 static void fail_soon(struct call *call, const struct error *err)
 {
     call->failure_kind = err->kind;
     call->failure_text = memory_strdup(err->text);
-    later(call, &call->client->failing, tell_failure, 0);
+    schedule_step(call, &call->client->failing, deliver_failure, 0);
 }
 
-static void fail_all(struct chain *list, const struct error *err)
+static void fail_all(struct list *list, const struct error *err)
 {
-    for (struct chain *link; (link = chain_take(list));)
-        fail_soon(CHAIN_ITEM(link, struct call, link), err);
+    for (struct list *link; (link = list_pop(list));)
+        fail_soon(CONTAINER_OF(link, struct call, link), err);
 }
 
 static void try_again(void *user)
 {
     struct call *call = user;
-    halt(call);
-    chain_prepend(queue_of(call), &call->link);
+    stop_call(call);
+    list_prepend(queue_of(call), &call->link);
     timer_start(call->client->dispatcher, 0);
 }
 
-/* Only a client with a quota gives up as a whole: it is the one with long queues. */
-static bool out_of_patience(struct call *call, const struct error *err, double pause)
+/* Records the failure, and returns whether a retry would come too late. Only a client with a rate
+ * limiter uses the circuit breaker, because only such a client builds up long queues. */
+static bool should_give_up(struct call *call, const struct error *err, double pause)
 {
     struct http_client *client = call->client;
     double now = clock_steady();
     if (!client->options.rate_limiter)
-        return pause > OUTAGE_PATIENCE_SECONDS;
-    if (!outage_extend(&client->outage, call->started_at, now, now + pause))
+        return pause > CIRCUIT_BREAKER_TRIP_SECONDS;
+    if (!circuit_breaker_record_failure(&client->breaker, call->started_at, now, now + pause))
         return false;
 
     const char *cause = err->text, *operation = call->request->operation;
     if (text_starts(cause, operation) && text_starts(cause + strlen(operation), ": "))
         cause += strlen(operation) + 2;
-    error_set(&client->outage_cause, err->kind, "%s", cause);
-    chain_leave(&call->link);
-    fail_all(&client->under_way, &client->outage_cause);
+    error_set(&client->breaker_error, err->kind, "%s", cause);
+    list_remove(&call->link);
+    fail_all(&client->in_flight, &client->breaker_error);
     return true;
 }
 
@@ -365,17 +368,17 @@ static bool retry_after_pause(struct call *call, const struct error *err, double
 
     if (client->options.rate_limiter && (throttled || asked > 0))
         rate_limiter_hold(client->options.rate_limiter, clock_steady() + pause);
-    if (out_of_patience(call, err, pause) || call->failures >= call->request->attempts)
+    if (should_give_up(call, err, pause) || call->failures >= call->request->attempts)
         return false;
     log_message(LOG_DEBUG, "%s; trying again in %.1f s", err->text, pause);
-    later(call, &client->under_way, try_again, pause);
+    schedule_step(call, &client->in_flight, try_again, pause);
     return true;
 }
 
 static bool retry_with_new_credential(struct call *call)
 {
     struct identity *identity = call->client->options.identity;
-    if (!identity || call->reauthenticated || !identity_refused(identity, call->edition))
+    if (!identity || call->reauthenticated || !identity_refused(identity, call->generation))
         return false;
     call->reauthenticated = true;
     try_again(call);
@@ -394,12 +397,12 @@ static void on_attempt_done(void *user, struct http_reply *reply, double retry_a
     if (client->options.call_stats)
         call_stats_count(client->options.call_stats, call->request, kind);
     if (client->options.identity && reply->status / 100 == 2)
-        identity_accepted(client->options.identity, call->edition);
+        identity_accepted(client->options.identity, call->generation);
 
     if (kind == ERROR_UNAVAILABLE || kind == ERROR_THROTTLED) {
         retried = !call->streamed && retry_after_pause(call, &reply->error, retry_after);
     } else {
-        client->outage = (struct outage){0};
+        client->breaker = (struct circuit_breaker){0};
         retried = kind == ERROR_CREDENTIAL && retry_with_new_credential(call);
     }
     if (!retried)
@@ -432,17 +435,17 @@ static void start(struct call *call, const struct credential *credential)
         fail_soon(call, &err);
         return;
     }
-    chain_append(&client->under_way, &call->link);
+    list_append(&client->in_flight, &call->link);
     if (!call->request->on_line)
         client->running++;
 }
 
-static struct call *next_in_line(struct http_client *client)
+static struct call *next_queued(struct http_client *client)
 {
     for (unsigned i = 0; i < QUEUES; i++) {
-        if (chain_empty(&client->queues[i]))
+        if (list_empty(&client->queues[i]))
             continue;
-        struct call *call = CHAIN_ITEM(client->queues[i].next, struct call, link);
+        struct call *call = CONTAINER_OF(client->queues[i].next, struct call, link);
         if (i == STREAM_QUEUE ||
             client->running < rate_limiter_parallel(client->options.rate_limiter, call->priority))
             return call;
@@ -457,10 +460,11 @@ static bool dispatch_one(struct http_client *client, struct call *call)
     const struct credential *credential = NULL;
     struct error err = {0};
 
-    if (clock_steady() < client->outage.refuse_until)
-        err = client->outage_cause;
+    if (clock_steady() < client->breaker.open_until)
+        err = client->breaker_error;
     else if (options->identity)
-        credential = identity_credential(options->identity, &client->waiter, &call->edition, &err);
+        credential =
+            identity_credential(options->identity, &client->waiter, &call->generation, &err);
     if (err.kind) {
         fail_soon(call, &err);
         return true;
@@ -481,9 +485,9 @@ static bool dispatch_one(struct http_client *client, struct call *call)
 static void dispatch(void *user)
 {
     struct http_client *client = user;
-    struct call *call = next_in_line(client);
+    struct call *call = next_queued(client);
     while (call && dispatch_one(client, call))
-        call = next_in_line(client);
+        call = next_queued(client);
 }
 
 void http_send(struct http_client *client, struct http_group *group,
@@ -498,8 +502,8 @@ void http_send(struct http_client *client, struct http_group *group,
         .user = user,
     };
     group_join(group, &call->member, free_call);
-    chain_init(&call->link);
-    chain_append(queue_of(call), &call->link);
+    list_init(&call->link);
+    list_append(queue_of(call), &call->link);
     timer_start(client->dispatcher, 0);
 }
 
@@ -517,18 +521,18 @@ struct http_client *http_client_new(struct loop *loop, const struct http_client_
     client->options.proxy_url = arena_strdup(arena, options->proxy_url);
 
     for (unsigned i = 0; i < QUEUES; i++)
-        chain_init(&client->queues[i]);
-    chain_init(&client->under_way);
-    chain_init(&client->failing);
-    chain_init(&client->waiter.link);
+        list_init(&client->queues[i]);
+    list_init(&client->in_flight);
+    list_init(&client->failing);
+    list_init(&client->waiter.link);
     client->waiter.wake = client->dispatcher = timer_new(loop, dispatch, client);
     return client;
 }
 
-static void free_calls(struct chain *list)
+static void free_calls(struct list *list)
 {
-    for (struct chain *link; (link = chain_take(list));)
-        free_call(&CHAIN_ITEM(link, struct call, link)->member);
+    for (struct list *link; (link = list_pop(list));)
+        free_call(&CONTAINER_OF(link, struct call, link)->member);
 }
 
 void http_client_free(struct http_client *client)
@@ -537,9 +541,9 @@ void http_client_free(struct http_client *client)
         return;
     for (unsigned i = 0; i < QUEUES; i++)
         free_calls(&client->queues[i]);
-    free_calls(&client->under_way);
+    free_calls(&client->in_flight);
     free_calls(&client->failing);
-    chain_leave(&client->waiter.link);
+    list_remove(&client->waiter.link);
     timer_free(client->dispatcher);
     arena_free(client->arena);
 }

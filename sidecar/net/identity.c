@@ -5,12 +5,12 @@
 #include "lbdrift/http.h"
 #include "lbdrift/log.h"
 #include "lbdrift/memory.h"
-#include "net/identity_use.h"
+#include "net/identity_internal.h"
 
 enum {
     RENEWAL_LEAD_SECONDS = 15 * 60,
     EXPIRY_MARGIN_SECONDS = 10,
-    /* One that looks expired is still tried, for it may be our clock that is wrong. */
+    /* A credential that looks expired is still tried, because the local clock may be wrong. */
     SHORTEST_LIFE_SECONDS = 2,
     FIRST_PAUSE_SECONDS = 2,
     LONGEST_PAUSE_SECONDS = 15,
@@ -20,12 +20,12 @@ enum {
 struct identity {
     struct identity_source source;
     void *state;
-    struct chain waiters;
+    struct list waiters;
     bool fetching;
 
     struct arena *arena; /* of `credential` */
     struct credential credential;
-    unsigned edition;
+    unsigned generation;
     double renew_at, usable_until; /* wall time, which runs on while a laptop sleeps */
 
     struct error failure;
@@ -39,7 +39,7 @@ struct identity *identity_new(struct loop *loop, const struct identity_source *s
     struct identity *identity = memory_zeroed(sizeof *identity);
     identity->source = *source;
     identity->state = state;
-    chain_init(&identity->waiters);
+    list_init(&identity->waiters);
     return identity;
 }
 
@@ -56,8 +56,8 @@ void identity_free(struct identity *identity)
 static void end_fetch(struct identity *identity)
 {
     identity->fetching = false;
-    for (struct chain *link; (link = chain_take(&identity->waiters));)
-        timer_start(CHAIN_ITEM(link, struct identity_waiter, link)->wake, 0);
+    for (struct list *link; (link = list_pop(&identity->waiters));)
+        timer_start(CONTAINER_OF(link, struct identity_waiter, link)->wake, 0);
 }
 
 static bool is_usable(const struct identity *identity)
@@ -114,14 +114,14 @@ void identity_deliver(struct identity *identity, const struct credential *creden
     };
     arena_free(identity->arena);
     identity->arena = arena;
-    identity->edition++;
+    identity->generation++;
     identity->failures = 0;
     schedule_renewal(identity, credential);
     end_fetch(identity);
 }
 
 const struct credential *identity_credential(struct identity *identity,
-                                             struct identity_waiter *waiter, unsigned *edition,
+                                             struct identity_waiter *waiter, unsigned *generation,
                                              struct error *err)
 {
     bool due = !is_usable(identity) || clock_wall() >= identity->renew_at;
@@ -130,27 +130,27 @@ const struct credential *identity_credential(struct identity *identity,
         identity->source.fetch(identity->state, identity);
     }
     if (is_usable(identity)) {
-        *edition = identity->edition;
+        *generation = identity->generation;
         return &identity->credential;
     }
     if (identity->fetching)
-        chain_append(&identity->waiters, &waiter->link);
+        list_append(&identity->waiters, &waiter->link);
     else
         *err = identity->failure;
     return NULL;
 }
 
-void identity_accepted(struct identity *identity, unsigned edition)
+void identity_accepted(struct identity *identity, unsigned generation)
 {
-    if (edition == identity->edition)
+    if (generation == identity->generation)
         identity->replace_after = 0;
 }
 
-bool identity_refused(struct identity *identity, unsigned edition)
+bool identity_refused(struct identity *identity, unsigned generation)
 {
-    if (edition != identity->edition || !is_usable(identity))
+    if (generation != identity->generation || !is_usable(identity))
         return true;
-    /* The replacement of a refused credential is refused too: a third would fare no better. */
+    /* This credential has just replaced a refused one, so a third would be refused too. */
     if (clock_steady() < identity->replace_after)
         return false;
     identity->replace_after = clock_steady() + REFUSAL_PAUSE_SECONDS;

@@ -4,7 +4,7 @@
 
 #include "lbdrift/clock.h"
 #include "lbdrift/memory.h"
-#include "net/events.h"
+#include "net/loop_internal.h"
 #include "net/transfer.h"
 #include "net/trust.h"
 
@@ -29,11 +29,11 @@ struct loop *loop_new(void)
 {
     signal(SIGPIPE, SIG_IGN);
     struct loop *loop = memory_zeroed(sizeof *loop);
-    /* Only the default loop can watch children. */
+    /* Only libev's default loop can watch child processes. */
     loop->events = ev_default_loop(EVFLAG_NOENV);
     if (!loop->events)
         memory_exhausted();
-    /* A loop with nothing to do waits for a signal, rather than spin. */
+    /* This reference makes a loop with no watchers wait for a signal instead of spinning. */
     ev_ref(loop->events);
     loop->transfers = transfers_new(loop);
     loop->trust = trust_new();
@@ -122,7 +122,8 @@ struct timer *timer_new(struct loop *loop, loop_fn *fire, void *user)
 void timer_start(struct timer *timer, double seconds)
 {
     timer_stop(timer);
-    /* libev counts from the start of this turn, which long work leaves behind. */
+    /* libev measures from the start of the current iteration, which may be long past after slow
+     * work. */
     ev_now_update(timer->events);
     ev_timer_set(&timer->watcher, fmax(seconds, 0), 0);
     ev_timer_start(timer->events, &timer->watcher);

@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "net/events.h"
+#include "net/loop_internal.h"
 
 enum { MOST_OUTPUT_BYTES = 1 << 20 };
 
@@ -15,7 +15,7 @@ struct process {
     struct arena *arena;
     struct ev_loop *events;
     const char *name;
-    pid_t victim; /* what kill() takes to end it, or 0 when it is not running */
+    pid_t kill_target; /* the pid or negated group for kill(); 0 when not running */
     int pipe;
     ev_io reader;
     ev_child reaper;
@@ -29,8 +29,8 @@ struct process {
 
 static void stop(struct process *process)
 {
-    if (process->victim)
-        kill(process->victim, SIGKILL);
+    if (process->kill_target)
+        kill(process->kill_target, SIGKILL);
     ev_io_stop(process->events, &process->reader);
     ev_child_stop(process->events, &process->reaper);
     timer_free(process->deadline);
@@ -81,13 +81,14 @@ static void on_output(struct ev_loop *events, ev_io *watcher, int kinds)
         finish(watcher->data);
 }
 
-/* The end of the pipe is not awaited: a browser that a login opened may hold it for hours. */
+/* This does not wait for the pipe to close, because a browser opened by a login may keep it open
+ * for hours. */
 static void on_child_exit(struct ev_loop *events, ev_child *watcher, int kinds)
 {
     (void)events, (void)kinds;
     struct process *process = watcher->data;
     int status = watcher->rstatus;
-    process->victim = 0;
+    process->kill_target = 0;
     if (WIFSIGNALED(status))
         error_set(&process->err, ERROR_UNAVAILABLE, "%s was ended by signal %d", process->name,
                   WTERMSIG(status));
@@ -136,8 +137,8 @@ static bool has_terminal(void)
     return terminal >= 0;
 }
 
-/* A group of its own lets us kill a wrapper script together with what it started. At a terminal it
- * would stop the child from prompting, and there Ctrl-C reaches them all. */
+/* A separate process group lets us kill a wrapper script together with its children. At a terminal
+ * the child stays in our group, so that it can prompt and Ctrl-C reaches it. */
 static int spawn(pid_t *pid, char **words, char **environment, int output, bool own_group)
 {
     sigset_t none, all;
@@ -182,7 +183,7 @@ static int launch(struct process *process, struct strings words, struct pairs en
     if (failure)
         return failure;
 
-    process->victim = own_group ? -pid : pid;
+    process->kill_target = own_group ? -pid : pid;
     ev_io_init(&process->reader, on_output, process->pipe, EV_READ);
     ev_child_init(&process->reaper, on_child_exit, pid, 0);
     process->reader.data = process->reaper.data = process;

@@ -3,8 +3,9 @@
 
 #include "net/url.h"
 
-/* Whether the environment's proxy is passed by, as kubectl decides it. libcurl would take it to
- * loopback, knows neither "*.suffix" nor "host:port", and sees a TLS server name as the host. */
+/* Whether a request bypasses the environment's proxy, by kubectl's rules. libcurl's own rules
+ * differ: it proxies loopback, understands neither "*.suffix" nor "host:port", and takes a TLS
+ * server name for the host. */
 bool proxy_is_bypassed(struct arena *arena, const char *no_proxy, const struct url *url);
 
 #endif

@@ -1,5 +1,5 @@
-/* One request per connection. When a limit is reached the oldest connection of that kind goes, so
- * that idle or slow clients can never lock out a new one. */
+/* The server answers one request per connection. When a stage is full, its oldest connection is
+ * closed, so that idle or slow clients can never lock out a new one. */
 #include "net/server.h"
 
 #include <errno.h>
@@ -11,16 +11,16 @@
 #include <unistd.h>
 
 #include "lbdrift/memory.h"
-#include "net/chain.h"
-#include "net/events.h"
+#include "net/list.h"
+#include "net/loop_internal.h"
 
 /* --- The listening socket --- */
 
-struct place {
+struct host_port {
     const char *host, *port;
 };
 
-static bool split(struct arena *arena, const char *address, struct place *place)
+static bool split_address(struct arena *arena, const char *address, struct host_port *parts)
 {
     const char *colon = strrchr(address, ':');
     long port;
@@ -33,13 +33,14 @@ static bool split(struct arena *arena, const char *address, struct place *place)
         host[strlen(host) - 1] = '\0';
         host++;
     }
-    *place = (struct place){.host = host, .port = colon + 1};
+    *parts = (struct host_port){.host = host, .port = colon + 1};
     return !strpbrk(host, "[]/ ") && bracketed == text_has(host, ":");
 }
 
-static bool parse(struct arena *arena, const char *address, struct place *place, struct error *err)
+static bool parse_address(struct arena *arena, const char *address, struct host_port *parts,
+                          struct error *err)
 {
-    if (split(arena, address, place))
+    if (split_address(arena, address, parts))
         return true;
     error_set(err, ERROR_INVALID, "%s is not :PORT, HOST:PORT or [IPV6]:PORT",
               text_quote(arena, address));
@@ -49,8 +50,8 @@ static bool parse(struct arena *arena, const char *address, struct place *place,
 bool server_check_address(const char *address, struct error *err)
 {
     struct arena *arena = arena_new();
-    struct place place;
-    bool valid = parse(arena, address, &place, err);
+    struct host_port parts;
+    bool valid = parse_address(arena, address, &parts, err);
     arena_free(arena);
     return valid;
 }
@@ -72,7 +73,7 @@ static int open_socket(const struct addrinfo *address)
     return -1;
 }
 
-static int open_place(const char *host, const char *port, struct error *err)
+static int open_listener(const char *host, const char *port, struct error *err)
 {
     struct addrinfo hints = {.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM}, *found;
     int failure = getaddrinfo(host, port, &hints, &found);
@@ -80,7 +81,7 @@ static int open_place(const char *host, const char *port, struct error *err)
         error_set(err, ERROR_INVALID, "%s", gai_strerror(failure));
         return -1;
     }
-    /* As in Go, a name with both kinds of address means the IPv4 one. */
+    /* As in Go, the IPv4 address is preferred when a name has both kinds. */
     const struct addrinfo *chosen = found;
     for (const struct addrinfo *each = found->ai_next; each; each = each->ai_next)
         if (each->ai_family == AF_INET && chosen->ai_family != AF_INET)
@@ -96,13 +97,13 @@ static int open_place(const char *host, const char *port, struct error *err)
 static int listen_on(const char *address, struct error *err)
 {
     struct arena *arena = arena_new();
-    struct place place;
+    struct host_port parts;
     int listener = -1;
-    if (parse(arena, address, &place, err)) {
-        bool everywhere = text_empty(place.host);
-        listener = open_place(everywhere ? "::" : place.host, place.port, err);
+    if (parse_address(arena, address, &parts, err)) {
+        bool everywhere = text_empty(parts.host);
+        listener = open_listener(everywhere ? "::" : parts.host, parts.port, err);
         if (listener < 0 && everywhere)
-            listener = open_place("0.0.0.0", place.port, err);
+            listener = open_listener("0.0.0.0", parts.port, err);
         if (listener < 0)
             error_wrap(err, "cannot listen on %s", text_quote(arena, address));
     }
@@ -179,14 +180,14 @@ struct server {
     struct loop *loop;
     ev_io listener;
     struct timer *resume;
-    struct chain connections[STAGES]; /* oldest first */
+    struct list connections[STAGES]; /* oldest first */
     unsigned counts[STAGES];
     server_handler_fn *handle;
     void *user;
 };
 
 struct connection {
-    struct chain link;
+    struct list link;
     struct server *server;
     enum stage stage;
     ev_io watcher;
@@ -195,11 +196,11 @@ struct connection {
     size_t sent;
 };
 
-static void drop(void *user)
+static void close_connection(void *user)
 {
     struct connection *connection = user;
     connection->server->counts[connection->stage]--;
-    chain_leave(&connection->link);
+    list_remove(&connection->link);
     ev_io_stop(loop_events(connection->server->loop), &connection->watcher);
     close(connection->watcher.fd);
     timer_free(connection->deadline);
@@ -208,21 +209,21 @@ static void drop(void *user)
     free(connection);
 }
 
-static void drop_oldest(struct server *server, enum stage stage)
+static void close_oldest(struct server *server, enum stage stage)
 {
-    drop(CHAIN_ITEM(chain_take(&server->connections[stage]), struct connection, link));
+    close_connection(CONTAINER_OF(list_pop(&server->connections[stage]), struct connection, link));
 }
 
-static void enter(struct connection *connection, enum stage stage)
+static void enter_stage(struct connection *connection, enum stage stage)
 {
     struct server *server = connection->server;
-    if (!chain_empty(&connection->link))
+    if (!list_empty(&connection->link))
         server->counts[connection->stage]--;
     if (server->counts[stage] == stages[stage].most)
-        drop_oldest(server, stage);
+        close_oldest(server, stage);
     server->counts[stage]++;
     connection->stage = stage;
-    chain_append(&server->connections[stage], &connection->link);
+    list_append(&server->connections[stage], &connection->link);
 
     ev_io_stop(loop_events(server->loop), &connection->watcher);
     ev_io_set(&connection->watcher, connection->watcher.fd, stages[stage].events);
@@ -246,16 +247,16 @@ static void write_reply(struct connection *connection)
                               in_head && body->length ? MSG_MORE : 0);
         if (length < 0) {
             if (!would_block(length))
-                drop(connection);
+                close_connection(connection);
             else if (connection->stage != WRITING)
-                enter(connection, WRITING);
+                enter_stage(connection, WRITING);
             return;
         }
         connection->sent += (size_t)length;
     }
     buffer_free(&connection->body);
     shutdown(connection->watcher.fd, SHUT_WR);
-    enter(connection, DRAINING);
+    enter_stage(connection, DRAINING);
 }
 
 static const char *reason_of(int status)
@@ -310,7 +311,7 @@ static void read_input(struct connection *connection)
     ssize_t length = recv(connection->watcher.fd, chunk, sizeof chunk, 0);
     if (length <= 0) {
         if (!would_block(length))
-            drop(connection);
+            close_connection(connection);
     } else if (connection->stage == READING) {
         struct request_head request;
         buffer_append(&connection->head, chunk, (size_t)length);
@@ -330,15 +331,15 @@ static void on_ready(struct ev_loop *events, ev_io *watcher, int kinds)
         read_input(connection);
 }
 
-static void welcome(struct server *server, int socket)
+static void add_connection(struct server *server, int socket)
 {
     struct connection *connection = memory_zeroed(sizeof *connection);
     connection->server = server;
-    connection->deadline = timer_new(server->loop, drop, connection);
-    chain_init(&connection->link);
+    connection->deadline = timer_new(server->loop, close_connection, connection);
+    list_init(&connection->link);
     ev_io_init(&connection->watcher, on_ready, socket, EV_READ);
     connection->watcher.data = connection;
-    enter(connection, READING);
+    enter_stage(connection, READING);
 }
 
 static void on_connection(struct ev_loop *events, ev_io *listener, int kinds)
@@ -348,10 +349,11 @@ static void on_connection(struct ev_loop *events, ev_io *listener, int kinds)
     for (unsigned i = 0; i < MOST_ACCEPTS_AT_ONCE; i++) {
         int socket = accept4(listener->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
         if (socket >= 0) {
-            welcome(server, socket);
+            add_connection(server, socket);
             continue;
         }
-        /* Out of descriptors, the listener stays readable, and the loop would spin. */
+        /* When file descriptors run out, the listener stays readable. Pause it so that the loop
+         * does not spin. */
         if (!would_block(socket) && errno != ECONNABORTED) {
             ev_io_stop(events, listener);
             timer_start(server->resume, 0.1);
@@ -380,7 +382,7 @@ struct server *server_open(struct loop *loop, const char *address, server_handle
         .user = user,
     };
     for (unsigned stage = 0; stage < STAGES; stage++)
-        chain_init(&server->connections[stage]);
+        list_init(&server->connections[stage]);
     ev_io_init(&server->listener, on_connection, listener, EV_READ);
     server->listener.data = server;
     start_accepting(server);
@@ -405,7 +407,7 @@ void server_close(struct server *server)
         return;
     for (enum stage stage = READING; stage < STAGES; stage++)
         while (server->counts[stage] > 0)
-            drop_oldest(server, stage);
+            close_oldest(server, stage);
     ev_io_stop(loop_events(server->loop), &server->listener);
     close(server->listener.fd);
     timer_free(server->resume);

@@ -19,7 +19,7 @@ bool server_check_address(const char *address, struct error *err);
 struct server;
 struct server *server_open(struct loop *loop, const char *address, server_handler_fn *handle,
                            void *user, struct error *err);
-/* The port that it listens on, which port 0 leaves to the system. */
+/* Returns the listening port, which the system chooses if the address has port 0. */
 int server_port(const struct server *server);
 /* Accepts NULL. */
 void server_close(struct server *server);
@@ -33,7 +33,8 @@ struct request_head {
     size_t path_length;
 };
 
-/* 0 if more must come; 200 with `head` filled in; else the status to refuse it with. */
+/* Returns 0 if more bytes are needed, 200 with `head` filled in, or the status with which to refuse
+ * the request. */
 int request_head_parse(const char *bytes, size_t length, struct request_head *head);
 
 #endif

@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "lbdrift/memory.h"
-#include "net/chain.h"
-#include "net/events.h"
+#include "net/list.h"
+#include "net/loop_internal.h"
 #include "net/proxy.h"
 #include "net/trust.h"
 #include "net/url.h"
@@ -16,15 +16,15 @@
 
 enum { CONNECT_SECONDS = 10, KEEPALIVE_SECONDS = 15, SMALLEST_UPLOAD_BUFFER = 16 << 10 };
 
-#define SET(easy, option, value) note_result(curl_easy_setopt((easy), (option), (value)))
+#define SET(easy, option, value) exit_if_out_of_memory(curl_easy_setopt((easy), (option), (value)))
 
-static void note_result(CURLcode code)
+static void exit_if_out_of_memory(CURLcode code)
 {
     if (code == CURLE_OUT_OF_MEMORY)
         memory_exhausted();
 }
 
-static void list_add(struct curl_slist **list, struct arena *arena, const char *text)
+static void slist_add(struct curl_slist **list, struct arena *arena, const char *text)
 {
     while (*list)
         list = &(*list)->next;
@@ -44,7 +44,7 @@ static void set_basics(CURL *easy, const struct attempt *attempt)
     SET(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     SET(easy, CURLOPT_USERAGENT, "lbdrift/" LBDRIFT_VERSION);
     SET(easy, CURLOPT_NOSIGNAL, 1L);
-    /* Or ending a transfer would wait for its DNS lookup. */
+    /* Without this, ending a transfer would wait for its DNS lookup. */
     SET(easy, CURLOPT_QUICK_EXIT, 1L);
     SET(easy, CURLOPT_TIMEOUT_MS, (long)(attempt->request->timeout * 1000) + 1);
     SET(easy, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
@@ -67,7 +67,8 @@ static bool set_trust(struct loop *loop, CURL *easy, const struct http_client_op
             return false;
     }
     SET(easy, CURLOPT_CAINFO, file);
-    /* The default folder would be trusted too, and makes each connection parse the file again. */
+    /* This unsets libcurl's default folder, which would be trusted too, and would make each
+     * connection parse the CA file again. */
     SET(easy, CURLOPT_CAPATH, text_empty(folder) ? NULL : folder);
     if (options->ca_pem)
         set_pem(easy, CURLOPT_CAINFO_BLOB, options->ca_pem);
@@ -97,8 +98,8 @@ static void set_server_name(struct arena *arena, CURL *easy, const char *name,
     struct curl_slist *route = NULL;
     if (strchr(name, ':'))
         name = arena_printf(arena, "[%s]", name);
-    list_add(&route, arena, arena_printf(arena, "::%s:%s", url->host, url->port));
-    list_add(headers, arena, arena_printf(arena, "Host: %s", url->authority));
+    slist_add(&route, arena, arena_printf(arena, "::%s:%s", url->host, url->port));
+    slist_add(headers, arena, arena_printf(arena, "Host: %s", url->authority));
     SET(easy, CURLOPT_URL, arena_printf(arena, "https://%s:%s%s", name, url->port, url->target));
     SET(easy, CURLOPT_CONNECT_TO, route);
 }
@@ -113,24 +114,24 @@ static void set_message(struct arena *arena, CURL *easy, const struct http_reque
         SET(easy, CURLOPT_POSTFIELDS, body);
     SET(easy, CURLOPT_CUSTOMREQUEST, request->method);
     if (request->content_type)
-        list_add(headers, arena, arena_printf(arena, "Content-Type: %s", request->content_type));
+        slist_add(headers, arena, arena_printf(arena, "Content-Type: %s", request->content_type));
     for (unsigned i = 0; i < request->headers.count; i++)
-        list_add(headers, arena, request->headers.items[i]);
+        slist_add(headers, arena, request->headers.items[i]);
 }
 
 static void set_credential(struct arena *arena, CURL *easy, const struct credential *credential,
                            const char *sigv4, struct curl_slist **headers)
 {
     if (credential->bearer)
-        list_add(headers, arena,
-                 arena_printf(arena, "Authorization: Bearer %s", credential->bearer));
+        slist_add(headers, arena,
+                  arena_printf(arena, "Authorization: Bearer %s", credential->bearer));
     if (sigv4 && credential->key_id) {
         SET(easy, CURLOPT_AWS_SIGV4, sigv4);
         SET(easy, CURLOPT_USERNAME, credential->key_id);
         SET(easy, CURLOPT_PASSWORD, credential->secret_key);
         if (credential->session_token)
-            list_add(headers, arena,
-                     arena_printf(arena, "X-Amz-Security-Token: %s", credential->session_token));
+            slist_add(headers, arena,
+                      arena_printf(arena, "X-Amz-Security-Token: %s", credential->session_token));
     }
     if (credential->certificate_pem && credential->key_pem) {
         set_pem(easy, CURLOPT_SSLCERT_BLOB, credential->certificate_pem);
@@ -169,7 +170,7 @@ static void easy_explain(CURL *easy, CURLcode code, const char *detail, const ch
     double seconds = 0;
     curl_easy_getinfo(easy, CURLINFO_HTTP_CONNECTCODE, &tunnel_status);
     curl_easy_getinfo(easy, CURLINFO_TOTAL_TIME, &seconds);
-    note_result(code);
+    exit_if_out_of_memory(code);
     if (text_empty(detail))
         detail = curl_easy_strerror(code);
 
@@ -187,7 +188,7 @@ static void easy_explain(CURL *easy, CURLcode code, const char *detail, const ch
         error_set(err, ERROR_UNAVAILABLE, "%s timed out after %.0f s", host, seconds);
     else if (code == CURLE_PARTIAL_FILE)
         error_set(err, ERROR_UNAVAILABLE, "the reply of %s was cut short", host);
-    else if (text_has(detail, "Unsupported proxy")) /* which quotes it, password and all */
+    else if (text_has(detail, "Unsupported proxy")) /* `detail` would show the proxy's password */
         error_set(err, ERROR_INVALID, "cannot reach %s: the proxy's URL is not valid", host);
     else
         error_set(err, ERROR_UNAVAILABLE, "cannot reach %s: %s", host, detail);
@@ -201,18 +202,18 @@ struct transfers {
     struct loop *loop;
     CURLM *multi;
     struct timer *timer;
-    struct chain with_news;   /* have lines to hand over, or have ended */
-    struct transfer *telling; /* whose lines are being handed over; NULL once it is cancelled */
+    struct list ready;           /* transfers that have lines to deliver, or have ended */
+    struct transfer *delivering; /* the transfer in on_line(); NULL once it is cancelled */
 };
 
 struct transfer {
     struct arena *arena;
     struct transfers *all;
-    struct chain link;
+    struct list link;
     CURL *easy;
     struct attempt attempt;
     const char *host;
-    const char *token; /* that it sent; the identity may have another by the end */
+    const char *token; /* the one sent; the identity may renew it before the reply */
     struct buffer body;
     size_t whole_lines; /* how much of `body` is lines that have ended */
     bool too_large, ended;
@@ -232,7 +233,7 @@ static bool is_stream(const struct transfer *transfer)
     return transfer->attempt.on_line && status_of(transfer) / 100 == 2;
 }
 
-static bool keep(struct transfer *transfer, const char *bytes, size_t length, size_t most)
+static bool append_body(struct transfer *transfer, const char *bytes, size_t length, size_t most)
 {
     transfer->too_large = transfer->body.length - transfer->whole_lines + length > most;
     if (!transfer->too_large)
@@ -248,18 +249,18 @@ static size_t on_body(char *bytes, size_t size, size_t count, void *user)
     bool stream = is_stream(transfer);
 
     while (stream && (newline = memchr(rest, '\n', (size_t)(end - rest)))) {
-        if (!keep(transfer, rest, (size_t)(newline - rest), most))
+        if (!append_body(transfer, rest, (size_t)(newline - rest), most))
             return 0;
         buffer_add(&transfer->body, "\n");
         transfer->whole_lines = transfer->body.length;
-        chain_append(&transfer->all->with_news, &transfer->link);
+        list_append(&transfer->all->ready, &transfer->link);
         rest = newline + 1;
     }
-    return keep(transfer, rest, (size_t)(end - rest), most) ? size * count : 0;
+    return append_body(transfer, rest, (size_t)(end - rest), most) ? size * count : 0;
 }
 
-/* Returns whether the transfer is still there. */
-static bool tell_lines(struct transfer *transfer)
+/* Returns false if the callback cancelled the transfer. */
+static bool deliver_lines(struct transfer *transfer)
 {
     struct transfers *all = transfer->all;
     struct buffer lines = transfer->body;
@@ -270,16 +271,16 @@ static bool tell_lines(struct transfer *transfer)
         buffer_append(&transfer->body, end, lines.length - transfer->whole_lines);
     transfer->whole_lines = 0;
 
-    all->telling = transfer;
-    while (all->telling && line < end) {
+    all->delivering = transfer;
+    while (all->delivering && line < end) {
         char *newline = rawmemchr(line, '\n');
         *newline = '\0';
         transfer->attempt.on_line(transfer->attempt.user, line, (size_t)(newline - line));
         line = newline + 1;
     }
     buffer_free(&lines);
-    bool alive = all->telling;
-    all->telling = NULL;
+    bool alive = all->delivering;
+    all->delivering = NULL;
     return alive;
 }
 
@@ -305,17 +306,18 @@ static enum error_kind kind_of_status(long status)
     }
 }
 
-/* A judge quotes the server, which may quote the request. */
-static void sharpen(const struct transfer *transfer, struct http_reply *reply)
+/* The classify callback may quote the server's reply, which may echo the request's token. In that
+ * case the plain error text is kept. */
+static void refine_error(const struct transfer *transfer, struct http_reply *reply)
 {
     struct error plain = reply->error;
     transfer->attempt.options->classify(transfer->attempt.request->operation, reply);
-    if (transfer->token && strlen(transfer->token) >= TEXT_TELLING_BYTES &&
+    if (transfer->token && strlen(transfer->token) >= TEXT_SECRET_FRAGMENT_BYTES &&
         text_reveals(reply->error.text, transfer->token))
         error_set(&reply->error, reply->error.kind, "%s", plain.text);
 }
 
-static void classify(const struct transfer *transfer, struct http_reply *reply)
+static void set_reply_error(const struct transfer *transfer, struct http_reply *reply)
 {
     const struct http_request *request = transfer->attempt.request;
     if (transfer->too_large) {
@@ -331,11 +333,11 @@ static void classify(const struct transfer *transfer, struct http_reply *reply)
                   request->operation, reply->status, transfer->host,
                   reply->status / 100 == 3 ? ": redirects are not followed" : "");
         if (transfer->attempt.options->classify)
-            sharpen(transfer, reply);
+            refine_error(transfer, reply);
     }
 }
 
-static void tell_end(struct transfer *transfer)
+static void deliver_reply(struct transfer *transfer)
 {
     struct attempt attempt = transfer->attempt;
     struct buffer body = transfer->body;
@@ -346,7 +348,7 @@ static void tell_end(struct transfer *transfer)
         reply.body = body.bytes;
         reply.length = body.length;
     }
-    classify(transfer, &reply);
+    set_reply_error(transfer, &reply);
     curl_easy_getinfo(transfer->easy, CURLINFO_RETRY_AFTER, &retry_after);
     transfer->body = (struct buffer){0};
     transfer_cancel(transfer);
@@ -364,7 +366,7 @@ static void collect_ended(struct transfers *all)
         struct transfer *transfer = (void *)owner;
         transfer->ended = true;
         transfer->code = message->data.result;
-        chain_append(&all->with_news, &transfer->link);
+        list_append(&all->ready, &transfer->link);
     }
 }
 
@@ -374,11 +376,11 @@ static void advance(struct transfers *all, curl_socket_t socket, int readiness)
     if (curl_multi_socket_action(all->multi, socket, readiness, &running) == CURLM_OUT_OF_MEMORY)
         memory_exhausted();
     collect_ended(all);
-    for (struct chain *link; (link = chain_take(&all->with_news));) {
-        struct transfer *transfer = CHAIN_ITEM(link, struct transfer, link);
-        bool alive = transfer->whole_lines == 0 || tell_lines(transfer);
+    for (struct list *link; (link = list_pop(&all->ready));) {
+        struct transfer *transfer = CONTAINER_OF(link, struct transfer, link);
+        bool alive = transfer->whole_lines == 0 || deliver_lines(transfer);
         if (alive && transfer->ended)
-            tell_end(transfer);
+            deliver_reply(transfer);
     }
 }
 
@@ -434,12 +436,13 @@ struct transfers *transfers_new(struct loop *loop)
         memory_exhausted();
     all->loop = loop;
     all->timer = timer_new(loop, on_timer, all);
-    chain_init(&all->with_news);
+    list_init(&all->ready);
     curl_multi_setopt(all->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
     curl_multi_setopt(all->multi, CURLMOPT_SOCKETDATA, all);
     curl_multi_setopt(all->multi, CURLMOPT_TIMERFUNCTION, set_timer);
     curl_multi_setopt(all->multi, CURLMOPT_TIMERDATA, all);
-    /* The default shrinks with the number of transfers, and so closes connections in each lull. */
+    /* The default limit shrinks with the number of transfers, which would close connections
+     * whenever the client is idle. */
     curl_multi_setopt(all->multi, CURLMOPT_MAXCONNECTS, (long)MOST_IDLE_CONNECTIONS);
     return all;
 }
@@ -452,7 +455,7 @@ void transfers_free(struct transfers *transfers)
     free(transfers);
 }
 
-static bool configure(struct transfer *transfer, struct error *err)
+static bool configure_transfer(struct transfer *transfer, struct error *err)
 {
     struct url url;
     CURL *easy = transfer->easy;
@@ -479,11 +482,11 @@ struct transfer *transfer_start(struct loop *loop, const struct attempt *attempt
     transfer->all = loop_transfers(loop);
     transfer->attempt = *attempt;
     transfer->easy = curl_easy_init();
-    chain_init(&transfer->link);
+    list_init(&transfer->link);
     if (!transfer->easy)
         memory_exhausted();
 
-    if (!configure(transfer, err)) {
+    if (!configure_transfer(transfer, err)) {
         transfer_cancel(transfer);
         return NULL;
     }
@@ -494,11 +497,11 @@ struct transfer *transfer_start(struct loop *loop, const struct attempt *attempt
 
 void transfer_cancel(struct transfer *transfer)
 {
-    if (transfer->all->telling == transfer)
-        transfer->all->telling = NULL;
+    if (transfer->all->delivering == transfer)
+        transfer->all->delivering = NULL;
     curl_multi_remove_handle(transfer->all->multi, transfer->easy);
     curl_easy_cleanup(transfer->easy);
-    chain_leave(&transfer->link);
+    list_remove(&transfer->link);
     buffer_free(&transfer->body);
     arena_free(transfer->arena);
 }

@@ -4,7 +4,7 @@
 
 #include "lbdrift/http.h"
 
-/* All attempts, and the connections that are kept alive between them. */
+/* Holds all running transfers, and the connections that are kept alive between them. */
 struct transfers *transfers_new(struct loop *loop);
 void transfers_free(struct transfers *transfers);
 
@@ -14,12 +14,13 @@ struct attempt {
     const struct credential *credential; /* may be NULL */
     bool new_connection;
     void (*on_line)(void *user, const char *line, size_t length);
-    /* The transfer is gone by then. `retry_after` is in seconds, or 0. */
+    /* The transfer is already freed when this runs. `retry_after` is in seconds, or 0. */
     void (*done)(void *user, struct http_reply *reply, double retry_after);
     void *user;
 };
 
-/* NULL if the URL or a setting is wrong. The callbacks run outside libcurl's. */
+/* Returns NULL if the URL or a setting is wrong. The callbacks never run inside libcurl's own
+ * callbacks. */
 struct transfer *transfer_start(struct loop *loop, const struct attempt *attempt,
                                 struct error *err);
 void transfer_cancel(struct transfer *transfer);

@@ -41,8 +41,8 @@ static void close_bundle(void *bundle)
     fclose(bundle);
 }
 
-/* libcurl parses a file once, but a bundle in memory for every connection. So this is a file, in
- * memory because the root file system may be read-only. */
+/* libcurl parses a CA file once, but parses a blob again for every connection, so the bundle must
+ * be a file. It is a memfd because the root file system may be read-only. */
 static const char *write_bundle(struct trust *trust, const char *system, const char *extra,
                                 struct error *err)
 {
@@ -67,7 +67,7 @@ static const char *merge(struct trust *trust, struct arena *scratch, const char 
         error_set(err, ERROR_INVALID, "%s holds no certificate in PEM form", extra_file);
         return NULL;
     }
-    /* A system without a bundle can still reach what the extra one vouches for. */
+    /* A missing system bundle is not an error, because the extra one may be enough. */
     struct error ignored;
     const char *system_file = trust_system_file();
     const char *system =

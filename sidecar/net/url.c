@@ -31,7 +31,7 @@ static void take_parts(struct arena *arena, CURLU *parsed, struct url *url)
         part(arena, parsed, CURLUPART_USER, 0) || part(arena, parsed, CURLUPART_PASSWORD, 0);
 }
 
-/* libcurl's own parser, so that what is checked is what would be called. */
+/* This uses libcurl's parser, so that the URL that is checked is the one that would be called. */
 bool url_parse(struct arena *arena, const char *text, struct url *url)
 {
     if (!text_starts_nocase(text, "https://") && !text_starts_nocase(text, "http://"))

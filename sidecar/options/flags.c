@@ -40,7 +40,7 @@ const char *nearest_choice(struct strings choices, const char *word)
     return nearest;
 }
 
-/* The place of `word` among `choices`, which spaces separate; or -1. */
+/* Returns the index of `word` among the space-separated `choices`, or -1 with `err` set. */
 static int choose(struct arena *arena, const char *choices, const char *word, struct error *err)
 {
     struct strings list = text_split(arena, choices, " ");
@@ -97,7 +97,7 @@ static bool set_list(struct arena *arena, struct setting setting, struct options
     return true;
 }
 
-/* Once each, as standard input cannot be read twice. */
+/* Each path is kept once, because standard input cannot be read twice. */
 static bool set_paths(struct arena *arena, struct setting setting, struct options *options,
                       struct error *err)
 {
@@ -113,7 +113,7 @@ static bool set_namespace(struct arena *arena, struct setting setting, struct op
            set_text(arena, setting, options, err);
 }
 
-/* Go's spellings, as for kubectl's switches. */
+/* Accepts Go's spellings of a boolean, as kubectl's switches do. */
 static bool read_switch(struct arena *arena, const char *value, bool *on, struct error *err)
 {
     *on = text_is(value, "1") || text_is_nocase(value, "t") || text_is_nocase(value, "true");
@@ -323,7 +323,7 @@ static const struct flag own_flags[] = {
     {"intent", 0, "LIST", GROUP_INTENT, LIVE, set_intent,
      "Where in the cluster to look for declared intent: owner, last-applied, helm (which reads "
      "Secrets), or none",
-     .preset = "owner,last-applied,helm", .run_preset = "owner,last-applied"},
+     .default_value = "owner,last-applied,helm", .run_default = "owner,last-applied"},
 
     {"kubeconfig", 0, "FILE", GROUP_CLUSTER, LIVE, set_text,
      "Instead of $KUBECONFIG, ~/.kube/config or the Pod's ServiceAccount", FIELD(kubeconfig),
@@ -338,31 +338,31 @@ static const struct flag own_flags[] = {
      "The cluster's name in the cloud's tags, if lbdrift cannot tell by itself",
      FIELD(hints.cluster_name)},
 
-    {"grace", 0, "DURATION", GROUP_PACE, LIVE, set_duration,
-     "How long a controller gets to catch up", .preset = "2m", FIELD(grace), .most = DAY},
-    {"interval", 0, "DURATION", GROUP_PACE, RUN, set_duration,
-     "How often to list the cloud's load balancers", .preset = "1m", FIELD(interval), .least = 0.01,
-     .most = DAY},
-    {"details-interval", 0, "DURATION", GROUP_PACE, RUN, set_duration,
+    {"grace", 0, "DURATION", GROUP_TIMING, LIVE, set_duration,
+     "How long a controller gets to catch up", .default_value = "2m", FIELD(grace), .most = DAY},
+    {"interval", 0, "DURATION", GROUP_TIMING, RUN, set_duration,
+     "How often to list the cloud's load balancers", .default_value = "1m", FIELD(interval),
+     .least = 0.01, .most = DAY},
+    {"details-interval", 0, "DURATION", GROUP_TIMING, RUN, set_duration,
      "How often to read each load balancer's details, as far as --cloud-qps allows",
-     .preset = "10m", FIELD(details_interval), .least = 0.01, .most = 7 * DAY},
-    {"cloud-qps", 0, "RATE", GROUP_PACE, LIVE, set_rate,
-     "Cloud calls per second, out of the quota that the controller also uses", .preset = "8",
-     .run_preset = "2", FIELD(cloud_qps), .least = 0.01, .most = 100000},
+     .default_value = "10m", FIELD(details_interval), .least = 0.01, .most = 7 * DAY},
+    {"cloud-qps", 0, "RATE", GROUP_TIMING, LIVE, set_rate,
+     "Cloud calls per second, out of the quota that the controller also uses", .default_value = "8",
+     .run_default = "2", FIELD(cloud_qps), .least = 0.01, .most = 100000},
 
     {"listen", 0, "ADDRESS", GROUP_RUN, RUN, set_listen,
-     "Where to serve /metrics, /healthz and /readyz", .preset = ":9732"},
+     "Where to serve /metrics, /healthz and /readyz", .default_value = ":9732"},
     {"leader-elect", 0, NULL, GROUP_RUN, RUN, set_switch,
      "Work only while holding the Lease lbdrift", FIELD(leader_elect)},
     {"leader-elect-namespace", 0, "NAME", GROUP_RUN, RUN, set_namespace,
      "The Lease's namespace, instead of the Pod's", FIELD(leader_elect_namespace)},
 
     {"output", 'o', "FORMAT", GROUP_OUTPUT, CHECK | EXPLAIN | LINT, set_output, "table or json",
-     .preset = "table"},
+     .default_value = "table"},
     {"log-format", 0, "FORMAT", GROUP_OUTPUT, EVERY, set_log_format,
-     "text (with time and level) or json, on standard error", .run_preset = "text"},
+     "text (with time and level) or json, on standard error", .run_default = "text"},
     {"log-level", 0, "LEVEL", GROUP_OUTPUT, EVERY, set_log_level, "debug, info, warning or error",
-     .preset = "info"},
+     .default_value = "info"},
     {"verbose", 'v', NULL, GROUP_OUTPUT, EVERY, set_verbose, "The same as --log-level debug"},
     {"help", 'h', NULL, GROUP_OUTPUT, EVERY, NULL, "Print help"},
     {"version", 0, NULL, GROUP_OUTPUT, EVERY, NULL, "Print the version"},
@@ -390,7 +390,7 @@ struct flags flags_all(struct arena *arena)
     return flags;
 }
 
-const char *flag_preset(const struct flag *flag, enum command command)
+const char *flag_default(const struct flag *flag, enum command command)
 {
-    return command == COMMAND_RUN && flag->run_preset ? flag->run_preset : flag->preset;
+    return command == COMMAND_RUN && flag->run_default ? flag->run_default : flag->default_value;
 }

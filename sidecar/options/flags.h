@@ -15,7 +15,7 @@ struct command_manual {
 };
 extern const struct command_manual command_manuals[COMMAND_COUNT];
 
-enum flag_group { GROUP_SCOPE, GROUP_INTENT, GROUP_CLUSTER, GROUP_PACE, GROUP_RUN, GROUP_OUTPUT };
+enum flag_group { GROUP_SCOPE, GROUP_INTENT, GROUP_CLUSTER, GROUP_TIMING, GROUP_RUN, GROUP_OUTPUT };
 
 struct flag;
 
@@ -38,25 +38,25 @@ struct flag {
     flag_set_fn *set;  /* NULL for --help and --version */
     const char *help;
 
-    const char *preset, *run_preset; /* the default; and that of `run`, if it has another */
-    bool may_be_empty;               /* as in kubectl, an empty value is the same as none */
-    size_t field;                    /* in `struct options`, for the setters that flags share */
+    const char *default_value, *run_default; /* `run_default` overrides it for `run` */
+    bool may_be_empty;                       /* as in kubectl, an empty value is the same as none */
+    size_t field; /* in `struct options`, for the setters that flags share */
     double least, most;
     const struct provider *provider; /* for a provider's own flag, with its check */
     bool (*check)(const char *value, struct error *err);
 };
 struct flags LIST_OF(struct flag);
 
-/* lbdrift's own, then the providers'. */
+/* Returns lbdrift's own flags, followed by those of the providers. */
 struct flags flags_all(struct arena *arena);
-/* Or NULL. */
-const char *flag_preset(const struct flag *flag, enum command command);
+/* Returns the flag's default for this command, or NULL if it has none. */
+const char *flag_default(const struct flag *flag, enum command command);
 
-/* Whether this can name a Namespace or a Service, and so stand in a URL. */
+/* Whether this is a valid name for a Namespace or a Service, and so is safe in a URL. */
 bool check_object_name(struct arena *arena, const char *name, struct error *err);
 /* "a, b or c", with "or" or "and" as `last`. */
 const char *list_in_words(struct arena *arena, struct strings words, const char *last);
-/* The choice that `word` is likely a slip for, or NULL. */
+/* Returns the choice that `word` probably misspells or abbreviates, or NULL. */
 const char *nearest_choice(struct strings choices, const char *word);
 
 void help_print_overview(FILE *out, struct flags flags);

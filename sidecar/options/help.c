@@ -10,7 +10,7 @@ static const char *const group_titles[] = {
     [GROUP_SCOPE] = "What to look at",
     [GROUP_INTENT] = "What to expect",
     [GROUP_CLUSTER] = "Cluster and cloud",
-    [GROUP_PACE] = "Pace",
+    [GROUP_TIMING] = "Pace",
     [GROUP_RUN] = "Serving",
     [GROUP_OUTPUT] = "Output",
 };
@@ -33,23 +33,24 @@ static void print_entry(struct page *page, const char *term, const char *text)
     page_wrap(page, HELP_COLUMN, text);
 }
 
-/* Over several commands, it tells which of them have the flag and which default each has. */
+/* When the help covers several commands, the text also says which of them have the flag, and each
+ * one's default. */
 static const char *flag_text(struct arena *arena, const struct flag *flag, unsigned commands)
 {
-    struct strings notes = {0}, takers = {0};
+    struct strings notes = {0}, command_names = {0};
     for (int command = 0; command < COMMAND_COUNT; command++)
         if (flag->commands & COMMAND_BIT(command))
-            strings_add(arena, &takers, command_manuals[command].name);
+            strings_add(arena, &command_names, command_manuals[command].name);
     unsigned run = COMMAND_BIT(COMMAND_RUN);
     bool several = commands & (commands - 1);
-    if (several && takers.count <= 2)
-        strings_add(arena, &notes, list_in_words(arena, takers, "and"));
+    if (several && command_names.count <= 2)
+        strings_add(arena, &notes, list_in_words(arena, command_names, "and"));
 
-    const char *preset = flag_preset(flag, commands == run ? COMMAND_RUN : COMMAND_CHECK);
-    if (preset)
-        strings_add(arena, &notes, arena_printf(arena, "default %s", preset));
-    if (several && flag->run_preset)
-        strings_add(arena, &notes, arena_printf(arena, "for run %s", flag->run_preset));
+    const char *default_value = flag_default(flag, commands == run ? COMMAND_RUN : COMMAND_CHECK);
+    if (default_value)
+        strings_add(arena, &notes, arena_printf(arena, "default %s", default_value));
+    if (several && flag->run_default)
+        strings_add(arena, &notes, arena_printf(arena, "for run %s", flag->run_default));
 
     int length = (int)strlen(flag->help) - text_ends(flag->help, ".");
     if (notes.count == 0)

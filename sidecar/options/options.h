@@ -10,7 +10,7 @@ enum command { COMMAND_RUN, COMMAND_CHECK, COMMAND_EXPLAIN, COMMAND_LINT };
 
 enum exit_code { EXIT_CLEAN = 0, EXIT_FINDINGS = 1, EXIT_TROUBLE = 2 };
 
-/* Checked, and with the command's defaults filled in. Absent text is NULL. */
+/* The validated options, with the command's defaults filled in. A text that is not set is NULL. */
 struct options {
     enum command command;
     const char *name; /* the one Service of `check` or `explain` */

@@ -1,5 +1,5 @@
-/* The command line in kubectl's forms. Flags may come before the command, so the words are first
- * sorted into flags and the rest, and only then judged. */
+/* Parses the command line in kubectl's forms. Flags may come before the command, so the words are
+ * first sorted into flags and arguments, and only then validated. */
 #include <ctype.h>
 #include <string.h>
 
@@ -56,7 +56,7 @@ static bool looks_like_flag(const char *word)
     return word[0] == '-' && (word[1] == '-' || isalpha((unsigned char)word[1]));
 }
 
-/* `value` is what the flag's own word gave, or NULL. */
+/* `value` is the value given in the same word as the flag, or NULL. */
 static bool take_flag(struct line *line, const struct flag *flag, const char *value)
 {
     if (!value && !flag->value_name)
@@ -82,7 +82,8 @@ static bool take_long(struct line *line, const char *word)
                 : fail_unknown_flag(line, "--", name);
 }
 
-/* Any switches, and then perhaps a letter that takes the rest as its value: -Aojson. */
+/* Parses short flags such as -Aojson: any number of switches, then at most one letter that takes
+ * the rest as its value. */
 static bool take_letters(struct line *line, const char *word)
 {
     const char *name = arena_strndup(line->arena, word, strcspn(word, "="));
@@ -116,7 +117,7 @@ static bool sort_words(struct line *line)
     return true;
 }
 
-/* Or NULL. */
+/* Removes and returns the next argument, or NULL if there is none. */
 static const char *take_argument(struct line *line)
 {
     if (line->arguments.count == 0)
@@ -163,21 +164,17 @@ static bool apply(const struct line *line, struct setting setting, struct option
             line->err, ERROR_INVALID, "%s is a flag of %s, not of %s", flag_label(line, flag),
             list_in_words(line->arena, command_names(line->arena, flag->commands), "and"),
             command_manuals[options->command].name);
-    if (flag->set(line->arena, setting, options, line->err))
-        return true;
-    /* Some checks name their flag themselves. */
-    if (!text_starts(line->err->text, "--"))
-        error_wrap(line->err, "%s", flag_label(line, flag));
-    return false;
+    return flag->set(line->arena, setting, options, line->err) ||
+           error_wrap(line->err, "%s", flag_label(line, flag));
 }
 
 static bool apply_flags(const struct line *line, struct options *options)
 {
     for (unsigned i = 0; i < line->flags.count; i++) {
         const struct flag *flag = &line->flags.items[i];
-        const char *preset = flag_preset(flag, options->command);
-        if (preset && (flag->commands & COMMAND_BIT(options->command)) &&
-            !apply(line, (struct setting){flag, preset}, options))
+        const char *default_value = flag_default(flag, options->command);
+        if (default_value && (flag->commands & COMMAND_BIT(options->command)) &&
+            !apply(line, (struct setting){flag, default_value}, options))
             return false;
     }
     for (unsigned i = 0; i < line->settings.count; i++)

@@ -18,14 +18,14 @@ TEST(adjacent_and_nested_ranges_merge_and_host_bits_go)
     assert_string_equal(text_of(set_of("::/0, 128.0.0.0/1, 0.0.0.0/1")), "0.0.0.0/0,::/0");
 }
 
-TEST(the_families_stay_apart)
+TEST(ipv4_and_ipv6_ranges_do_not_mix)
 {
     assert_string_equal(text_of(ranges_minus(scratch, set_of("0.0.0.0/0"), set_of("::/0"))),
                         "0.0.0.0/0");
     assert_string_equal(address_canonical(scratch, "FD00:0:0::01"), "fd00::1");
 }
 
-TEST(what_is_no_range_is_set_aside)
+TEST(texts_that_are_not_ranges_are_returned_separately)
 {
     struct strings others = {0};
     struct strings texts = text_split(scratch, "pl-1,1.2.3.4/33,1.2.3.4/-1,1.2.3/8,1.2.3.4/", ",");
@@ -33,7 +33,7 @@ TEST(what_is_no_range_is_set_aside)
     assert_int_equal(others.count, texts.count);
 }
 
-/* Within 10.0.0.0/26, where a set is also 64 bits. */
+/* Makes a set within 10.0.0.0/26, so that it can also be represented as a 64-bit mask. */
 static struct ranges random_set(uint64_t *seed, uint64_t *bits)
 {
     struct strings texts = {0};
@@ -56,7 +56,7 @@ static const char *text_of_bits(uint64_t bits)
     return text_of(ranges_parse(scratch, texts, NULL));
 }
 
-TEST(arithmetic_agrees_with_bits)
+TEST(set_operations_agree_with_a_bitmask)
 {
     uint64_t seed = 7;
     for (unsigned round = 0; round < 300; round++) {
@@ -72,9 +72,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         UNIT(adjacent_and_nested_ranges_merge_and_host_bits_go),
-        UNIT(the_families_stay_apart),
-        UNIT(what_is_no_range_is_set_aside),
-        UNIT(arithmetic_agrees_with_bits),
+        UNIT(ipv4_and_ipv6_ranges_do_not_mix),
+        UNIT(texts_that_are_not_ranges_are_returned_separately),
+        UNIT(set_operations_agree_with_a_bitmask),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

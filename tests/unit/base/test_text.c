@@ -52,7 +52,7 @@ TEST(a_swap_of_neighbours_is_one_edit)
     assert_int_equal(text_distance("", "ab", 2), 2);
 }
 
-TEST(a_number_is_whole_and_alone)
+TEST(a_number_must_be_an_integer_with_nothing_around_it)
 {
     long number = 0;
     assert_true(text_to_long("-42", &number));
@@ -76,7 +76,7 @@ TEST(formatting_has_no_length_limit)
     assert_int_equal(strlen(buffer_finish(&buffer, scratch)), 10000);
 }
 
-TEST(a_secret_shows_whole_or_in_a_long_piece)
+TEST(a_secret_is_detected_whole_or_as_a_long_fragment)
 {
     const char *secret = "abcdefghijklmnopqrstuvwxyz";
     assert_true(text_reveals("got hunter2", "hunter2"));
@@ -95,10 +95,10 @@ int main(void)
         UNIT(url_encoding_leaves_only_unreserved_characters),
         UNIT(base64_takes_wrapped_lines_and_nothing_else),
         UNIT(a_swap_of_neighbours_is_one_edit),
-        UNIT(a_number_is_whole_and_alone),
+        UNIT(a_number_must_be_an_integer_with_nothing_around_it),
         UNIT(a_list_is_trimmed_and_has_no_empty_items),
         UNIT(formatting_has_no_length_limit),
-        UNIT(a_secret_shows_whole_or_in_a_long_piece),
+        UNIT(a_secret_is_detected_whole_or_as_a_long_fragment),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

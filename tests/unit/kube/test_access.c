@@ -91,7 +91,7 @@ TEST(the_first_file_to_set_something_wins_and_paths_start_at_their_own_file)
     assert_string_equal(found(NULL, "c")->namespace, "default");
 }
 
-TEST(the_flag_beats_the_variable_and_that_beats_the_home)
+TEST(the_flag_overrides_the_variable_which_overrides_the_home_file)
 {
     start_afresh();
     make_folder(".kube");
@@ -109,7 +109,7 @@ TEST(the_flag_beats_the_variable_and_that_beats_the_home)
     assert_string_equal(refusal("flag", "d"), "kubeconfig flag: contexts: none is named \"d\"");
 }
 
-TEST(with_no_kubeconfig_only_a_pod_has_another_way)
+TEST(without_a_kubeconfig_only_a_pod_can_log_in)
 {
     start_afresh();
     assert_mentions(refusal(NULL, NULL), "found no kubeconfig at ./.kube/config");
@@ -150,7 +150,7 @@ TEST(a_plugin_gets_its_words_its_variables_and_a_request)
         "\"proxy-url\":\"socks5://p:1\",\"config\":5}}}");
 }
 
-TEST(each_fault_names_the_file_and_the_field_and_shows_no_secret)
+TEST(each_error_names_the_file_and_the_field_and_shows_no_secret)
 {
     static const struct pair faults[] = {
         {"", "f: the file is empty"},
@@ -197,7 +197,7 @@ TEST(each_fault_names_the_file_and_the_field_and_shows_no_secret)
     }
 }
 
-TEST(another_users_faults_do_not_matter)
+TEST(errors_in_an_unused_user_are_ignored)
 {
     start_afresh();
     write_file("f", CONTEXT CLUSTER(SERVER) "users: [{name: old, user: {username: ann}},"
@@ -233,12 +233,12 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         UNIT(the_first_file_to_set_something_wins_and_paths_start_at_their_own_file),
-        UNIT(the_flag_beats_the_variable_and_that_beats_the_home),
-        UNIT(with_no_kubeconfig_only_a_pod_has_another_way),
+        UNIT(the_flag_overrides_the_variable_which_overrides_the_home_file),
+        UNIT(without_a_kubeconfig_only_a_pod_can_log_in),
         UNIT(a_file_from_windows_reads_the_same),
         UNIT(a_plugin_gets_its_words_its_variables_and_a_request),
-        UNIT(each_fault_names_the_file_and_the_field_and_shows_no_secret),
-        UNIT(another_users_faults_do_not_matter),
+        UNIT(each_error_names_the_file_and_the_field_and_shows_no_secret),
+        UNIT(errors_in_an_unused_user_are_ignored),
         UNIT(a_plugins_output_is_read_and_never_quoted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

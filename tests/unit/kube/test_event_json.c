@@ -47,7 +47,7 @@ TEST(a_message_is_one_short_line)
     assert_in_range(strlen(message), 1000, 1023);
 }
 
-TEST(a_patch_counts_on_and_replaces_our_annotations)
+TEST(a_patch_raises_the_count_and_replaces_our_annotations)
 {
     const cJSON *stored =
         parse("{\"count\":41,\"metadata\":{\"annotations\":"
@@ -73,7 +73,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         UNIT(a_message_is_one_short_line),
-        UNIT(a_patch_counts_on_and_replaces_our_annotations),
+        UNIT(a_patch_raises_the_count_and_replaces_our_annotations),
         UNIT(a_write_whose_answer_was_lost_is_recognised),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

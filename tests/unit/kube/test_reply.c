@@ -110,8 +110,8 @@ TEST(a_page_that_is_cut_anywhere_is_refused)
         assert_null(page(arena_strndup(scratch, whole, length)));
 }
 
-static struct error judged(const char *operation, long status, enum error_kind kind,
-                           const char *body)
+static struct error classified(const char *operation, long status, enum error_kind kind,
+                               const char *body)
 {
     struct http_reply reply = {status, swap(body, '\'', '"'), strlen(body), {kind, "by status"}};
 
@@ -119,31 +119,33 @@ static struct error judged(const char *operation, long status, enum error_kind k
     return reply.error;
 }
 
-TEST(only_a_denial_by_rbac_asks_for_a_right)
+TEST(only_a_denial_by_rbac_asks_for_a_permission)
 {
-    struct error rbac = judged("watch services", 403, ERROR_DENIED,
-                               "{'kind':'Status','message':'User ann cannot watch\\nthat'}");
-    struct error rate_limiter =
-        judged("create events", 403, ERROR_DENIED, "{'kind':'Status','message':'exceeded quota'}");
-    struct error ending =
-        judged("create events", 403, ERROR_DENIED,
-               "{'kind':'Status','details':{'causes':[{'reason':'NamespaceTerminating'}]}}");
+    struct error rbac = classified("watch services", 403, ERROR_DENIED,
+                                   "{'kind':'Status','message':'User ann cannot watch\\nthat'}");
+    struct error over_quota = classified("create events", 403, ERROR_DENIED,
+                                         "{'kind':'Status','message':'exceeded quota'}");
+    struct error terminating =
+        classified("create events", 403, ERROR_DENIED,
+                   "{'kind':'Status','details':{'causes':[{'reason':'NamespaceTerminating'}]}}");
 
     assert_int_equal(rbac.kind, ERROR_DENIED);
     assert_mentions(rbac.text, "needs the RBAC verb watch on services: User ann");
     assert_false(text_has(rbac.text, "\n"));
-    assert_string_equal(rate_limiter.text, "create events: HTTP 403: exceeded quota");
-    assert_int_equal(ending.kind, ERROR_NOT_FOUND);
-    assert_string_equal(ending.text, "create events: the namespace is being deleted");
+    assert_string_equal(over_quota.text, "create events: HTTP 403: exceeded quota");
+    assert_int_equal(terminating.kind, ERROR_NOT_FOUND);
+    assert_string_equal(terminating.text, "create events: the namespace is being deleted");
 }
 
 TEST(a_proxy_cannot_reject_an_event_for_the_api_server)
 {
-    assert_int_equal(judged("create events", 404, ERROR_NOT_FOUND, "<html>").kind, ERROR_MALFORMED);
-    assert_int_equal(judged("create events", 400, ERROR_INVALID, "<html>").kind, ERROR_MALFORMED);
-    assert_int_equal(judged("get stores", 404, ERROR_NOT_FOUND, "404 page not found").kind,
+    assert_int_equal(classified("create events", 404, ERROR_NOT_FOUND, "<html>").kind,
+                     ERROR_MALFORMED);
+    assert_int_equal(classified("create events", 400, ERROR_INVALID, "<html>").kind,
+                     ERROR_MALFORMED);
+    assert_int_equal(classified("get stores", 404, ERROR_NOT_FOUND, "404 page not found").kind,
                      ERROR_NOT_FOUND);
-    assert_int_equal(judged("list services", 429, ERROR_THROTTLED, "Too many").kind,
+    assert_int_equal(classified("list services", 429, ERROR_THROTTLED, "Too many").kind,
                      ERROR_THROTTLED);
 }
 
@@ -155,7 +157,7 @@ int main(void)
         UNIT(a_page_is_read_in_any_order_and_spacing),
         UNIT(a_reply_of_another_shape_is_never_an_empty_list),
         UNIT(a_page_that_is_cut_anywhere_is_refused),
-        UNIT(only_a_denial_by_rbac_asks_for_a_right),
+        UNIT(only_a_denial_by_rbac_asks_for_a_permission),
         UNIT(a_proxy_cannot_reject_an_event_for_the_api_server),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

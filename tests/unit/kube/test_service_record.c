@@ -148,7 +148,7 @@ TEST(only_keys_that_matter_are_kept)
                                                    " gateway.envoyproxy.io/owning-gateway-name");
 }
 
-TEST(what_is_remembered_of_keys_holds_for_one_catalogue_and_any_number_of_them)
+TEST(the_key_cache_is_correct_for_another_catalogue_and_for_many_keys)
 {
     const struct catalogue other = {
         .controllers = (const struct controller *const[]){NULL},
@@ -171,7 +171,7 @@ TEST(a_last_applied_manifest_counts_only_if_it_is_the_services_own)
     assert_int_equal(parse_live_with("}}}'", "'")->applied.count, 0);
 }
 
-TEST(every_edit_makes_a_difference_but_the_time_of_it)
+TEST(records_differ_after_any_edit_except_to_changed_at)
 {
     static const struct pair edits[] = {
         {"name: web", "name: x"},
@@ -240,7 +240,7 @@ static size_t heap_in_use(void)
 }
 #endif
 
-TEST(updates_with_ever_new_texts_leave_nothing_behind)
+TEST(updates_with_new_texts_do_not_grow_the_heap)
 {
     struct service *web = parse(live);
     const struct service *kept = service_keep(web);
@@ -265,11 +265,11 @@ int main(void)
         UNIT(a_write_to_the_status_is_no_change),
         UNIT(a_manifest_gets_the_defaults_of_the_server),
         UNIT(only_keys_that_matter_are_kept),
-        UNIT(what_is_remembered_of_keys_holds_for_one_catalogue_and_any_number_of_them),
+        UNIT(the_key_cache_is_correct_for_another_catalogue_and_for_many_keys),
         UNIT(a_last_applied_manifest_counts_only_if_it_is_the_services_own),
-        UNIT(every_edit_makes_a_difference_but_the_time_of_it),
+        UNIT(records_differ_after_any_edit_except_to_changed_at),
         UNIT(kept_services_share_what_repeats_and_outlive_each_other),
-        UNIT(updates_with_ever_new_texts_leave_nothing_behind),
+        UNIT(updates_with_new_texts_do_not_grow_the_heap),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "lbdrift/clock.h"
-#include "net/events.h"
+#include "net/loop_internal.h"
 
 struct loop *test_loop;
 static struct timer *tick;

@@ -13,15 +13,15 @@ static struct http_client *plain_client(void)
     return test_client((struct http_client_options){0});
 }
 
-static void free_quota(void *rate_limiter)
+static void free_rate_limiter(void *rate_limiter)
 {
     rate_limiter_free(rate_limiter);
 }
 
-static struct http_client *client_with_quota(double per_second)
+static struct http_client *rate_limited_client(double per_second)
 {
     struct rate_limiter *rate_limiter = rate_limiter_new(test_loop, per_second);
-    arena_on_free(scratch, free_quota, rate_limiter);
+    arena_on_free(scratch, free_rate_limiter, rate_limiter);
     return test_client((struct http_client_options){.rate_limiter = rate_limiter});
 }
 
@@ -79,12 +79,12 @@ TEST(each_status_has_its_kind_and_names_operation_and_host)
     assert_int_equal(peer->connections, 1);
 }
 
-static void judge_as_throttled(const char *operation, struct http_reply *reply)
+static void classify_as_throttled(const char *operation, struct http_reply *reply)
 {
     error_set(&reply->error, ERROR_THROTTLED, "%s: %s", operation, reply->body);
 }
 
-TEST(passing_failures_are_tried_again_and_each_attempt_is_counted)
+TEST(transient_failures_are_retried_and_each_attempt_is_counted)
 {
     struct peer *peer = peer_new();
     struct call_stats call_stats = {0};
@@ -95,7 +95,7 @@ TEST(passing_failures_are_tried_again_and_each_attempt_is_counted)
 
     struct outcome outcome =
         ask_and_wait(test_client((struct http_client_options){.call_stats = &call_stats,
-                                                              .classify = judge_as_throttled}),
+                                                              .classify = classify_as_throttled}),
                      (struct http_request){.url = peer->url});
     assert_string_equal(outcome.body, "whole");
     assert_int_equal(call_stats.count, 1);
@@ -179,7 +179,7 @@ TEST(thousands_of_requests_share_sixteen_connections)
     assert_in_range(peer->connections, 2, 16);
 }
 
-TEST(urgent_requests_overtake_and_have_room_of_their_own)
+TEST(urgent_requests_go_first_and_have_reserved_connections)
 {
     struct peer *peer = peer_new();
     struct http_client *client = plain_client();
@@ -203,10 +203,10 @@ TEST(urgent_requests_overtake_and_have_room_of_their_own)
     assert_mentions(peer->requests.items[17], "/routine");
 }
 
-TEST(retry_after_holds_the_whole_quota)
+TEST(retry_after_pauses_the_whole_rate_limiter)
 {
     struct peer *peer = peer_new();
-    struct http_client *client = client_with_quota(100);
+    struct http_client *client = rate_limited_client(100);
     peer_script(peer, 503, "Retry-After: 1\r\n", "");
     peer_script(peer, 200, "", "");
     double start = clock_steady();
@@ -226,7 +226,7 @@ TEST(a_long_retry_after_fails_all_requests_at_once)
         struct peer *peer = peer_new();
         struct outcome outcome = {0};
         peer_script(peer, 429, headers[i], "");
-        send_many(client_with_quota(100), test_group(HTTP_ROUTINE), peer->url, 500, &outcome);
+        send_many(rate_limited_client(100), test_group(HTTP_ROUTINE), peer->url, 500, &outcome);
         RUN_UNTIL(outcome.count == 500);
         assert_int_equal(outcome.error.kind, ERROR_THROTTLED);
         assert_true(text_starts(outcome.error.text, "read things: HTTP 429 from 127.0.0.1:"));
@@ -252,7 +252,7 @@ static void count_call(void *count)
     ++*(unsigned *)count;
 }
 
-TEST(nothing_of_a_freed_group_is_called)
+TEST(no_callback_of_a_freed_group_runs)
 {
     struct peer *peer = peer_new();
     struct http_client *client = plain_client();
@@ -333,7 +333,7 @@ TEST(a_stream_gives_whole_lines_and_drops_a_cut_one)
     assert_int_equal(peer->requests.count, 1);
 }
 
-TEST(a_long_line_ends_a_stream_and_a_refusal_is_no_stream)
+TEST(a_long_line_ends_a_stream_and_an_error_reply_is_not_streamed)
 {
     struct peer *peer = peer_new();
     peer_script(peer, 200, "", "short\nlonger\nok\n");
@@ -349,7 +349,7 @@ TEST(a_long_line_ends_a_stream_and_a_refusal_is_no_stream)
     assert_string_equal(stream->outcome.body, "a\nb\n");
 }
 
-TEST(a_line_may_cancel_its_stream)
+TEST(a_line_callback_may_cancel_its_stream)
 {
     struct peer *peer = peer_new();
     struct stream *stream = open_stream(plain_client(), peer);
@@ -359,7 +359,7 @@ TEST(a_line_may_cancel_its_stream)
     assert_int_equal(stream->outcome.count, 0);
 }
 
-TEST(streams_take_no_room_from_other_requests)
+TEST(streams_do_not_count_against_the_parallel_limit)
 {
     struct peer *watched = peer_new(), *peer = peer_new();
     struct http_client *client = plain_client();
@@ -374,7 +374,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         LOOP_UNIT(a_request_arrives_as_it_was_given),
         LOOP_UNIT(each_status_has_its_kind_and_names_operation_and_host),
-        LOOP_UNIT(passing_failures_are_tried_again_and_each_attempt_is_counted),
+        LOOP_UNIT(transient_failures_are_retried_and_each_attempt_is_counted),
         LOOP_UNIT(a_denial_is_remembered_until_the_call_succeeds),
         LOOP_UNIT(a_silent_server_times_out),
         LOOP_UNIT(a_redirect_is_not_followed),
@@ -382,15 +382,15 @@ int main(void)
         LOOP_UNIT(plain_http_to_loopback_takes_no_proxy),
         LOOP_UNIT(the_size_limit_holds_for_a_chunked_body),
         LOOP_UNIT(thousands_of_requests_share_sixteen_connections),
-        LOOP_UNIT(urgent_requests_overtake_and_have_room_of_their_own),
-        LOOP_UNIT(retry_after_holds_the_whole_quota),
+        LOOP_UNIT(urgent_requests_go_first_and_have_reserved_connections),
+        LOOP_UNIT(retry_after_pauses_the_whole_rate_limiter),
         LOOP_UNIT(a_long_retry_after_fails_all_requests_at_once),
-        LOOP_UNIT(nothing_of_a_freed_group_is_called),
+        LOOP_UNIT(no_callback_of_a_freed_group_runs),
         LOOP_UNIT(a_request_is_released_once_whether_it_ends_or_is_cancelled),
         LOOP_UNIT(a_stream_gives_whole_lines_and_drops_a_cut_one),
-        LOOP_UNIT(a_long_line_ends_a_stream_and_a_refusal_is_no_stream),
-        LOOP_UNIT(a_line_may_cancel_its_stream),
-        LOOP_UNIT(streams_take_no_room_from_other_requests),
+        LOOP_UNIT(a_long_line_ends_a_stream_and_an_error_reply_is_not_streamed),
+        LOOP_UNIT(a_line_callback_may_cancel_its_stream),
+        LOOP_UNIT(streams_do_not_count_against_the_parallel_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

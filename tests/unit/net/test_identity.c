@@ -103,7 +103,7 @@ TEST(a_failure_is_remembered_for_a_while)
     RUN_UNTIL(ask(issuer).status == 200);
 }
 
-TEST(the_old_credential_serves_while_a_renewal_is_slow_or_fails)
+TEST(the_old_credential_is_used_while_a_renewal_is_slow_or_fails)
 {
     struct issuer *issuer = issuer_new(200, 200);
     issuer->renew_after = 0.01;
@@ -165,7 +165,7 @@ int main(void)
         LOOP_UNIT(a_refused_credential_is_replaced),
         LOOP_UNIT(a_refused_replacement_is_not_replaced_for_each_request),
         LOOP_UNIT(a_failure_is_remembered_for_a_while),
-        LOOP_UNIT(the_old_credential_serves_while_a_renewal_is_slow_or_fails),
+        LOOP_UNIT(the_old_credential_is_used_while_a_renewal_is_slow_or_fails),
         LOOP_UNIT(a_credential_that_looks_expired_is_tried_and_soon_renewed),
         LOOP_UNIT(a_token_cannot_add_a_header),
         LOOP_UNIT(a_refusal_that_repeats_part_of_the_token_is_not_quoted),

@@ -12,7 +12,7 @@ int getaddrinfo(const char *name, const char *service, const struct addrinfo *hi
                 struct addrinfo **found)
 {
     (void)name, (void)service, (void)hints, (void)found;
-    /* Should the loop wait for this, the program dies rather than hang. */
+    /* If the loop waits for this lookup, the program dies instead of hanging. */
     alarm(60);
     for (lookups++;;)
         pause();

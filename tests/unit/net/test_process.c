@@ -5,16 +5,16 @@
 
 #include "peer.h"
 
-struct ending {
+struct child_result {
     bool came;
     const char *output;
     struct error err;
 };
 
-static void on_ending(void *user, const char *output, const struct error *err)
+static void on_child_done(void *user, const char *output, const struct error *err)
 {
-    *(struct ending *)user =
-        (struct ending){true, arena_strdup(scratch, output), err ? *err : (struct error){0}};
+    *(struct child_result *)user =
+        (struct child_result){true, arena_strdup(scratch, output), err ? *err : (struct error){0}};
 }
 
 static struct strings shell(const char *script)
@@ -24,15 +24,15 @@ static struct strings shell(const char *script)
     return words;
 }
 
-static struct ending run(struct strings words, double timeout)
+static struct child_result run(struct strings words, double timeout)
 {
-    struct ending ending = {0};
+    struct child_result result = {0};
     struct pairs environment = {0};
     pairs_add(scratch, &environment, "REPLACED", "new");
-    process_start(test_loop, words, environment, timeout, on_ending, &ending);
-    assert_false(ending.came);
-    RUN_UNTIL(ending.came);
-    return ending;
+    process_start(test_loop, words, environment, timeout, on_child_done, &result);
+    assert_false(result.came);
+    RUN_UNTIL(result.came);
+    return result;
 }
 
 TEST(a_child_gets_our_environment_and_the_additions)
@@ -62,14 +62,14 @@ TEST(each_failure_says_what_happened)
 
 TEST(cancelling_kills_the_child)
 {
-    struct ending ending = {0};
+    struct child_result result = {0};
     int alive[2];
     assert_int_equal(pipe2(alive, O_NONBLOCK), 0);
     /* The child holds the pipe as its standard error. */
     int saved = dup(STDERR_FILENO);
     dup2(alive[1], STDERR_FILENO);
     struct process *process = process_start(test_loop, shell("exec sleep 100"), (struct pairs){0},
-                                            90, on_ending, &ending);
+                                            90, on_child_done, &result);
     dup2(saved, STDERR_FILENO);
     close(saved);
     close(alive[1]);
@@ -78,7 +78,7 @@ TEST(cancelling_kills_the_child)
     assert_int_equal(read(alive[0], &byte, 1), -1);
     process_cancel(process);
     RUN_UNTIL(read(alive[0], &byte, 1) == 0);
-    assert_false(ending.came);
+    assert_false(result.came);
     close(alive[0]);
 }
 

@@ -40,7 +40,7 @@ static void close_socket(void *socket)
     close(*(int *)socket);
 }
 
-static int say(int port, const char *bytes)
+static int send_bytes(int port, const char *bytes)
 {
     struct sockaddr_in address = {AF_INET, htons((uint16_t)port), {htonl(INADDR_LOOPBACK)}};
     int *client = ARENA_NEW(scratch, int);
@@ -51,7 +51,7 @@ static int say(int port, const char *bytes)
     return *client;
 }
 
-static const char *hear(int client)
+static const char *receive_reply(int client)
 {
     struct buffer reply = {0};
     char chunk[1 << 16];
@@ -72,37 +72,39 @@ TEST(get_and_head_are_answered)
     int port = serve();
     const char *head = "HTTP/1.1 200 OK\r\nContent-Type: text/x\r\nContent-Length: 5\r\n"
                        "Connection: close\r\n\r\n";
-    assert_string_equal(hear(say(port, "HEAD /small HTTP/1.0\n\n")), head);
-    assert_string_equal(hear(say(port, "GET /small?a=b HTTP/1.1\r\nHost: x\r\n\r\n")),
-                        arena_printf(scratch, "%shello", head));
+    assert_string_equal(receive_reply(send_bytes(port, "HEAD /small HTTP/1.0\n\n")), head);
+    assert_string_equal(
+        receive_reply(send_bytes(port, "GET /small?a=b HTTP/1.1\r\nHost: x\r\n\r\n")),
+        arena_printf(scratch, "%shello", head));
 }
 
 TEST(a_request_may_come_in_pieces)
 {
-    int client = say(serve(), "");
+    int client = send_bytes(serve(), "");
     for (const char *c = "GET /small HTTP/1.1\r\n\r\n"; *c; c++) {
         assert_int_equal(send(client, c, 1, 0), 1);
         loop_turn();
     }
-    assert_mentions(hear(client), "hello");
+    assert_mentions(receive_reply(client), "hello");
 }
 
 TEST(other_requests_are_refused)
 {
     int port = serve();
-    assert_mentions(hear(say(port, "GET /other HTTP/1.1\r\n\r\n")), " 404 ");
-    assert_mentions(hear(say(port, "POST /small HTTP/1.1\r\n\r\n")), " 405 ");
-    assert_mentions(hear(say(port, "\x16\x03\x01 hello\n")), " 400 ");
-    assert_mentions(hear(say(port, arena_printf(scratch, "GET / HTTP/1.1\r\nA:%20000s", ""))),
-                    " 431 ");
+    assert_mentions(receive_reply(send_bytes(port, "GET /other HTTP/1.1\r\n\r\n")), " 404 ");
+    assert_mentions(receive_reply(send_bytes(port, "POST /small HTTP/1.1\r\n\r\n")), " 405 ");
+    assert_mentions(receive_reply(send_bytes(port, "\x16\x03\x01 hello\n")), " 400 ");
+    assert_mentions(
+        receive_reply(send_bytes(port, arena_printf(scratch, "GET / HTTP/1.1\r\nA:%20000s", ""))),
+        " 431 ");
 }
 
 TEST(idle_clients_give_way_to_a_new_one)
 {
-    int port = serve(), oldest = say(port, "");
+    int port = serve(), oldest = send_bytes(port, "");
     for (int i = 0; i < 100; i++)
-        say(port, "GET /sm");
-    assert_mentions(hear(say(port, "GET /small HTTP/1.1\r\n\r\n")), "hello");
+        send_bytes(port, "GET /sm");
+    assert_mentions(receive_reply(send_bytes(port, "GET /small HTTP/1.1\r\n\r\n")), "hello");
     char byte;
     assert_int_equal(recv(oldest, &byte, 1, MSG_DONTWAIT), 0);
 }
@@ -110,14 +112,14 @@ TEST(idle_clients_give_way_to_a_new_one)
 TEST(clients_that_do_not_read_give_way_to_one_that_does)
 {
     const char *request = "GET /large HTTP/1.1\r\n\r\n";
-    int port = serve(), oldest = say(port, request);
+    int port = serve(), oldest = send_bytes(port, request);
     for (int i = 0; i < 8; i++) {
         loop_turn();
-        say(port, request);
+        send_bytes(port, request);
     }
     loop_turn();
-    assert_true(text_ends(hear(say(port, request)), " end"));
-    assert_true(strlen(hear(oldest)) < LARGE_BYTES);
+    assert_true(text_ends(receive_reply(send_bytes(port, request)), " end"));
+    assert_true(strlen(receive_reply(oldest)) < LARGE_BYTES);
 }
 
 TEST(an_address_in_use_is_named)

@@ -1,6 +1,6 @@
-/* The inside of the loop, for this folder alone. */
-#ifndef LBDRIFT_NET_EVENTS_H
-#define LBDRIFT_NET_EVENTS_H
+/* The parts of the loop that only this folder uses. */
+#ifndef LBDRIFT_NET_LOOP_INTERNAL_H
+#define LBDRIFT_NET_LOOP_INTERNAL_H
 
 #include <ev.h>
 

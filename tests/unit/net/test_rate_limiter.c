@@ -1,5 +1,4 @@
-#include "net/outage.h"
-#include "net/quota.h"
+#include "net/rate_limiter.h"
 #include "unit.h"
 
 static unsigned take_all(struct rate_limiter *rate_limiter, enum http_priority priority, double now)
@@ -23,7 +22,7 @@ TEST(the_burst_is_ten_seconds_and_each_priority_leaves_some_to_the_higher)
     rate_limiter_free(rate_limiter);
 }
 
-TEST(a_tiny_quota_still_serves_paced_requests)
+TEST(a_tiny_rate_still_serves_background_requests)
 {
     struct rate_limiter *rate_limiter = rate_limiter_new(NULL, 0.01);
     assert_int_equal(take_all(rate_limiter, HTTP_BACKGROUND, 0), 1);
@@ -41,22 +40,6 @@ TEST(a_shorter_hold_does_not_lift_a_longer_one)
     rate_limiter_free(rate_limiter);
 }
 
-TEST(a_hanging_server_is_given_up_within_a_minute)
-{
-    struct outage outage = {0};
-    assert_false(outage_extend(&outage, 0, 15, 15.5));
-    assert_false(outage_extend(&outage, 15.5, 30.5, 31.5));
-    assert_true(outage_extend(&outage, 31.5, 46.5, 48));
-    assert_true(outage.refuse_until > 46.5 && outage.refuse_until < 60);
-}
-
-TEST(failures_far_apart_are_no_outage)
-{
-    struct outage outage = {0};
-    for (int now = 0; now < 600; now += 60)
-        assert_false(outage_extend(&outage, now, now + 1, now + 2));
-}
-
 TEST(backoff_doubles_up_to_its_limit_with_jitter)
 {
     for (unsigned failures = 1; failures < 2000; failures++) {
@@ -72,10 +55,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         UNIT(the_burst_is_ten_seconds_and_each_priority_leaves_some_to_the_higher),
-        UNIT(a_tiny_quota_still_serves_paced_requests),
+        UNIT(a_tiny_rate_still_serves_background_requests),
         UNIT(a_shorter_hold_does_not_lift_a_longer_one),
-        UNIT(a_hanging_server_is_given_up_within_a_minute),
-        UNIT(failures_far_apart_are_no_outage),
         UNIT(backoff_doubles_up_to_its_limit_with_jitter),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

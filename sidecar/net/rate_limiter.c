@@ -1,14 +1,15 @@
-#include "net/quota.h"
+#include "net/rate_limiter.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #include "lbdrift/memory.h"
 
-enum { BURST_SECONDS = 10, USUAL_PARALLEL = 16, URGENT_RESERVE = 4, PACED_TOGETHER = 3 };
+enum { BURST_SECONDS = 10, DEFAULT_PARALLEL = 16, URGENT_RESERVE = 4, BACKGROUND_BATCH = 3 };
 
-/* Of the burst. At the default rate, an inventory still leaves room for one Service's read. */
-static const double kept_for_others[] = {
+/* The share of the burst that each priority must leave to the higher ones. At the default rate, an
+ * inventory still leaves enough for one Service's read. */
+static const double reserved_share[] = {
     [HTTP_URGENT] = 0, [HTTP_ROUTINE] = 0.4, [HTTP_BACKGROUND] = 0.6};
 
 struct rate_limiter {
@@ -34,8 +35,8 @@ void rate_limiter_limit_parallel(struct rate_limiter *rate_limiter, unsigned mos
 
 unsigned rate_limiter_parallel(const struct rate_limiter *rate_limiter, enum http_priority priority)
 {
-    unsigned most =
-        rate_limiter && rate_limiter->most_parallel ? rate_limiter->most_parallel : USUAL_PARALLEL;
+    unsigned most = rate_limiter && rate_limiter->most_parallel ? rate_limiter->most_parallel
+                                                                : DEFAULT_PARALLEL;
     /* Slow requests must not hold up a Lease, a Service that has changed, or an inventory. */
     if (priority == HTTP_URGENT)
         return most + URGENT_RESERVE;
@@ -56,14 +57,15 @@ double rate_limiter_take(struct rate_limiter *rate_limiter, enum http_priority p
              rate_limiter->burst);
     rate_limiter->counted_at = now;
 
-    double needed = fmin(1 + rate_limiter->burst * kept_for_others[priority], rate_limiter->burst);
+    double needed = fmin(1 + rate_limiter->burst * reserved_share[priority], rate_limiter->burst);
     if (rate_limiter->tokens >= needed) {
         rate_limiter->tokens--;
         return 0;
     }
-    /* Paced requests go a few together, as waking costs more than a call. */
-    double enough =
-        fmin(needed + (priority == HTTP_BACKGROUND ? PACED_TOGETHER - 1 : 0), rate_limiter->burst);
+    /* Background requests wait for a few tokens at once, because waking the process costs more than
+     * a call. */
+    double enough = fmin(needed + (priority == HTTP_BACKGROUND ? BACKGROUND_BATCH - 1 : 0),
+                         rate_limiter->burst);
     return (enough - rate_limiter->tokens) / rate_limiter->per_second;
 }
 
