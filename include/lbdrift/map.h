@@ -20,11 +20,20 @@ void *map_remove(struct map *map, const char *key);
 /* Returns the next value, in no particular order, or NULL at the end. Start with `*cursor` at 0,
  * and do not add or remove entries while iterating. */
 void *map_next(const struct map *map, size_t *cursor);
-/* The one copy of `text` that the map holds, which is made in `arena` when it is first asked for.
- * NULL stays NULL. */
-const char *map_intern(struct arena *arena, struct map *map, const char *text);
 void map_free(struct map *map);
 /* Frees the map when the arena is freed. The map must not move until then. */
 void map_free_with(struct arena *arena, struct map *map);
+
+/* String interning: equal texts get the same pointer. A map that is used for it holds nothing else,
+ * and only one of these two kinds. */
+
+/* Returns the map's copy of `text`, which is made in `arena` on first use. NULL stays NULL. */
+const char *map_intern(struct arena *arena, struct map *map, const char *text);
+/* The same for texts that come and go in a long-running process. The copy is on the heap, and each
+ * call takes a reference to it. `text` must not be NULL. */
+const char *map_intern_counted(struct map *map, const char *text);
+/* Releases one reference. The last one frees the copy, and a map that becomes empty is freed too.
+ */
+void map_release_counted(struct map *map, const char *text);
 
 #endif

@@ -97,15 +97,3 @@ void map_free_with(struct arena *arena, struct map *map)
 {
     arena_on_free(arena, free_map, map);
 }
-
-const char *map_intern(struct arena *arena, struct map *map, const char *text)
-{
-    if (!text)
-        return NULL;
-    char *copy = map_get(map, text);
-    if (!copy) {
-        copy = arena_strdup(arena, text);
-        map_put(map, copy, copy);
-    }
-    return copy;
-}

@@ -1,10 +1,10 @@
 #include "kube/event_writer.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/queue.h>
 
+#include "base/token_bucket.h"
 #include "kube/event_json.h"
 #include "lbdrift/clock.h"
 #include "lbdrift/log.h"
@@ -46,7 +46,7 @@ struct event_writer {
     void *user;
     struct http_group *group;
     struct timer *timer, *denial_timer;
-    double tokens, counted_at;
+    struct token_bucket bucket;
 
     struct map waiting; /* by key, whichever queue they are in */
     struct map topics;
@@ -233,19 +233,10 @@ static void send_step(struct event_writer *writer)
     }
     request.path = path.bytes;
     request.single_attempt_timeout = REQUEST_SECONDS;
-    writer->tokens--;
+    token_bucket_take(&writer->bucket, clock_steady());
     writer->busy = true;
     kube_send(writer->kube, writer->group, &request, answered, writer);
     buffer_free(&path);
-}
-
-static double seconds_until_tokens(struct event_writer *writer, double needed)
-{
-    double now = clock_steady();
-
-    writer->tokens = fmin(BURST, writer->tokens + (now - writer->counted_at) * REQUESTS_PER_SECOND);
-    writer->counted_at = now;
-    return (needed - writer->tokens) / REQUESTS_PER_SECOND;
 }
 
 static void proceed(void *user)
@@ -262,7 +253,8 @@ static void proceed(void *user)
         return;
     }
     bool leaves_reserve = entry->routine && !writer->current;
-    double wait = seconds_until_tokens(writer, leaves_reserve ? 1 + RESERVED_FOR_TRANSITIONS : 1);
+    double needed = leaves_reserve ? 1 + RESERVED_FOR_TRANSITIONS : 1;
+    double wait = token_bucket_wait(&writer->bucket, needed, clock_steady());
     if (writer->allowed && !writer->allowed(writer->user))
         wait = ASK_AGAIN_SECONDS;
     if (wait > 0) {
@@ -309,8 +301,7 @@ struct event_writer *event_writer_new(struct kube *kube, bool (*allowed)(void *u
         .group = http_group_new(loop, HTTP_ROUTINE),
         .timer = timer_new(loop, proceed, writer),
         .denial_timer = timer_new(loop, retry_denied, writer),
-        .tokens = BURST,
-        .counted_at = clock_steady(),
+        .bucket = token_bucket_new(REQUESTS_PER_SECOND, BURST),
     };
     TAILQ_INIT(&writer->transitions);
     TAILQ_INIT(&writer->routine);

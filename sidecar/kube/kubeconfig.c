@@ -44,8 +44,7 @@ static const char *text_field(struct entry *entry, const char *field)
 
     if (!text && is_set(node))
         field_error(entry, field, "expected text");
-    text = text ? text_trim(entry->arena, text) : NULL;
-    return text_empty(text) ? NULL : text;
+    return text_first(text_trim(entry->arena, text), NULL);
 }
 
 static bool bool_field(struct entry *entry, const char *field)
@@ -362,9 +361,7 @@ enum { MOST_KUBECONFIG_BYTES = 16 << 20 };
 
 static const char *env_value(const char *name)
 {
-    const char *value = getenv(name);
-
-    return text_empty(value) ? NULL : value;
+    return text_first(getenv(name), NULL);
 }
 
 static bool in_a_pod(void)
@@ -377,7 +374,7 @@ static const char *service_account_file(struct arena *arena, const char *name)
     const char *folder = env_value("LBDRIFT_SERVICE_ACCOUNT_DIR");
 
     return arena_printf(arena, "%s/%s",
-                        folder ? folder : "/var/run/secrets/kubernetes.io/serviceaccount", name);
+                        text_first(folder, "/var/run/secrets/kubernetes.io/serviceaccount"), name);
 }
 
 static void take_service_account(struct arena *arena, struct access *access)
@@ -402,7 +399,7 @@ static const char *default_namespace(struct arena *arena)
     const char *name = arena_strdup(arena, env_value("POD_NAMESPACE"));
     if (!name)
         name = file_read_token(arena, service_account_file(arena, "namespace"), &absent);
-    return name ? name : "default";
+    return text_first(name, "default");
 }
 
 static struct strings kubeconfig_paths(struct arena *arena, const char *kubeconfig)
@@ -462,8 +459,8 @@ struct access *access_find(struct arena *arena, const char *kubeconfig, const ch
 {
     struct access *access = ARENA_NEW(arena, struct access);
     struct arena *scratch = arena_new();
-    bool found = find_access(arena, scratch, text_empty(kubeconfig) ? NULL : kubeconfig,
-                             text_empty(context) ? NULL : context, access, err);
+    bool found = find_access(arena, scratch, text_first(kubeconfig, NULL),
+                             text_first(context, NULL), access, err);
 
     if (found && pem_is_given(access->authority) &&
         !pem_read_certificate(scratch, access->authority, "certificate-authority", err))

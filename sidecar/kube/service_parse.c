@@ -33,9 +33,7 @@ static bool label_matters(const struct catalogue *catalogue, const char *key)
 /* Go makes no difference between an empty field and an absent one. */
 static const char *field(struct arena *arena, const cJSON *object, const char *path)
 {
-    const char *text = json_scalar_text(arena, json_at(object, path));
-
-    return text_empty(text) ? NULL : text;
+    return text_first(json_scalar_text(arena, json_at(object, path)), NULL);
 }
 
 static int port_number(const cJSON *object, const char *key)
@@ -155,9 +153,9 @@ static struct service_port take_port(struct arena *arena, const cJSON *json)
     const char *target_name = json_string(json, "targetPort");
     struct service_port port = {
         .name = field(arena, json, "name"),
-        .protocol = protocol ? protocol : "TCP",
+        .protocol = text_first(protocol, "TCP"),
         .app_protocol = field(arena, json, "appProtocol"),
-        .target_name = text_empty(target_name) ? NULL : target_name,
+        .target_name = text_first(target_name, NULL),
         .port = port_number(json, "port"),
         .node_port = port_number(json, "nodePort"),
     };

@@ -8,38 +8,8 @@
 #include "lbdrift/map.h"
 #include "lbdrift/memory.h"
 
-struct shared_text {
-    unsigned users;
-    char text[];
-};
-
+/* The interned texts of all kept records. */
 static struct map pool;
-
-static const char *pool_take(const char *text)
-{
-    struct shared_text *shared = map_get(&pool, text);
-
-    if (!shared) {
-        size_t size = strlen(text) + 1;
-        shared = memory_zeroed(sizeof *shared + size);
-        memcpy(shared->text, text, size);
-        map_put(&pool, shared->text, shared);
-    }
-    shared->users++;
-    return shared->text;
-}
-
-static void pool_return(const char *text)
-{
-    struct shared_text *shared = map_get(&pool, text);
-
-    if (--shared->users > 0)
-        return;
-    map_remove(&pool, shared->text);
-    free(shared);
-    if (pool.count == 0)
-        map_free(&pool);
-}
 
 /* One pass over a record: it measures, fills a block, or returns texts to the pool. */
 struct pass {
@@ -77,9 +47,9 @@ static void visit_common(struct pass *pass, const char **text)
     if (!pass->pooled)
         visit_own(pass, text);
     else if (*text && pass->job == FILL)
-        *text = pool_take(*text);
+        *text = map_intern_counted(&pool, *text);
     else if (*text && pass->job == RELEASE)
-        pool_return(*text);
+        map_release_counted(&pool, *text);
 }
 
 static void visit_pairs(struct pass *pass, struct pairs pairs)

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/token_bucket.h"
 #include "lbdrift/memory.h"
 
 enum { BURST_SECONDS = 10, DEFAULT_PARALLEL = 16, URGENT_RESERVE = 4, BACKGROUND_BATCH = 3 };
@@ -13,8 +14,7 @@ static const double reserved_share[] = {
     [HTTP_URGENT] = 0, [HTTP_ROUTINE] = 0.4, [HTTP_BACKGROUND] = 0.6};
 
 struct rate_limiter {
-    double per_second, burst;
-    double tokens, counted_at;
+    struct token_bucket bucket;
     double held_until;
     unsigned most_parallel;
 };
@@ -23,8 +23,7 @@ struct rate_limiter *rate_limiter_new(struct loop *loop, double per_second)
 {
     (void)loop;
     struct rate_limiter *rate_limiter = memory_zeroed(sizeof *rate_limiter);
-    rate_limiter->per_second = per_second;
-    rate_limiter->tokens = rate_limiter->burst = fmax(per_second * BURST_SECONDS, 1);
+    rate_limiter->bucket = token_bucket_new(per_second, fmax(per_second * BURST_SECONDS, 1));
     return rate_limiter;
 }
 
@@ -52,21 +51,18 @@ double rate_limiter_take(struct rate_limiter *rate_limiter, enum http_priority p
 {
     if (now < rate_limiter->held_until)
         return rate_limiter->held_until - now;
-    rate_limiter->tokens =
-        fmin(rate_limiter->tokens + (now - rate_limiter->counted_at) * rate_limiter->per_second,
-             rate_limiter->burst);
-    rate_limiter->counted_at = now;
 
-    double needed = fmin(1 + rate_limiter->burst * reserved_share[priority], rate_limiter->burst);
-    if (rate_limiter->tokens >= needed) {
-        rate_limiter->tokens--;
+    struct token_bucket *bucket = &rate_limiter->bucket;
+    double needed = fmin(1 + bucket->burst * reserved_share[priority], bucket->burst);
+    if (token_bucket_wait(bucket, needed, now) <= 0) {
+        token_bucket_take(bucket, now);
         return 0;
     }
     /* Background requests wait for a few tokens at once, because waking the process costs more than
      * a call. */
-    double enough = fmin(needed + (priority == HTTP_BACKGROUND ? BACKGROUND_BATCH - 1 : 0),
-                         rate_limiter->burst);
-    return (enough - rate_limiter->tokens) / rate_limiter->per_second;
+    if (priority == HTTP_BACKGROUND)
+        needed = fmin(needed + (BACKGROUND_BATCH - 1), bucket->burst);
+    return token_bucket_wait(bucket, needed, now);
 }
 
 void rate_limiter_hold(struct rate_limiter *rate_limiter, double until)

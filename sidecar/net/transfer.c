@@ -69,7 +69,7 @@ static bool set_trust(struct loop *loop, CURL *easy, const struct http_client_op
     SET(easy, CURLOPT_CAINFO, file);
     /* This unsets libcurl's default folder, which would be trusted too, and would make each
      * connection parse the CA file again. */
-    SET(easy, CURLOPT_CAPATH, text_empty(folder) ? NULL : folder);
+    SET(easy, CURLOPT_CAPATH, text_first(folder, NULL));
     if (options->ca_pem)
         set_pem(easy, CURLOPT_CAINFO_BLOB, options->ca_pem);
     if (options->ca_rotates)
@@ -83,7 +83,7 @@ static bool set_trust(struct loop *loop, CURL *easy, const struct http_client_op
 static void set_proxy(struct arena *arena, CURL *easy, const struct http_client_options *options,
                       const struct url *url)
 {
-    const char *no_proxy = getenv(text_empty(getenv("no_proxy")) ? "NO_PROXY" : "no_proxy");
+    const char *no_proxy = text_first(getenv("no_proxy"), getenv("NO_PROXY"));
     bool direct = options->proxy_url ? text_is(url->scheme, "http") && url_is_loopback(url)
                                      : proxy_is_bypassed(arena, no_proxy, url);
     SET(easy, CURLOPT_PROXY, direct ? "" : options->proxy_url);
@@ -171,8 +171,7 @@ static void easy_explain(CURL *easy, CURLcode code, const char *detail, const ch
     curl_easy_getinfo(easy, CURLINFO_HTTP_CONNECTCODE, &tunnel_status);
     curl_easy_getinfo(easy, CURLINFO_TOTAL_TIME, &seconds);
     exit_if_out_of_memory(code);
-    if (text_empty(detail))
-        detail = curl_easy_strerror(code);
+    detail = text_first(detail, curl_easy_strerror(code));
 
     if (tunnel_status >= 300)
         error_set(err, ERROR_UNAVAILABLE, "the proxy refuses to connect to %s: HTTP %ld", host,
@@ -464,8 +463,8 @@ static bool configure_transfer(struct transfer *transfer, struct error *err)
     transfer->host = url.authority;
     const struct credential *credential = transfer->attempt.credential;
     if (credential)
-        transfer->token = arena_strdup(
-            transfer->arena, credential->bearer ? credential->bearer : credential->session_token);
+        transfer->token = arena_strdup(transfer->arena,
+                                       text_first(credential->bearer, credential->session_token));
     curl_easy_setopt(easy, CURLOPT_PRIVATE, transfer);
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->detail);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);

@@ -32,8 +32,7 @@ void trust_free(struct trust *trust)
 
 const char *trust_system_file(void)
 {
-    const char *chosen = getenv("SSL_CERT_FILE");
-    return text_empty(chosen) ? curl_version_info(CURLVERSION_NOW)->cainfo : chosen;
+    return text_first(getenv("SSL_CERT_FILE"), curl_version_info(CURLVERSION_NOW)->cainfo);
 }
 
 static void close_bundle(void *bundle)

@@ -86,6 +86,15 @@ TEST(a_secret_is_detected_whole_or_as_a_long_fragment)
     assert_false(text_reveals("got nothing", ""));
 }
 
+TEST(the_first_text_that_is_not_empty_is_chosen)
+{
+    assert_string_equal(text_first("a", "b"), "a");
+    assert_string_equal(text_first("", "b"), "b");
+    assert_string_equal(text_first(NULL, "b"), "b");
+    assert_null(text_first("", ""));
+    assert_null(text_first(NULL, NULL));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -99,6 +108,7 @@ int main(void)
         UNIT(a_list_is_trimmed_and_has_no_empty_items),
         UNIT(formatting_has_no_length_limit),
         UNIT(a_secret_is_detected_whole_or_as_a_long_fragment),
+        UNIT(the_first_text_that_is_not_empty_is_chosen),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
