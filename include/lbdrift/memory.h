@@ -19,10 +19,6 @@ char *memory_strdup(const char *text);
 /* Returns free heap pages to the system. Call it after work that used a lot of memory. */
 void memory_trim(void);
 
-/* Unmaps the library pages that only loading and set-up have touched. Any that is needed again
- * comes back from the page cache. */
-void memory_release_startup_pages(void);
-
 /* Ends the process. Call it when a library reports that its own allocation failed. */
 _Noreturn void memory_exhausted(void);
 

@@ -8,7 +8,6 @@ enum { RUN_PARALLEL = 4, CHECK_PARALLEL = 12 };
 bool runtime_open(struct runtime *runtime, const struct options *options, struct error *err)
 {
     *runtime = (struct runtime){.options = options, .loop = loop_new()};
-    memory_release_startup_pages();
     runtime->rate_limiter = rate_limiter_new(runtime->loop, options->cloud_qps);
     /* `run` is in no hurry, and is judged by its memory. */
     rate_limiter_limit_parallel(runtime->rate_limiter,
