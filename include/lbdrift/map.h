@@ -32,8 +32,8 @@ const char *map_intern(struct arena *arena, struct map *map, const char *text);
 /* The same for texts that come and go in a long-running process. The copy is on the heap, and each
  * call takes a reference to it. `text` must not be NULL. */
 const char *map_intern_counted(struct map *map, const char *text);
-/* Releases one reference. The last one frees the copy, and a map that becomes empty is freed too.
- */
+/* Releases one reference. The last one frees the copy, and a map that becomes empty is freed
+ * too. */
 void map_release_counted(struct map *map, const char *text);
 
 #endif

@@ -11,8 +11,8 @@
     "Accept: application/json;as=" kind ";g=meta.k8s.io;v=v1,application/json"
 
 enum {
-    /* A server that has never answered is probably the wrong one, so lbdrift gives up on it sooner.
-     */
+    /* A server that has never answered is probably the wrong one, so lbdrift gives up on it
+     * sooner. */
     FIRST_TIMEOUT = 10,
     FIRST_ATTEMPTS = 2,
     TIMEOUT = 20,

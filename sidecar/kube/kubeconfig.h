@@ -35,8 +35,8 @@ struct access {
 struct access *access_find(struct arena *arena, const char *kubeconfig, const char *context,
                            struct error *err);
 
-/* The rest are the steps of access_find() that open no file. The fuzz target calls them directly.
- */
+/* The rest are the steps of access_find() that open no file. The fuzz target calls them
+ * directly. */
 
 struct kubeconfig {
     const char *path;
@@ -49,8 +49,8 @@ bool kubeconfigs_add(struct arena *arena, struct kubeconfigs *files, const char 
                      const char *text, struct error *err);
 /* Returns NULL if no file sets a current context. */
 const char *kubeconfigs_current_context(struct arena *arena, struct kubeconfigs files);
-/* Fills in `access`, which borrows nothing from `files`. It is an error if `context_name` is NULL.
- */
+/* Fills in `access`, which borrows nothing from `files`. It is an error if `context_name` is
+ * NULL. */
 bool kubeconfigs_resolve(struct arena *arena, struct kubeconfigs files, const char *context_name,
                          struct access *access, struct error *err);
 

@@ -12,7 +12,7 @@ enum {
     /* The server ends a watch after this long. One that outlasts it has gone silent. */
     WATCH_SECONDS = 50,
     /* A watch without events proves that it works only when it ends, so the first watch after a
-       failure is a short probe. */
+     * failure is a short probe. */
     PROBE_SECONDS = 1,
     /* After etcd is restored, a watch from a version in the future is silent and looks healthy. */
     RELIST_SECONDS = 3600,

@@ -4,7 +4,7 @@
 
 enum {
     /* After a longer gap the count starts again, because the server may have been healthy in
-       between. */
+     * between. */
     LONGEST_GAP_SECONDS = 10,
     OPEN_SECONDS = 5,
 };

@@ -17,8 +17,8 @@
 
 /* --- Request groups --- */
 
-/* A request or a deferred call in a group. Removing `link` from its list takes it out of the group.
- */
+/* A request or a deferred call in a group. Removing `link` from its list takes it out of the
+ * group. */
 struct group_member {
     struct list link;
     void (*cancel)(struct group_member *member);

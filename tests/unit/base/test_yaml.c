@@ -54,8 +54,8 @@ static void assert_too_large(const char *text, const char *message)
     assert_mentions(err.text, message);
 }
 
-/* The expected values here and in the test of merges are what kubectl 1.34 makes of the same text.
- */
+/* The expected values here and in the test of merges are what kubectl 1.34 makes of the same
+ * text. */
 TEST(scalars_resolve_as_in_kubectl)
 {
     assert_string_equal(read_all("[y, n, On, OFF, tRue, ~, Null, 'true', \"1\", !!str 1, !x 1]"),
