@@ -28,12 +28,12 @@ from waiting import wait_for
 from world import SCHEME, World
 
 UNPACED = "--grace 0s --cloud-qps 1000"
-SWEPT = "lbdrift_last_sweep_success_timestamp_seconds"
+LAST_INVENTORY = "lbdrift_last_sweep_success_timestamp_seconds"
 OLDEST = "lbdrift_oldest_details_timestamp_seconds"
 # lbdrift keeps this one, so each update replaces a record and has its load balancer read.
 HOSTNAME = "external-dns.alpha.kubernetes.io/hostname"
 REPEATS = 3
-PATIENCE = 600
+TIMEOUT = 600
 
 
 @dataclass
@@ -89,7 +89,7 @@ def wait_for_pass(world: World, sidecar: Sidecar) -> None:
     def complete() -> bool:
         return sidecar.value(OLDEST) > 0 and sidecar.states() == {"in-sync": len(world.balanced)}
 
-    sidecar.wait_for(complete, "a full pass", PATIENCE)
+    sidecar.wait_for(complete, "a full pass", TIMEOUT)
 
 
 @functools.cache
@@ -117,7 +117,7 @@ def informer_memory(world: World) -> Peak:
     process = spawn(words, log, sealed_environment(world.cluster.dir))
     try:
         with peak_memory(process.pid) as peak:
-            wait_for(lambda: "Caches are synced" in log.read_text(), "the informer", PATIENCE)
+            wait_for(lambda: "Caches are synced" in log.read_text(), "the informer", TIMEOUT)
             time.sleep(3)
     finally:
         kill(process)
@@ -187,7 +187,7 @@ def latency(world: World, _options):
 
 def idle(world: World, options):
     with world.running() as sidecar:
-        sidecar.wait_for(lambda: sidecar.value(SWEPT), "the first inventory", PATIENCE)
+        sidecar.wait_for(lambda: sidecar.value(LAST_INVENTORY), "the first inventory", TIMEOUT)
         time.sleep(2)
         start, before = time.monotonic(), cpu_of(sidecar.process.pid)
         for _ in range(math.ceil(options.idle / 30)):
@@ -199,16 +199,16 @@ def idle(world: World, options):
 
 
 def change(world: World, options):
-    """The calls of the paced pass that fall in the same moment are counted too."""
+    """Background calls that happen at the same time are counted too."""
     names, delays, counts = world.balanced[-options.changes :], [], []
     with world.running("--grace 0s --details-interval 1s") as sidecar:
-        sidecar.wait_for(lambda: sidecar.value(SWEPT), "the first inventory", PATIENCE)
+        sidecar.wait_for(lambda: sidecar.value(LAST_INVENTORY), "the first inventory", TIMEOUT)
         for name in names:
             time.sleep(5)  # a read takes seven calls, which the default rate allows every 3.5 s
             start, before = time.monotonic(), world.cloud.call_count
             world.cluster.annotate(name, {SCHEME: "internet-facing"})
             while not sidecar.events(name, "LoadBalancerDrift"):
-                assert time.monotonic() < start + PATIENCE, f"no Event on {name}"
+                assert time.monotonic() < start + TIMEOUT, f"no Event on {name}"
                 time.sleep(0.01)
             delays.append(time.monotonic() - start)
             counts.append(world.cloud.call_count - before)
@@ -221,7 +221,7 @@ def change(world: World, options):
 
 
 def forget_events(world: World) -> None:
-    """The next `run` would adopt them as findings."""
+    """The next `run` would restore them as findings."""
     world.cluster.call("DELETE", "/api/v1/namespaces/shop/events")
 
 
@@ -244,11 +244,11 @@ def cloud_edit(world: World, _options):
         wait_for_pass(world, sidecar)
         sidecar.wait_for_sweeps(1)
         world.cloud.replace_state(edited)
-        inventories = {sidecar.value(SWEPT)}
+        inventories = {sidecar.value(LAST_INVENTORY)}
 
         def both_seen() -> bool:
             seen = {name for name, _ in sidecar.findings()}
-            inventories.add(sidecar.value(SWEPT))
+            inventories.add(sidecar.value(LAST_INVENTORY))
             return seen == set(world.balanced[:2])
 
         sidecar.wait_for(both_seen, "both findings")
@@ -281,14 +281,14 @@ def soak(world: World, options):
     abandoned = threading.Event()
     flags = "--grace 0s --cloud-qps 10000 --interval 100ms --details-interval 100ms"
     with world.running(flags) as sidecar, ThreadPoolExecutor() as pool:
-        sidecar.wait_for(lambda: passes() >= 10, "ten passes", PATIENCE)
+        sidecar.wait_for(lambda: passes() >= 10, "ten passes", TIMEOUT)
         sidecar.metrics_text()
         early = memory_of(sidecar.process.pid)["VmRSS"]
         try:
             list(pool.map(update, [range(first, options.updates, 3) for first in range(3)]))
         finally:
             abandoned.set()
-        sidecar.wait_for(lambda: passes() >= options.passes, "the passes", 3 * PATIENCE)
+        sidecar.wait_for(lambda: passes() >= options.passes, "the passes", 3 * TIMEOUT)
         wait_for_pass(world, sidecar)
         late, made = memory_of(sidecar.process.pid)["VmRSS"], passes()
     measure = f"Resident memory after {options.updates:,} updates and {made:,} passes"

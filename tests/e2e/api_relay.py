@@ -77,7 +77,7 @@ class Relay(_Proxy):
     """Speaks TLS as the API server does. `kubeconfig` leads here, and `requests` is what came.
 
     `fault` maps a request to the status and body that replace its answer, or to None. While
-    `silent`, every connection stays open and gets nothing, and those never speak again.
+    `silent`, every connection stays open and gets nothing, and never gets data again.
     """
 
     def __init__(self, cluster: Kube) -> None:

@@ -8,7 +8,7 @@ import replay_aws
 import replay_azure
 from replay import Replay, Reply
 
-# Well-formed XML, so that no parser's error gives it away.
+# Well-formed XML, so that lbdrift cannot rely on a parse error.
 PROXY_PAGE = 200, {"Content-Type": "text/html"}, "<html><body><h1>Please sign in</h1></body></html>"
 
 
@@ -36,7 +36,7 @@ class FaultyCloud:
 
     replay: Replay
     fault: Fault | None = None
-    mended: threading.Event = field(default_factory=threading.Event)
+    recovered: threading.Event = field(default_factory=threading.Event)
 
     def __post_init__(self) -> None:
         honestly = self.replay.answer
@@ -51,9 +51,9 @@ class FaultyCloud:
 
         self.replay.answer = answer
 
-    def mend(self) -> None:
+    def recover(self) -> None:
         self.fault = None
-        self.mended.set()
+        self.recovered.set()
 
 
 def server_error(call: Call) -> Reply:
@@ -70,7 +70,7 @@ def throttled(call: Call) -> Reply:
 
 
 def hangs(call: Call) -> Reply:
-    call.cloud.mended.wait()
+    call.cloud.recovered.wait()
     return call.honest
 
 

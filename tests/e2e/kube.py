@@ -87,7 +87,7 @@ class Kube(Cluster):
         return self.write_kubeconfig(f"kubeconfig-{account.replace('/', '-')}", self.token(account))
 
     def service_account(self, rules: list[dict], account: str = "default/lbdrift") -> Path:
-        """Makes a ServiceAccount with just these rights, cluster-wide. Returns its kubeconfig."""
+        """Makes a ServiceAccount with just these cluster-wide rules. Returns its kubeconfig."""
         namespace, name = account.split("/")
         rbac = {
             "apiVersion": "rbac.authorization.k8s.io/v1",

@@ -22,7 +22,7 @@ def new_secret() -> str:
     return f"hush{secrets.token_hex(8)}+/&="
 
 
-def assert_discreet(*outputs: str) -> None:
+def assert_no_secret(*outputs: str) -> None:
     for output in outputs:
         assert "hush" not in output
 
@@ -134,7 +134,7 @@ def assert_logged_in(result) -> None:
     """For a `check` of a recording in which all is well."""
     assert result.returncode == 0, result.stderr
     assert set(result.states().values()) == {"in-sync"}
-    assert_discreet(result.stdout, result.stderr)
+    assert_no_secret(result.stdout, result.stderr)
 
 
 def assert_refused(result, *parts: str) -> None:
@@ -142,4 +142,4 @@ def assert_refused(result, *parts: str) -> None:
     assert result.returncode == 2
     lines = [line for line in result.stderr.splitlines() if all(part in line for part in parts)]
     assert len(lines) == 1, result.stderr
-    assert_discreet(result.stdout, result.stderr)
+    assert_no_secret(result.stdout, result.stderr)

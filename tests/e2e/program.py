@@ -21,7 +21,7 @@ def tool(name: str) -> Path:
     raise AssertionError(f"{name} is not in {CACHE}; tests/run installs it")
 
 
-def assert_sound(code: int, errors: str) -> None:
+def assert_no_crash(code: int, errors: str) -> None:
     reported = code == SANITIZER_EXIT or "Sanitizer" in errors or "runtime error:" in errors
     assert not reported, f"a sanitizer stopped lbdrift:\n{errors[-6000:]}"
     assert code >= 0, f"lbdrift died of signal {-code}:\n{errors[-6000:]}"
@@ -82,5 +82,5 @@ class Program:
             timeout=timeout,
         )
         result = Result(done.returncode, done.stdout.decode(), done.stderr.decode(errors="replace"))
-        assert_sound(result.returncode, result.stderr)
+        assert_no_crash(result.returncode, result.stderr)
         return result

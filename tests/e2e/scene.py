@@ -71,8 +71,8 @@ class Setting:
         ready: bool = True,
     ) -> Sidecar:
         """`run`, reading the inventory and the details each second. Use it with `with`."""
-        paced = with_defaults(("run", *words), ["--interval", "1s", "--details-interval", "1s"])
-        command, variables = self.invocation(tuple(paced), env, without)
+        arguments = with_defaults(("run", *words), ["--interval", "1s", "--details-interval", "1s"])
+        command, variables = self.invocation(tuple(arguments), env, without)
         return Sidecar(self.program, self.cluster, command, variables, ready=ready)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from kube import Kube
-from program import Overrides, Program, assert_sound
+from program import Overrides, Program, assert_no_crash
 from sealed import free_port, kill, spawn
 from waiting import DEADLINE, wait_for
 
@@ -85,7 +85,7 @@ class Sidecar:
             code = self.process.wait(DEADLINE)
         finally:
             self.kill()
-        assert_sound(code, self.log)
+        assert_no_crash(code, self.log)
         assert code == 0, f"lbdrift exited with {code}:\n{self.log[-6000:]}"
 
     def kill(self) -> None:
@@ -175,7 +175,7 @@ class Sidecar:
         )[0]
 
     def wait_for_sweeps(self, count: int = 2) -> None:
-        """Until `count` more inventories are complete: how to show that lbdrift stays silent."""
+        """Waits for `count` more inventories, as lbdrift_last_sweep_success_* shows them."""
         family = "lbdrift_last_sweep_success_timestamp_seconds"
         for _ in range(count):
             last = self.value(family)

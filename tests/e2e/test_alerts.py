@@ -28,7 +28,7 @@ WEB = {"namespace": "shop", "service": "web"}
 ON_WEB = 'namespace="shop", service="web"'
 EXPOSED = f'lbdrift_finding{{{ON_WEB}, check="exposure", severity="critical", pod="%s"}}'
 UNTAGGED = f'lbdrift_finding{{{ON_WEB}, check="tags", severity="warning"}}'
-SWEPT = 'lbdrift_last_sweep_success_timestamp_seconds{pod="%s"}'
+LAST_INVENTORY = 'lbdrift_last_sweep_success_timestamp_seconds{pod="%s"}'
 DENIED = 'lbdrift_denied{operation="%s"}'
 NEEDED = [
     "elasticloadbalancing:DescribeTags",
@@ -67,7 +67,10 @@ STORIES = {
     ),
     "LbdriftStale": (
         # A new leader shows 0 for four minutes; its inventories end at minute 60.
-        {SWEPT % "a": "0+60x20 stale", SWEPT % "b": "_x21 0x3 1500+60x35 3600x40"},
+        {
+            LAST_INVENTORY % "a": "0+60x20 stale",
+            LAST_INVENTORY % "b": "_x21 0x3 1500+60x35 3600x40",
+        },
         {25: (), 60: (), 79: (), 82: ({},)},
     ),
     "LbdriftKubernetesUnreachable": (

@@ -1,4 +1,4 @@
-"""Azure beyond the recordings: AKS with no azure.json, calls, rights, and replies in any order."""
+"""Azure beyond the recordings: AKS with no azure.json, calls, permissions and reply order."""
 
 import copy
 import json
@@ -26,7 +26,7 @@ ALL_SETTINGS = ("--cloud", "--cloud-config", "--cluster-name")
 DENIED = error_reply(403, "AuthorizationFailed", "the client does not have authorization")
 
 
-def turns_on_the_config(recorded: dict) -> bool:
+def needs_the_config(recorded: dict) -> bool:
     """Whether its findings need the SKU, the tags or another resource group of azure.json."""
     config = recorded["settings"]["cloudConfig"]
     musts = {check for label in recorded["expect"]["services"].values() for check in label["must"]}
@@ -72,12 +72,12 @@ def reads(scene) -> list[str]:
     return [call.split("/microsoft.network/")[1] for call in scene.cloud.calls if call != "login"]
 
 
-def faults_of(scene, result) -> list[str]:
+def mismatches(scene, result) -> list[str]:
     return judge(scene.recording["expect"], result.report, result.returncode, None)
 
 
 def test_most_recordings_need_no_config():
-    assert sum(map(turns_on_the_config, RECORDED.values())) < len(RECORDED) / 10
+    assert sum(map(needs_the_config, RECORDED.values())) < len(RECORDED) / 10
 
 
 def scrambled(part, dice: random.Random):
@@ -121,9 +121,9 @@ def test_a_recording_passes_as_on_aks_and_in_any_order_or_case(stage, session_cl
             dice.shuffle(service["spec"].get("ports", []))
     scene = stage(with_aks_node(recorded), cluster=session_cluster, page_size=400)
     flags = recorded.get("flags", [])
-    without = () if turns_on_the_config(recorded) else ALL_SETTINGS
+    without = () if needs_the_config(recorded) else ALL_SETTINGS
     plain = scene.check(*flags, env=LOGIN, without=without)
-    assert faults_of(scene, plain) == []
+    assert mismatches(scene, plain) == []
 
     # The replay pages resources in the order of their keys, and finds them in any case.
     def recased(identifier: str) -> str:
@@ -152,7 +152,7 @@ def test_without_nodes_the_error_names_the_flags(stage):
     assert "--subscription and --resource-group" in line
 
 
-def test_orphans_are_not_judged_while_the_cluster_is_uncertain(stage):
+def test_orphans_are_not_reported_while_the_cluster_is_uncertain(stage):
     scene = stage("azure/orphan-frontend-and-ip")
     assert len(scene.check().report["orphans"]) == 1
     result = scene.check(without=("--cluster-name",))
@@ -160,7 +160,7 @@ def test_orphans_are_not_judged_while_the_cluster_is_uncertain(stage):
     assert "--cluster-name" in result.stderr
 
 
-def test_a_sweep_takes_four_calls_however_many_services(stage):
+def test_an_inventory_takes_four_calls_however_many_services(stage):
     scene = stage(multiply(recording("azure/public-default"), 60), page_size=400)
     assert Counter(scene.check().states().values()) == {"in-sync": 60}
     assert sorted(reads(scene)) == [
@@ -237,7 +237,7 @@ def test_a_load_balancer_that_the_list_leaves_out_is_read_by_id(stage):
     scene = stage("azure/rules-edited")
     empty = json_reply(200, {"value": []})
     scene.cloud.fault = lambda call: empty if call.endswith("/loadbalancers") else None
-    assert faults_of(scene, scene.check()) == []
+    assert mismatches(scene, scene.check()) == []
 
 
 class Bystander(Replay):
@@ -282,4 +282,4 @@ def test_a_config_as_windows_saves_it_gives_the_same_result(stage, tmp_path, enc
     scene, file = stage("azure/basic-sku-left-behind"), tmp_path / "windows.json"
     config = {key.upper(): value for key, value in scene.cloud.settings["cloudConfig"].items()}
     file.write_bytes(json.dumps(config, indent="\t").replace("\n", "\r\n").encode(encoding))
-    assert faults_of(scene, scene.check("--cloud-config", file, env=LOGIN)) == []
+    assert mismatches(scene, scene.check("--cloud-config", file, env=LOGIN)) == []

@@ -98,7 +98,7 @@ def test_secrets_and_owners_are_readable_only_where_granted(cluster):
     assert {asked: may(cluster, ACCOUNT, *asked) for asked in expected} == expected
 
 
-def test_with_the_charts_rights_alone_it_leads_reports_and_resolves(stage):
+def test_with_the_charts_permissions_alone_it_leads_reports_and_resolves(stage):
     scene = stage("intent/helm-cost-tags-lost")
     values = aws_values(scene) | {"intent": {"helm": {"namespaces": ["shop"]}}}
     with start_pod(scene, install(scene.cluster, values)) as sidecar:

@@ -63,7 +63,7 @@ def survive(scene: Scene, fault: Fault) -> None:
                 result = setting.check()
                 wait_for_states({"drifted": 1, "unknown": 2})
             finally:
-                cloud.mend()
+                cloud.recover()
             assert result.returncode == 2 and result.stderr
             assert result.states() == dict.fromkeys(TRUE_STATES, "unknown") and not findings(result)
 

@@ -12,8 +12,8 @@ from logins import (
     Gate,
     Grant,
     StandIn,
-    assert_discreet,
     assert_logged_in,
+    assert_no_secret,
     assert_refused,
     install_command,
     new_secret,
@@ -92,7 +92,7 @@ def test_web_identity_is_renewed_early_with_the_rotated_token(scene, gate, tmp_p
             sidecar.wait_for(lambda: second in tokens and len(gate.used) > 1, "a renewal")
     assert tokens[0] == first
     assert gate.refusals == 0
-    assert_discreet(sidecar.log)
+    assert_no_secret(sidecar.log)
 
 
 def test_keys_that_expire_in_mid_run_are_replaced_unnoticed(scene, gate, tmp_path):

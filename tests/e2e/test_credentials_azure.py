@@ -16,8 +16,8 @@ from certificates import Certificate
 from logins import (
     Gate,
     StandIn,
-    assert_discreet,
     assert_logged_in,
+    assert_no_secret,
     assert_refused,
     install_command,
     new_secret,
@@ -95,7 +95,7 @@ def test_workload_identity_is_renewed_early_and_after_a_refusal(scene, gate, tmp
             sidecar.wait_for(lambda: len(gate.used) > used, "a call with a new token")
             sidecar.wait_for_sweeps(1)
             assert set(sidecar.states()) == {"in-sync"}
-    assert_discreet(sidecar.log)
+    assert_no_secret(sidecar.log)
 
 
 def test_a_secret_gets_a_token_for_the_sovereign_cloud(scene, gate):

@@ -119,7 +119,7 @@ def random_service(
 
 
 @dataclass
-class Victim:
+class Provisioned:
     """A provisioned Service, and the edits that someone could make to its load balancer."""
 
     aws: LiveAws
@@ -150,7 +150,7 @@ class Victim:
             LoadBalancerAttributes={"ConnectionSettings": {"IdleTimeout": 3999}},
         )
 
-    def hurry_classic_probe(self) -> None:
+    def shorten_classic_probe(self) -> None:
         self.classic(
             "configure_health_check",
             HealthCheck=self.description["HealthCheck"] | {"Interval": 9, "Timeout": 2},
@@ -232,27 +232,27 @@ class Victim:
 @dataclass
 class Edit:
     network: bool
-    make: Callable[[Victim], None]
+    make: Callable[[Provisioned], None]
     check: str
     needs: str = ""  # text that the Service must contain, for the edit to be a difference
 
 
 EDITS = (
-    Edit(False, Victim.change_idle_timeout, "attributes"),
-    Edit(False, Victim.hurry_classic_probe, "health-check"),
-    Edit(False, Victim.add_classic_listener, "listeners"),
-    Edit(False, Victim.switch_off_proxy_protocol, "proxy-protocol", "proxy-protocol"),
-    Edit(False, Victim.retag_classic, "tags", "team=shop"),
-    Edit(False, Victim.attach_a_group, "security-groups"),
-    Edit(False, Victim.open_classic_to_all, "source-ranges", RANGES[1]),
-    Edit(False, Victim.drop_a_subnet, "subnet", "balancer-subnets"),
-    Edit(False, Victim.delete_classic, "missing"),
-    Edit(True, Victim.flip_cross_zone, "attributes"),
-    Edit(True, Victim.move_network_probe, "health-check"),
-    Edit(True, Victim.delete_network_listener, "listeners"),
-    Edit(True, Victim.untag_network, "tags", "team=shop"),
-    Edit(True, Victim.open_node_port_to_all, "source-ranges", RANGES[1]),
-    Edit(True, Victim.delete_network, "missing"),
+    Edit(False, Provisioned.change_idle_timeout, "attributes"),
+    Edit(False, Provisioned.shorten_classic_probe, "health-check"),
+    Edit(False, Provisioned.add_classic_listener, "listeners"),
+    Edit(False, Provisioned.switch_off_proxy_protocol, "proxy-protocol", "proxy-protocol"),
+    Edit(False, Provisioned.retag_classic, "tags", "team=shop"),
+    Edit(False, Provisioned.attach_a_group, "security-groups"),
+    Edit(False, Provisioned.open_classic_to_all, "source-ranges", RANGES[1]),
+    Edit(False, Provisioned.drop_a_subnet, "subnet", "balancer-subnets"),
+    Edit(False, Provisioned.delete_classic, "missing"),
+    Edit(True, Provisioned.flip_cross_zone, "attributes"),
+    Edit(True, Provisioned.move_network_probe, "health-check"),
+    Edit(True, Provisioned.delete_network_listener, "listeners"),
+    Edit(True, Provisioned.untag_network, "tags", "team=shop"),
+    Edit(True, Provisioned.open_node_port_to_all, "source-ranges", RANGES[1]),
+    Edit(True, Provisioned.delete_network, "missing"),
 )
 
 
@@ -280,7 +280,7 @@ def test_nothing_is_found_until_moto_changes_and_then_exactly_that(live):
     assert result.returncode == 0
 
     for name, edit in edits.items():
-        edit.make(Victim(aws, live.cluster.service(name), balancers[name]))
+        edit.make(Provisioned(aws, live.cluster.service(name), balancers[name]))
     result = live.check()
     assert found(result) == {name: {edit.check} for name, edit in edits.items()}, result.stdout
     assert result.returncode == 1

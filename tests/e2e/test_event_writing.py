@@ -18,10 +18,10 @@ from three_services import (
     TYPE,
     assert_recovered,
     drift_spare,
-    settle,
+    event_counts,
     start,
-    story,
     three_services,
+    wait_for_first_verdicts,
 )
 from waiting import DEADLINE
 
@@ -44,7 +44,7 @@ def test_many_findings_at_once_neither_flood_nor_get_lost(stage):
     started = time.monotonic()
     with Relay(scene.cluster) as relay, start(scene, "--kubeconfig", relay.kubeconfig) as sidecar:
         sidecar.wait_for(lambda: len(sidecar.events()) >= count, "every Event")
-        assert story(sidecar) == sorted((f"shop/web-{i}", DRIFT, 1) for i in range(count))
+        assert event_counts(sidecar) == sorted((f"shop/web-{i}", DRIFT, 1) for i in range(count))
     writes = [request.at - started for request in relay.requests if request.writes("events")]
     assert len(writes) == count
     assert all(place <= BURST + PER_SECOND * at for place, at in enumerate(writes, 1))
@@ -56,12 +56,12 @@ def test_failed_and_unanswered_writes_count_once(stage):
     with Relay(scene.cluster) as relay:
         relay.fault = lambda request: faults.pop() if faults and request.writes("events") else None
         with start(scene, "--kubeconfig", relay.kubeconfig) as sidecar:
-            settle(sidecar)
+            wait_for_first_verdicts(sidecar)
             drift_spare(scene.cluster)
             assert_recovered(sidecar)
 
 
-def test_a_returning_finding_counts_on_or_starts_anew_if_its_event_expires(stage):
+def test_a_returning_finding_raises_the_count_or_starts_anew_if_its_event_expires(stage):
     scene = stage(three_services())
     cluster = scene.cluster
 
@@ -70,12 +70,12 @@ def test_a_returning_finding_counts_on_or_starts_anew_if_its_event_expires(stage
             cluster.call("DELETE", request.path)
 
     with Relay(cluster) as relay, start(scene, "--kubeconfig", relay.kubeconfig) as sidecar:
-        settle(sidecar)
+        wait_for_first_verdicts(sidecar)
         cluster.annotate(DRIFTED, {TYPE: None})
         sidecar.wait_for_event(DRIFTED, RESOLVED)
         cluster.annotate(DRIFTED, {TYPE: "nlb"})
         twice = [(DRIFTED, DRIFT, 2), (DRIFTED, RESOLVED, 1)]
-        sidecar.wait_for(lambda: story(sidecar) == twice, "a higher count")
+        sidecar.wait_for(lambda: event_counts(sidecar) == twice, "a higher count")
 
         (expired,) = sidecar.events(DRIFTED, RESOLVED)
         relay.fault = expire_before_a_patch
@@ -83,7 +83,7 @@ def test_a_returning_finding_counts_on_or_starts_anew_if_its_event_expires(stage
         sidecar.wait_for(
             lambda: [e for e in sidecar.events(DRIFTED, RESOLVED) if e != expired], "a new Event"
         )
-        assert story(sidecar) == twice
+        assert event_counts(sidecar) == twice
 
 
 def test_a_namespace_that_denies_events_holds_up_no_other(stage):
@@ -126,7 +126,7 @@ def test_the_denied_event_of_an_orphan_goes_with_it(stage):
             sidecar.wait_for(lambda: sidecar.value("lbdrift_events_backlog") == 0, "no backlog")
 
 
-def test_a_terminating_namespace_is_no_fault_of_rights(stage):
+def test_a_terminating_namespace_is_no_permission_error(stage):
     scene = stage(in_namespace(three_services(), DRIFTED, "leaving"))
     namespace = scene.cluster.call("DELETE", "/api/v1/namespaces/leaving")
     try:

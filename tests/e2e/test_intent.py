@@ -1,4 +1,4 @@
-"""Declared intent, read from a real API server: owners, Helm releases, Namespaces, and rights."""
+"""Declared intent from a real API server: owners, Helm releases, Namespaces and permissions."""
 
 import base64
 import gzip
@@ -13,7 +13,7 @@ from waiting import wait_for
 AWS = "service.beta.kubernetes.io/aws-load-balancer-"
 HOSTNAME = "external-dns.alpha.kubernetes.io/hostname"
 PASSWORD = "correct-horse-battery"
-BASIC_RIGHTS = [rule("get,list,watch", "services,nodes"), rule("*", "events")]
+BASIC_PERMISSIONS = [rule("get,list,watch", "services,nodes"), rule("*", "events")]
 GROUP = "intent.example.com"
 
 TEMPLATE = """\
@@ -125,7 +125,7 @@ LOSING_RELEASE = gzip.compress(
 )
 
 
-def losers(result) -> set[str]:
+def with_lost_annotations(result) -> set[str]:
     return {name for name in result.services if "annotation-lost" in result.checks(name)}
 
 
@@ -188,7 +188,7 @@ def test_releases_that_are_uninstalled_damaged_or_too_large_are_left_out(stage):
     lists = requests(scene.cluster, "LIST", "secrets")
     result = scene.check()
     assert requests(scene.cluster, "LIST", "secrets") == lists + 1
-    assert losers(result) == {"live/web"}
+    assert with_lost_annotations(result) == {"live/web"}
     assert "unknown" not in result.states().values()
     assert sorted(re.findall(r"release (\w+)/web.* left out", result.stderr)) == [
         "broken",
@@ -233,7 +233,7 @@ def test_an_owner_is_followed_by_uid_and_one_that_is_gone_is_no_failure(stage):
     for name, reference in references.items():
         create_service(scene.cluster, f"shop/{name}", ownerReferences=[reference])
     result = scene.check()
-    assert losers(result) == {"shop/old-version"}
+    assert with_lost_annotations(result) == {"shop/old-version"}
     assert "unknown" not in result.states().values()
 
 
@@ -265,7 +265,7 @@ def test_an_owner_whose_api_is_failing_makes_only_its_service_unknown(stage):
     assert "its owner Crate crate" in result.services["shop/web"]["reason"]
 
 
-def test_a_key_that_reached_a_relative_by_another_way_is_not_lost(stage):
+def test_a_key_that_reached_a_sibling_by_another_way_is_not_lost(stage):
     scene = plain_scene(stage)
     cluster = scene.cluster
     define(cluster, "Crate")
@@ -305,12 +305,12 @@ def test_one_namespace_gets_the_verdict_of_all_where_an_owner_is_cluster_scoped(
 
     # Neither the other namespace's Listener nor its Services can be read: still no alarm.
     listener = rule("get", "listeners", group) | {"resourceNames": ["the-nifi-listener"]}
-    rights = [listener, rule("get", "listenerclasses", group), rule("list", "nodes,events")]
-    partly = cluster.service_account([*rights, rule("list", "services")], "default/partly")
+    permissions = [listener, rule("get", "listenerclasses", group), rule("list", "nodes,events")]
+    partly = cluster.service_account([*permissions, rule("list", "services")], "default/partly")
     assert {"annotation-lost", "exposure"} & check_one("--kubeconfig", partly).checks(name) == {
         "annotation-lost"
     }
-    confined = cluster.service_account(rights, "default/confined")
+    confined = cluster.service_account(permissions, "default/confined")
     cluster.kubectl("create", "role", "own", "-n", "default", "--verb=list", "--resource=services")
     cluster.kubectl(
         "create",
@@ -337,12 +337,12 @@ def test_one_namespace_gets_the_verdict_of_all_where_a_release_spans_several(sta
     store_release(scene.cluster, "shop/web", gzip.compress(release.encode()))
     scene.cluster.annotate("shop/web", of_release("shop/web"))
     create_service(scene.cluster, "far/web", "ClusterIP", annotations=of_release("shop/web"))
-    assert losers(scene.run("check", "-n", "shop", "-o", "json")) == {"shop/web"}
+    assert with_lost_annotations(scene.run("check", "-n", "shop", "-o", "json")) == {"shop/web"}
     scene.cluster.annotate("far/web", {HOSTNAME: "shop.example.com"})
     assert scene.run("check", "-n", "shop", "-o", "json").states() == {"shop/web": "in-sync"}
 
 
-def test_without_rights_the_rest_works_and_each_source_is_named_once(stage):
+def test_without_permissions_the_rest_works_and_each_source_is_named_once(stage):
     scene = plain_scene(stage)
     cluster = scene.cluster
     define(cluster, "Crate")
@@ -352,14 +352,14 @@ def test_without_rights_the_rest_works_and_each_source_is_named_once(stage):
     cluster.patch_service(
         "shop/web", {"metadata": {"ownerReferences": [owner], "annotations": annotations}}
     )
-    kubeconfig = cluster.service_account(BASIC_RIGHTS)
+    kubeconfig = cluster.service_account(BASIC_PERMISSIONS)
 
     with scene.sidecar("--kubeconfig", kubeconfig, "--intent", "owner,helm") as sidecar:
         sidecar.wait_for_event("shop/web", "LoadBalancerDrift", "policy:")
         sidecar.wait_for_sweeps(2)
         assert sidecar.findings() == {("shop/web", "policy")}
-        for right in ("list secrets", f"get crates.{GROUP}", "get namespaces"):
-            assert sidecar.log.count(right) == 1, right
+        for permission in ("list secrets", f"get crates.{GROUP}", "get namespaces"):
+            assert sidecar.log.count(permission) == 1, permission
 
 
 def test_where_only_get_is_granted_many_are_read_one_by_one(stage):
@@ -368,9 +368,9 @@ def test_where_only_get_is_granted_many_are_read_one_by_one(stage):
     give_many_owners(cluster)
     for number in range(5):
         create_service(cluster, f"team-{number}/web")
-    rights = [*BASIC_RIGHTS, rule("get", "namespaces"), rule("get", "crates", GROUP)]
+    permissions = [*BASIC_PERMISSIONS, rule("get", "namespaces"), rule("get", "crates", GROUP)]
 
-    with scene.sidecar("--kubeconfig", cluster.service_account(rights)) as sidecar:
+    with scene.sidecar("--kubeconfig", cluster.service_account(permissions)) as sidecar:
         sidecar.wait_for_sweeps(1)
         expectation = {"metadata": {"annotations": {"lbdrift/expect": "exposure=internal"}}}
         cluster.call("PATCH", "/api/v1/namespaces/shop", expectation)

@@ -17,9 +17,9 @@ from three_services import (
     SHORT_WATCHES,
     assert_recovered,
     drift_spare,
-    settle,
     start,
     three_services,
+    wait_for_first_verdicts,
 )
 
 EXEC_V1 = "client.authentication.k8s.io/v1"
@@ -155,7 +155,7 @@ def test_a_pod_follows_its_rotating_token(stage, tmp_path):
             "LBDRIFT_SERVICE_ACCOUNT_DIR": account,
         }
         with start(scene, env=pod, without=("--kubeconfig",)) as sidecar:
-            settle(sidecar)
+            wait_for_first_verdicts(sidecar)
             (account / "next").write_text(second)
             (account / "next").replace(account / "token")
             relay.fault = lambda r: (401, json.dumps(status(401))) if r.token == first else None
@@ -183,7 +183,7 @@ def test_each_way_of_not_getting_in_gives_one_line(scene, tmp_path):
     assert_one_line(check_with(scene, absent), "absent-login", "Ask the platform team.")
 
 
-def test_a_denial_names_the_right_and_nodes_need_none(scene):
+def test_a_denial_names_the_permission_and_nodes_need_none(scene):
     blind = scene.cluster.service_account([rule("list", "nodes")], "default/blind")
     assert_one_line(scene.check("--kubeconfig", blind), "RBAC verb list on services")
     reader = scene.cluster.service_account([rule("get,list", "services,namespaces,events")])

@@ -17,10 +17,10 @@ from three_services import (
     TYPE,
     assert_recovered,
     drift_spare,
-    settle,
+    event_counts,
     start,
-    story,
     three_services,
+    wait_for_first_verdicts,
 )
 
 
@@ -38,7 +38,7 @@ def relay(scene):
 @pytest.fixture
 def sidecar(scene, relay):
     with start(scene, "--kubeconfig", relay.kubeconfig, env=SHORT_WATCHES) as sidecar:
-        settle(sidecar)
+        wait_for_first_verdicts(sidecar)
         yield sidecar
 
 
@@ -61,7 +61,7 @@ def answer_watches(relay: Relay, reply: tuple[int, str] | None) -> None:
 
 def test_the_api_server_restarts(stage, private_cluster):
     with start(stage(three_services(), cluster=private_cluster)) as sidecar:
-        settle(sidecar)
+        wait_for_first_verdicts(sidecar)
         private_cluster.stop_api_server()
         sidecar.wait_for(lambda: not sidecar.value("lbdrift_kubernetes_up"), "the outage to show")
         assert sidecar.findings() == {(DRIFTED, "type")}
@@ -104,7 +104,7 @@ def test_after_a_410_a_list_shows_what_was_missed(scene, relay, sidecar):
 
 
 @pytest.mark.parametrize("body", ["", "<html>\nSign in\n</html>\n"], ids=["empty", "html"])
-def test_watches_that_end_at_once_are_reported_and_paced(scene, relay, sidecar, body):
+def test_watches_that_end_at_once_are_reported_and_backed_off(scene, relay, sidecar, body):
     answer_watches(relay, (200, body))
     first = watches(relay)
     wait_for_watches(sidecar, relay, 4)
@@ -151,7 +151,7 @@ def test_a_service_is_made_again_under_its_name(scene, relay, sidecar, seen):
 
 def test_a_restart_repeats_nothing_and_resolves_what_was_repaired_meanwhile(scene):
     with start(scene) as first:
-        settle(first)
+        wait_for_first_verdicts(first)
         drift_spare(scene.cluster)
         assert_recovered(first)
         first.kill()
@@ -160,12 +160,16 @@ def test_a_restart_repeats_nothing_and_resolves_what_was_repaired_meanwhile(scen
         second.wait_for_event(SPARE, RESOLVED)
         second.wait_for_sweeps()
         assert second.findings() == {(DRIFTED, "type")}
-        assert story(second) == [(DRIFTED, DRIFT, 1), (SPARE, DRIFT, 1), (SPARE, RESOLVED, 1)]
+        assert event_counts(second) == [
+            (DRIFTED, DRIFT, 1),
+            (SPARE, DRIFT, 1),
+            (SPARE, RESOLVED, 1),
+        ]
 
 
-def test_events_that_cannot_be_read_hide_no_finding_and_are_adopted_late(scene, relay):
+def test_events_that_cannot_be_read_hide_no_finding_and_are_restored_late(scene, relay):
     with start(scene) as sidecar:
-        settle(sidecar)
+        wait_for_first_verdicts(sidecar)
     scene.cluster.annotate(DRIFTED, {TYPE: None})
     drift_spare(scene.cluster)
     broken = 500, json.dumps(status(500, "etcd of Events is down"))
@@ -183,5 +187,9 @@ def test_events_that_cannot_be_read_hide_no_finding_and_are_adopted_late(scene, 
         relay.fault = lambda _: None
         sidecar.wait_for_event(DRIFTED, RESOLVED, "type:")
         sidecar.wait_for(lambda: sidecar.states() == {"drifted": 1, "in-sync": 2}, "every verdict")
-        assert story(sidecar) == [(DRIFTED, DRIFT, 1), (DRIFTED, RESOLVED, 1), (SPARE, DRIFT, 1)]
+        assert event_counts(sidecar) == [
+            (DRIFTED, DRIFT, 1),
+            (DRIFTED, RESOLVED, 1),
+            (SPARE, DRIFT, 1),
+        ]
         assert "cannot read all of" not in sidecar.log

@@ -1,4 +1,4 @@
-"""Two side-cars and one Lease."""
+"""Two sidecars and one Lease."""
 
 import json
 import signal
@@ -14,10 +14,10 @@ from three_services import (
     DRIFTED,
     assert_recovered,
     drift_spare,
-    settle,
+    event_counts,
     start,
-    story,
     three_services,
+    wait_for_first_verdicts,
 )
 
 ELECT = ("--leader-elect", "--leader-elect-namespace", "default")
@@ -53,7 +53,7 @@ def test_the_lead_passes_from_a_frozen_leader_and_back_from_one_that_stops(stage
         REPLAYS["aws"](scene.cloud.state, scene.cloud.settings) as other_cloud,
         start(scene, *ELECT, env={"POD_NAME": "first"}) as first,
     ):
-        settle(first)
+        wait_for_first_verdicts(first)
         other = Setting(scene.program, cluster, other_cloud)
         with start(other, *ELECT, env={"POD_NAME": "second"}) as second:
             first.wait_for_sweeps()
@@ -66,7 +66,7 @@ def test_the_lead_passes_from_a_frozen_leader_and_back_from_one_that_stops(stage
             *_, frozen = (each for each in records if each["holderIdentity"].startswith("first_"))
             assert lease()["holderIdentity"].startswith("second_")
             assert 15 <= seconds(frozen["renewTime"], lease()["acquireTime"]) <= 20
-            settle(second)
+            wait_for_first_verdicts(second)
 
             drift_spare(cluster)
             first.process.send_signal(signal.SIGCONT)
@@ -82,16 +82,16 @@ def test_the_lead_passes_from_a_frozen_leader_and_back_from_one_that_stops(stage
 
 def test_a_denied_lease_is_reported_once_and_taken_when_granted(stage):
     scene = stage(three_services())
-    rights = [rule("*", "*"), rule("get", "leases", "coordination.k8s.io")]
-    kubeconfig = scene.cluster.service_account(rights)
+    permissions = [rule("*", "*"), rule("get", "leases", "coordination.k8s.io")]
+    kubeconfig = scene.cluster.service_account(permissions)
     with start(scene, *ELECT, "--kubeconfig", kubeconfig) as sidecar:
         sidecar.wait_for(lambda: "RBAC verb create on leases" in sidecar.log, "the denial")
         assert scene.cloud.calls == []
-        rights.append(rule("create,update", "leases", "coordination.k8s.io"))
+        permissions.append(rule("create,update", "leases", "coordination.k8s.io"))
         role = "/apis/rbac.authorization.k8s.io/v1/clusterroles/default-lbdrift"
-        scene.cluster.call("PATCH", role, {"rules": rights})
-        settle(sidecar)
-        assert story(sidecar) == [(DRIFTED, DRIFT, 1)]
+        scene.cluster.call("PATCH", role, {"rules": permissions})
+        wait_for_first_verdicts(sidecar)
+        assert event_counts(sidecar) == [(DRIFTED, DRIFT, 1)]
         assert sidecar.log.count("on leases") == 1
 
 
@@ -101,7 +101,7 @@ def test_a_leader_whose_renewals_keep_conflicting_waits_between_them(stage):
         Relay(scene.cluster) as relay,
         start(scene, *ELECT, "--kubeconfig", relay.kubeconfig) as sidecar,
     ):
-        settle(sidecar)
+        wait_for_first_verdicts(sidecar)
         refused = []
 
         def conflict(request) -> tuple[int, str] | None:

@@ -44,7 +44,7 @@ def test_a_finding_has_its_file_line_and_fix(lbdrift, tmp_path):
     assert lbdrift.run("lint", "-f", "web.yaml", "--ignore", f"shop/*:{INTERNAL}").returncode == 0
 
 
-def test_a_right_manifest_passes_in_silence(lbdrift):
+def test_a_valid_manifest_passes_in_silence(lbdrift):
     result = lbdrift.run("lint", "-f", "-", stdin=RIGHT)
     assert (result.returncode, result.stdout) == (0, "")
     assert lbdrift.run("lint", "-f", "-", "-o", "json", stdin=RIGHT).report == {"findings": []}

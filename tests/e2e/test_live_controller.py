@@ -1,4 +1,4 @@
-"""The side-car beside the real AWS service controller."""
+"""The sidecar beside the real AWS service controller."""
 
 import subprocess
 
@@ -46,7 +46,7 @@ def test_silent_while_provisioned_then_drift_repair_and_resolved(live):
         )
         assert (lint.returncode, lint.stdout + lint.stderr) == (0, "")
 
-        # Any edit of the Service makes the controller take another pass.
+        # Any edit of the Service makes the controller reconcile again.
         live.cluster.annotate(NAME, {"example.com/touched": "1"})
         assert (
             sidecar.wait_for_event(NAME, "LoadBalancerDriftResolved", "attributes")["type"]

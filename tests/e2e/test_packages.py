@@ -144,9 +144,11 @@ def test_the_image_reads_a_file_that_powershell_wrote(image, tmp_path):
 
 def test_the_image_does_the_main_job_read_only_and_not_as_root(image, stage, tmp_path):
     scene = stage("aws/nlb-in-capitals")
-    rights = (ROOT / "deploy/sidecar/common/objects/rbac.yaml").read_text()
+    permissions = (ROOT / "deploy/sidecar/common/objects/rbac.yaml").read_text()
     scene.cluster.kubectl("create", "serviceaccount", "default")
-    scene.cluster.kubectl("apply", "-f", "-", stdin=rights.replace(": controller", ": default"))
+    scene.cluster.kubectl(
+        "apply", "-f", "-", stdin=permissions.replace(": controller", ": default")
+    )
     secrets = image / "var/run/secrets/kubernetes.io/serviceaccount"
     variables = in_cluster(scene.cluster, "default/default", secrets)
     words, variables = scene.invocation(("run", "--leader-elect"), variables, ("--kubeconfig",))

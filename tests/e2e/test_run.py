@@ -1,4 +1,4 @@
-"""What `run` says, and when: grace, fresh reads, Resolved, BecamePublic and orphans."""
+"""What `run` says, and when: grace, live reads, Resolved, BecamePublic and orphans."""
 
 import copy
 import json
@@ -78,7 +78,7 @@ def test_a_changed_service_is_read_without_an_inventory_and_edits_do_not_restart
         assert sidecar.value("lbdrift_last_sweep_success_timestamp_seconds") == swept_at
 
 
-def test_a_standing_event_is_counted_up_rather_than_repeated(stage):
+def test_a_lasting_finding_raises_its_events_count(stage):
     with stage("aws/nlb-in-capitals").sidecar() as sidecar:
         sidecar.wait_for(lambda: any(each["count"] > 1 for each in sidecar.events()), "a count")
         assert [event["reason"] for event in sidecar.events()] == ["LoadBalancerDrift"]
@@ -160,7 +160,7 @@ def test_a_deleted_or_ignored_service_loses_its_series_and_gets_no_resolved(stag
         assert sidecar.events(reason="LoadBalancerDriftResolved") == []
 
 
-def test_without_the_right_to_read_events_the_rest_works(stage):
+def test_without_the_permission_to_read_events_the_rest_works(stage):
     scene = stage("aws/nlb-in-capitals")
     kubeconfig = scene.cluster.service_account([rule("list", "services")])
     service = scene.check("--kubeconfig", kubeconfig).services[WEB]
@@ -184,7 +184,7 @@ def test_run_outlasts_a_cloud_config_that_is_not_there_yet(stage, tmp_path):
     scene = stage("azure/internal")
     late = tmp_path / "late.json"
     with scene.sidecar("--cloud-config", late, ready=False) as sidecar:
-        sidecar.wait_for(lambda: "late.json" in sidecar.log, "the complaint")
+        sidecar.wait_for(lambda: "late.json" in sidecar.log, "the logged error")
         assert sidecar.status("/readyz") == 503
         late.write_text((scene.cluster.dir / "azure.json").read_text())
         wait_for_states(sidecar, {"in-sync": 1})
@@ -201,7 +201,7 @@ def test_every_metric_is_documented(stage):
         assert set(re.findall(r"^# TYPE (\w+)", sidecar.metrics_text(), re.MULTILINE)) <= families
 
 
-def test_events_of_the_first_release_are_adopted(stage):
+def test_events_of_the_first_release_are_restored(stage):
     """The Events are the only thing that outlives the process, so their form is a promise."""
     scene = stage("aws/nlb-in-capitals")
     stored = json.loads((ROOT / "tests/e2e/stored/drift-event-0.1.json").read_text())
@@ -246,7 +246,7 @@ def test_a_change_of_nodes_causes_no_read_but_ends_a_failure(stage):
         sidecar.wait_for_event(WEB, "LoadBalancerDriftResolved", "sync-failed:")
 
 
-def test_a_service_that_never_stops_changing_leaves_the_quota_to_the_others(stage):
+def test_a_service_that_never_stops_changing_leaves_the_rate_limit_to_the_others(stage):
     scene = stage(multiply(recording("aws/nlb-default"), 2))
     with scene.sidecar("--cloud-qps", "20", *NO_MORE_SWEEPS) as sidecar:
         wait_for_states(sidecar, {"in-sync": 2})
@@ -256,7 +256,7 @@ def test_a_service_that_never_stops_changing_leaves_the_quota_to_the_others(stag
             time.sleep(0.1)
         scene.cluster.annotate("shop/web-1", {AWS_INTERNAL: "true"})
         sidecar.wait_for_event("shop/web-1", "LoadBalancerDrift", "exposure:")
-        # Twenty on credit, two a second, and the other Service's.
+        # A burst of twenty reads, then two a second, plus those of the other Service.
         assert detail_reads(scene) - before <= 20 + (time.monotonic() - began) * 2 + 1
         scene.cluster.annotate("shop/web-0", {AWS_INTERNAL: "true"})
         sidecar.wait_for_event("shop/web-0", "LoadBalancerDrift", "exposure:")
@@ -283,7 +283,7 @@ def test_details_are_not_overdue_from_before_the_work_began(stage, tmp_path):
     scene.cloud.fault = lambda _: (403, {}, "{}")
     late = tmp_path / "late.json"
     with scene.sidecar("--cloud-config", late, ready=False) as sidecar:
-        sidecar.wait_for(lambda: "late.json" in sidecar.log, "the complaint")
+        sidecar.wait_for(lambda: "late.json" in sidecar.log, "the logged error")
         began = time.time()
         late.write_text((scene.cluster.dir / "azure.json").read_text())
         wait_for_states(sidecar, {"unknown": 1})

@@ -84,7 +84,7 @@ def test_it_inherits_no_rule_about_root_from_the_pod(tmp_path, component):
     assert context["runAsNonRoot"] == (context["runAsUser"] != 0)
 
 
-def test_rights_and_resources_are_the_charts(tmp_path):
+def test_permissions_and_resources_are_the_charts(tmp_path):
     def rules(objects: list[dict]) -> dict:
         return {each["kind"]: each["rules"] for each in objects if "rules" in each}
 
@@ -119,7 +119,7 @@ def test_the_overlay_in_the_docs_builds_with_kubectl_too(tmp_path):
         (AZURE, "azure/internal-capital-true", "exposure"),
     ],
 )
-def test_the_api_server_accepts_it_and_the_side_car_reports(
+def test_the_api_server_accepts_it_and_the_sidecar_reports(
     stage, tmp_path, component, recorded, check
 ):
     scene, objects = stage(recorded), patched(tmp_path, component)

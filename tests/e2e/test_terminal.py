@@ -9,7 +9,7 @@ import termios
 
 import pytest
 
-from program import assert_sound, tool
+from program import assert_no_crash, tool
 from scene import recording
 
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")
@@ -36,7 +36,7 @@ def in_window(scene, columns: int, *words: str, env: dict | None = None) -> str:
                 shown += part
         os.close(ours)
         errors = process.communicate()[1].decode()
-    assert_sound(process.returncode, errors)
+    assert_no_crash(process.returncode, errors)
     return shown.decode().replace("\r\n", "\n")
 
 

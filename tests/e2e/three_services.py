@@ -19,11 +19,11 @@ def three_services() -> dict:
 
 
 def start(setting: Setting, *words, **options) -> Sidecar:
-    """Events are kept alive with the details, so with those slow a count of 2 is a repetition."""
+    """Events are refreshed at the details interval. At 1h, a count of 2 means a duplicate."""
     return setting.sidecar(*words, "--details-interval", "1h", **options)
 
 
-def story(sidecar: Sidecar) -> list[tuple[str, str, int]]:
+def event_counts(sidecar: Sidecar) -> list[tuple[str, str, int]]:
     """Every Event of lbdrift's, as (Service, reason, count)."""
     return sorted(
         ("{namespace}/{name}".format(**event["involvedObject"]), event["reason"], event["count"])
@@ -31,7 +31,7 @@ def story(sidecar: Sidecar) -> list[tuple[str, str, int]]:
     )
 
 
-def settle(sidecar: Sidecar) -> None:
+def wait_for_first_verdicts(sidecar: Sidecar) -> None:
     sidecar.wait_for_event(DRIFTED, DRIFT, "type:")
     sidecar.wait_for(lambda: sidecar.states() == {"drifted": 1, "in-sync": 2}, "every verdict")
 
@@ -41,8 +41,8 @@ def drift_spare(cluster: Kube) -> None:
 
 
 def assert_recovered(sidecar: Sidecar) -> None:
-    """After drift_spare(): that is seen, and nothing else has been said, repeated or taken back."""
+    """After drift_spare(): its drift is reported, and no other Event was written or repeated."""
     sidecar.wait_for_event(SPARE, DRIFT, "type:")
     sidecar.wait_for(lambda: sidecar.states() == {"drifted": 2, "in-sync": 1}, "every verdict")
     assert sidecar.findings() == {(DRIFTED, "type"), (SPARE, "type")}
-    assert story(sidecar) == [(DRIFTED, DRIFT, 1), (SPARE, DRIFT, 1)]
+    assert event_counts(sidecar) == [(DRIFTED, DRIFT, 1), (SPARE, DRIFT, 1)]

@@ -1,4 +1,4 @@
-"""Child processes that can all be stopped at once, and the count of what they showed."""
+"""Child processes that can all be stopped at once, and the counts of their passed and failed tests."""
 
 import contextlib
 import os
@@ -12,13 +12,13 @@ from program import ROOT
 
 
 @dataclass
-class Tally:
+class Counts:
     passed: int = 0
     failed: int = 0
     output: str = ""  # what explains the failures
 
-    def __add__(self, other: "Tally") -> "Tally":
-        return Tally(
+    def __add__(self, other: "Counts") -> "Counts":
+        return Counts(
             self.passed + other.passed, self.failed + other.failed, self.output + other.output
         )
 
@@ -27,15 +27,15 @@ class Tally:
 
 
 @dataclass
-class Ending:
+class JobResult:
     code: int
     output: str
 
-    def tally(self, name: str, passed: int | None = None, failed: int = 0) -> Tally:
-        """Without counts, the program is one test. A bad exit, or no test at all, is a failure."""
+    def counts(self, name: str, passed: int | None = None, failed: int = 0) -> Counts:
+        """Without `passed`, the program is one test. A bad exit, or no test at all, fails."""
         passed = int(self.code == 0) if passed is None else passed
         failed = failed or int(self.code != 0 or passed == 0)
-        return Tally(
+        return Counts(
             passed, failed, f"--- {name} (exit code {self.code})\n{self.output}\n" if failed else ""
         )
 
@@ -57,11 +57,11 @@ class Jobs:
         cwd: Path = ROOT,
         timeout: float = 1200,
         idle: bool = False,
-    ) -> Ending:
+    ) -> JobResult:
         """An `idle` job gets the CPU that the tests with deadlines leave over."""
         with self._lock:
             if self.stopped:
-                return Ending(130, "interrupted")
+                return JobResult(130, "interrupted")
             process = subprocess.Popen(
                 ["nice", "-n", "15", *words] if idle else words,
                 cwd=cwd,
@@ -76,10 +76,10 @@ class Jobs:
             self._running.add(process)
         try:
             output = process.communicate(timeout=timeout)[0]
-            return Ending(process.returncode, output)
+            return JobResult(process.returncode, output)
         except subprocess.TimeoutExpired:
             _end([process])
-            return Ending(124, f"{process.communicate()[0]}\nstopped after {timeout:g} s")
+            return JobResult(124, f"{process.communicate()[0]}\nstopped after {timeout:g} s")
         finally:
             with self._lock:
                 self._running.discard(process)

@@ -7,7 +7,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from jobs import Jobs, Tally
+from jobs import Counts, Jobs
 from sealed import unwind_on_signals
 from stages import BuildFailed, Stages
 
@@ -46,11 +46,11 @@ def parse_options() -> argparse.Namespace:
     return options
 
 
-def run_stage(stages: Stages, name: str) -> Tally:
+def run_stage(stages: Stages, name: str) -> Counts:
     try:
         return getattr(stages, name)()
     except BuildFailed as failure:
-        return failure.args[0].tally(f"the build for {name}")
+        return failure.args[0].counts(f"the build for {name}")
 
 
 def main() -> int:
@@ -65,22 +65,22 @@ def main() -> int:
         jobs = Jobs(Path(scratch))
         stages = Stages(jobs, options)
 
-        def run_lane(lane: tuple[str, ...]) -> Tally:
-            total = Tally()
+        def run_lane(lane: tuple[str, ...]) -> Counts:
+            total = Counts()
             for name in (name for name in lane if name in options.stages):
-                tally = run_stage(stages, name)
+                counts = run_stage(stages, name)
                 if jobs.stopped:
                     break
                 print(
-                    f"{tally.output}[{time.monotonic() - started:4.0f} s] {name}: {tally}\n",
+                    f"{counts.output}[{time.monotonic() - started:4.0f} s] {name}: {counts}\n",
                     end="",
                     flush=True,
                 )
-                total += tally
+                total += counts
             return total
 
         try:
-            total = sum(pool.map(run_lane, LANES), Tally())
+            total = sum(pool.map(run_lane, LANES), Counts())
         finally:
             jobs.stop()
     print(total)

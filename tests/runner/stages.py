@@ -1,4 +1,4 @@
-"""What tests/run runs. Each stage is a method of Stages that returns a Tally."""
+"""What tests/run runs. Each stage is a method of Stages that returns Counts."""
 
 import json
 import os
@@ -14,7 +14,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from builds import CORES, FUZZ, RELEASE, SANITIZED, Build
-from jobs import Ending, Jobs, Tally
+from jobs import Counts, JobResult, Jobs
 from program import ROOT, tool
 from sealed import sealed_environment
 
@@ -28,7 +28,7 @@ ANALYZER_BUDGET = [
 
 
 class BuildFailed(Exception):
-    """args: the Ending of cmake or ninja."""
+    """args: the JobResult of cmake or ninja."""
 
 
 def sources(*suffixes: str, interpreter: str | None = None) -> list[Path]:
@@ -56,16 +56,16 @@ def fuzz_targets() -> list[str]:
     return sorted(path.stem.removeprefix("fuzz_") for path in SEEDS.parent.glob("fuzz_*.c"))
 
 
-def on_every_core[T](work: Callable[[T], Tally], items: Iterable[T]) -> Tally:
+def on_every_core[T](work: Callable[[T], Counts], items: Iterable[T]) -> Counts:
     with ThreadPoolExecutor(CORES) as pool:
-        return sum(pool.map(work, items), Tally()) if items else Tally(0, 1, "nothing to run\n")
+        return sum(pool.map(work, items), Counts()) if items else Counts(0, 1, "nothing to run\n")
 
 
 class Stages:
     def __init__(self, jobs: Jobs, options: Namespace) -> None:
         self._jobs, self._options = jobs, options
         self._build_locks: dict[Build, threading.Lock] = defaultdict(threading.Lock)
-        self._build_steps: dict[tuple, Ending] = {}
+        self._build_steps: dict[tuple, JobResult] = {}
 
     def _build(self, build: Build, *targets: str) -> Path:
         """Once, however many stages ask. With no target it only configures."""
@@ -81,24 +81,24 @@ class Stages:
     def _sealed(self) -> dict[str, str]:
         return sealed_environment(Path(tempfile.mkdtemp(dir=self._jobs.scratch)))
 
-    def _lint(self, *words) -> Tally:
-        return self._jobs.run(list(words), idle=True).tally(Path(words[0]).name)
+    def _lint(self, *words) -> Counts:
+        return self._jobs.run(list(words), idle=True).counts(Path(words[0]).name)
 
-    def format(self) -> Tally:
+    def format(self) -> Counts:
         return self._lint("clang-format", "--dry-run", "--Werror", *sources(".c", ".h"))
 
-    def ruff(self) -> Tally:
+    def ruff(self) -> Counts:
         files = sources(".py", interpreter="python")
         return self._lint(tool("ruff"), "check", "--no-cache", *files) + self._lint(
             tool("ruff"), "format", "--no-cache", "--check", *files
         )
 
-    def shellcheck(self) -> Tally:
+    def shellcheck(self) -> Counts:
         return self._lint(
             "shellcheck", "--external-sources", *sources(".sh", ".bash", interpreter=r"\b(ba)?sh\b")
         )
 
-    def mypy(self) -> Tally:
+    def mypy(self) -> Counts:
         files = [path for path in sources(".py", interpreter="python") if path.parts[0] != "tests"]
         return sum(
             (
@@ -107,10 +107,10 @@ class Stages:
                 )
                 for path in files
             ),
-            Tally(),
+            Counts(),
         )
 
-    def tidy(self) -> Tally:
+    def tidy(self) -> Counts:
         database = self._build(FUZZ)
         files = on_every_core(
             lambda path: self._lint(
@@ -118,39 +118,39 @@ class Stages:
             ),
             sources(".c"),
         )
-        return Tally(int(not files.failed), int(bool(files.failed)), files.output)
+        return Counts(int(not files.failed), int(bool(files.failed)), files.output)
 
-    def unit(self) -> Tally:
-        def run(test: dict) -> Tally:
+    def unit(self) -> Counts:
+        def run(test: dict) -> Counts:
             folder = next(
                 each["value"] for each in test["properties"] if each["name"] == "WORKING_DIRECTORY"
             )
-            ending = self._jobs.run(test["command"], env=self._sealed(), cwd=folder, timeout=300)
-            started, passed = map(ending.output.count, ("[ RUN      ]", "[       OK ]"))
-            return ending.tally(test["name"], passed, started - passed)
+            result = self._jobs.run(test["command"], env=self._sealed(), cwd=folder, timeout=300)
+            started, passed = map(result.output.count, ("[ RUN      ]", "[       OK ]"))
+            return result.counts(test["name"], passed, started - passed)
 
         listing = self._jobs.run(
             ["ctest", "--show-only=json-v1"], cwd=self._build(SANITIZED, "all")
         )
         if listing.code != 0:
-            return listing.tally("ctest")
+            return listing.counts("ctest")
         return on_every_core(run, json.loads(listing.output)["tests"])
 
-    def conformance(self) -> Tally:
-        ending = self._jobs.run(
+    def conformance(self) -> Counts:
+        result = self._jobs.run(
             [ROOT / "tests/conformance/run", self._build(SANITIZED, "all") / "lbdrift"]
         )
-        counts = re.search(r"^(\d+) passed, (\d+) failed$", ending.output, re.MULTILINE)
-        return ending.tally("conformance", *map(int, counts.groups() if counts else [0]))
+        summary = re.search(r"^(\d+) passed, (\d+) failed$", result.output, re.MULTILINE)
+        return result.counts("conformance", *map(int, summary.groups() if summary else [0]))
 
-    def e2e(self) -> Tally:
+    def e2e(self) -> Counts:
         builds = {
             "LBDRIFT": str(self._build(SANITIZED, "all") / "lbdrift"),
             "LBDRIFT_RELEASE_BUILD": str(self._build(RELEASE, "all")),
         }
         results = self._jobs.scratch / "e2e.xml"
         # The tests mostly wait, so there are more workers than cores.
-        ending = self._jobs.run(
+        result = self._jobs.run(
             [
                 sys.executable,
                 "-B",
@@ -174,14 +174,14 @@ class Stages:
         failed = sum(
             any(part.tag in ("failure", "error", "skipped") for part in case) for case in cases
         )
-        return ending.tally("pytest", len(cases) - failed, failed)
+        return result.counts("pytest", len(cases) - failed, failed)
 
-    def fuzz(self) -> Tally:
+    def fuzz(self) -> Counts:
         names = [name for name in fuzz_targets() if self._options.keyword in name]
         self._build(FUZZ, *(f"fuzz_{name}" for name in names))
         return on_every_core(self._fuzz_one, names)
 
-    def _fuzz_one(self, name: str) -> Tally:
+    def _fuzz_one(self, name: str) -> Counts:
         seconds, program = self._options.fuzz_seconds, FUZZ.folder / f"fuzz/fuzz_{name}"
         # A long run builds on the last one's corpus; a short one starts from the seeds alone.
         corpus = (FUZZ.folder if seconds else self._jobs.scratch) / "corpus" / name
@@ -205,4 +205,4 @@ class Stages:
             cwd=self._jobs.scratch,
             timeout=seconds + 600,
             idle=True,
-        ).tally(program.name)
+        ).counts(program.name)

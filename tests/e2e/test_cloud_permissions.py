@@ -1,6 +1,6 @@
 """deploy/rights grants the calls that the code can make, and no others.
 
-Each cloud sends only what is in its table of operations, where a row names the right it needs.
+Each cloud sends only what is in its table of operations, where each row names its permission.
 """
 
 import json
@@ -26,8 +26,10 @@ def source_of(cloud: str) -> str:
 
 
 @pytest.mark.parametrize("cloud", ["aws", "azure"])
-def test_the_rights_are_exactly_the_codes_operations(cloud):
-    assert sorted(granted(cloud)) == sorted({right for _, right in ROW.findall(source_of(cloud))})
+def test_the_permissions_are_exactly_the_codes_operations(cloud):
+    assert sorted(granted(cloud)) == sorted(
+        {permission for _, permission in ROW.findall(source_of(cloud))}
+    )
 
 
 @pytest.mark.parametrize("cloud", ["aws", "azure"])
@@ -38,5 +40,5 @@ def test_no_operation_stands_unused_in_its_table(cloud):
 
 
 @pytest.mark.parametrize(("cloud", "read"), [("aws", r"\w+:Describe\w+"), ("azure", r".*/read")])
-def test_every_right_is_a_read(cloud, read):
-    assert [right for right in granted(cloud) if not re.fullmatch(read, right)] == []
+def test_every_permission_is_a_read(cloud, read):
+    assert [permission for permission in granted(cloud) if not re.fullmatch(read, permission)] == []
