@@ -1,7 +1,11 @@
-#include "catalogue.h"
-#include "credentials.h"
-#include "expected.h"
-#include "state.h"
+#include "aws/provider.h"
+
+#include "aws/api/read.h"
+#include "aws/auth/credentials.h"
+#include "aws/expected/catalogue.h"
+#include "aws/expected/claim.h"
+#include "aws/expected/expected.h"
+#include "aws/observed/orphans.h"
 
 /* A multiple of the 20 ARNs that one call takes. */
 enum { BATCH_SIZE = 60 };
@@ -85,7 +89,7 @@ const struct provider aws_provider = {
     .open = open_cloud,
     .close = close_cloud,
     .take_inventory = aws_take_inventory,
-    .read_cached = aws_glance,
+    .read_cached = aws_read_cached,
     .read = aws_read,
     .find_orphans = find_orphans,
 };

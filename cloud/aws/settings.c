@@ -1,33 +1,11 @@
-#include "settings.h"
+#include "aws/settings.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "endpoint.h"
-#include "ini.h"
-
-static const char *first_of(const char *a, const char *b)
-{
-    if (!text_empty(a))
-        return a;
-    return text_empty(b) ? NULL : b;
-}
-
-/* "--region X" or "--region=X" among the credential plugin's arguments. */
-static const char *exec_option(const struct cloud_hints *hints, const char *option)
-{
-    struct strings words = hints->exec_words;
-    size_t length = strlen(option);
-
-    for (unsigned i = 0; i < words.count; i++) {
-        if (text_is(words.items[i], option) && i + 1 < words.count)
-            return words.items[i + 1];
-        if (text_starts(words.items[i], option) && words.items[i][length] == '=')
-            return words.items[i] + length + 1;
-    }
-    return NULL;
-}
+#include "aws/api/endpoint.h"
+#include "aws/auth/ini.h"
 
 static bool exec_is_aws(const struct cloud_hints *hints)
 {
@@ -89,23 +67,23 @@ static const char *region_of_server(struct arena *arena, const char *url)
     return NULL;
 }
 
-/* What the cluster says beats a laptop's default region, in which every Service would be missing.
- */
+/* The cluster's own data wins over a laptop's default region, in which every load balancer would
+ * seem to be missing. */
 static const char *find_region(struct arena *arena, const struct cloud_hints *hints,
                                const struct aws_profile *profile, struct ini config)
 {
     const char *region = pairs_get(hints->flags, "region");
 
-    region = first_of(region, ini_get(config, "Global", "Region"));
-    region = first_of(region, region_of_zone(arena, ini_get(config, "Global", "Zone")));
-    region = first_of(region, region_of_nodes(arena, hints));
-    region = first_of(region, region_of_server(arena, hints->api_server_url));
+    region = text_first(region, ini_get(config, "Global", "Region"));
+    region = text_first(region, region_of_zone(arena, ini_get(config, "Global", "Zone")));
+    region = text_first(region, region_of_nodes(arena, hints));
+    region = text_first(region, region_of_server(arena, hints->api_server_url));
     if (exec_is_aws(hints)) {
-        region = first_of(region, exec_option(hints, "--region"));
-        region = first_of(region, pairs_get(hints->exec_environment, "AWS_REGION"));
-        region = first_of(region, pairs_get(hints->exec_environment, "AWS_DEFAULT_REGION"));
+        region = text_first(region, cloud_hints_plugin_option(hints, "--region"));
+        region = text_first(region, pairs_get(hints->exec_environment, "AWS_REGION"));
+        region = text_first(region, pairs_get(hints->exec_environment, "AWS_DEFAULT_REGION"));
     }
-    return arena_strdup(arena, first_of(region, aws_profile_region(profile)));
+    return arena_strdup(arena, text_first(region, aws_profile_region(profile)));
 }
 
 static void find_cluster_name(struct arena *arena, const struct cloud_hints *hints,
@@ -113,11 +91,12 @@ static void find_cluster_name(struct arena *arena, const struct cloud_hints *hin
 {
     const char *name = hints->cluster_name;
 
-    name = first_of(name, ini_get(config, "Global", "KubernetesClusterID"));
-    name = first_of(name, ini_get(config, "Global", "KubernetesClusterTag"));
+    name = text_first(name, ini_get(config, "Global", "KubernetesClusterID"));
+    name = text_first(name, ini_get(config, "Global", "KubernetesClusterTag"));
     if (!name && exec_is_aws(hints)) {
-        name = first_of(exec_option(hints, "--cluster-name"), exec_option(hints, "--cluster-id"));
-        name = first_of(name, exec_option(hints, "-i"));
+        name = text_first(cloud_hints_plugin_option(hints, "--cluster-name"),
+                          cloud_hints_plugin_option(hints, "--cluster-id"));
+        name = text_first(name, cloud_hints_plugin_option(hints, "-i"));
         settings->cluster_name_guessed = name != NULL;
     }
     settings->cluster_name = arena_strdup(arena, name);
@@ -153,10 +132,10 @@ bool aws_settings_load(struct arena *arena, const struct cloud_hints *hints,
 
     *settings = (struct settings){
         .region = find_region(arena, hints, profile, config),
-        .classic_group = first_of(ini_get(config, "Global", "ElbSecurityGroup"), NULL),
+        .classic_group = text_first(ini_get(config, "Global", "ElbSecurityGroup"), NULL),
         .never_shared_probe = hints->config_file && !text_is(probe_mode, "Shared"),
-        .shared_probe_port = text_is(port, "0") ? NULL : first_of(port, NULL),
-        .shared_probe_path = first_of(path, NULL),
+        .shared_probe_port = text_is(port, "0") ? NULL : text_first(port, NULL),
+        .shared_probe_path = text_first(path, NULL),
     };
     find_cluster_name(arena, hints, config, settings);
     if (!settings->region)

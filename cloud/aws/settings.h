@@ -2,12 +2,12 @@
 #ifndef LBDRIFT_AWS_SETTINGS_H
 #define LBDRIFT_AWS_SETTINGS_H
 
-#include "profile.h"
+#include "aws/auth/profile.h"
 
 /* Absent text is NULL. */
 struct settings {
     const char *region, *cluster_name;
-    bool cluster_name_guessed; /* from the kubeconfig, so the load balancers' tags overrule it */
+    bool cluster_name_guessed; /* from the kubeconfig, so tags may overrule it */
 
     /* From the cloud controller's config. */
     const char *classic_group;

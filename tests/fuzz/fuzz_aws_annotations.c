@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "aws/catalogue.h"
-#include "aws/expected.h"
+#include "aws/expected/catalogue.h"
+#include "aws/expected/expected.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

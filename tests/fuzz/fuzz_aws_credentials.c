@@ -1,7 +1,8 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-#include "aws/credentials_text.h"
+#include "aws/auth/reply.h"
+#include "aws/auth/sources.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,8 +1,8 @@
 /* The input is a reply to each operation in turn, and an error's body. */
 #include <stdint.h>
 
-#include "aws/api.h"
-#include "aws/records.h"
+#include "aws/api/client.h"
+#include "aws/api/reply.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -14,7 +14,7 @@ static bool take_as_anything(void *user, const struct xml *member)
 
     for (int classic = 0; classic <= 1; classic++)
         if (aws_parse_balancer(arena, member, classic, &balancer) && balancer) {
-            balancer->marks = aws_marks(arena, aws_parse_tags(arena, member));
+            balancer->owner_tags = aws_owner_tags(arena, aws_parse_tags(arena, member));
             aws_copy_balancer(arena, NULL, balancer);
         }
     aws_parse_listener(arena, member, &(struct listener){0});

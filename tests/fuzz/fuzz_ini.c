@@ -1,7 +1,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-#include "aws/ini.h"
+#include "aws/auth/ini.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,0 +1,66 @@
+/* The details of a load balancer, such as its listeners and attributes, and the calls that read
+ * them. */
+#ifndef LBDRIFT_AWS_API_DETAILS_H
+#define LBDRIFT_AWS_API_DETAILS_H
+
+#include "aws/api/batch.h"
+#include "aws/observed/match.h"
+
+/* What the list of load balancers leaves out. Each takes further calls to read. */
+enum detail {
+    DETAIL_TAGS,
+    DETAIL_ATTRIBUTES,
+    DETAIL_POLICIES,
+    DETAIL_SUBNET_NAMES,
+    DETAIL_SECURITY_GROUPS,
+    DETAIL_NODE_GROUPS,
+    DETAIL_LISTENERS,
+    /* These can be read only after the listeners, which give their ARNs. */
+    DETAIL_CERTIFICATES,
+    DETAIL_LISTENER_ATTRIBUTES,
+    DETAIL_TARGET_GROUPS,
+    DETAIL_TARGET_GROUP_TAGS,
+    DETAIL_TARGET_GROUP_ATTRIBUTES,
+    DETAIL_COUNT
+};
+
+/* All that was read about one Service's load balancer. */
+struct details {
+    struct lb_match match;           /* `in_use` is set */
+    const char *service_key;         /* "namespace/name" */
+    struct strings requested_ranges; /* with DETAIL_NODE_GROUPS */
+    bool detailed;                   /* false if only the list of load balancers was read */
+    check_set needs[DETAIL_COUNT];   /* the checks that need it; none if it is not read */
+    bool failed[DETAIL_COUNT];
+
+    struct pairs tags, attributes;
+    struct listeners listeners;
+    struct policies policies;
+    struct pairs subnet_names;                 /* by id */
+    struct security_groups groups;             /* those attached, ordered by id */
+    const struct security_groups *node_groups; /* those with rules for any NLB */
+};
+
+/* Whether the detail was read completely. It is false for NULL `details`. */
+bool aws_was_read(const struct details *details, enum detail detail);
+/* Returns NULL if the port has no listener, or if the listeners were not read. */
+const struct listener *aws_listener_on(const struct details *details, int port);
+/* The target group that serves the Service behind this listener, or NULL. */
+const struct target_group *aws_own_target_group(struct arena *arena, const struct details *details,
+                                                const struct listener *listener);
+
+/* The read of one Service's details. */
+struct details_read {
+    struct arena *arena;
+    struct comparison *comparison;
+    struct details details;
+    bool deleted; /* the load balancer was deleted meanwhile */
+};
+
+/* The two steps of a read, each followed by aws_batch_send(). Failures go to the comparison's
+ * `have`. The reads of one batch share `node_groups`. */
+void aws_fetch_details(struct batch *batch, struct details_read *read,
+                       struct security_groups *node_groups);
+void aws_fetch_listener_details(struct batch *batch, struct details_read *read);
+
+#endif

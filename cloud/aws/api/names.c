@@ -1,0 +1,92 @@
+#include "aws/api/names.h"
+
+#include <ctype.h>
+#include <openssl/evp.h>
+#include <string.h>
+
+#include "lbdrift/memory.h"
+
+enum { MOST_NAME_LENGTH = 32 };
+
+static const char *letters_and_digits(struct arena *arena, const char *text, size_t most)
+{
+    char *result = arena_alloc(arena, most + 1);
+
+    for (size_t length = 0; text && *text && length < most; text++)
+        if (isalnum((unsigned char)*text))
+            result[length++] = *text;
+    return result;
+}
+
+const char *aws_uid_name(struct arena *arena, const struct service *service)
+{
+    char *name = arena_alloc(arena, MOST_NAME_LENGTH + 1);
+    size_t length = 0;
+
+    name[length++] = 'a';
+    for (const char *c = service->uid; c && *c && length < MOST_NAME_LENGTH; c++)
+        if (*c != '-')
+            name[length++] = *c;
+    return name;
+}
+
+const char *aws_generated_prefix(struct arena *arena, const struct service *service)
+{
+    return arena_printf(arena, "k8s-%s-%s-", letters_and_digits(arena, service->namespace, 8),
+                        letters_and_digits(arena, service->name, 8));
+}
+
+const char *aws_generated_name(struct arena *arena, const char *cluster_name,
+                               const struct service *service, const char *scheme)
+{
+    const char *seed =
+        arena_printf(arena, "%s%s%s", cluster_name, service->uid ? service->uid : "", scheme);
+    unsigned char hash[EVP_MAX_MD_SIZE];
+
+    if (!EVP_Digest(seed, strlen(seed), hash, NULL, EVP_sha256(), NULL))
+        memory_exhausted();
+    return arena_printf(arena, "%s%02x%02x%02x%02x%02x", aws_generated_prefix(arena, service),
+                        hash[0], hash[1], hash[2], hash[3], hash[4]);
+}
+
+bool aws_is_balancer_name(const char *name)
+{
+    size_t length = strlen(name);
+
+    for (size_t i = 0; i < length; i++)
+        if (!isalnum((unsigned char)name[i]) && name[i] != '-')
+            return false;
+    return length && length <= MOST_NAME_LENGTH && name[0] != '-' && name[length - 1] != '-' &&
+           !text_starts(name, "internal-");
+}
+
+bool aws_is_uid_name(const char *name)
+{
+    return name[0] == 'a' && strlen(name) == MOST_NAME_LENGTH &&
+           strspn(name, "0123456789abcdef") == MOST_NAME_LENGTH;
+}
+
+const char *aws_name_in_hostname(struct arena *arena, const char *hostname)
+{
+    if (!text_has_nocase(hostname, ".elb."))
+        return NULL;
+    if (text_starts(hostname, "internal-"))
+        hostname += strlen("internal-");
+
+    char *name = arena_strndup(arena, hostname, strcspn(hostname, "."));
+    char *dash = strrchr(name, '-');
+
+    if (!dash)
+        return NULL;
+    *dash = '\0';
+    return aws_is_balancer_name(name) ? name : NULL;
+}
+
+const char *aws_delete_command(struct arena *arena, const struct settings *settings,
+                               const struct balancer *balancer)
+{
+    return arena_printf(arena, "`aws %s delete-load-balancer --region %s --load-balancer-%s %s`",
+                        balancer->classic ? "elb" : "elbv2", settings->region,
+                        balancer->classic ? "name" : "arn",
+                        text_shell_word(arena, aws_balancer_id(balancer)));
+}

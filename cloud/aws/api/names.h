@@ -1,0 +1,25 @@
+/* The names that the controllers give to load balancers, and those that AWS allows. */
+#ifndef LBDRIFT_AWS_API_NAMES_H
+#define LBDRIFT_AWS_API_NAMES_H
+
+#include "aws/api/records.h"
+#include "aws/settings.h"
+
+/* The cloud controller's name for the load balancer. */
+const char *aws_uid_name(struct arena *arena, const struct service *service);
+/* The AWS Load Balancer Controller's name for the load balancer. */
+const char *aws_generated_name(struct arena *arena, const char *cluster_name,
+                               const struct service *service, const char *scheme);
+/* The prefix of that name and of its security group's name: "k8s-NAMESPACE-NAME-". */
+const char *aws_generated_prefix(struct arena *arena, const struct service *service);
+/* Returns the name within a load balancer's DNS name, or NULL for any other host name. */
+const char *aws_name_in_hostname(struct arena *arena, const char *hostname);
+/* Whether AWS allows this name. */
+bool aws_is_balancer_name(const char *name);
+bool aws_is_uid_name(const char *name);
+
+/* The AWS CLI command that deletes the load balancer, in backticks. */
+const char *aws_delete_command(struct arena *arena, const struct settings *settings,
+                               const struct balancer *balancer);
+
+#endif

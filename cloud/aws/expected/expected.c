@@ -1,0 +1,232 @@
+/* What is expected under every controller: exactly one load balancer, of the right type, whose host
+ * name is in the Service's status. */
+#include "aws/expected/expected.h"
+
+#include "aws/api/names.h"
+#include "aws/expected/builder.h"
+#include "aws/expected/claim.h"
+
+/* Returns the annotation that asks for a network load balancer, or NULL. */
+static struct annotation *network_annotation(const struct annotations *annotations)
+{
+    struct annotation *type = annotations_meant(annotations, KEY("type"));
+    struct annotation *targets = annotations_find(annotations, KEY("nlb-target-type"));
+
+    if (type && *type->meant)
+        return type;
+    return targets && *targets->written_value ? targets : NULL;
+}
+
+bool aws_expects_classic(const struct annotations *annotations)
+{
+    return annotations->controller == &aws_cloud_controller && !network_annotation(annotations);
+}
+
+static void want_no_duplicate(const struct builder *builder)
+{
+    struct balancers all = builder->details->match.all;
+    struct field *field = lb_add(builder->arena, builder->want, CHECK_DUPLICATE, NULL, NULL,
+                                 aws_balancer_value(builder->arena, builder->balancer));
+    struct strings commands = {0};
+    bool abandoned = false;
+
+    field->origin = builder->details->match.in_status ? "status.loadBalancer" : NULL;
+    for (unsigned i = 0; i < all.count; i++) {
+        const struct balancer *other = all.items[i];
+
+        if (other == builder->balancer)
+            continue;
+        abandoned |= aws_made_by(builder->arena, builder->annotations, other) == CONTROLLER_CLOUD;
+        strings_add(builder->arena, &commands,
+                    aws_delete_command(builder->arena, builder->settings, other));
+    }
+    if (!commands.count)
+        return;
+    if (aws_made_by(builder->arena, builder->annotations, builder->balancer) !=
+        aws_controller_kind(builder->annotations->controller))
+        aws_explain(field,
+                    "the Service has moved to another controller, and its status still shows the "
+                    "earlier one's load balancer",
+                    "wait until the status shows the new one, move the clients there, and then "
+                    "delete the old one by hand");
+    else
+        aws_explain(field,
+                    abandoned
+                        ? "the type annotation was changed on the live Service, and the AWS cloud "
+                          "controller never deletes the load balancer that it made before"
+                        : "more than one load balancer has this Service's tags",
+                    arena_printf(builder->arena,
+                                 "move any client or DNS record off the one that is not expected, "
+                                 "which still serves traffic and is billed, then delete it: %s",
+                                 strings_join(builder->arena, commands, " and ")));
+}
+
+/* When a Service is deleted, the cloud controller deletes only the type of load balancer that the
+ * annotation names at that time. */
+static bool outlives_its_service(const struct builder *builder)
+{
+    return text_is(pairs_get(builder->service->annotations, KEY("type")), "nlb") ==
+           !!builder->balancer->classic;
+}
+
+static void explain_wrong_type(const struct builder *builder, struct field *field)
+{
+    const char *command = aws_delete_command(builder->arena, builder->settings, builder->balancer);
+    bool reads_nlb = text_is(pairs_get(builder->service->annotations, KEY("type")), "nlb");
+
+    if (builder->annotations->controller != &aws_cloud_controller)
+        aws_explain(field,
+                    "the AWS cloud controller made this one, and abandoned it when the type "
+                    "annotation changed",
+                    arena_printf(builder->arena,
+                                 "see that %s is running. It makes an NLB with a new address, and "
+                                 "leaks this one, so then run: %s",
+                                 builder->annotations->controller->name, command));
+    else if (!outlives_its_service(builder))
+        aws_explain(field, "the type is chosen when the load balancer is made",
+                    "delete the Service as it is, wait until it is gone and create it with that "
+                    "change, which replaces the load balancer and its address; editing the live "
+                    "Service fails or leaks the old one");
+    else
+        aws_explain(
+            field,
+            reads_nlb ? "the type annotation came after the load balancer was made, and the AWS "
+                        "cloud controller cannot change its type"
+                      : "the Service no longer has " KEY(
+                            "type") ": \"nlb\", and the AWS cloud controller cannot change a load "
+                                    "balancer's type",
+            arena_printf(builder->arena,
+                         "to keep this one, %s the annotation. To switch, recreate the Service, "
+                         "which changes the address and leaks this one, so then run: %s",
+                         reads_nlb ? "remove" : "restore", command));
+}
+
+/* An invalid type annotation may do no harm now, while correcting it on a live Service would leak
+ * the load balancer. The fix must say so. */
+static void warn_of_type_edit(const struct builder *builder)
+{
+    struct annotation *annotation = annotations_find(builder->annotations, KEY("type"));
+
+    if (!annotation || annotation->problem != PROBLEM_INVALID ||
+        builder->annotations->controller != &aws_cloud_controller)
+        return;
+    if (builder->classic && !annotation->meant)
+        annotation->fix = arena_printf(
+            builder->arena,
+            "remove %s to keep the classic load balancer. For an NLB, make a new Service with %s: "
+            "\"nlb\"; the same edit to a live Service fails or leaks its load balancer",
+            annotation->written_key, annotation->key);
+    else if (builder->balancer && !builder->balancer->classic && !text_is(annotation->meant, "nlb"))
+        annotation->fix = arena_printf(
+            builder->arena, "%s. Any type but \"nlb\" leaks the present NLB", annotation->fix);
+}
+
+static void want_identity(const struct builder *builder)
+{
+    struct field *type = lb_add(builder->arena, builder->want, CHECK_TYPE, NULL, NULL,
+                                builder->classic ? "classic" : "network");
+
+    type->decisive = true;
+    if (builder->service->load_balancer_class)
+        type->origin = "spec.loadBalancerClass";
+    else
+        type->annotation = network_annotation(builder->annotations);
+    warn_of_type_edit(builder);
+    if (!builder->balancer)
+        return;
+    if (builder->classic != !!builder->balancer->classic)
+        explain_wrong_type(builder, type);
+    want_no_duplicate(builder);
+    if (!builder->service->addresses.count)
+        return;
+
+    struct field *host =
+        lb_add(builder->arena, builder->want, CHECK_ADDRESS, NULL, FIELD_HOST_NAME, NULL);
+
+    host->values = builder->service->addresses;
+    host->origin = "status.loadBalancer";
+    host->match = MATCH_ANY;
+    host->ignore_case = true;
+    host->critical_if = CRITICAL_ALWAYS;
+    host->warning = "the status then gets the new host name";
+}
+
+static bool is_identity(const struct field *field)
+{
+    return field->check == CHECK_DUPLICATE || field->check == CHECK_TYPE ||
+           field->check == CHECK_EXPOSURE;
+}
+
+/* Drops the fields that cannot be compared. No details are read of a load balancer of the wrong
+ * type. One that another controller made has that controller's defaults, so only what the Service
+ * asks for is kept. */
+static void drop_incomparable_fields(const struct builder *builder)
+{
+    struct fields *fields = &builder->want->fields;
+    bool wrong_type = builder->classic != !!builder->balancer->classic;
+    bool abandoned = aws_made_by(builder->arena, builder->annotations, builder->balancer) !=
+                     aws_controller_kind(builder->annotations->controller);
+    unsigned kept = 0;
+
+    if (!wrong_type && !abandoned)
+        return;
+    for (unsigned i = 0; i < fields->count; i++) {
+        struct field *field = fields->items[i];
+
+        if (!is_identity(field) && (wrong_type || (!field->annotation && !field->origin)))
+            continue;
+        fields->items[kept++] = field;
+        if (abandoned && field->check != CHECK_DUPLICATE && field->check != CHECK_TYPE)
+            aws_explain(field,
+                        "another controller made this load balancer, and let go of it when the "
+                        "type annotation changed",
+                        arena_printf(builder->arena,
+                                     "see that %s is running. It makes a load balancer with a new "
+                                     "address, and this one must then be deleted by hand",
+                                     builder->annotations->controller->name));
+    }
+    fields->count = kept;
+}
+
+/* A user may see just one finding, so every fix that recreates the Service warns of the leak. */
+static void warn_of_leak(const struct builder *builder)
+{
+    struct fields fields = builder->want->fields;
+
+    if (builder->annotations->controller != &aws_cloud_controller || !outlives_its_service(builder))
+        return;
+    for (unsigned i = 0; i < fields.count; i++)
+        if (text_ends(fields.items[i]->fix, RECREATE))
+            fields.items[i]->fix = arena_printf(
+                builder->arena,
+                "%s. As the type annotation has changed, that leaks this one, so then run: %s",
+                fields.items[i]->fix,
+                aws_delete_command(builder->arena, builder->settings, builder->balancer));
+}
+
+void aws_expect(struct arena *arena, const struct settings *settings,
+                struct annotations *annotations, const struct details *details, struct lb *want)
+{
+    struct builder builder = {
+        .arena = arena,
+        .settings = settings,
+        .annotations = annotations,
+        .service = annotations->service,
+        .details = details,
+        .balancer = details ? details->match.in_use : NULL,
+        .want = want,
+        .classic = aws_expects_classic(annotations),
+    };
+
+    aws_collect_ports(&builder);
+    aws_mark_ignored(&builder);
+    want_identity(&builder);
+    if (annotations->controller == &aws_cloud_controller)
+        aws_expect_cloud_controller(&builder);
+    else
+        aws_expect_lbc(&builder);
+    if (!builder.balancer)
+        return;
+    drop_incomparable_fields(&builder);
+    warn_of_leak(&builder);
+}

@@ -1,0 +1,403 @@
+/* Which security groups should be attached, and which sources they should allow. */
+#include "aws/observed/firewall.h"
+#include "aws/api/names.h"
+#include "aws/expected/builder.h"
+#include "lbdrift/ranges.h"
+
+/* The sources that the Service allows to connect. */
+struct allowed_sources {
+    struct strings sources;
+    struct annotation *annotation;
+    const char *origin;
+    bool asked, unclear, everyone;
+};
+
+static struct allowed_sources requested_ranges(const struct builder *builder)
+{
+    struct requested requested = annotations_requested(builder->annotations, RANGES_KEY);
+    struct strings in_spec = builder->service->source_ranges;
+    struct allowed_sources allowed = {0};
+
+    if (!in_spec.count) {
+        allowed.sources = text_split(builder->arena, requested.value, ",");
+        allowed.annotation = requested.value ? requested.annotation : NULL;
+        allowed.unclear = requested.unclear;
+    } else if (requested.value) {
+        lb_add_hint(builder->arena, builder->want,
+                    "spec.loadBalancerSourceRanges wins over " RANGES_KEY);
+    }
+    for (unsigned i = 0; i < in_spec.count; i++) {
+        strings_add(builder->arena, &allowed.sources, text_trim(builder->arena, in_spec.items[i]));
+        allowed.origin = "spec.loadBalancerSourceRanges";
+    }
+    allowed.asked = allowed.sources.count > 0;
+    return allowed;
+}
+
+static void default_to_everyone(const struct builder *builder, struct allowed_sources *allowed,
+                                bool ipv6)
+{
+    if (!allowed->asked) {
+        strings_add(builder->arena, &allowed->sources, EVERY_IPV4);
+        if (ipv6)
+            strings_add(builder->arena, &allowed->sources, EVERY_IPV6);
+    }
+    allowed->everyone = strings_have(allowed->sources, EVERY_IPV4);
+}
+
+static struct field *want_sources(const struct builder *builder, const struct port *port,
+                                  const char *name, const struct allowed_sources *allowed)
+{
+    struct requested requested = {allowed->annotation, "", allowed->unclear};
+    struct field *field = aws_want(builder, CHECK_SOURCE_RANGES, port, name, requested, NULL);
+
+    field->values = allowed->sources;
+    field->origin = allowed->origin;
+    field->match = MATCH_ADDRESSES;
+    field->critical_if = CRITICAL_IF_EXTRA;
+    return field;
+}
+
+static bool allows_more(const struct builder *builder, const struct field *field,
+                        const char *source)
+{
+    struct strings one = {&source, 1, 1};
+
+    if (!range_family(source))
+        return !strings_have(field->values, source);
+    return ranges_minus(builder->arena, ranges_parse(builder->arena, one, NULL),
+                        ranges_parse(builder->arena, field->values, NULL))
+               .count > 0;
+}
+
+/* If the Service allows everyone, no rule can allow more, so all are tolerated. Otherwise a wider
+ * rule in a group that the controller does not manage gets its own cause, because no reconcile
+ * removes it. */
+static void classify_rules(const struct builder *builder, struct field *field,
+                           const struct port *port, bool udp, const struct allowed_sources *allowed,
+                           const struct security_group *managed)
+{
+    bool ipv6_counts = builder->details->match.in_use->dual_stack && allowed->asked;
+
+    for (unsigned i = 0; i < builder->details->groups.count; i++) {
+        const struct security_group *group = builder->details->groups.items[i];
+
+        for (unsigned j = 0; j < group->rules.count; j++) {
+            const char *source = group->rules.items[j].source;
+
+            if (!aws_rule_covers(&group->rules.items[j], udp, port->number))
+                continue;
+            if (allowed->everyone && !(ipv6_counts && range_family(source) == 6))
+                strings_add(builder->arena, &field->tolerated, source);
+            else if (group != managed && !field->cause && allows_more(builder, field, source))
+                aws_explain(
+                    field,
+                    arena_printf(builder->arena,
+                                 "the attached group %s admits more, and the controller edits only "
+                                 "its own group",
+                                 group->id),
+                    arena_printf(builder->arena, "narrow the rules of %s, or detach it",
+                                 group->id));
+        }
+    }
+}
+
+static void want_group_sources(const struct builder *builder, const struct allowed_sources *allowed,
+                               const struct security_group *managed)
+{
+    bool replaced = annotations_requested(builder->annotations, KEY("security-groups")).value;
+
+    EACH_PORT (port, builder)
+        for (int udp = 0; udp <= 1; udp++) {
+            if (!(udp ? port->udp : port->tcp))
+                continue;
+
+            struct field *field =
+                want_sources(builder, port, udp ? FIELD_UDP_SOURCES : FIELD_TCP_SOURCES, allowed);
+
+            if (replaced && !managed)
+                aws_explain(
+                    field,
+                    "with " KEY("security-groups") " the controller writes no rules, so the ranges "
+                                                   "have no effect",
+                    "put the ranges in the rules of those groups, or remove that annotation");
+            if (aws_was_read(builder->details, DETAIL_SECURITY_GROUPS))
+                classify_rules(builder, field, port, udp, allowed, managed);
+        }
+}
+
+static struct field *want_groups(const struct builder *builder, struct requested requested)
+{
+    struct field *field = aws_want(builder, CHECK_SECURITY_GROUPS, NULL, NULL, requested, "");
+
+    field->values = text_split(builder->arena, requested.value, ",");
+    return field;
+}
+
+static bool has_generated_name(const struct builder *builder, const struct security_group *group)
+{
+    return text_starts(group->name, aws_generated_prefix(builder->arena, builder->service));
+}
+
+static struct security_groups attached(const struct builder *builder)
+{
+    return aws_was_read(builder->details, DETAIL_SECURITY_GROUPS) ? builder->details->groups
+                                                                  : (struct security_groups){0};
+}
+
+static const struct security_group *cloud_controllers_group(const struct builder *builder)
+{
+    struct security_groups groups = attached(builder);
+
+    for (unsigned i = 0; i < groups.count; i++)
+        if (builder->classic
+                ? text_is(groups.items[i]->name,
+                          arena_printf(builder->arena, "k8s-elb-%s", builder->balancer->name))
+                : has_generated_name(builder, groups.items[i]))
+            return groups.items[i];
+    return NULL;
+}
+
+/* The cloud config's ElbSecurityGroup may take the place of the controller's own. */
+static const char *default_group(const struct builder *builder, const struct security_group *own,
+                                 struct strings extras)
+{
+    if (own)
+        return own->id;
+    if (builder->classic && builder->settings->classic_group)
+        return arena_strdup(builder->arena, builder->settings->classic_group);
+    for (unsigned i = 0; builder->balancer && i < builder->balancer->groups.count; i++)
+        if (!strings_have(extras, builder->balancer->groups.items[i]))
+            return builder->balancer->groups.items[i];
+    return builder->classic ? "the controller's own group" : NULL;
+}
+
+static void want_cloud_controller_groups(const struct builder *builder,
+                                         const struct security_group *own)
+{
+    struct requested listed = annotations_requested(builder->annotations, KEY("security-groups"));
+    struct requested extra =
+        builder->classic ? annotations_requested(builder->annotations, KEY("extra-security-groups"))
+                         : (struct requested){0};
+    struct strings extras = text_split(builder->arena, extra.value, ",");
+    const char *more = listed.value ? NULL : default_group(builder, own, extras);
+
+    if ((!listed.value && !more) || extra.unclear)
+        return;
+
+    struct field *field = want_groups(builder, listed);
+
+    if (more)
+        strings_add(builder->arena, &field->values, more);
+    for (unsigned i = 0; i < extras.count; i++)
+        strings_add_once(builder->arena, &field->values, extras.items[i]);
+    if (extra.value && (!field->annotation || extra.annotation->problem != PROBLEM_NONE))
+        field->annotation = extra.annotation;
+    if (!builder->classic && builder->balancer && !builder->balancer->groups.count)
+        aws_explain(
+            field,
+            "the AWS cloud controller gives an NLB security groups only when it makes it, and only "
+            "with NLBSecurityGroupMode = Managed in its config",
+            "use spec.loadBalancerSourceRanges in their place; or set that mode, then " RECREATE);
+}
+
+static bool is_opened_by_others(const struct builder *builder, const struct port *port,
+                                const struct security_group *group)
+{
+    for (unsigned i = 0; i < group->rules.count; i++) {
+        const struct rule *rule = &group->rules.items[i];
+
+        if (aws_rule_covers(rule, port->udp, port->spec->node_port) &&
+            text_is(rule->source, EVERY_IPV4) && !aws_is_client_rule(rule, builder->balancer->name))
+            return true;
+    }
+    return false;
+}
+
+static void want_node_sources(const struct builder *builder, const struct allowed_sources *allowed)
+{
+    for (unsigned i = 0; i < builder->details->node_groups->count; i++) {
+        const struct security_group *group = builder->details->node_groups->items[i];
+
+        if (!aws_has_rules_for(group, builder->balancer->name))
+            continue;
+        EACH_PORT (port, builder) {
+            if (!port->group)
+                continue;
+
+            struct field *field =
+                want_sources(builder, port, aws_node_sources_field(builder->arena, group), allowed);
+
+            if (!allowed->everyone && is_opened_by_others(builder, port, group))
+                aws_explain(field,
+                            arena_printf(builder->arena,
+                                         "a rule in %s opens node port %d to everyone, and the "
+                                         "controller removes only its own rules",
+                                         group->id, port->spec->node_port),
+                            "remove or narrow that rule, once nothing else depends on it");
+        }
+    }
+}
+
+void aws_expect_cloud_controller_firewall(const struct builder *builder)
+{
+    const struct security_group *own = cloud_controllers_group(builder);
+    struct allowed_sources allowed = requested_ranges(builder);
+
+    default_to_everyone(builder, &allowed, false);
+    want_cloud_controller_groups(builder, own);
+    if (aws_was_read(builder->details, DETAIL_NODE_GROUPS))
+        want_node_sources(builder, &allowed);
+    else if (own || (allowed.asked && (!builder->balancer || builder->balancer->groups.count)))
+        want_group_sources(builder, &allowed, own);
+}
+
+static const struct security_group *managed_group(const struct builder *builder)
+{
+    struct security_groups groups = attached(builder);
+    const char *key = service_key(builder->arena, builder->service);
+    const struct security_group *by_name = NULL;
+
+    for (unsigned i = 0; i < groups.count; i++) {
+        const struct security_group *group = groups.items[i];
+
+        if (text_is(group->resource_tag, "ManagedLBSecurityGroup") &&
+            text_is(group->owner_tags.service, key))
+            return group;
+        if (!group->owner_tags.service && has_generated_name(builder, group))
+            by_name = group;
+    }
+    return by_name;
+}
+
+/* Returns the group with the backend tag. Without one, the controller's flag may name any group, so
+ * the unexpected one with the fewest rules is taken. */
+static const char *backend_group(const struct builder *builder, struct strings expected,
+                                 const struct security_group *managed)
+{
+    struct security_groups groups = attached(builder);
+    const struct security_group *likeliest = NULL;
+
+    for (unsigned i = 0; i < groups.count; i++) {
+        const struct security_group *group = groups.items[i];
+
+        if (group->backend)
+            return group->id;
+        if (group != managed && !strings_have(expected, group->id) &&
+            (!likeliest || group->rules.count < likeliest->rules.count))
+            likeliest = group;
+    }
+    return likeliest ? likeliest->id : NULL;
+}
+
+static void resolve_name_tags(const struct builder *builder, struct field *field)
+{
+    struct security_groups groups = attached(builder);
+    struct strings asked = field->values;
+
+    field->values = (struct strings){0};
+    for (unsigned i = 0; i < asked.count; i++) {
+        unsigned before = field->values.count;
+
+        for (unsigned j = 0; j < groups.count; j++)
+            if (text_is(groups.items[j]->name_tag, asked.items[i]))
+                strings_add(builder->arena, &field->values, groups.items[j]->id);
+        if (field->values.count == before)
+            strings_add(builder->arena, &field->values, asked.items[i]);
+    }
+}
+
+static void want_lbc_groups(const struct builder *builder, struct requested listed,
+                            const struct security_group *managed)
+{
+    struct requested with_backend =
+        listed.value ? annotations_requested(builder->annotations,
+                                             KEY("manage-backend-security-group-rules"))
+                     : (struct requested){0};
+    struct field *field = want_groups(builder, listed);
+
+    resolve_name_tags(builder, field);
+    if (!listed.value)
+        strings_add(builder->arena, &field->values, managed ? managed->id : "the managed group");
+
+    const char *backend = backend_group(builder, field->values, managed);
+
+    if (text_is(with_backend.value, "true"))
+        strings_add_once(builder->arena, &field->values, backend ? backend : "the backend group");
+    else if (backend && !with_backend.value)
+        strings_add(builder->arena, &field->tolerated, backend);
+    if (with_backend.value && with_backend.annotation->problem != PROBLEM_NONE)
+        field->annotation = with_backend.annotation;
+}
+
+static void want_without_groups(const struct builder *builder, struct requested listed,
+                                const struct allowed_sources *allowed)
+{
+    if (listed.value)
+        aws_explain(want_groups(builder, listed),
+                    "an NLB that was made without security groups can never get any, and the "
+                    "controller drops the annotation",
+                    "remove any " KEY("disable-nlb-sg") ", then " RECREATE);
+    if (!allowed->asked || allowed->everyone)
+        return;
+    lb_add_hint(
+        builder->arena, builder->want,
+        "this NLB has no security group, and the rules of the nodes' group are not compared");
+    EACH_PORT (port, builder)
+        if (port->tcp && aws_is_unfiltered(builder->details, port->group))
+            aws_explain(want_sources(builder, port, FIELD_TCP_SOURCES, allowed),
+                        "the NLB has no security group, and its targets see its own address in "
+                        "place of the client's, so nothing applies the ranges",
+                        "add " ATTRIBUTE_CLIENT_IP "=true to " KEY("target-group-attributes"));
+}
+
+static struct allowed_sources requested_lbc_sources(const struct builder *builder)
+{
+    struct allowed_sources allowed = requested_ranges(builder);
+    struct requested lists =
+        annotations_requested(builder->annotations, KEY("security-group-prefix-lists"));
+    struct strings ids = text_split(builder->arena, lists.value, ",");
+    bool dual_stack = text_is(
+        annotations_requested(builder->annotations, KEY("ip-address-type")).value, "dualstack");
+
+    for (unsigned i = 0; i < allowed.sources.count && !dual_stack; i++)
+        if (range_family(allowed.sources.items[i]) == 6) {
+            lb_add_rejection(builder->arena, builder->want,
+                             allowed.origin ? allowed.origin : RANGES_KEY,
+                             "the controller refuses an IPv6 range unless the NLB is dual-stack",
+                             "remove that range, or set " KEY("ip-address-type") ": \"dualstack\"");
+            break;
+        }
+    for (unsigned i = 0; i < ids.count; i++)
+        strings_add(builder->arena, &allowed.sources, ids.items[i]);
+    if (ids.count && (!allowed.asked || lists.annotation->problem != PROBLEM_NONE))
+        allowed.annotation = lists.annotation;
+    allowed.asked |= ids.count > 0;
+    allowed.unclear |= lists.unclear;
+    default_to_everyone(builder, &allowed, dual_stack);
+    return allowed;
+}
+
+void aws_expect_lbc_firewall(const struct builder *builder)
+{
+    struct requested listed = annotations_requested(builder->annotations, KEY("security-groups"));
+    struct requested disabled = annotations_requested(builder->annotations, KEY("disable-nlb-sg"));
+    struct allowed_sources allowed = requested_lbc_sources(builder);
+    const struct security_group *managed = managed_group(builder);
+
+    if (builder->balancer && !builder->balancer->groups.count) {
+        want_without_groups(builder, listed, &allowed);
+        return;
+    }
+    if (text_is(disabled.value, "true")) {
+        struct field *none = want_groups(builder, disabled);
+
+        none->values.count = 0;
+        aws_explain(none, "an NLB that has security groups keeps them, and the controller fails",
+                    "remove " KEY("disable-nlb-sg") "; or " RECREATE);
+    } else {
+        want_lbc_groups(builder, listed, managed);
+    }
+    if (allowed.asked || (!listed.value && !listed.unclear))
+        want_group_sources(builder, &allowed, managed);
+}
