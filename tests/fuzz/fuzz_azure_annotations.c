@@ -2,12 +2,11 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "azure/ask.h"
+#include "azure/expected/requested.h"
+#include "azure/provider.h"
 #include "drift/assess.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-extern const struct provider azure_provider;
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,7 +1,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-#include "azure/config.h"
+#include "azure/settings.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

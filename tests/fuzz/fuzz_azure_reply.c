@@ -3,9 +3,10 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "azure/observed.h"
-#include "azure/orphans.h"
-#include "azure/reply.h"
+#include "azure/api/reply.h"
+#include "azure/observed/cluster.h"
+#include "azure/observed/observed.h"
+#include "azure/observed/orphans.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -53,9 +54,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct witness witness = azure_witness(arena, &service);
     struct orphans orphans;
     struct error err;
-    azure_find_orphans(arena, &config,
-                       azure_cluster_name(arena, &config, view, (struct witnesses){&witness, 1, 1}),
-                       view, (struct services){0}, &orphans, &err);
+    azure_find_orphans(
+        arena, &config,
+        azure_detect_cluster_name(arena, &config, view, (struct witnesses){&witness, 1, 1}), view,
+        (struct services){0}, &orphans, &err);
     arena_free(arena);
     return 0;
 }

@@ -1,7 +1,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-#include "azure/credentials_token.h"
+#include "azure/auth/reply.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,0 +1,137 @@
+#include "azure/api/client.h"
+
+#include "azure/api/reply.h"
+#include "lbdrift/json.h"
+
+/* Old enough for the sovereign clouds, and it has probeThreshold. */
+#define API_VERSION "2023-09-01"
+
+/* A page of load balancers can be 8 MB, and take Azure a minute. */
+enum { BALANCER_TIMEOUT = 60, LONGEST_ERROR_BODY = 64 << 10 };
+
+struct fetch {
+    struct arm_reader *reader;
+    struct lookup *lookup;
+    const char *url;
+    unsigned pages;
+};
+
+static cJSON *parse_error(const struct http_reply *reply)
+{
+    if (reply->length > LONGEST_ERROR_BODY)
+        return NULL;
+    return json_parse(reply->body, reply->length, &(struct error){0});
+}
+
+void arm_classify(const char *operation, struct http_reply *reply)
+{
+    cJSON *body = parse_error(reply);
+    const char *code = json_string(body, "error.code");
+    const char *message = json_string(body, "error.message");
+    struct arena *arena = arena_new();
+    if (reply->error.kind == ERROR_DENIED)
+        message = "the identity needs this action on the resource group, as in the Reader role";
+    if (code || message)
+        error_set(&reply->error, reply->error.kind, "%s: HTTP %ld%s%s: %s", operation,
+                  reply->status, code ? " " : "", text_printable(arena, code ? code : "", 60),
+                  text_printable(arena, message ? message : "no message", 240));
+    arena_free(arena);
+    cJSON_Delete(body);
+}
+
+/* A 404 proves something only in Azure's own words: a proxy can send one too. */
+static enum outcome outcome_of_failure(struct target target, const struct http_reply *reply)
+{
+    if (reply->error.kind == ERROR_DENIED)
+        return OUTCOME_DENIED;
+    if (reply->error.kind != ERROR_NOT_FOUND)
+        return OUTCOME_FAILED;
+    cJSON *body = parse_error(reply);
+    const char *code = json_string(body, "error.code");
+    enum outcome outcome = OUTCOME_FAILED;
+    if (text_is(code, "ResourceGroupNotFound"))
+        outcome = OUTCOME_NO_GROUP;
+    else if (target.name && (text_is(code, "ResourceNotFound") || text_is(code, "NotFound")))
+        outcome = OUTCOME_ABSENT;
+    cJSON_Delete(body);
+    return outcome;
+}
+
+static void finish(struct fetch *fetch, enum outcome outcome, const struct error *err)
+{
+    struct arm_reader *reader = fetch->reader;
+    struct lookup *lookup = fetch->lookup;
+    lookup->outcome = outcome;
+    if (err) {
+        lookup->failure_kind = err->kind;
+        lookup->failure = arena_printf(reader->view->arena, "resource group %s: %s",
+                                       lookup->target.group, err->text);
+    }
+    if (--reader->pending == 0)
+        reader->idle(reader->user);
+}
+
+static bool check_next_link(const struct fetch *fetch, const char *next_link, struct error *err)
+{
+    if (!url_same_origin(next_link, fetch->reader->endpoint))
+        return error_set(err, ERROR_MALFORMED, "the nextLink leads to another host");
+    if (text_is(next_link, fetch->url))
+        return error_set(err, ERROR_MALFORMED, "the nextLink leads to the same page");
+    if (fetch->pages >= ARM_MOST_PAGES)
+        return error_set(err, ERROR_TOO_LARGE, "more than %d pages", ARM_MOST_PAGES);
+    return true;
+}
+
+static void send_request(struct fetch *fetch);
+
+static void take_reply(void *user, const struct http_reply *reply)
+{
+    struct fetch *fetch = user;
+    struct target target = fetch->lookup->target;
+    if (reply->error.kind != ERROR_NONE) {
+        /* The pages before this one must not pass for the whole list of an absent group. */
+        bool partial = fetch->pages > 0 && reply->error.kind != ERROR_DENIED;
+        finish(fetch, partial ? OUTCOME_FAILED : outcome_of_failure(target, reply), &reply->error);
+        return;
+    }
+    struct error err = {0};
+    const char *next_link;
+    fetch->pages++;
+    if (!azure_reply_take(fetch->reader->view, target, reply->body, reply->length, &next_link,
+                          &err) ||
+        (next_link && !check_next_link(fetch, next_link, &err))) {
+        error_wrap(&err, "%s: page %u of the reply", arm_action(target.type), fetch->pages);
+        finish(fetch, OUTCOME_FAILED, &err);
+    } else if (next_link) {
+        fetch->url = next_link;
+        send_request(fetch);
+    } else {
+        finish(fetch, OUTCOME_READ, NULL);
+    }
+}
+
+static void send_request(struct fetch *fetch)
+{
+    enum arm_type type = fetch->lookup->target.type;
+    struct http_request request = {
+        .url = fetch->url,
+        .operation = arm_action(type),
+        .scope = fetch->lookup->target.group,
+        .timeout = type == ARM_BALANCER ? BALANCER_TIMEOUT : 0,
+    };
+    http_send(fetch->reader->client, fetch->reader->group, &request, take_reply, fetch);
+}
+
+void arm_look_up(struct arm_reader *reader, struct target target)
+{
+    struct arena *arena = reader->view->arena;
+    if (view_lookup(reader->view, arena, target))
+        return;
+    struct fetch *fetch = ARENA_NEW(arena, struct fetch);
+    fetch->reader = reader;
+    fetch->lookup = view_start_lookup(reader->view, target);
+    fetch->url = arena_printf(arena, "%s%s?api-version=" API_VERSION, reader->endpoint,
+                              target_url_path(arena, target));
+    reader->pending++;
+    send_request(fetch);
+}

@@ -1,0 +1,27 @@
+/* Reading from Resource Manager into a view. */
+#ifndef LBDRIFT_AZURE_API_CLIENT_H
+#define LBDRIFT_AZURE_API_CLIENT_H
+
+#include "azure/api/resource_set.h"
+#include "lbdrift/http.h"
+
+enum { ARM_MOST_PAGES = 1000 };
+
+/* The calls of one job. It lives as long as the view, and ends with the group. */
+struct arm_reader {
+    struct http_client *client;
+    const char *endpoint;
+    struct http_group *group;
+    struct view *view;
+    loop_fn *idle; /* called from the loop whenever the last pending lookup has ended */
+    void *user;
+    unsigned pending;
+};
+
+/* Starts a lookup, unless the view has one of this target. */
+void arm_look_up(struct arm_reader *reader, struct target target);
+
+/* For the client: adds what Azure says to an error. */
+void arm_classify(const char *operation, struct http_reply *reply);
+
+#endif

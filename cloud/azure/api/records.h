@@ -1,0 +1,110 @@
+/* What lbdrift keeps of Azure's resources. Absent text is NULL. */
+#ifndef LBDRIFT_AZURE_API_RECORDS_H
+#define LBDRIFT_AZURE_API_RECORDS_H
+
+#include "azure/api/resource_id.h"
+#include "lbdrift/ranges.h"
+
+/* The controller starts the names of a Service's frontends and rules with this: "a" and the first
+ * 31 hex digits of its UID. */
+enum { BASE_LENGTH = 32 };
+struct base {
+    char text[BASE_LENGTH + 1];
+};
+struct base azure_base_of_uid(const char *uid);
+/* Empty if the name has no such start. */
+struct base azure_base_of_name(const char *name);
+
+enum protocol { PROTOCOL_TCP, PROTOCOL_UDP, PROTOCOL_ALL, PROTOCOL_OTHER };
+
+struct probe {
+    const char *protocol; /* in upper case */
+    const char *path;
+    int port, interval, count;
+    bool shared; /* the one for all Services with externalTrafficPolicy: Cluster */
+};
+
+/* Only the rules of Services are kept. */
+struct rule {
+    const char *base;
+    const struct frontend *frontend;
+    const struct probe *probe;
+    const char *pool, *distribution;
+    const struct rule *next_of_frontend;
+    enum protocol protocol;
+    int port, backend_port, idle_minutes;
+    bool floating_ip, tcp_reset;
+};
+
+struct frontend {
+    const struct balancer *balancer;
+    const char *name;
+    struct target ip; /* without a name, the frontend is private */
+    const char *private_address, *subnet;
+    const struct rule *rules;
+    bool has_other_users; /* a person's rule, a NAT rule or an outbound rule */
+};
+struct frontends LIST_OF(const struct frontend *);
+
+struct balancer {
+    struct target target;
+    const char *sku; /* in lower case */
+    struct strings pools;
+    struct frontends frontends;
+    bool updating, managed_by_aks;
+};
+struct balancers LIST_OF(const struct balancer *);
+
+struct public_ip {
+    struct target target;
+    const char *address, *prefix_id, *dns_label;
+    struct pairs tags;
+    struct strings ip_tags; /* "type=tag" */
+    struct target holder;   /* the load balancer that uses it, if that has a name */
+    int family;
+    bool attached, updating;
+};
+struct public_ips LIST_OF(const struct public_ip *);
+
+/* "ns/a,ns/b" and the cluster's name, on a public IP that the controller made. */
+const char *public_ip_services(const struct public_ip *ip);
+const char *public_ip_cluster(const struct public_ip *ip);
+
+struct port_range {
+    int first, last;
+};
+
+/* Only inbound rules that hold for every source port are kept. */
+struct security_rule {
+    const char *name;
+    struct strings sources, destinations; /* single addresses in their usual spelling */
+    struct port_ranges LIST_OF(struct port_range) ports;
+    enum protocol protocol;
+    int priority;
+    bool allows;
+};
+struct security_rules LIST_OF(const struct security_rule *);
+
+/* Today's controller: the older built-in provider starts its names with a base. */
+bool security_rule_is_controllers(const struct security_rule *rule);
+
+/* A network security group. */
+struct firewall {
+    struct target target;
+    struct security_rules rules;
+    struct security_rules wide_rules; /* those with a destination that is no single address */
+    struct map *rules_by_address;     /* to `struct security_rules` */
+    bool of_a_cluster; /* it has rules of a controller, or the name that AKS gives it */
+    bool updating;
+};
+struct firewalls LIST_OF(const struct firewall *);
+
+struct private_link {
+    struct target target;
+    const char *owner; /* "namespace/name" */
+    struct strings subnets, static_addresses, fqdns, visibility, auto_approval;
+    unsigned address_count;
+    bool proxy_protocol, updating;
+};
+
+#endif

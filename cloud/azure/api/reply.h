@@ -1,0 +1,12 @@
+/* From Resource Manager's replies to records. Pure. */
+#ifndef LBDRIFT_AZURE_API_REPLY_H
+#define LBDRIFT_AZURE_API_REPLY_H
+
+#include "azure/api/resource_set.h"
+
+/* Adds to the view the resource, or the page of a list, that was sent for `target`. A reply of
+ * another shape is ERROR_MALFORMED. `*next_link` lives in the view's arena, or is NULL. */
+bool azure_reply_take(struct view *view, struct target target, const char *body, size_t length,
+                      const char **next_link, struct error *err);
+
+#endif

@@ -1,0 +1,24 @@
+/* Detects the cluster's name from the resources of its Services. Pure. */
+#ifndef LBDRIFT_AZURE_OBSERVED_CLUSTER_H
+#define LBDRIFT_AZURE_OBSERVED_CLUSTER_H
+
+#include "azure/api/resource_set.h"
+#include "azure/settings.h"
+
+/* What it takes to tell the cluster's name from a Service's resources. */
+struct witness {
+    struct base base;
+    const char *own_pool; /* that a Local Service has among several load balancers, or NULL */
+};
+struct witnesses LIST_OF(struct witness);
+struct witness azure_witness(struct arena *arena, const struct service *service);
+
+/* The name that the controller gives the cluster. NULL if nothing tells, or if the evidence
+ * disagrees. */
+const char *azure_detect_cluster_name(struct arena *arena, const struct azure_config *config,
+                                      const struct view *view, struct witnesses witnesses);
+
+/* A backend pool is named after the cluster, even where the load balancer is not. */
+const char *azure_cluster_of_pool(struct arena *arena, const char *pool);
+
+#endif

@@ -1,0 +1,181 @@
+#include "azure/observed/nsg.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "azure/expected/requested.h"
+#include "lbdrift/memory.h"
+
+static bool means_any(const char *text)
+{
+    return text_is(text, "*") || text_is_nocase(text, "Any");
+}
+
+static bool is_inside_azure(const char *tag)
+{
+    return text_is_nocase(tag, "VirtualNetwork") || text_is_nocase(tag, "AzureLoadBalancer");
+}
+
+static bool is_frontend_address(struct arena *arena, const struct view *view, const char *address)
+{
+    const struct public_ip *ip = view_get(view, INDEX_IP_BY_ADDRESS, address);
+    return view_get(view, INDEX_FRONTEND_BY_ADDRESS, address) ||
+           (ip && view_get(view, INDEX_FRONTEND_BY_IP, target_key(arena, ip->target)));
+}
+
+static bool contains(const char *cidr, const char *address)
+{
+    struct range range;
+    struct range one;
+    return range_parse(cidr, &range) && range_parse(address, &one) &&
+           memcmp(&range.first, &one.first, sizeof one.first) <= 0 &&
+           memcmp(&one.first, &range.last, sizeof one.first) <= 0;
+}
+
+static bool is_destination(struct arena *arena, const struct view *view, const char *text,
+                           struct flow flow)
+{
+    bool is_private = flow.internal || !flow.address;
+    if (means_any(text) || text_is_nocase(text, is_private ? "VirtualNetwork" : "Internet"))
+        return true;
+    if (flow.address)
+        return contains(text, flow.address);
+    /* A pool of network cards lists no addresses, so a node is whatever is no frontend. */
+    return range_family(text) == flow.family && !is_frontend_address(arena, view, text);
+}
+
+static bool covers_port(const struct security_rule *rule, struct flow flow)
+{
+    if (rule->protocol != PROTOCOL_ALL && rule->protocol != flow.protocol)
+        return false;
+    for (unsigned i = 0; i < rule->ports.count; i++)
+        if (rule->ports.items[i].first <= flow.port && flow.port <= rule->ports.items[i].last)
+            return true;
+    return false;
+}
+
+static int by_priority(const void *left, const void *right)
+{
+    const struct security_rule *a = *(const struct security_rule *const *)left;
+    const struct security_rule *b = *(const struct security_rule *const *)right;
+    return a->priority != b->priority ? a->priority - b->priority : strcmp(a->name, b->name);
+}
+
+static struct security_rules rules_for(struct arena *arena, const struct view *view,
+                                       const struct firewall *firewall, struct flow flow)
+{
+    struct security_rules found = {0};
+    const struct security_rules *naming =
+        flow.address ? map_get(firewall->rules_by_address, flow.address) : NULL;
+    for (unsigned i = 0; naming && i < naming->count; i++)
+        if (covers_port(naming->items[i], flow))
+            *LIST_PUSH(arena, &found) = naming->items[i];
+
+    struct security_rules others = flow.address ? firewall->wide_rules : firewall->rules;
+    for (unsigned i = 0; i < others.count; i++) {
+        const struct security_rule *rule = others.items[i];
+        unsigned destinations = covers_port(rule, flow) ? rule->destinations.count : 0;
+        for (unsigned j = 0; j < destinations; j++) {
+            if (is_destination(arena, view, rule->destinations.items[j], flow)) {
+                *LIST_PUSH(arena, &found) = rule;
+                break;
+            }
+        }
+    }
+    if (found.count)
+        qsort(found.items, found.count, sizeof *found.items, by_priority);
+    return found;
+}
+
+/* The sources of one rule, in one family. */
+struct sources {
+    struct ranges addresses;
+    struct strings tags;
+    bool internet; /* every address outside the virtual network, at least */
+    bool network;  /* the whole virtual network */
+};
+
+static struct ranges private_addresses(struct arena *arena)
+{
+    const char *cidrs[] = {"10.0.0.0/8", "100.64.0.0/10", "172.16.0.0/12", "192.168.0.0/16",
+                           "fc00::/7"};
+    return ranges_parse(arena, (struct strings){cidrs, COUNT_OF(cidrs), COUNT_OF(cidrs)}, NULL);
+}
+
+static struct sources sources_of(struct arena *arena, const struct security_rule *rule,
+                                 struct flow flow, struct ranges all)
+{
+    struct strings names = {0};
+    struct sources sources = {
+        ranges_common(arena, all, ranges_parse(arena, rule->sources, &names))};
+    sources.internet = sources.network = ranges_minus(arena, all, sources.addresses).count == 0;
+    for (unsigned i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
+        if (means_any(name) || text_is_nocase(name, "Internet"))
+            sources.internet = true;
+        else
+            strings_add(arena, &sources.tags, name);
+        if (means_any(name) || text_is_nocase(name, "VirtualNetwork"))
+            sources.network = true;
+    }
+    /* Shutting out the internet takes no private client from an internal address. */
+    if (sources.internet && flow.internal && !rule->allows && !sources.network)
+        sources.addresses = ranges_minus(arena, all, private_addresses(arena));
+    else if (sources.internet)
+        sources.addresses = all;
+    return sources;
+}
+
+struct walk {
+    struct ranges admitted, undecided;
+    struct strings admitted_tags, decided_tags;
+    bool internet_decided;
+    struct admission result;
+};
+
+static void apply(struct arena *arena, struct walk *walk, const struct security_rule *rule,
+                  struct sources sources)
+{
+    struct ranges decided = ranges_common(arena, walk->undecided, sources.addresses);
+    bool decides = decided.count > 0;
+    walk->undecided = ranges_minus(arena, walk->undecided, decided);
+    if (rule->allows)
+        walk->admitted = ranges_union(arena, walk->admitted, decided);
+    for (unsigned i = 0; i < sources.tags.count; i++) {
+        const char *tag = sources.tags.items[i];
+        bool settled = is_inside_azure(tag) ? walk->result.denies_the_rest : walk->internet_decided;
+        if (settled || strings_have_nocase(walk->decided_tags, tag))
+            continue;
+        decides = true;
+        strings_add(arena, &walk->decided_tags, tag);
+        if (rule->allows)
+            strings_add(arena, &walk->admitted_tags, tag);
+    }
+    walk->internet_decided = walk->internet_decided || sources.internet;
+    if (decides && rule->allows)
+        *LIST_PUSH(arena, &walk->result.allowing) = rule;
+    else if (decides && !walk->result.blocker)
+        walk->result.blocker = rule;
+}
+
+struct admission azure_admission(struct arena *arena, const struct view *view,
+                                 const struct firewall *firewall, struct flow flow)
+{
+    struct security_rules rules = rules_for(arena, view, firewall, flow);
+    struct ranges all = azure_all_addresses(arena, flow.family);
+    struct walk walk = {.undecided = all};
+    for (unsigned i = 0; i < rules.count; i++) {
+        const struct security_rule *rule = rules.items[i];
+        struct sources sources = sources_of(arena, rule, flow, all);
+        bool denies_some = !rule->allows && ranges_minus(arena, all, sources.addresses).count > 0;
+        if (!(flow.open && denies_some))
+            apply(arena, &walk, rule, sources);
+        if (!rule->allows && sources.network)
+            walk.result.denies_the_rest = true;
+    }
+    walk.result.sources = ranges_to_cidrs(arena, walk.admitted);
+    if (ranges_minus(arena, all, walk.admitted).count > 0)
+        for (unsigned i = 0; i < walk.admitted_tags.count; i++)
+            strings_add(arena, &walk.result.sources, walk.admitted_tags.items[i]);
+    return walk.result;
+}

@@ -1,0 +1,420 @@
+#include "azure/settings.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "azure/expected/syntax.h"
+#include "lbdrift/file.h"
+#include "lbdrift/memory.h"
+#include "lbdrift/yaml.h"
+
+#define AKS_GROUP_LABEL "kubernetes.azure.com/cluster"
+
+enum { LARGEST_FILE = 1 << 20, DEFAULT_SHARED_PROBE_PORT = 10256, LAST_PORT = 65535 };
+
+/* The first is the default. */
+static const struct sovereign {
+    const char *name; /* how its names start */
+    const char *login_host, *endpoint, *audience, *aks_domain;
+} sovereigns[] = {
+    {"AzurePublic", "login.microsoftonline.com", "https://management.azure.com",
+     "https://management.core.windows.net", ".azmk8s.io"},
+    {"AzureUSGovernment", "login.microsoftonline.us", "https://management.usgovcloudapi.net",
+     "https://management.core.usgovcloudapi.net", ".aks.containerservice.azure.us"},
+    {"AzureChina", "login.chinacloudapi.cn", "https://management.chinacloudapi.cn",
+     "https://management.core.chinacloudapi.cn", ".prod.service.azk8s.cn"},
+};
+
+static bool check_name(const char *value, struct error *err)
+{
+    return arm_name_possible(value) ||
+           error_set(err, ERROR_INVALID, "expected the name or id alone, as Azure shows it");
+}
+
+const struct cloud_flag azure_flags[] = {
+    {"subscription", "ID", "Azure subscription of the load balancers (default: from Nodes)",
+     check_name},
+    {"resource-group", "NAME",
+     "Azure resource group of the load balancers; on AKS, MC_... (default: from Nodes)",
+     check_name},
+    {"azure-endpoint", "URL", "Azure Resource Manager endpoint (default: the cloud's own)",
+     url_check_endpoint},
+    {NULL},
+};
+
+static const char *first_set(const char *a, const char *b)
+{
+    if (!text_empty(a))
+        return a;
+    return text_empty(b) ? NULL : b;
+}
+
+static const char *environment(const struct cloud_hints *hints, const char *name)
+{
+    return first_set(getenv(name), pairs_get(hints->exec_environment, name));
+}
+
+/* kubelogin is told which cloud to log in to. */
+static const char *plugin_environment(const struct cloud_hints *hints)
+{
+    const struct strings *words = &hints->exec_words;
+    for (unsigned i = 0; i < words->count; i++) {
+        if (text_starts(words->items[i], "--environment="))
+            return words->items[i] + strlen("--environment=");
+        if (text_is(words->items[i], "--environment") && i + 1 < words->count)
+            return words->items[i + 1];
+    }
+    return NULL;
+}
+
+static const struct sovereign *sovereign_of_api_server(const struct cloud_hints *hints)
+{
+    for (size_t i = 0; i < COUNT_OF(sovereigns); i++)
+        if (text_has_nocase(hints->api_server_url, sovereigns[i].aks_domain))
+            return &sovereigns[i];
+    return NULL;
+}
+
+static bool file_looks_like_azure(const char *path)
+{
+    struct arena *arena = arena_new();
+    const char *text = path && !text_is(path, "-")
+                           ? file_read_text(arena, path, LARGEST_FILE, &(struct error){0})
+                           : NULL;
+    bool looks = text_has_nocase(text, "subscriptionId") ||
+                 text_has_nocase(text, "resourceGroup") || text_ends_nocase(path, ".json");
+    arena_free(arena);
+    return looks;
+}
+
+static bool nodes_are_azure(const struct cloud_hints *hints)
+{
+    for (unsigned i = 0; i < hints->provider_ids.count; i++)
+        if (text_starts_nocase(hints->provider_ids.items[i], "azure://"))
+            return true;
+    return pairs_get(hints->node_labels, AKS_GROUP_LABEL);
+}
+
+unsigned azure_recognise(const struct cloud_hints *hints)
+{
+    for (const struct cloud_flag *flag = azure_flags; flag->name; flag++)
+        if (pairs_get(hints->flags, flag->name))
+            return 4;
+    if (file_looks_like_azure(hints->config_file))
+        return 4;
+    if (nodes_are_azure(hints))
+        return 3;
+    /* Only Azure's kubelogin has that flag. */
+    if (sovereign_of_api_server(hints) || strings_have(hints->exec_words, "--server-id"))
+        return 2;
+    return environment(hints, "AZURE_SUBSCRIPTION_ID") || environment(hints, "AZURE_CLIENT_ID");
+}
+
+static const struct sovereign *find_sovereign(const struct cloud_hints *hints, const char *name)
+{
+    const char *authority = environment(hints, "AZURE_AUTHORITY_HOST");
+    const char *endpoint = pairs_get(hints->flags, "azure-endpoint");
+    for (size_t i = 0; i < COUNT_OF(sovereigns); i++) {
+        const struct sovereign *sovereign = &sovereigns[i];
+        if (name ? text_starts_nocase(name, sovereign->name)
+                 : text_has_nocase(authority, sovereign->login_host) ||
+                       text_starts_nocase(endpoint, sovereign->endpoint))
+            return sovereign;
+    }
+    if (!name && text_has_nocase(authority, "login.partner.microsoftonline.cn"))
+        return &sovereigns[2];
+    const struct sovereign *by_host = name ? NULL : sovereign_of_api_server(hints);
+    return by_host ? by_host : &sovereigns[0];
+}
+
+static bool choose_endpoints(struct arena *arena, const struct cloud_hints *hints,
+                             const char *cloud, struct azure_config *config, struct error *err)
+{
+    cloud = first_set(
+        cloud, first_set(environment(hints, "AZURE_ENVIRONMENT"), plugin_environment(hints)));
+    if (text_starts_nocase(cloud, "AzureStack"))
+        return error_set(err, ERROR_INVALID,
+                         "AZURE_ENVIRONMENT or the kubeconfig names Azure Stack, which is not "
+                         "supported");
+    const struct sovereign *sovereign = find_sovereign(hints, cloud);
+    const char *endpoint =
+        first_set(pairs_get(hints->flags, "azure-endpoint"), sovereign->endpoint);
+    if (!url_check_endpoint(endpoint, err))
+        return error_wrap(err, "--azure-endpoint");
+    size_t length = strlen(endpoint);
+    while (endpoint[length - 1] == '/')
+        length--;
+    config->endpoint = arena_strndup(arena, endpoint, length);
+    config->login.login_host = sovereign->login_host;
+    config->login.audience = sovereign->audience;
+    return true;
+}
+
+/* Where the Nodes are. Virtual nodes and those of other clouds say nothing. */
+static struct target place_of_nodes(struct arena *arena, const struct cloud_hints *hints)
+{
+    const char *label = pairs_get(hints->node_labels, AKS_GROUP_LABEL);
+    struct target place = {0};
+    bool agreed = true;
+    for (unsigned i = 0; i < hints->provider_ids.count; i++) {
+        const char *id = hints->provider_ids.items[i];
+        struct target node = {0};
+        if (!text_starts_nocase(id, "azure://"))
+            continue;
+        id += strlen("azure://");
+        if (!arm_id_parse(arena, id, "virtualMachineScaleSets", &node) &&
+            !arm_id_parse(arena, id, "virtualMachines", &node))
+            continue;
+        if (text_is_nocase(node.group, label))
+            return node;
+        if (place.subscription && !text_is_nocase(place.subscription, node.subscription))
+            return (struct target){0};
+        agreed = agreed && (!place.group || text_is_nocase(place.group, node.group));
+        place = node;
+    }
+    /* A label holds 63 characters, so the label of a longer name is cut: it comes second. */
+    if (!agreed || !place.group)
+        place.group = arm_name_possible(label) ? arena_strdup(arena, label) : NULL;
+    return place;
+}
+
+static bool choose_places(struct arena *arena, const struct cloud_hints *hints,
+                          struct azure_config *config, struct error *err)
+{
+    struct target nodes = place_of_nodes(arena, hints);
+    const char *subscription =
+        first_set(first_set(pairs_get(hints->flags, "subscription"), config->subscription),
+                  first_set(environment(hints, "AZURE_SUBSCRIPTION_ID"), nodes.subscription));
+    const char *group =
+        first_set(first_set(pairs_get(hints->flags, "resource-group"), config->group), nodes.group);
+    if (!subscription || !group)
+        return error_set(err, ERROR_INVALID,
+                         "cannot tell where in Azure the cluster is from its Nodes%s: set %s%s%s",
+                         hints->config_file ? " or from --cloud-config" : "",
+                         subscription ? "" : "--subscription", subscription || group ? "" : " and ",
+                         group ? "" : "--resource-group");
+    if (!check_name(subscription, err))
+        return error_wrap(err, "AZURE_SUBSCRIPTION_ID");
+    config->subscription = arena_strdup(arena, subscription);
+    config->group = arena_strdup(arena, group);
+    config->balancer_group = first_set(config->balancer_group, config->group);
+    config->firewall_group = first_set(config->firewall_group, config->group);
+    config->link_group = first_set(config->link_group, config->group);
+    config->nodes_in_group =
+        text_is_nocase(nodes.group, config->balancer_group) &&
+        (!nodes.subscription || text_is_nocase(nodes.subscription, subscription));
+    config->aks = config->nodes_in_group && pairs_get(hints->node_labels, AKS_GROUP_LABEL);
+    return true;
+}
+
+/* Only the first fault is kept, so that the fields can be read in a plain row. */
+struct file_parser {
+    struct arena *arena;
+    const char *file_name;
+    const cJSON *root;
+    struct error *err;
+    bool failed;
+};
+
+static void refuse(struct file_parser *parser, const cJSON *node, const char *problem)
+{
+    if (parser->failed)
+        return;
+    parser->failed = true;
+    int line = yaml_line(node);
+    error_set(parser->err, ERROR_INVALID, "%s%s: %s %s", parser->file_name,
+              line ? arena_printf(parser->arena, ":%d", line) : "",
+              text_printable(parser->arena, node->string, 60), problem);
+}
+
+/* As the controller reads it: keys in any case, and the last of two wins. */
+static const cJSON *find_in(const cJSON *object, const char *key)
+{
+    const cJSON *found = NULL;
+    JSON_EACH (item, object)
+        if (text_is_nocase(item->string, key))
+            found = item;
+    return cJSON_IsNull(found) ? NULL : found;
+}
+
+static const char *text_of(struct file_parser *parser, const cJSON *node)
+{
+    const char *text = json_scalar_text(parser->arena, node);
+    if (node && !text)
+        refuse(parser, node, "must be text");
+    return text_empty(text) ? NULL : arena_strdup(parser->arena, text);
+}
+
+static const char *text_at(struct file_parser *parser, const char *key)
+{
+    return text_of(parser, find_in(parser->root, key));
+}
+
+static const char *name_of(struct file_parser *parser, const cJSON *node)
+{
+    const char *name = text_of(parser, node);
+    if (name && !arm_name_possible(name))
+        refuse(parser, node, "is no name that Azure allows");
+    return name;
+}
+
+static const char *name_at(struct file_parser *parser, const char *key)
+{
+    return name_of(parser, find_in(parser->root, key));
+}
+
+static bool flag_at(struct file_parser *parser, const char *key)
+{
+    const cJSON *node = find_in(parser->root, key);
+    if (node && !cJSON_IsBool(node))
+        refuse(parser, node, "must be true or false, without quotation marks");
+    return cJSON_IsTrue(node);
+}
+
+static void read_login(struct file_parser *parser, struct azure_login *login)
+{
+    *login = (struct azure_login){
+        .tenant_id = text_at(parser, "tenantId"),
+        .network_tenant_id = text_at(parser, "networkResourceTenantID"),
+        .client_id = text_at(parser, "aadClientId"),
+        .client_secret = text_at(parser, "aadClientSecret"),
+        .certificate_path = text_at(parser, "aadClientCertPath"),
+        .certificate_password = text_at(parser, "aadClientCertPassword"),
+        .user_assigned_identity_id = text_at(parser, "userAssignedIdentityID"),
+        .federated_token_file = text_at(parser, "aadFederatedTokenFile"),
+        .use_managed_identity = flag_at(parser, "useManagedIdentityExtension"),
+        .use_workload_identity = flag_at(parser, "useFederatedWorkloadIdentityExtension"),
+    };
+}
+
+static void read_places(struct file_parser *parser, struct azure_config *config)
+{
+    const char *network_subscription = name_at(parser, "networkResourceSubscriptionID");
+    config->subscription =
+        network_subscription ? network_subscription : name_at(parser, "subscriptionId");
+    config->group = name_at(parser, "resourceGroup");
+    config->balancer_group = name_at(parser, "loadBalancerResourceGroup");
+    config->firewall_group = name_at(parser, "securityGroupResourceGroup");
+    config->link_group = name_at(parser, "privateLinkServiceResourceGroup");
+    config->firewall_name = name_at(parser, "securityGroupName");
+    config->subnet = text_at(parser, "subnetName");
+}
+
+static void read_balancers(struct file_parser *parser, struct azure_config *config)
+{
+    const cJSON *sku = find_in(parser->root, "loadBalancerSku");
+    const char *text = text_of(parser, sku);
+    config->sku = text ? text_lower(parser->arena, text) : "standard";
+    if (text && !text_is(config->sku, "standard") && !text_is(config->sku, "basic"))
+        refuse(parser, sku, "must be standard or basic: lbdrift knows no other design");
+
+    const char *name = name_at(parser, "loadBalancerName");
+    if (name)
+        strings_add(parser->arena, &config->balancer_names, name);
+    const cJSON *several = find_in(parser->root, "multipleStandardLoadBalancerConfigurations");
+    if (several && !cJSON_IsArray(several))
+        refuse(parser, several, "must be a list");
+    JSON_EACH (item, several)
+        if ((name = name_of(parser, find_in(item, "name"))))
+            strings_add(parser->arena, &config->balancer_names, name);
+}
+
+static void read_shared_probe(struct file_parser *parser, struct azure_config *config)
+{
+    if (!text_is_nocase(text_at(parser, "clusterServiceLoadBalancerHealthProbeMode"), "shared"))
+        return;
+    const char *path = text_at(parser, "clusterServiceSharedLoadBalancerHealthProbePath");
+    const cJSON *node = find_in(parser->root, "clusterServiceSharedLoadBalancerHealthProbePort");
+    const char *text = text_of(parser, node);
+    long port = 0;
+    if (text && (!text_to_long(text, &port) || port < 0 || port > LAST_PORT))
+        refuse(parser, node, "must be a port number");
+    config->shared_probe_path = path ? path : "/healthz";
+    config->shared_probe_port = port ? (int)port : DEFAULT_SHARED_PROBE_PORT;
+}
+
+static void read_tags(struct file_parser *parser, struct azure_config *config)
+{
+    struct arena *arena = parser->arena;
+    const cJSON *map = find_in(parser->root, "tagsMap");
+    config->tags = azure_tags_parse(arena, text_at(parser, "tags"));
+    if (map && !cJSON_IsObject(map)) {
+        refuse(parser, map, "must be a map");
+        return;
+    }
+    JSON_EACH (item, map) {
+        const char *key = text_trim(arena, item->string);
+        const char *value = cJSON_IsNull(item) ? NULL : text_of(parser, item);
+        if (*key)
+            azure_tags_set(arena, &config->tags, key, value ? text_trim(arena, value) : "");
+    }
+}
+
+/* What editors and chats add to JSON, and the controller refuses too. */
+static bool name_stray_line(struct arena *arena, const char *file_name, const char *text,
+                            struct error *err)
+{
+    for (unsigned number = 1; *text; number++) {
+        size_t length = strcspn(text, "\n");
+        const char *line = text_trim(arena, arena_strndup(arena, text, length));
+        if (text_starts(line, "//") || text_starts(line, "/*"))
+            return error_set(err, ERROR_INVALID, "%s:%u: a comment must start with #", file_name,
+                             number);
+        if (text_starts(line, "```"))
+            return error_set(err, ERROR_INVALID, "%s:%u: remove the Markdown fence", file_name,
+                             number);
+        text += length + (text[length] != '\0');
+    }
+    return false;
+}
+
+bool azure_config_parse(struct arena *arena, const char *file_name, const char *text,
+                        struct azure_config *config, const char **cloud, struct error *err)
+{
+    cJSON *root = yaml_parse(file_name, text, err);
+    if (!root)
+        return name_stray_line(arena, file_name, text, err);
+    struct file_parser parser = {arena, file_name, root, err};
+    if (cJSON_IsObject(root)) {
+        *cloud = text_at(&parser, "cloud");
+        if (text_starts_nocase(*cloud, "AzureStack"))
+            refuse(&parser, find_in(root, "cloud"), "is Azure Stack, which is not supported");
+        read_places(&parser, config);
+        read_login(&parser, &config->login);
+        read_balancers(&parser, config);
+        read_shared_probe(&parser, config);
+        read_tags(&parser, config);
+    } else {
+        parser.failed = true;
+        error_set(err, ERROR_INVALID, "%s: %s; expected the settings of an azure.json", file_name,
+                  cJSON_IsNull(root) ? "it is empty" : "it holds no JSON or YAML object");
+    }
+    cJSON_Delete(root);
+    return !parser.failed;
+}
+
+bool azure_config_load(struct arena *arena, const struct cloud_hints *hints,
+                       struct azure_config *config, struct error *err)
+{
+    const char *cloud = NULL;
+    *config = (struct azure_config){0};
+    if (hints->config_file) {
+        const char *text = file_read_text(arena, hints->config_file, LARGEST_FILE, err);
+        if (!text || !azure_config_parse(arena, hints->config_file, text, config, &cloud, err))
+            return error_wrap(err, "--cloud-config");
+    }
+    config->cluster_name = arena_strdup(arena, first_set(hints->cluster_name, NULL));
+    return choose_endpoints(arena, hints, cloud, config, err) &&
+           choose_places(arena, hints, config, err);
+}
+
+struct target azure_balancer_list(const struct azure_config *config)
+{
+    return (struct target){ARM_BALANCER, config->subscription, config->balancer_group};
+}
+
+struct target azure_firewall_target(const struct azure_config *config)
+{
+    return (struct target){ARM_FIREWALL, config->subscription, config->firewall_group,
+                           config->firewall_name};
+}

@@ -1,0 +1,43 @@
+/* Where the cluster's resources are, from flags, azure.json, the environment and Nodes. */
+#ifndef LBDRIFT_AZURE_SETTINGS_H
+#define LBDRIFT_AZURE_SETTINGS_H
+
+#include "azure/api/resource_id.h"
+#include "azure/auth/credentials.h"
+#include "lbdrift/cloud.h"
+
+/* NULL is "not known". All zero stands for no cloud at all, as in `lint`. */
+struct azure_config {
+    const char *endpoint; /* with no final slash */
+    const char *subscription;
+    const char *group, *balancer_group, *firewall_group, *link_group;
+    const char *cluster_name; /* from the flag */
+    bool nodes_in_group;      /* Nodes show that `balancer_group` is this cluster's */
+    bool aks;                 /* and that AKS runs it */
+    struct azure_login login;
+
+    /* Only azure.json tells these. */
+    const char *sku; /* in lower case */
+    const char *subnet, *firewall_name;
+    struct strings balancer_names; /* that replace the cluster's */
+    struct pairs tags;
+    const char *shared_probe_path; /* set only in the shared mode */
+    int shared_probe_port;
+};
+
+extern const struct cloud_flag azure_flags[];
+unsigned azure_recognise(const struct cloud_hints *hints);
+
+/* Reads `hints->config_file`, if there is one, and the environment. */
+bool azure_config_load(struct arena *arena, const struct cloud_hints *hints,
+                       struct azure_config *config, struct error *err);
+
+/* What the text of an azure.json says. `*cloud` is its name for the sovereign cloud, or NULL. */
+bool azure_config_parse(struct arena *arena, const char *file_name, const char *text,
+                        struct azure_config *config, const char **cloud, struct error *err);
+
+/* The list of load balancers, and the security group or the list that holds it. */
+struct target azure_balancer_list(const struct azure_config *config);
+struct target azure_firewall_target(const struct azure_config *config);
+
+#endif
