@@ -29,12 +29,12 @@ static bool repeats_secret(const struct fetcher *fetcher, const char *reason)
 
 void fetcher_fail(struct fetcher *fetcher, struct error err, const char *reason)
 {
-    struct error told = err;
+    struct error reported = err;
     if (reason && *reason && !repeats_secret(fetcher, reason))
-        error_set(&told, err.kind, "%s: %s", err.text,
+        error_set(&reported, err.kind, "%s: %s", err.text,
                   text_printable(fetcher->scratch, reason, MOST_REASON_BYTES));
-    error_wrap(&told, "%s", fetcher->label);
-    identity_fail(fetcher->identity, &told);
+    error_wrap(&reported, "%s", fetcher->label);
+    identity_fail(fetcher->identity, &reported);
     end_fetch(fetcher);
 }
 

@@ -3,41 +3,41 @@
 #include "lbdrift/annotation.h"
 #include "lbdrift/memory.h"
 
-enum asking { BY_TRUE, BY_INTERNAL, BY_ALL_BUT_FALSE };
+enum value_rule { IF_TRUE, IF_INTERNAL, UNLESS_FALSE };
 
 static const struct {
     const char *key;
-    enum asking how;
-} requests[] = {
-    {"service.beta.kubernetes.io/aws-load-balancer-internal", BY_ALL_BUT_FALSE},
-    {"service.beta.kubernetes.io/aws-load-balancer-scheme", BY_INTERNAL},
-    {"service.beta.kubernetes.io/azure-load-balancer-internal", BY_TRUE},
-    {"networking.gke.io/load-balancer-type", BY_INTERNAL},
-    {"cloud.google.com/load-balancer-type", BY_INTERNAL},
-    {"service.beta.kubernetes.io/oci-load-balancer-internal", BY_TRUE},
-    {"oci-network-load-balancer.oraclecloud.com/internal", BY_TRUE},
-    {"service.beta.kubernetes.io/openstack-internal-load-balancer", BY_TRUE},
+    enum value_rule rule;
+} private_address_keys[] = {
+    {"service.beta.kubernetes.io/aws-load-balancer-internal", UNLESS_FALSE},
+    {"service.beta.kubernetes.io/aws-load-balancer-scheme", IF_INTERNAL},
+    {"service.beta.kubernetes.io/azure-load-balancer-internal", IF_TRUE},
+    {"networking.gke.io/load-balancer-type", IF_INTERNAL},
+    {"cloud.google.com/load-balancer-type", IF_INTERNAL},
+    {"service.beta.kubernetes.io/oci-load-balancer-internal", IF_TRUE},
+    {"oci-network-load-balancer.oraclecloud.com/internal", IF_TRUE},
+    {"service.beta.kubernetes.io/openstack-internal-load-balancer", IF_TRUE},
 };
 
-static bool value_asks(struct arena *arena, enum asking how, const char *value)
+static bool value_is_private(struct arena *arena, enum value_rule rule, const char *value)
 {
     const char *plain = plain_text(arena, value), *truth = plain_bool(arena, value);
-    if (how == BY_INTERNAL)
+    if (rule == IF_INTERNAL)
         return text_is_nocase(plain, "internal");
-    return how == BY_TRUE ? text_is(truth, "true") : *plain && !text_is(truth, "false");
+    return rule == IF_TRUE ? text_is(truth, "true") : *plain && !text_is(truth, "false");
 }
 
 bool asks_for_private_address(const char *key, const char *value)
 {
-    for (size_t i = 0; i < COUNT_OF(requests); i++) {
-        if (!text_is(key, requests[i].key))
+    for (size_t i = 0; i < COUNT_OF(private_address_keys); i++) {
+        if (!text_is(key, private_address_keys[i].key))
             continue;
         if (!value)
             return true;
         struct arena *arena = arena_new();
-        bool asks = value_asks(arena, requests[i].how, value);
+        bool is_private = value_is_private(arena, private_address_keys[i].rule, value);
         arena_free(arena);
-        return asks;
+        return is_private;
     }
     return false;
 }

@@ -15,12 +15,13 @@ struct azure *azure_of(struct cloud *cloud)
 
 const char *azure_cluster_name(const struct azure *azure)
 {
-    return azure->config.cluster_name ? azure->config.cluster_name : azure->learnt_name;
+    return azure->settings.cluster_name ? azure->settings.cluster_name
+                                        : azure->detected_cluster_name;
 }
 
 static void expect(struct arena *arena, struct annotations *annotations, struct lb *want)
 {
-    azure_expect(arena, annotations, &(struct azure_config){0}, &(struct matched){0}, want);
+    azure_expect(arena, annotations, &(struct azure_settings){0}, &(struct match_result){0}, want);
 }
 
 static void close_cloud(struct cloud *cloud)
@@ -30,7 +31,7 @@ static void close_cloud(struct cloud *cloud)
     if (azure->client)
         http_client_free(azure->client);
     identity_free(azure->identity);
-    free(azure->learnt_name);
+    free(azure->detected_cluster_name);
     arena_free(azure->arena);
 }
 
@@ -41,8 +42,8 @@ static struct cloud *open_cloud(struct loop *loop, const struct cloud_hints *hin
     struct arena *arena = arena_new();
     struct azure *azure = ARENA_NEW(arena, struct azure);
     azure->arena = arena;
-    if (azure_config_load(arena, hints, &azure->config, err))
-        azure->identity = azure_identity_new(loop, &azure->config.login, err);
+    if (azure_settings_load(arena, hints, &azure->settings, err))
+        azure->identity = azure_identity_new(loop, &azure->settings.login, err);
     if (!azure->identity) {
         arena_free(arena);
         return NULL;
@@ -56,17 +57,18 @@ static struct cloud *open_cloud(struct loop *loop, const struct cloud_hints *hin
 }
 
 struct arm_reader azure_reader(const struct azure *azure, const struct cloud_job *job,
-                               struct view *view, loop_fn *idle, void *user)
+                               struct resource_set *resources, loop_fn *on_idle, void *user)
 {
-    return (struct arm_reader){azure->client, azure->config.endpoint, job->group, view, idle, user};
+    return (struct arm_reader){
+        azure->client, azure->settings.endpoint, job->group, resources, on_idle, user};
 }
 
 static bool find_orphans(struct cloud *cloud, struct arena *arena, struct services services,
                          struct orphans *orphans, struct error *err)
 {
     const struct azure *azure = azure_of(cloud);
-    return azure_find_orphans(arena, &azure->config, azure_cluster_name(azure),
-                              azure->inventory->view, services, orphans, err);
+    return azure_find_orphans(arena, &azure->settings, azure_cluster_name(azure),
+                              azure->inventory->resources, services, orphans, err);
 }
 
 const struct provider azure_provider = {

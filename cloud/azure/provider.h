@@ -9,11 +9,11 @@ extern const struct provider azure_provider;
 
 struct azure {
     struct arena *arena;
-    struct azure_config config;
+    struct azure_settings settings;
     struct identity *identity;
     struct http_client *client;
     struct inventory *inventory;
-    char *learnt_name; /* kept when the last Service that showed it has gone */
+    char *detected_cluster_name; /* kept when the last Service that showed it has gone */
 };
 
 struct azure *azure_of(struct cloud *cloud);
@@ -21,7 +21,7 @@ struct azure *azure_of(struct cloud *cloud);
 const char *azure_cluster_name(const struct azure *azure);
 /* A reader that sends the job's requests, and puts the replies into `view`. */
 struct arm_reader azure_reader(const struct azure *azure, const struct cloud_job *job,
-                               struct view *view, loop_fn *idle, void *user);
+                               struct resource_set *resources, loop_fn *on_idle, void *user);
 
 /* The provider's claim(), in expected/claim.c. */
 struct claim azure_claim(const struct service *service);

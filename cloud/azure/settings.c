@@ -27,7 +27,7 @@ static const struct sovereign {
 
 static bool check_name(const char *value, struct error *err)
 {
-    return arm_name_possible(value) ||
+    return arm_name_is_valid(value) ||
            error_set(err, ERROR_INVALID, "expected the name or id alone, as Azure shows it");
 }
 
@@ -42,29 +42,9 @@ const struct cloud_flag azure_flags[] = {
     {NULL},
 };
 
-static const char *first_set(const char *a, const char *b)
-{
-    if (!text_empty(a))
-        return a;
-    return text_empty(b) ? NULL : b;
-}
-
 static const char *environment(const struct cloud_hints *hints, const char *name)
 {
-    return first_set(getenv(name), pairs_get(hints->exec_environment, name));
-}
-
-/* kubelogin is told which cloud to log in to. */
-static const char *plugin_environment(const struct cloud_hints *hints)
-{
-    const struct strings *words = &hints->exec_words;
-    for (unsigned i = 0; i < words->count; i++) {
-        if (text_starts(words->items[i], "--environment="))
-            return words->items[i] + strlen("--environment=");
-        if (text_is(words->items[i], "--environment") && i + 1 < words->count)
-            return words->items[i + 1];
-    }
-    return NULL;
+    return text_first(getenv(name), pairs_get(hints->exec_environment, name));
 }
 
 static const struct sovereign *sovereign_of_api_server(const struct cloud_hints *hints)
@@ -128,65 +108,67 @@ static const struct sovereign *find_sovereign(const struct cloud_hints *hints, c
 }
 
 static bool choose_endpoints(struct arena *arena, const struct cloud_hints *hints,
-                             const char *cloud, struct azure_config *config, struct error *err)
+                             const char *cloud, struct azure_settings *settings, struct error *err)
 {
-    cloud = first_set(
-        cloud, first_set(environment(hints, "AZURE_ENVIRONMENT"), plugin_environment(hints)));
+    /* kubelogin's --environment names the cloud that it logs in to. */
+    const char *from_plugin = cloud_hints_plugin_option(hints, "--environment");
+    cloud = text_first(cloud, text_first(environment(hints, "AZURE_ENVIRONMENT"), from_plugin));
     if (text_starts_nocase(cloud, "AzureStack"))
         return error_set(err, ERROR_INVALID,
                          "AZURE_ENVIRONMENT or the kubeconfig names Azure Stack, which is not "
                          "supported");
     const struct sovereign *sovereign = find_sovereign(hints, cloud);
     const char *endpoint =
-        first_set(pairs_get(hints->flags, "azure-endpoint"), sovereign->endpoint);
+        text_first(pairs_get(hints->flags, "azure-endpoint"), sovereign->endpoint);
     if (!url_check_endpoint(endpoint, err))
         return error_wrap(err, "--azure-endpoint");
     size_t length = strlen(endpoint);
     while (endpoint[length - 1] == '/')
         length--;
-    config->endpoint = arena_strndup(arena, endpoint, length);
-    config->login.login_host = sovereign->login_host;
-    config->login.audience = sovereign->audience;
+    settings->endpoint = arena_strndup(arena, endpoint, length);
+    settings->login.login_host = sovereign->login_host;
+    settings->login.audience = sovereign->audience;
     return true;
 }
 
 /* Where the Nodes are. Virtual nodes and those of other clouds say nothing. */
-static struct target place_of_nodes(struct arena *arena, const struct cloud_hints *hints)
+static struct resource_id resource_group_of_nodes(struct arena *arena,
+                                                  const struct cloud_hints *hints)
 {
     const char *label = pairs_get(hints->node_labels, AKS_GROUP_LABEL);
-    struct target place = {0};
+    struct resource_id common = {0};
     bool agreed = true;
     for (unsigned i = 0; i < hints->provider_ids.count; i++) {
         const char *id = hints->provider_ids.items[i];
-        struct target node = {0};
+        struct resource_id node = {0};
         if (!text_starts_nocase(id, "azure://"))
             continue;
         id += strlen("azure://");
-        if (!arm_id_parse(arena, id, "virtualMachineScaleSets", &node) &&
-            !arm_id_parse(arena, id, "virtualMachines", &node))
+        if (!resource_id_parse(arena, id, "virtualMachineScaleSets", &node) &&
+            !resource_id_parse(arena, id, "virtualMachines", &node))
             continue;
         if (text_is_nocase(node.group, label))
             return node;
-        if (place.subscription && !text_is_nocase(place.subscription, node.subscription))
-            return (struct target){0};
-        agreed = agreed && (!place.group || text_is_nocase(place.group, node.group));
-        place = node;
+        if (common.subscription && !text_is_nocase(common.subscription, node.subscription))
+            return (struct resource_id){0};
+        agreed = agreed && (!common.group || text_is_nocase(common.group, node.group));
+        common = node;
     }
     /* A label holds 63 characters, so the label of a longer name is cut: it comes second. */
-    if (!agreed || !place.group)
-        place.group = arm_name_possible(label) ? arena_strdup(arena, label) : NULL;
-    return place;
+    if (!agreed || !common.group)
+        common.group = arm_name_is_valid(label) ? arena_strdup(arena, label) : NULL;
+    return common;
 }
 
-static bool choose_places(struct arena *arena, const struct cloud_hints *hints,
-                          struct azure_config *config, struct error *err)
+static bool choose_resource_groups(struct arena *arena, const struct cloud_hints *hints,
+                                   struct azure_settings *settings, struct error *err)
 {
-    struct target nodes = place_of_nodes(arena, hints);
+    struct resource_id nodes = resource_group_of_nodes(arena, hints);
     const char *subscription =
-        first_set(first_set(pairs_get(hints->flags, "subscription"), config->subscription),
-                  first_set(environment(hints, "AZURE_SUBSCRIPTION_ID"), nodes.subscription));
-    const char *group =
-        first_set(first_set(pairs_get(hints->flags, "resource-group"), config->group), nodes.group);
+        text_first(text_first(pairs_get(hints->flags, "subscription"), settings->subscription),
+                   text_first(environment(hints, "AZURE_SUBSCRIPTION_ID"), nodes.subscription));
+    const char *group = text_first(
+        text_first(pairs_get(hints->flags, "resource-group"), settings->group), nodes.group);
     if (!subscription || !group)
         return error_set(err, ERROR_INVALID,
                          "cannot tell where in Azure the cluster is from its Nodes%s: set %s%s%s",
@@ -195,15 +177,15 @@ static bool choose_places(struct arena *arena, const struct cloud_hints *hints,
                          group ? "" : "--resource-group");
     if (!check_name(subscription, err))
         return error_wrap(err, "AZURE_SUBSCRIPTION_ID");
-    config->subscription = arena_strdup(arena, subscription);
-    config->group = arena_strdup(arena, group);
-    config->balancer_group = first_set(config->balancer_group, config->group);
-    config->firewall_group = first_set(config->firewall_group, config->group);
-    config->link_group = first_set(config->link_group, config->group);
-    config->nodes_in_group =
-        text_is_nocase(nodes.group, config->balancer_group) &&
+    settings->subscription = arena_strdup(arena, subscription);
+    settings->group = arena_strdup(arena, group);
+    settings->balancer_group = text_first(settings->balancer_group, settings->group);
+    settings->nsg_group = text_first(settings->nsg_group, settings->group);
+    settings->pls_group = text_first(settings->pls_group, settings->group);
+    settings->nodes_in_group =
+        text_is_nocase(nodes.group, settings->balancer_group) &&
         (!nodes.subscription || text_is_nocase(nodes.subscription, subscription));
-    config->aks = config->nodes_in_group && pairs_get(hints->node_labels, AKS_GROUP_LABEL);
+    settings->aks = settings->nodes_in_group && pairs_get(hints->node_labels, AKS_GROUP_LABEL);
     return true;
 }
 
@@ -216,7 +198,7 @@ struct file_parser {
     bool failed;
 };
 
-static void refuse(struct file_parser *parser, const cJSON *node, const char *problem)
+static void fail_at(struct file_parser *parser, const cJSON *node, const char *problem)
 {
     if (parser->failed)
         return;
@@ -241,7 +223,7 @@ static const char *text_of(struct file_parser *parser, const cJSON *node)
 {
     const char *text = json_scalar_text(parser->arena, node);
     if (node && !text)
-        refuse(parser, node, "must be text");
+        fail_at(parser, node, "must be text");
     return text_empty(text) ? NULL : arena_strdup(parser->arena, text);
 }
 
@@ -253,8 +235,8 @@ static const char *text_at(struct file_parser *parser, const char *key)
 static const char *name_of(struct file_parser *parser, const cJSON *node)
 {
     const char *name = text_of(parser, node);
-    if (name && !arm_name_possible(name))
-        refuse(parser, node, "is no name that Azure allows");
+    if (name && !arm_name_is_valid(name))
+        fail_at(parser, node, "is no name that Azure allows");
     return name;
 }
 
@@ -267,7 +249,7 @@ static bool flag_at(struct file_parser *parser, const char *key)
 {
     const cJSON *node = find_in(parser->root, key);
     if (node && !cJSON_IsBool(node))
-        refuse(parser, node, "must be true or false, without quotation marks");
+        fail_at(parser, node, "must be true or false, without quotation marks");
     return cJSON_IsTrue(node);
 }
 
@@ -287,39 +269,39 @@ static void read_login(struct file_parser *parser, struct azure_login *login)
     };
 }
 
-static void read_places(struct file_parser *parser, struct azure_config *config)
+static void read_resource_groups(struct file_parser *parser, struct azure_settings *settings)
 {
     const char *network_subscription = name_at(parser, "networkResourceSubscriptionID");
-    config->subscription =
+    settings->subscription =
         network_subscription ? network_subscription : name_at(parser, "subscriptionId");
-    config->group = name_at(parser, "resourceGroup");
-    config->balancer_group = name_at(parser, "loadBalancerResourceGroup");
-    config->firewall_group = name_at(parser, "securityGroupResourceGroup");
-    config->link_group = name_at(parser, "privateLinkServiceResourceGroup");
-    config->firewall_name = name_at(parser, "securityGroupName");
-    config->subnet = text_at(parser, "subnetName");
+    settings->group = name_at(parser, "resourceGroup");
+    settings->balancer_group = name_at(parser, "loadBalancerResourceGroup");
+    settings->nsg_group = name_at(parser, "securityGroupResourceGroup");
+    settings->pls_group = name_at(parser, "privateLinkServiceResourceGroup");
+    settings->nsg_name = name_at(parser, "securityGroupName");
+    settings->subnet = text_at(parser, "subnetName");
 }
 
-static void read_balancers(struct file_parser *parser, struct azure_config *config)
+static void read_balancers(struct file_parser *parser, struct azure_settings *settings)
 {
     const cJSON *sku = find_in(parser->root, "loadBalancerSku");
     const char *text = text_of(parser, sku);
-    config->sku = text ? text_lower(parser->arena, text) : "standard";
-    if (text && !text_is(config->sku, "standard") && !text_is(config->sku, "basic"))
-        refuse(parser, sku, "must be standard or basic: lbdrift knows no other design");
+    settings->sku = text ? text_lower(parser->arena, text) : "standard";
+    if (text && !text_is(settings->sku, "standard") && !text_is(settings->sku, "basic"))
+        fail_at(parser, sku, "must be standard or basic: lbdrift knows no other design");
 
     const char *name = name_at(parser, "loadBalancerName");
     if (name)
-        strings_add(parser->arena, &config->balancer_names, name);
+        strings_add(parser->arena, &settings->balancer_names, name);
     const cJSON *several = find_in(parser->root, "multipleStandardLoadBalancerConfigurations");
     if (several && !cJSON_IsArray(several))
-        refuse(parser, several, "must be a list");
+        fail_at(parser, several, "must be a list");
     JSON_EACH (item, several)
         if ((name = name_of(parser, find_in(item, "name"))))
-            strings_add(parser->arena, &config->balancer_names, name);
+            strings_add(parser->arena, &settings->balancer_names, name);
 }
 
-static void read_shared_probe(struct file_parser *parser, struct azure_config *config)
+static void read_shared_probe(struct file_parser *parser, struct azure_settings *settings)
 {
     if (!text_is_nocase(text_at(parser, "clusterServiceLoadBalancerHealthProbeMode"), "shared"))
         return;
@@ -328,31 +310,31 @@ static void read_shared_probe(struct file_parser *parser, struct azure_config *c
     const char *text = text_of(parser, node);
     long port = 0;
     if (text && (!text_to_long(text, &port) || port < 0 || port > LAST_PORT))
-        refuse(parser, node, "must be a port number");
-    config->shared_probe_path = path ? path : "/healthz";
-    config->shared_probe_port = port ? (int)port : DEFAULT_SHARED_PROBE_PORT;
+        fail_at(parser, node, "must be a port number");
+    settings->shared_probe_path = path ? path : "/healthz";
+    settings->shared_probe_port = port ? (int)port : DEFAULT_SHARED_PROBE_PORT;
 }
 
-static void read_tags(struct file_parser *parser, struct azure_config *config)
+static void read_tags(struct file_parser *parser, struct azure_settings *settings)
 {
     struct arena *arena = parser->arena;
     const cJSON *map = find_in(parser->root, "tagsMap");
-    config->tags = azure_tags_parse(arena, text_at(parser, "tags"));
+    settings->tags = azure_tags_parse(arena, text_at(parser, "tags"));
     if (map && !cJSON_IsObject(map)) {
-        refuse(parser, map, "must be a map");
+        fail_at(parser, map, "must be a map");
         return;
     }
     JSON_EACH (item, map) {
         const char *key = text_trim(arena, item->string);
         const char *value = cJSON_IsNull(item) ? NULL : text_of(parser, item);
         if (*key)
-            azure_tags_set(arena, &config->tags, key, value ? text_trim(arena, value) : "");
+            azure_tags_set(arena, &settings->tags, key, value ? text_trim(arena, value) : "");
     }
 }
 
 /* What editors and chats add to JSON, and the controller refuses too. */
-static bool name_stray_line(struct arena *arena, const char *file_name, const char *text,
-                            struct error *err)
+static bool report_stray_line(struct arena *arena, const char *file_name, const char *text,
+                              struct error *err)
 {
     for (unsigned number = 1; *text; number++) {
         size_t length = strcspn(text, "\n");
@@ -368,22 +350,22 @@ static bool name_stray_line(struct arena *arena, const char *file_name, const ch
     return false;
 }
 
-bool azure_config_parse(struct arena *arena, const char *file_name, const char *text,
-                        struct azure_config *config, const char **cloud, struct error *err)
+bool azure_settings_parse(struct arena *arena, const char *file_name, const char *text,
+                          struct azure_settings *settings, const char **cloud, struct error *err)
 {
     cJSON *root = yaml_parse(file_name, text, err);
     if (!root)
-        return name_stray_line(arena, file_name, text, err);
+        return report_stray_line(arena, file_name, text, err);
     struct file_parser parser = {arena, file_name, root, err};
     if (cJSON_IsObject(root)) {
         *cloud = text_at(&parser, "cloud");
         if (text_starts_nocase(*cloud, "AzureStack"))
-            refuse(&parser, find_in(root, "cloud"), "is Azure Stack, which is not supported");
-        read_places(&parser, config);
-        read_login(&parser, &config->login);
-        read_balancers(&parser, config);
-        read_shared_probe(&parser, config);
-        read_tags(&parser, config);
+            fail_at(&parser, find_in(root, "cloud"), "is Azure Stack, which is not supported");
+        read_resource_groups(&parser, settings);
+        read_login(&parser, &settings->login);
+        read_balancers(&parser, settings);
+        read_shared_probe(&parser, settings);
+        read_tags(&parser, settings);
     } else {
         parser.failed = true;
         error_set(err, ERROR_INVALID, "%s: %s; expected the settings of an azure.json", file_name,
@@ -393,28 +375,28 @@ bool azure_config_parse(struct arena *arena, const char *file_name, const char *
     return !parser.failed;
 }
 
-bool azure_config_load(struct arena *arena, const struct cloud_hints *hints,
-                       struct azure_config *config, struct error *err)
+bool azure_settings_load(struct arena *arena, const struct cloud_hints *hints,
+                         struct azure_settings *settings, struct error *err)
 {
     const char *cloud = NULL;
-    *config = (struct azure_config){0};
+    *settings = (struct azure_settings){0};
     if (hints->config_file) {
         const char *text = file_read_text(arena, hints->config_file, LARGEST_FILE, err);
-        if (!text || !azure_config_parse(arena, hints->config_file, text, config, &cloud, err))
+        if (!text || !azure_settings_parse(arena, hints->config_file, text, settings, &cloud, err))
             return error_wrap(err, "--cloud-config");
     }
-    config->cluster_name = arena_strdup(arena, first_set(hints->cluster_name, NULL));
-    return choose_endpoints(arena, hints, cloud, config, err) &&
-           choose_places(arena, hints, config, err);
+    settings->cluster_name = arena_strdup(arena, text_first(hints->cluster_name, NULL));
+    return choose_endpoints(arena, hints, cloud, settings, err) &&
+           choose_resource_groups(arena, hints, settings, err);
 }
 
-struct target azure_balancer_list(const struct azure_config *config)
+struct resource_id azure_balancer_list_id(const struct azure_settings *settings)
 {
-    return (struct target){ARM_BALANCER, config->subscription, config->balancer_group};
+    return (struct resource_id){ARM_BALANCER, settings->subscription, settings->balancer_group};
 }
 
-struct target azure_firewall_target(const struct azure_config *config)
+struct resource_id azure_nsg_id(const struct azure_settings *settings)
 {
-    return (struct target){ARM_FIREWALL, config->subscription, config->firewall_group,
-                           config->firewall_name};
+    return (struct resource_id){ARM_NSG, settings->subscription, settings->nsg_group,
+                                settings->nsg_name};
 }

@@ -10,18 +10,18 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static void take_pages(struct view *view, const char *text, size_t size)
+static void parse_pages(struct resource_set *resources, const char *text, size_t size)
 {
     for (enum arm_type type = 0; type < ARM_TYPES; type++) {
         const char *end = memchr(text, '\n', size);
         size_t length = end ? (size_t)(end - text) : size;
-        struct target target = {type, "s", "g"};
+        struct resource_id id = {type, "s", "g"};
         const char *next_link;
         struct error err;
-        struct lookup *lookup = view_start_lookup(view, target);
-        bool taken = azure_reply_take(view, target, text, length, &next_link, &err);
-        lookup->outcome = taken ? OUTCOME_READ : OUTCOME_FAILED;
-        lookup->failure = taken ? NULL : "malformed";
+        struct lookup *lookup = resource_set_start_lookup(resources, id);
+        bool parsed = azure_reply_parse(resources, id, text, length, &next_link, &err);
+        lookup->outcome = parsed ? OUTCOME_READ : OUTCOME_FAILED;
+        lookup->failure = parsed ? NULL : "malformed";
         text += length + (end != NULL);
         size -= length + (end != NULL);
     }
@@ -30,34 +30,34 @@ static void take_pages(struct view *view, const char *text, size_t size)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct arena *arena = arena_new();
-    struct view *view = view_new(arena, NULL);
-    take_pages(view, size ? (const char *)data : "", size);
+    struct resource_set *resources = resource_set_new(arena, NULL);
+    parse_pages(resources, size ? (const char *)data : "", size);
 
-    struct azure_config config = {.subscription = "s",
-                                  .group = "g",
-                                  .balancer_group = "g",
-                                  .firewall_group = "g",
-                                  .link_group = "g"};
+    struct azure_settings settings = {.subscription = "s",
+                                      .group = "g",
+                                      .balancer_group = "g",
+                                      .nsg_group = "g",
+                                      .pls_group = "g"};
     struct service_port port = {.protocol = "TCP", .port = 80, .node_port = 30080};
     struct service service = {.namespace = "shop",
                               .name = "web",
                               .uid = "11111111-1111-1111-1111-111111111111",
                               .ports = {&port, 1, 1}};
     strings_add(arena, &service.source_ranges, "192.0.2.0/24");
-    pairs_add(arena, &service.annotations, KEY_LINK, "true");
+    pairs_add(arena, &service.annotations, KEY_PLS, "true");
     struct comparison comparison = {annotations_parse(arena, &azure_catalogue, &azure_controller,
                                                       &service, (struct lost_annotations){0})};
-    struct search search = {&config, NULL, view, view};
-    struct matched match = azure_match(arena, &search, comparison.annotations);
+    struct search search = {&settings, NULL, resources, resources};
+    struct match_result match = azure_match_service(arena, &search, comparison.annotations);
     azure_compare(arena, &search, &match, &comparison);
 
-    struct witness witness = azure_witness(arena, &service);
+    struct cluster_evidence evidence = azure_cluster_evidence(arena, &service);
     struct orphans orphans;
     struct error err;
-    azure_find_orphans(
-        arena, &config,
-        azure_detect_cluster_name(arena, &config, view, (struct witnesses){&witness, 1, 1}), view,
-        (struct services){0}, &orphans, &err);
+    azure_find_orphans(arena, &settings,
+                       azure_detect_cluster_name(arena, &settings, resources,
+                                                 (struct cluster_evidence_list){&evidence, 1, 1}),
+                       resources, (struct services){0}, &orphans, &err);
     arena_free(arena);
     return 0;
 }

@@ -14,7 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     buffer_append(&text, data, size);
     if (azure_token_parse(arena, text.bytes, size, 0, &token, &err) && text_empty(token.bearer))
         abort();
-    if (text_has(azure_token_refusal(arena, text.bytes, size), "\n"))
+    if (text_has(azure_token_error(arena, text.bytes, size), "\n"))
         abort();
     buffer_free(&text);
     arena_free(arena);

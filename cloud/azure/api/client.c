@@ -40,7 +40,7 @@ void arm_classify(const char *operation, struct http_reply *reply)
 }
 
 /* A 404 proves something only in Azure's own words: a proxy can send one too. */
-static enum outcome outcome_of_failure(struct target target, const struct http_reply *reply)
+static enum outcome outcome_of_failure(struct resource_id id, const struct http_reply *reply)
 {
     if (reply->error.kind == ERROR_DENIED)
         return OUTCOME_DENIED;
@@ -51,7 +51,7 @@ static enum outcome outcome_of_failure(struct target target, const struct http_r
     enum outcome outcome = OUTCOME_FAILED;
     if (text_is(code, "ResourceGroupNotFound"))
         outcome = OUTCOME_NO_GROUP;
-    else if (target.name && (text_is(code, "ResourceNotFound") || text_is(code, "NotFound")))
+    else if (id.name && (text_is(code, "ResourceNotFound") || text_is(code, "NotFound")))
         outcome = OUTCOME_ABSENT;
     cJSON_Delete(body);
     return outcome;
@@ -64,11 +64,11 @@ static void finish(struct fetch *fetch, enum outcome outcome, const struct error
     lookup->outcome = outcome;
     if (err) {
         lookup->failure_kind = err->kind;
-        lookup->failure = arena_printf(reader->view->arena, "resource group %s: %s",
-                                       lookup->target.group, err->text);
+        lookup->failure = arena_printf(reader->resources->arena, "resource group %s: %s",
+                                       lookup->id.group, err->text);
     }
     if (--reader->pending == 0)
-        reader->idle(reader->user);
+        reader->on_idle(reader->user);
 }
 
 static bool check_next_link(const struct fetch *fetch, const char *next_link, struct error *err)
@@ -84,23 +84,23 @@ static bool check_next_link(const struct fetch *fetch, const char *next_link, st
 
 static void send_request(struct fetch *fetch);
 
-static void take_reply(void *user, const struct http_reply *reply)
+static void on_reply(void *user, const struct http_reply *reply)
 {
     struct fetch *fetch = user;
-    struct target target = fetch->lookup->target;
+    struct resource_id id = fetch->lookup->id;
     if (reply->error.kind != ERROR_NONE) {
         /* The pages before this one must not pass for the whole list of an absent group. */
         bool partial = fetch->pages > 0 && reply->error.kind != ERROR_DENIED;
-        finish(fetch, partial ? OUTCOME_FAILED : outcome_of_failure(target, reply), &reply->error);
+        finish(fetch, partial ? OUTCOME_FAILED : outcome_of_failure(id, reply), &reply->error);
         return;
     }
     struct error err = {0};
     const char *next_link;
     fetch->pages++;
-    if (!azure_reply_take(fetch->reader->view, target, reply->body, reply->length, &next_link,
-                          &err) ||
+    if (!azure_reply_parse(fetch->reader->resources, id, reply->body, reply->length, &next_link,
+                           &err) ||
         (next_link && !check_next_link(fetch, next_link, &err))) {
-        error_wrap(&err, "%s: page %u of the reply", arm_action(target.type), fetch->pages);
+        error_wrap(&err, "%s: page %u of the reply", arm_action(id.type), fetch->pages);
         finish(fetch, OUTCOME_FAILED, &err);
     } else if (next_link) {
         fetch->url = next_link;
@@ -112,26 +112,26 @@ static void take_reply(void *user, const struct http_reply *reply)
 
 static void send_request(struct fetch *fetch)
 {
-    enum arm_type type = fetch->lookup->target.type;
+    enum arm_type type = fetch->lookup->id.type;
     struct http_request request = {
         .url = fetch->url,
         .operation = arm_action(type),
-        .scope = fetch->lookup->target.group,
+        .scope = fetch->lookup->id.group,
         .timeout = type == ARM_BALANCER ? BALANCER_TIMEOUT : 0,
     };
-    http_send(fetch->reader->client, fetch->reader->group, &request, take_reply, fetch);
+    http_send(fetch->reader->client, fetch->reader->group, &request, on_reply, fetch);
 }
 
-void arm_look_up(struct arm_reader *reader, struct target target)
+void arm_look_up(struct arm_reader *reader, struct resource_id id)
 {
-    struct arena *arena = reader->view->arena;
-    if (view_lookup(reader->view, arena, target))
+    struct arena *arena = reader->resources->arena;
+    if (resource_set_lookup(reader->resources, arena, id))
         return;
     struct fetch *fetch = ARENA_NEW(arena, struct fetch);
     fetch->reader = reader;
-    fetch->lookup = view_start_lookup(reader->view, target);
+    fetch->lookup = resource_set_start_lookup(reader->resources, id);
     fetch->url = arena_printf(arena, "%s%s?api-version=" API_VERSION, reader->endpoint,
-                              target_url_path(arena, target));
+                              resource_id_url_path(arena, id));
     reader->pending++;
     send_request(fetch);
 }

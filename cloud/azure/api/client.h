@@ -12,14 +12,14 @@ struct arm_reader {
     struct http_client *client;
     const char *endpoint;
     struct http_group *group;
-    struct view *view;
-    loop_fn *idle; /* called from the loop whenever the last pending lookup has ended */
+    struct resource_set *resources;
+    loop_fn *on_idle; /* called from the loop whenever the last pending lookup has ended */
     void *user;
     unsigned pending;
 };
 
 /* Starts a lookup, unless the view has one of this target. */
-void arm_look_up(struct arm_reader *reader, struct target target);
+void arm_look_up(struct arm_reader *reader, struct resource_id id);
 
 /* For the client: adds what Azure says to an error. */
 void arm_classify(const char *operation, struct http_reply *reply);

@@ -12,7 +12,7 @@ enum { MOST_OTHER_GROUPS = 50 };
 
 void azure_inventory_release(struct inventory *inventory)
 {
-    if (inventory && --inventory->holders == 0)
+    if (inventory && --inventory->references == 0)
         arena_free(inventory->arena);
 }
 
@@ -23,91 +23,93 @@ static void release_with_job(void *inventory)
 
 void azure_inventory_hold(struct inventory *inventory, const struct cloud_job *job)
 {
-    inventory->holders++;
+    inventory->references++;
     arena_on_free(job->arena, release_with_job, inventory);
 }
 
-struct stocktaking {
+struct inventory_job {
     struct azure *azure;
     struct cloud_job job;
     struct inventory *inventory;
     struct arm_reader reader;
-    struct witnesses witnesses;
-    struct strings link_groups;
+    struct cluster_evidence_list evidence;
+    struct strings pls_groups;
 };
 
-static struct target own_public_ips(const struct azure_config *config)
+static struct resource_id own_public_ips(const struct azure_settings *settings)
 {
-    return (struct target){ARM_PUBLIC_IP, config->subscription, config->group};
+    return (struct resource_id){ARM_PUBLIC_IP, settings->subscription, settings->group};
 }
 
 /* Without this list there is no inventory. The others only leave their checks open. */
-static bool check_list(const struct stocktaking *stock, struct target target, struct error *err)
+static bool check_list(const struct inventory_job *listing, struct resource_id id,
+                       struct error *err)
 {
-    const struct lookup *lookup = view_lookup(stock->inventory->view, stock->job.arena, target);
+    const struct lookup *lookup =
+        resource_set_lookup(listing->inventory->resources, listing->job.arena, id);
     return lookup->outcome == OUTCOME_READ ||
            error_set(err, lookup->failure_kind, "%s", lookup->failure);
 }
 
-static void adopt_inventory(struct stocktaking *stock)
+static void replace_inventory(struct inventory_job *listing)
 {
-    struct azure *azure = stock->azure;
+    struct azure *azure = listing->azure;
     struct arena *scratch = arena_new();
-    const char *name = azure_detect_cluster_name(scratch, &azure->config, stock->inventory->view,
-                                                 stock->witnesses);
+    const char *name = azure_detect_cluster_name(scratch, &azure->settings,
+                                                 listing->inventory->resources, listing->evidence);
     if (name) {
-        free(azure->learnt_name);
-        azure->learnt_name = memory_strdup(name);
+        free(azure->detected_cluster_name);
+        azure->detected_cluster_name = memory_strdup(name);
     }
     arena_free(scratch);
     azure_inventory_release(azure->inventory);
-    azure->inventory = stock->inventory;
-    azure->inventory->holders++;
+    azure->inventory = listing->inventory;
+    azure->inventory->references++;
 }
 
-static void look_up_details(struct stocktaking *stock)
+static void look_up_details(struct inventory_job *listing)
 {
-    const struct azure_config *config = &stock->azure->config;
-    struct targets ip_groups = stock->inventory->view->ip_groups;
-    arm_look_up(&stock->reader, azure_firewall_target(config));
+    const struct azure_settings *settings = &listing->azure->settings;
+    struct resource_ids ip_groups = listing->inventory->resources->ip_groups;
+    arm_look_up(&listing->reader, azure_nsg_id(settings));
     for (unsigned i = 0; i < ip_groups.count && i < MOST_OTHER_GROUPS; i++)
-        arm_look_up(&stock->reader, ip_groups.items[i]);
-    for (unsigned i = 0; i < stock->link_groups.count; i++)
-        arm_look_up(&stock->reader,
-                    (struct target){ARM_LINK, config->subscription, stock->link_groups.items[i]});
+        arm_look_up(&listing->reader, ip_groups.items[i]);
+    for (unsigned i = 0; i < listing->pls_groups.count; i++)
+        arm_look_up(&listing->reader, (struct resource_id){ARM_PLS, settings->subscription,
+                                                           listing->pls_groups.items[i]});
 }
 
 static void advance_inventory(void *user)
 {
-    struct stocktaking *stock = user;
-    const struct azure_config *config = &stock->azure->config;
+    struct inventory_job *listing = user;
+    const struct azure_settings *settings = &listing->azure->settings;
     struct error err = {0};
-    if (!check_list(stock, azure_balancer_list(config), &err)) {
-        stock->job.done(stock->job.user, &err);
+    if (!check_list(listing, azure_balancer_list_id(settings), &err)) {
+        listing->job.done(listing->job.user, &err);
         return;
     }
     /* After the load balancers: the controller makes a public IP before the frontend on it. */
-    arm_look_up(&stock->reader, own_public_ips(config));
-    look_up_details(stock);
-    if (stock->reader.pending)
+    arm_look_up(&listing->reader, own_public_ips(settings));
+    look_up_details(listing);
+    if (listing->reader.pending)
         return;
-    bool whole = check_list(stock, own_public_ips(config), &err);
-    if (whole)
-        adopt_inventory(stock);
-    stock->job.done(stock->job.user, whole ? NULL : &err);
+    bool complete = check_list(listing, own_public_ips(settings), &err);
+    if (complete)
+        replace_inventory(listing);
+    listing->job.done(listing->job.user, complete ? NULL : &err);
 }
 
-static void note_service(struct stocktaking *stock, const struct service *service)
+static void add_service(struct inventory_job *listing, const struct service *service)
 {
-    struct arena *arena = stock->job.arena;
+    struct arena *arena = listing->job.arena;
     if (azure_claim(service).kind != CLAIM_ASKED)
         return;
-    if (!stock->azure->config.cluster_name)
-        *LIST_PUSH(arena, &stock->witnesses) = azure_witness(arena, service);
-    const char *group = plain_text(arena, pairs_get(service->annotations, KEY_LINK_GROUP));
-    if (arm_name_possible(group) && stock->link_groups.count <= MOST_OTHER_GROUPS &&
-        !strings_have_nocase(stock->link_groups, group))
-        strings_add(arena, &stock->link_groups, group);
+    if (!listing->azure->settings.cluster_name)
+        *LIST_PUSH(arena, &listing->evidence) = azure_cluster_evidence(arena, service);
+    const char *group = plain_text(arena, pairs_get(service->annotations, KEY_PLS_GROUP));
+    if (arm_name_is_valid(group) && listing->pls_groups.count <= MOST_OTHER_GROUPS &&
+        !strings_have_nocase(listing->pls_groups, group))
+        strings_add(arena, &listing->pls_groups, group);
 }
 
 void azure_take_inventory(struct cloud *cloud, struct services services,
@@ -116,15 +118,15 @@ void azure_take_inventory(struct cloud *cloud, struct services services,
     struct azure *azure = azure_of(cloud);
     struct arena *arena = arena_new();
     struct inventory *inventory = ARENA_NEW(arena, struct inventory);
-    *inventory = (struct inventory){arena, view_new(arena, NULL)};
+    *inventory = (struct inventory){arena, resource_set_new(arena, NULL)};
     azure_inventory_hold(inventory, job);
 
-    struct stocktaking *stock = ARENA_NEW(job->arena, struct stocktaking);
-    *stock =
-        (struct stocktaking){azure, *job, inventory,
-                             azure_reader(azure, job, inventory->view, advance_inventory, stock)};
-    strings_add(job->arena, &stock->link_groups, azure->config.link_group);
+    struct inventory_job *listing = ARENA_NEW(job->arena, struct inventory_job);
+    *listing = (struct inventory_job){
+        azure, *job, inventory,
+        azure_reader(azure, job, inventory->resources, advance_inventory, listing)};
+    strings_add(job->arena, &listing->pls_groups, azure->settings.pls_group);
     for (unsigned i = 0; i < services.count; i++)
-        note_service(stock, services.items[i]);
-    arm_look_up(&stock->reader, azure_balancer_list(&azure->config));
+        add_service(listing, services.items[i]);
+    arm_look_up(&listing->reader, azure_balancer_list_id(&azure->settings));
 }

@@ -9,8 +9,8 @@
 /* It is reference-counted, because a read may outlast the inventory that it began with. */
 struct inventory {
     struct arena *arena;
-    struct view *view;
-    unsigned holders;
+    struct resource_set *resources;
+    unsigned references;
 };
 
 /* Takes a reference, which is dropped when the job's arena is freed. */

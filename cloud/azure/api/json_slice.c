@@ -13,7 +13,7 @@ static void skip_space(struct slice *rest)
         rest->start++;
 }
 
-static bool take(struct slice *rest, char expected)
+static bool consume(struct slice *rest, char expected)
 {
     skip_space(rest);
     if (rest->start == rest->end || *rest->start != expected)
@@ -37,7 +37,7 @@ static const char *string_end(const char *open, const char *end)
 }
 
 /* Only finds where the value ends. Whoever looks inside it checks the rest. */
-static bool take_value(struct slice *rest, struct slice *value)
+static bool consume_value(struct slice *rest, struct slice *value)
 {
     skip_space(rest);
     size_t depth = 0;
@@ -68,19 +68,19 @@ static bool slice_is(struct slice slice, const char *text)
     return (size_t)(slice.end - slice.start) == length && memcmp(slice.start, text, length) == 0;
 }
 
-static bool take_last(struct slice *rest, char closing)
+static bool consume_last(struct slice *rest, char closing)
 {
-    bool closed = take(rest, closing);
+    bool closed = consume(rest, closing);
     skip_space(rest);
     return closed && rest->start == rest->end;
 }
 
-static bool take_member(struct slice *rest, struct slice_member *members)
+static bool consume_member(struct slice *rest, struct slice_member *members)
 {
     struct slice key;
     struct slice value;
-    if (!take_value(rest, &key) || *key.start != '"' || key.end[-1] != '"' || !take(rest, ':') ||
-        !take_value(rest, &value))
+    if (!consume_value(rest, &key) || *key.start != '"' || key.end[-1] != '"' ||
+        !consume(rest, ':') || !consume_value(rest, &value))
         return false;
     key = (struct slice){key.start + 1, key.end - 1};
     for (struct slice_member *member = members; member->key; member++)
@@ -91,14 +91,14 @@ static bool take_member(struct slice *rest, struct slice_member *members)
 
 bool slice_members(struct slice object, struct slice_member *members, struct error *err)
 {
-    bool whole = take(&object, '{');
+    bool valid = consume(&object, '{');
     struct slice if_empty = object;
-    if (whole && take_last(&if_empty, '}'))
+    if (valid && consume_last(&if_empty, '}'))
         return true;
     do
-        whole = whole && take_member(&object, members);
-    while (whole && take(&object, ','));
-    return (whole && take_last(&object, '}')) ||
+        valid = valid && consume_member(&object, members);
+    while (valid && consume(&object, ','));
+    return (valid && consume_last(&object, '}')) ||
            error_set(err, ERROR_MALFORMED, "not a whole JSON object");
 }
 
@@ -106,17 +106,17 @@ bool slice_each(struct slice array, slice_item_fn *each, void *user, struct erro
 {
     if (!array.start)
         return true;
-    bool whole = take(&array, '[');
+    bool valid = consume(&array, '[');
     struct slice if_empty = array;
-    if (whole && take_last(&if_empty, ']'))
+    if (valid && consume_last(&if_empty, ']'))
         return true;
     do {
         struct slice item;
-        whole = whole && take_value(&array, &item);
-        if (whole && !each(user, item, err))
+        valid = valid && consume_value(&array, &item);
+        if (valid && !each(user, item, err))
             return false;
-    } while (whole && take(&array, ','));
-    return (whole && take_last(&array, ']')) ||
+    } while (valid && consume(&array, ','));
+    return (valid && consume_last(&array, ']')) ||
            error_set(err, ERROR_MALFORMED, "not a whole JSON array");
 }
 

@@ -10,15 +10,15 @@ enum { MOST_READ_BY_ID = 4 };
 void azure_read_cached(struct cloud *cloud, struct arena *arena, struct comparison *comparison)
 {
     struct azure *azure = azure_of(cloud);
-    const struct view *view = azure->inventory->view;
-    struct search search = {&azure->config, azure_cluster_name(azure), view, view};
-    struct matched match = azure_match(arena, &search, comparison->annotations);
+    const struct resource_set *resources = azure->inventory->resources;
+    struct search search = {&azure->settings, azure_cluster_name(azure), resources, resources};
+    struct match_result match = azure_match_service(arena, &search, comparison->annotations);
     if (match.existence == EXISTENCE_ABSENT)
         match.existence = EXISTENCE_UNKNOWN;
     azure_compare(arena, &search, &match, comparison);
 }
 
-struct batch {
+struct read_job {
     struct cloud_job job;
     struct search search;
     struct arm_reader reader;
@@ -29,44 +29,44 @@ struct batch {
 
 static void advance_read(void *user)
 {
-    struct batch *batch = user;
+    struct read_job *reading = user;
     struct arena *scratch = arena_new();
-    struct targets needs = {0};
-    for (size_t i = 0; i < batch->count; i++) {
-        if (batch->finished[i])
+    struct resource_ids to_read = {0};
+    for (size_t i = 0; i < reading->count; i++) {
+        if (reading->finished[i])
             continue;
-        struct matched match =
-            azure_match(scratch, &batch->search, batch->comparisons[i].annotations);
-        for (unsigned j = 0; j < match.needs.count; j++)
-            *LIST_PUSH(scratch, &needs) = match.needs.items[j];
-        batch->finished[i] = match.needs.count == 0;
-        if (batch->finished[i])
-            azure_compare(batch->job.arena, &batch->search, &match, &batch->comparisons[i]);
+        struct match_result match =
+            azure_match_service(scratch, &reading->search, reading->comparisons[i].annotations);
+        for (unsigned j = 0; j < match.to_read.count; j++)
+            *LIST_PUSH(scratch, &to_read) = match.to_read.items[j];
+        reading->finished[i] = match.to_read.count == 0;
+        if (reading->finished[i])
+            azure_compare(reading->job.arena, &reading->search, &match, &reading->comparisons[i]);
     }
     /* Only now, or a later Service would take an earlier one's pending lookup for an answer. */
-    for (unsigned i = 0; i < needs.count; i++)
-        arm_look_up(&batch->reader, needs.items[i]);
+    for (unsigned i = 0; i < to_read.count; i++)
+        arm_look_up(&reading->reader, to_read.items[i]);
     arena_free(scratch);
-    if (!batch->reader.pending)
-        batch->job.done(batch->job.user, NULL);
+    if (!reading->reader.pending)
+        reading->job.done(reading->job.user, NULL);
 }
 
 void azure_read(struct cloud *cloud, struct comparison *comparisons, size_t count, bool live,
                 const struct cloud_job *job)
 {
     struct azure *azure = azure_of(cloud);
-    const struct view *known = azure->inventory->view;
+    const struct resource_set *known = azure->inventory->resources;
     azure_inventory_hold(azure->inventory, job);
-    struct view *view = view_new(job->arena, live ? NULL : known);
-    struct batch *batch = ARENA_NEW(job->arena, struct batch);
-    *batch = (struct batch){
+    struct resource_set *resources = resource_set_new(job->arena, live ? NULL : known);
+    struct read_job *reading = ARENA_NEW(job->arena, struct read_job);
+    *reading = (struct read_job){
         .job = *job,
-        .search = {&azure->config, arena_strdup(job->arena, azure_cluster_name(azure)), view, known,
-                   .by_id = live && count <= MOST_READ_BY_ID},
-        .reader = azure_reader(azure, job, view, advance_read, batch),
+        .search = {&azure->settings, arena_strdup(job->arena, azure_cluster_name(azure)), resources,
+                   known, .by_id = live && count <= MOST_READ_BY_ID},
+        .reader = azure_reader(azure, job, resources, advance_read, reading),
         .comparisons = comparisons,
         .finished = arena_alloc(job->arena, count * sizeof(bool)),
         .count = count,
     };
-    http_group_defer(job->group, advance_read, batch);
+    http_group_defer(job->group, advance_read, reading);
 }

@@ -2,35 +2,32 @@
 
 #include <ctype.h>
 
-struct base azure_base_of_uid(const char *uid)
+struct name_prefix name_prefix_of_uid(const char *uid)
 {
-    struct base base = {"a"};
+    struct name_prefix name_prefix = {"a"};
     size_t length = 1;
-    for (const char *at = uid ? uid : ""; *at && length < BASE_LENGTH; at++)
+    for (const char *at = uid ? uid : ""; *at && length < NAME_PREFIX_LENGTH; at++)
         if (*at != '-')
-            base.text[length++] = (char)tolower((unsigned char)*at);
-    return base;
+            name_prefix.text[length++] = (char)tolower((unsigned char)*at);
+    return name_prefix;
 }
 
-struct base azure_base_of_name(const char *name)
+struct name_prefix name_prefix_of_name(const char *name)
 {
-    struct base base = {""};
+    struct name_prefix name_prefix = {""};
     if (!text_starts_nocase(name, "a"))
-        return base;
-    for (size_t i = 0; i < BASE_LENGTH; i++) {
+        return name_prefix;
+    for (size_t i = 0; i < NAME_PREFIX_LENGTH; i++) {
         if (!isxdigit((unsigned char)name[i]))
-            return (struct base){""};
-        base.text[i] = (char)tolower((unsigned char)name[i]);
+            return (struct name_prefix){""};
+        name_prefix.text[i] = (char)tolower((unsigned char)name[i]);
     }
-    return base;
+    return name_prefix;
 }
 
 static const char *either_tag(const struct public_ip *ip, const char *key, const char *older_key)
 {
-    const char *value = pairs_get_nocase(ip->tags, key);
-    if (text_empty(value))
-        value = pairs_get_nocase(ip->tags, older_key);
-    return text_empty(value) ? NULL : value;
+    return text_first(pairs_get_nocase(ip->tags, key), pairs_get_nocase(ip->tags, older_key));
 }
 
 const char *public_ip_services(const struct public_ip *ip)
@@ -45,7 +42,7 @@ const char *public_ip_cluster(const struct public_ip *ip)
     return either_tag(ip, "k8s-azure-cluster-name", "kubernetes-cluster-name");
 }
 
-bool security_rule_is_controllers(const struct security_rule *rule)
+bool security_rule_is_managed(const struct security_rule *rule)
 {
     return text_starts_nocase(rule->name, "k8s-azure-lb_");
 }

@@ -7,13 +7,13 @@
 
 /* The controller starts the names of a Service's frontends and rules with this: "a" and the first
  * 31 hex digits of its UID. */
-enum { BASE_LENGTH = 32 };
-struct base {
-    char text[BASE_LENGTH + 1];
+enum { NAME_PREFIX_LENGTH = 32 };
+struct name_prefix {
+    char text[NAME_PREFIX_LENGTH + 1];
 };
-struct base azure_base_of_uid(const char *uid);
+struct name_prefix name_prefix_of_uid(const char *uid);
 /* Empty if the name has no such start. */
-struct base azure_base_of_name(const char *name);
+struct name_prefix name_prefix_of_name(const char *name);
 
 enum protocol { PROTOCOL_TCP, PROTOCOL_UDP, PROTOCOL_ALL, PROTOCOL_OTHER };
 
@@ -26,7 +26,7 @@ struct probe {
 
 /* Only the rules of Services are kept. */
 struct rule {
-    const char *base;
+    const char *name_prefix;
     const struct frontend *frontend;
     const struct probe *probe;
     const char *pool, *distribution;
@@ -39,7 +39,7 @@ struct rule {
 struct frontend {
     const struct balancer *balancer;
     const char *name;
-    struct target ip; /* without a name, the frontend is private */
+    struct resource_id ip; /* without a name, the frontend is private */
     const char *private_address, *subnet;
     const struct rule *rules;
     bool has_other_users; /* a person's rule, a NAT rule or an outbound rule */
@@ -47,7 +47,7 @@ struct frontend {
 struct frontends LIST_OF(const struct frontend *);
 
 struct balancer {
-    struct target target;
+    struct resource_id id;
     const char *sku; /* in lower case */
     struct strings pools;
     struct frontends frontends;
@@ -56,11 +56,11 @@ struct balancer {
 struct balancers LIST_OF(const struct balancer *);
 
 struct public_ip {
-    struct target target;
+    struct resource_id id;
     const char *address, *prefix_id, *dns_label;
     struct pairs tags;
-    struct strings ip_tags; /* "type=tag" */
-    struct target holder;   /* the load balancer that uses it, if that has a name */
+    struct strings ip_tags;         /* "type=tag" */
+    struct resource_id balancer_id; /* the load balancer that uses it, if that has a name */
     int family;
     bool attached, updating;
 };
@@ -86,21 +86,21 @@ struct security_rule {
 struct security_rules LIST_OF(const struct security_rule *);
 
 /* Today's controller: the older built-in provider starts its names with a base. */
-bool security_rule_is_controllers(const struct security_rule *rule);
+bool security_rule_is_managed(const struct security_rule *rule);
 
 /* A network security group. */
-struct firewall {
-    struct target target;
+struct nsg {
+    struct resource_id id;
     struct security_rules rules;
     struct security_rules wide_rules; /* those with a destination that is no single address */
     struct map *rules_by_address;     /* to `struct security_rules` */
-    bool of_a_cluster; /* it has rules of a controller, or the name that AKS gives it */
+    bool belongs_to_cluster; /* it has rules of a controller, or the name that AKS gives it */
     bool updating;
 };
-struct firewalls LIST_OF(const struct firewall *);
+struct nsgs LIST_OF(const struct nsg *);
 
-struct private_link {
-    struct target target;
+struct pls {
+    struct resource_id id;
     const char *owner; /* "namespace/name" */
     struct strings subnets, static_addresses, fqdns, visibility, auto_approval;
     unsigned address_count;

@@ -8,25 +8,25 @@
 enum { DEFAULT_IDLE_MINUTES = 4, LAST_PORT = 65535 };
 
 /* What all resources have. */
-struct envelope {
-    struct view *view;
+struct raw_resource {
+    struct resource_set *resources;
     struct arena *scratch;
-    struct target target; /* lives in the view */
+    struct resource_id id; /* lives in the view */
     const cJSON *tags, *sku;
     struct slice properties;
 };
 
 /* Whether a provisioningState, as JSON text, says that a write is under way. */
-static bool azure_state_unsettled(struct slice state)
+static bool state_is_updating(struct slice state)
 {
     cJSON *tree = slice_parse(state, &(struct error){0});
     /* Updating, Creating, Deleting, Migrating; the others are Succeeded, Failed and Canceled. */
-    bool unsettled = text_ends_nocase(cJSON_GetStringValue(tree), "ing");
+    bool updating = text_ends_nocase(cJSON_GetStringValue(tree), "ing");
     cJSON_Delete(tree);
-    return unsettled;
+    return updating;
 }
 
-static enum protocol azure_protocol_parse(const char *text)
+static enum protocol parse_protocol(const char *text)
 {
     if (text_is_nocase(text, "tcp"))
         return PROTOCOL_TCP;
@@ -36,181 +36,187 @@ static enum protocol azure_protocol_parse(const char *text)
 }
 
 /* A whole number that fits an int, or else `otherwise`. */
-static int azure_number(const cJSON *object, const char *path, int otherwise)
+static int number_at(const cJSON *object, const char *path, int otherwise)
 {
     long number = json_long(object, path, otherwise);
     return number >= 0 && number <= INT_MAX ? (int)number : otherwise;
 }
 
-typedef bool azure_part_fn(void *user, const char *name, const cJSON *properties);
+typedef bool subresource_fn(void *user, const char *name, const cJSON *properties);
 
-struct parts {
-    azure_part_fn *take;
+struct subresource_parser {
+    subresource_fn *parse;
     void *user;
 };
 
-static bool take_part(void *user, struct slice item, struct error *err)
+static bool parse_subresource(void *user, struct slice item, struct error *err)
 {
-    const struct parts *parts = user;
+    const struct subresource_parser *parts = user;
     cJSON *tree = slice_parse(item, err);
     if (!tree)
         return false;
     const char *name = json_string(tree, "name");
     const cJSON *properties = json_get(tree, "properties");
-    bool taken = name && cJSON_IsObject(properties) && parts->take(parts->user, name, properties);
+    bool parsed = name && cJSON_IsObject(properties) && parts->parse(parts->user, name, properties);
     cJSON_Delete(tree);
-    return taken || error_set(err, ERROR_MALFORMED, "an item of another shape");
+    return parsed || error_set(err, ERROR_MALFORMED, "an item of another shape");
 }
 
 /* Hands each item of an array to `take` as a tree. An item without a name or properties is
  * malformed, and so is one for which `take` returns false. */
-static bool azure_each_part(struct slice_member array, azure_part_fn *take, void *user,
-                            struct error *err)
+static bool parse_subresources(struct slice_member array, subresource_fn *parse, void *user,
+                               struct error *err)
 {
-    return slice_each(array.value, take_part, &(struct parts){take, user}, err) ||
+    return slice_each(array.value, parse_subresource, &(struct subresource_parser){parse, user},
+                      err) ||
            error_wrap(err, "%s", array.key);
 }
 
-static cJSON *parse_properties(const struct envelope *envelope, bool *updating, struct error *err)
+static cJSON *parse_properties(const struct raw_resource *raw, bool *updating, struct error *err)
 {
     struct slice_member members[] = {{"provisioningState"}, {NULL}};
-    if (!slice_members(envelope->properties, members, err))
+    if (!slice_members(raw->properties, members, err))
         return NULL;
-    *updating = azure_state_unsettled(members[0].value);
-    return slice_parse(envelope->properties, err);
+    *updating = state_is_updating(members[0].value);
+    return slice_parse(raw->properties, err);
 }
 
 /* Load balancers. */
 
 struct balancer_parser {
-    struct view *view;
+    struct resource_set *resources;
     struct arena *scratch;
     struct balancer *balancer;
     struct map frontends, probes; /* by name in lower case */
 };
 
-static void *part_by_id(const struct balancer_parser *building, const struct map *parts,
-                        const char *id)
+static void *subresource_by_id(const struct balancer_parser *parser, const struct map *parts,
+                               const char *id)
 {
-    return id ? map_get(parts, text_lower(building->scratch, arm_id_name(id))) : NULL;
+    return id ? map_get(parts, text_lower(parser->scratch, resource_id_last_segment(id))) : NULL;
 }
 
-static void note_ip_group(struct view *view, struct target ip)
+static void add_ip_group(struct resource_set *resources, struct resource_id ip)
 {
-    for (unsigned i = 0; i < view->ip_groups.count; i++)
-        if (text_is_nocase(view->ip_groups.items[i].group, ip.group) &&
-            text_is_nocase(view->ip_groups.items[i].subscription, ip.subscription))
+    for (unsigned i = 0; i < resources->ip_groups.count; i++)
+        if (text_is_nocase(resources->ip_groups.items[i].group, ip.group) &&
+            text_is_nocase(resources->ip_groups.items[i].subscription, ip.subscription))
             return;
     ip.name = NULL;
-    *LIST_PUSH(view->arena, &view->ip_groups) = ip;
+    *LIST_PUSH(resources->arena, &resources->ip_groups) = ip;
 }
 
 /* Notes that a Service may be using the frontend. `base` lives in the view. */
-static void index_by_base(struct view *view, const char *base, const struct frontend *frontend)
+static void index_by_name_prefix(struct resource_set *resources, const char *name_prefix,
+                                 const struct frontend *frontend)
 {
-    struct map *index = &view->indexes[INDEX_FRONTENDS_OF_BASE];
-    struct frontends *list = map_get(index, base);
+    struct map *index = &resources->indexes[INDEX_FRONTENDS_BY_NAME_PREFIX];
+    struct frontends *list = map_get(index, name_prefix);
     if (!list) {
-        list = ARENA_NEW(view->arena, struct frontends);
-        map_put(index, base, list);
+        list = ARENA_NEW(resources->arena, struct frontends);
+        map_put(index, name_prefix, list);
     }
     for (unsigned i = 0; i < list->count; i++)
         if (list->items[i] == frontend)
             return;
-    *LIST_PUSH(view->arena, list) = frontend;
+    *LIST_PUSH(resources->arena, list) = frontend;
     if (frontend->ip.name)
-        note_ip_group(view, frontend->ip);
+        add_ip_group(resources, frontend->ip);
 }
 
-static bool take_frontend_address(struct balancer_parser *building, const cJSON *properties,
-                                  struct frontend *frontend)
+static bool parse_frontend_address(struct balancer_parser *parser, const cJSON *properties,
+                                   struct frontend *frontend)
 {
-    struct view *view = building->view;
+    struct resource_set *resources = parser->resources;
     const char *address = json_string(properties, "privateIPAddress");
     const cJSON *public_ip = json_get(properties, "publicIPAddress");
     if (public_ip && !cJSON_IsNull(public_ip)) {
-        struct target ip = {ARM_PUBLIC_IP};
-        if (!arm_id_parse(building->scratch, json_string(public_ip, "id"),
-                          arm_collection(ARM_PUBLIC_IP), &ip))
+        struct resource_id ip = {ARM_PUBLIC_IP};
+        if (!resource_id_parse(parser->scratch, json_string(public_ip, "id"),
+                               arm_collection(ARM_PUBLIC_IP), &ip))
             return false;
-        frontend->ip = view_keep_target(view, ip);
-        map_put(&view->indexes[INDEX_FRONTEND_BY_IP],
-                view_share(view, target_key(building->scratch, ip)), frontend);
+        frontend->ip = resource_set_intern_id(resources, ip);
+        map_put(&resources->indexes[INDEX_FRONTEND_BY_IP],
+                resource_set_intern(resources, resource_id_key(parser->scratch, ip)), frontend);
     } else if (!text_empty(address)) {
-        frontend->private_address = view_share(view, address_canonical(building->scratch, address));
-        map_put(&view->indexes[INDEX_FRONTEND_BY_ADDRESS], frontend->private_address, frontend);
+        frontend->private_address =
+            resource_set_intern(resources, address_canonical(parser->scratch, address));
+        map_put(&resources->indexes[INDEX_FRONTEND_BY_ADDRESS], frontend->private_address,
+                frontend);
     }
-    frontend->subnet = view_share(view, arm_id_name(json_string(properties, "subnet.id")));
+    frontend->subnet = resource_set_intern(
+        resources, resource_id_last_segment(json_string(properties, "subnet.id")));
     return true;
 }
 
-static bool take_frontend(void *user, const char *name, const cJSON *properties)
+static bool parse_frontend(void *user, const char *name, const cJSON *properties)
 {
-    struct balancer_parser *building = user;
-    struct view *view = building->view;
-    struct frontend *frontend = ARENA_NEW(view->arena, struct frontend);
-    frontend->balancer = building->balancer;
-    frontend->name = view_share(view, name);
+    struct balancer_parser *parser = user;
+    struct resource_set *resources = parser->resources;
+    struct frontend *frontend = ARENA_NEW(resources->arena, struct frontend);
+    frontend->balancer = parser->balancer;
+    frontend->name = resource_set_intern(resources, name);
     frontend->has_other_users = json_first(json_get(properties, "outboundRules")) ||
                                 json_first(json_get(properties, "inboundNatRules"));
-    if (!take_frontend_address(building, properties, frontend))
+    if (!parse_frontend_address(parser, properties, frontend))
         return false;
-    struct base base = azure_base_of_name(name);
-    if (*base.text && !frontend->ip.name && !frontend->subnet && !frontend->private_address)
+    struct name_prefix name_prefix = name_prefix_of_name(name);
+    if (*name_prefix.text && !frontend->ip.name && !frontend->subnet && !frontend->private_address)
         return false;
-    if (*base.text)
-        index_by_base(view, view_share(view, base.text), frontend);
-    *LIST_PUSH(view->arena, &building->balancer->frontends) = frontend;
-    map_put(&building->frontends, text_lower(building->scratch, name), frontend);
+    if (*name_prefix.text)
+        index_by_name_prefix(resources, resource_set_intern(resources, name_prefix.text), frontend);
+    *LIST_PUSH(resources->arena, &parser->balancer->frontends) = frontend;
+    map_put(&parser->frontends, text_lower(parser->scratch, name), frontend);
     return true;
 }
 
-static bool take_probe(void *user, const char *name, const cJSON *properties)
+static bool parse_probe(void *user, const char *name, const cJSON *properties)
 {
-    struct balancer_parser *building = user;
+    struct balancer_parser *parser = user;
     const char *protocol = json_string(properties, "protocol");
     const char *path = json_string(properties, "requestPath");
-    int threshold = azure_number(properties, "probeThreshold", 0);
+    int threshold = number_at(properties, "probeThreshold", 0);
     if (!protocol)
         return false;
-    struct probe *probe = ARENA_NEW(building->view->arena, struct probe);
+    struct probe *probe = ARENA_NEW(parser->resources->arena, struct probe);
     *probe = (struct probe){
-        .protocol = view_share(building->view, text_upper(building->scratch, protocol)),
-        .path = text_empty(path) ? NULL : view_share(building->view, path),
-        .port = azure_number(properties, "port", 0),
-        .interval = azure_number(properties, "intervalInSeconds", 0),
+        .protocol = resource_set_intern(parser->resources, text_upper(parser->scratch, protocol)),
+        .path = text_empty(path) ? NULL : resource_set_intern(parser->resources, path),
+        .port = number_at(properties, "port", 0),
+        .interval = number_at(properties, "intervalInSeconds", 0),
         /* Azure fills in a threshold of 1 for writers that know only the older property. */
-        .count = threshold > 1 ? threshold : azure_number(properties, "numberOfProbes", threshold),
+        .count = threshold > 1 ? threshold : number_at(properties, "numberOfProbes", threshold),
         .shared = text_is_nocase(name, "cluster-service-shared-health-probe"),
     };
-    map_put(&building->probes, text_lower(building->scratch, name), probe);
+    map_put(&parser->probes, text_lower(parser->scratch, name), probe);
     return true;
 }
 
-static bool take_balancer_rule(void *user, const char *name, const cJSON *properties)
+static bool parse_balancer_rule(void *user, const char *name, const cJSON *properties)
 {
-    struct balancer_parser *building = user;
-    struct view *view = building->view;
-    struct frontend *frontend = part_by_id(building, &building->frontends,
-                                           json_string(properties, "frontendIPConfiguration.id"));
-    struct base base = azure_base_of_name(name);
-    if (!*base.text) {
+    struct balancer_parser *parser = user;
+    struct resource_set *resources = parser->resources;
+    struct frontend *frontend = subresource_by_id(
+        parser, &parser->frontends, json_string(properties, "frontendIPConfiguration.id"));
+    struct name_prefix name_prefix = name_prefix_of_name(name);
+    if (!*name_prefix.text) {
         if (frontend)
             frontend->has_other_users = true;
         return true;
     }
     const char *distribution = json_string(properties, "loadDistribution");
-    struct rule *rule = ARENA_NEW(view->arena, struct rule);
+    struct rule *rule = ARENA_NEW(resources->arena, struct rule);
     *rule = (struct rule){
-        .base = view_share(view, base.text),
+        .name_prefix = resource_set_intern(resources, name_prefix.text),
         .frontend = frontend,
-        .probe = part_by_id(building, &building->probes, json_string(properties, "probe.id")),
-        .pool = view_share(view, arm_id_name(json_string(properties, "backendAddressPool.id"))),
-        .distribution = distribution ? view_share(view, distribution) : "Default",
-        .protocol = azure_protocol_parse(json_string(properties, "protocol")),
-        .port = azure_number(properties, "frontendPort", -1),
-        .backend_port = azure_number(properties, "backendPort", 0),
-        .idle_minutes = azure_number(properties, "idleTimeoutInMinutes", DEFAULT_IDLE_MINUTES),
+        .probe = subresource_by_id(parser, &parser->probes, json_string(properties, "probe.id")),
+        .pool = resource_set_intern(
+            resources, resource_id_last_segment(json_string(properties, "backendAddressPool.id"))),
+        .distribution = distribution ? resource_set_intern(resources, distribution) : "Default",
+        .protocol = parse_protocol(json_string(properties, "protocol")),
+        .port = number_at(properties, "frontendPort", -1),
+        .backend_port = number_at(properties, "backendPort", 0),
+        .idle_minutes = number_at(properties, "idleTimeoutInMinutes", DEFAULT_IDLE_MINUTES),
         .floating_ip = json_bool(properties, "enableFloatingIP", false),
         .tcp_reset = json_bool(properties, "enableTcpReset", false),
     };
@@ -218,66 +224,66 @@ static bool take_balancer_rule(void *user, const char *name, const cJSON *proper
         return false;
     rule->next_of_frontend = frontend->rules;
     frontend->rules = rule;
-    index_by_base(view, rule->base, frontend);
+    index_by_name_prefix(resources, rule->name_prefix, frontend);
     return true;
 }
 
 /* A pool lists every node and every rule, and only its name matters. */
-static bool take_pool(void *user, struct slice pool, struct error *err)
+static bool parse_pool(void *user, struct slice pool, struct error *err)
 {
-    struct balancer_parser *building = user;
+    struct balancer_parser *parser = user;
     struct slice_member members[] = {{"name"}, {NULL}};
     cJSON *name = slice_members(pool, members, err) ? slice_parse(members[0].value, err) : NULL;
     if (!name)
         return false;
     if (cJSON_IsString(name))
-        strings_add(building->view->arena, &building->balancer->pools,
-                    view_share(building->view, name->valuestring));
+        strings_add(parser->resources->arena, &parser->balancer->pools,
+                    resource_set_intern(parser->resources, name->valuestring));
     cJSON_Delete(name);
     return true;
 }
 
-static void *azure_balancer_take(const struct envelope *envelope, struct error *err)
+static void *parse_balancer(const struct raw_resource *raw, struct error *err)
 {
     enum { STATE, FRONTENDS, PROBES, RULES, POOLS };
     struct slice_member members[] = {
         {"provisioningState"},  {"frontendIPConfigurations"}, {"probes"},
         {"loadBalancingRules"}, {"backendAddressPools"},      {NULL}};
-    if (!slice_members(envelope->properties, members, err))
+    if (!slice_members(raw->properties, members, err))
         return NULL;
     if (!members[STATE].value.start && !members[FRONTENDS].value.start) {
         error_set(err, ERROR_MALFORMED, "the properties are not a load balancer's");
         return NULL;
     }
-    struct view *view = envelope->view;
-    const char *sku = json_string(envelope->sku, "name");
-    struct balancer *balancer = ARENA_NEW(view->arena, struct balancer);
-    balancer->target = envelope->target;
-    balancer->sku = sku ? text_lower(view->arena, sku) : NULL;
-    balancer->updating = azure_state_unsettled(members[STATE].value);
-    JSON_EACH (tag, envelope->tags)
+    struct resource_set *resources = raw->resources;
+    const char *sku = json_string(raw->sku, "name");
+    struct balancer *balancer = ARENA_NEW(resources->arena, struct balancer);
+    balancer->id = raw->id;
+    balancer->sku = sku ? text_lower(resources->arena, sku) : NULL;
+    balancer->updating = state_is_updating(members[STATE].value);
+    JSON_EACH (tag, raw->tags)
         if (text_starts_nocase(tag->string, "aks-managed-"))
             balancer->managed_by_aks = true;
 
-    struct balancer_parser building = {view, envelope->scratch, balancer};
-    bool taken = azure_each_part(members[FRONTENDS], take_frontend, &building, err) &&
-                 azure_each_part(members[PROBES], take_probe, &building, err) &&
-                 azure_each_part(members[RULES], take_balancer_rule, &building, err) &&
-                 slice_each(members[POOLS].value, take_pool, &building, err);
-    map_free(&building.frontends);
-    map_free(&building.probes);
-    if (!taken)
+    struct balancer_parser parser = {resources, raw->scratch, balancer};
+    bool parsed = parse_subresources(members[FRONTENDS], parse_frontend, &parser, err) &&
+                  parse_subresources(members[PROBES], parse_probe, &parser, err) &&
+                  parse_subresources(members[RULES], parse_balancer_rule, &parser, err) &&
+                  slice_each(members[POOLS].value, parse_pool, &parser, err);
+    map_free(&parser.frontends);
+    map_free(&parser.probes);
+    if (!parsed)
         return NULL;
-    *LIST_PUSH(view->arena, &view->balancers) = balancer;
+    *LIST_PUSH(resources->arena, &resources->balancers) = balancer;
     return balancer;
 }
 
 /* Network security groups. */
 
 struct nsg_parser {
-    struct view *view;
+    struct resource_set *resources;
     struct arena *scratch;
-    struct firewall *firewall;
+    struct nsg *nsg;
 };
 
 /* A property comes as one text under the singular name, or as a list under the plural. */
@@ -304,7 +310,7 @@ static bool parse_ports(struct arena *scratch, const char *text, struct port_ran
 }
 
 /* Clients choose their ports freely, so a rule for some source ports decides nothing. */
-static bool holds_for_all_source_ports(struct arena *scratch, const cJSON *properties)
+static bool applies_to_all_source_ports(struct arena *scratch, const cJSON *properties)
 {
     struct strings texts =
         singular_or_plural(scratch, properties, "sourcePortRange", "sourcePortRanges");
@@ -323,33 +329,33 @@ static void add_once(struct arena *arena, struct security_rules *list,
         *LIST_PUSH(arena, list) = rule;
 }
 
-static void take_destination(struct nsg_parser *building, struct security_rule *rule,
-                             const char *text)
+static void parse_destination(struct nsg_parser *parser, struct security_rule *rule,
+                              const char *text)
 {
-    struct view *view = building->view;
-    struct firewall *firewall = building->firewall;
+    struct resource_set *resources = parser->resources;
+    struct nsg *nsg = parser->nsg;
     struct range range;
     if (!range_parse(text, &range) || memcmp(&range.first, &range.last, sizeof range.first) != 0) {
-        strings_add(view->arena, &rule->destinations, view_share(view, text));
-        add_once(view->arena, &firewall->wide_rules, rule);
+        strings_add(resources->arena, &rule->destinations, resource_set_intern(resources, text));
+        add_once(resources->arena, &nsg->wide_rules, rule);
         return;
     }
-    const char *bare = arena_strndup(building->scratch, text, strcspn(text, "/"));
-    const char *address = view_share(view, address_canonical(building->scratch, bare));
-    strings_add(view->arena, &rule->destinations, address);
-    struct security_rules *list = map_get(firewall->rules_by_address, address);
+    const char *bare = arena_strndup(parser->scratch, text, strcspn(text, "/"));
+    const char *address = resource_set_intern(resources, address_canonical(parser->scratch, bare));
+    strings_add(resources->arena, &rule->destinations, address);
+    struct security_rules *list = map_get(nsg->rules_by_address, address);
     if (!list) {
-        list = ARENA_NEW(view->arena, struct security_rules);
-        map_put(firewall->rules_by_address, address, list);
+        list = ARENA_NEW(resources->arena, struct security_rules);
+        map_put(nsg->rules_by_address, address, list);
     }
-    add_once(view->arena, list, rule);
+    add_once(resources->arena, list, rule);
 }
 
-static bool take_lists(struct nsg_parser *building, const cJSON *properties,
-                       struct security_rule *rule)
+static bool parse_security_rule_lists(struct nsg_parser *parser, const cJSON *properties,
+                                      struct security_rule *rule)
 {
-    struct arena *arena = building->view->arena;
-    struct arena *scratch = building->scratch;
+    struct arena *arena = parser->resources->arena;
+    struct arena *scratch = parser->scratch;
     struct strings texts =
         singular_or_plural(scratch, properties, "destinationPortRange", "destinationPortRanges");
     for (unsigned i = 0; i < texts.count; i++)
@@ -357,171 +363,176 @@ static bool take_lists(struct nsg_parser *building, const cJSON *properties,
             return false;
     texts = singular_or_plural(scratch, properties, "sourceAddressPrefix", "sourceAddressPrefixes");
     for (unsigned i = 0; i < texts.count; i++)
-        strings_add(arena, &rule->sources, view_share(building->view, texts.items[i]));
+        strings_add(arena, &rule->sources, resource_set_intern(parser->resources, texts.items[i]));
     texts = singular_or_plural(scratch, properties, "destinationAddressPrefix",
                                "destinationAddressPrefixes");
     for (unsigned i = 0; i < texts.count; i++)
-        take_destination(building, rule, texts.items[i]);
+        parse_destination(parser, rule, texts.items[i]);
     return true;
 }
 
-static bool take_security_rule(void *user, const char *name, const cJSON *properties)
+static bool parse_security_rule(void *user, const char *name, const cJSON *properties)
 {
-    struct nsg_parser *building = user;
-    struct view *view = building->view;
+    struct nsg_parser *parser = user;
+    struct resource_set *resources = parser->resources;
     const char *direction = json_string(properties, "direction");
     const char *access = json_string(properties, "access");
     const char *protocol = json_string(properties, "protocol");
-    int priority = azure_number(properties, "priority", -1);
+    int priority = number_at(properties, "priority", -1);
     if (!direction || !access || !protocol || priority < 0)
         return false;
     if (!text_is_nocase(direction, "Inbound") ||
-        !holds_for_all_source_ports(building->scratch, properties))
+        !applies_to_all_source_ports(parser->scratch, properties))
         return true;
-    struct security_rule *rule = ARENA_NEW(view->arena, struct security_rule);
-    rule->name = arena_strdup(view->arena, name);
-    rule->protocol = azure_protocol_parse(protocol);
+    struct security_rule *rule = ARENA_NEW(resources->arena, struct security_rule);
+    rule->name = arena_strdup(resources->arena, name);
+    rule->protocol = parse_protocol(protocol);
     rule->priority = priority;
     rule->allows = text_is_nocase(access, "Allow");
-    if (security_rule_is_controllers(rule) || *azure_base_of_name(name).text)
-        building->firewall->of_a_cluster = true;
-    *LIST_PUSH(view->arena, &building->firewall->rules) = rule;
-    return take_lists(building, properties, rule);
+    if (security_rule_is_managed(rule) || *name_prefix_of_name(name).text)
+        parser->nsg->belongs_to_cluster = true;
+    *LIST_PUSH(resources->arena, &parser->nsg->rules) = rule;
+    return parse_security_rule_lists(parser, properties, rule);
 }
 
-static void *azure_firewall_take(const struct envelope *envelope, struct error *err)
+static void *parse_nsg(const struct raw_resource *raw, struct error *err)
 {
     struct slice_member members[] = {{"provisioningState"}, {"securityRules"}, {NULL}};
-    if (!slice_members(envelope->properties, members, err))
+    if (!slice_members(raw->properties, members, err))
         return NULL;
     if (!members[0].value.start && !members[1].value.start) {
         error_set(err, ERROR_MALFORMED, "the properties are not a security group's");
         return NULL;
     }
-    struct view *view = envelope->view;
-    struct firewall *firewall = ARENA_NEW(view->arena, struct firewall);
-    firewall->target = envelope->target;
-    firewall->of_a_cluster = text_starts_nocase(firewall->target.name, "aks-agentpool-");
-    firewall->updating = azure_state_unsettled(members[0].value);
-    firewall->rules_by_address = ARENA_NEW(view->arena, struct map);
-    map_free_with(view->arena, firewall->rules_by_address);
-    if (!azure_each_part(members[1], take_security_rule,
-                         &(struct nsg_parser){view, envelope->scratch, firewall}, err))
+    struct resource_set *resources = raw->resources;
+    struct nsg *nsg = ARENA_NEW(resources->arena, struct nsg);
+    nsg->id = raw->id;
+    nsg->belongs_to_cluster = text_starts_nocase(nsg->id.name, "aks-agentpool-");
+    nsg->updating = state_is_updating(members[0].value);
+    nsg->rules_by_address = ARENA_NEW(resources->arena, struct map);
+    map_free_with(resources->arena, nsg->rules_by_address);
+    if (!parse_subresources(members[1], parse_security_rule,
+                            &(struct nsg_parser){resources, raw->scratch, nsg}, err))
         return NULL;
-    *LIST_PUSH(view->arena, &view->firewalls) = firewall;
-    return firewall;
+    *LIST_PUSH(resources->arena, &resources->nsgs) = nsg;
+    return nsg;
 }
 
 /* Public IPs. */
 
-static void take_ip_tags(const struct envelope *envelope, const cJSON *properties,
-                         struct public_ip *ip)
+static void parse_ip_tags(const struct raw_resource *raw, const cJSON *properties,
+                          struct public_ip *ip)
 {
-    struct view *view = envelope->view;
-    JSON_EACH (tag, envelope->tags)
+    struct resource_set *resources = raw->resources;
+    JSON_EACH (tag, raw->tags)
         if (tag->string && cJSON_IsString(tag))
-            pairs_add(view->arena, &ip->tags, view_share(view, tag->string),
-                      view_share(view, tag->valuestring));
+            pairs_add(resources->arena, &ip->tags, resource_set_intern(resources, tag->string),
+                      resource_set_intern(resources, tag->valuestring));
     JSON_EACH (tag, json_get(properties, "ipTags")) {
         const char *type = json_string(tag, "ipTagType");
         const char *value = json_string(tag, "tag");
         if (type && value)
-            strings_add(view->arena, &ip->ip_tags, arena_printf(view->arena, "%s=%s", type, value));
+            strings_add(resources->arena, &ip->ip_tags,
+                        arena_printf(resources->arena, "%s=%s", type, value));
     }
 }
 
-static void *take_public_ip(const struct envelope *envelope, struct error *err)
+static void *parse_public_ip(const struct raw_resource *raw, struct error *err)
 {
-    struct view *view = envelope->view;
-    struct public_ip *ip = ARENA_NEW(view->arena, struct public_ip);
-    cJSON *properties = parse_properties(envelope, &ip->updating, err);
+    struct resource_set *resources = raw->resources;
+    struct public_ip *ip = ARENA_NEW(resources->arena, struct public_ip);
+    cJSON *properties = parse_properties(raw, &ip->updating, err);
     if (!properties)
         return NULL;
-    ip->target = envelope->target;
-    ip->prefix_id = view_share(view, json_string(properties, "publicIPPrefix.id"));
-    ip->dns_label = view_share(view, json_string(properties, "dnsSettings.domainNameLabel"));
-    take_ip_tags(envelope, properties, ip);
+    ip->id = raw->id;
+    ip->prefix_id = resource_set_intern(resources, json_string(properties, "publicIPPrefix.id"));
+    ip->dns_label =
+        resource_set_intern(resources, json_string(properties, "dnsSettings.domainNameLabel"));
+    parse_ip_tags(raw, properties, ip);
 
     const char *address = json_string(properties, "ipAddress");
     if (!text_empty(address)) {
-        ip->address = view_share(view, address_canonical(envelope->scratch, address));
-        map_put(&view->indexes[INDEX_IP_BY_ADDRESS], ip->address, ip);
+        ip->address = resource_set_intern(resources, address_canonical(raw->scratch, address));
+        map_put(&resources->indexes[INDEX_IP_BY_ADDRESS], ip->address, ip);
     }
     bool ipv6 = text_is_nocase(json_string(properties, "publicIPAddressVersion"), "IPv6");
     ip->family = ipv6 || text_has(address, ":") ? 6 : 4;
 
     const char *user = json_string(properties, "ipConfiguration.id");
-    struct target holder = {ARM_BALANCER};
+    struct resource_id balancer_id = {ARM_BALANCER};
     ip->attached = user || json_string(properties, "natGateway.id");
-    if (arm_id_parse(envelope->scratch, user, arm_collection(ARM_BALANCER), &holder))
-        ip->holder = view_keep_target(view, holder);
+    if (resource_id_parse(raw->scratch, user, arm_collection(ARM_BALANCER), &balancer_id))
+        ip->balancer_id = resource_set_intern_id(resources, balancer_id);
     cJSON_Delete(properties);
-    *LIST_PUSH(view->arena, &view->ips) = ip;
+    *LIST_PUSH(resources->arena, &resources->ips) = ip;
     return ip;
 }
 
 /* Private Link Services. */
 
-static struct strings take_strings(struct view *view, const cJSON *array)
+static struct strings parse_strings(struct resource_set *resources, const cJSON *array)
 {
     struct strings list = {0};
     JSON_EACH (item, array)
         if (cJSON_IsString(item))
-            strings_add(view->arena, &list, view_share(view, item->valuestring));
+            strings_add(resources->arena, &list, resource_set_intern(resources, item->valuestring));
     return list;
 }
 
-static void take_link_addresses(struct view *view, const cJSON *properties,
-                                struct private_link *link)
+static void parse_pls_addresses(struct resource_set *resources, const cJSON *properties,
+                                struct pls *pls)
 {
     JSON_EACH (item, json_get(properties, "ipConfigurations")) {
-        const char *subnet = arm_id_name(json_string(item, "properties.subnet.id"));
+        const char *subnet = resource_id_last_segment(json_string(item, "properties.subnet.id"));
         const char *address = json_string(item, "properties.privateIPAddress");
-        link->address_count++;
-        if (subnet && !strings_have_nocase(link->subnets, subnet))
-            strings_add(view->arena, &link->subnets, view_share(view, subnet));
+        pls->address_count++;
+        if (subnet && !strings_have_nocase(pls->subnets, subnet))
+            strings_add(resources->arena, &pls->subnets, resource_set_intern(resources, subnet));
         if (address &&
             text_is_nocase(json_string(item, "properties.privateIPAllocationMethod"), "Static"))
-            strings_add(view->arena, &link->static_addresses, view_share(view, address));
+            strings_add(resources->arena, &pls->static_addresses,
+                        resource_set_intern(resources, address));
     }
 }
 
-static void *take_link(const struct envelope *envelope, struct error *err)
+static void *parse_pls(const struct raw_resource *raw, struct error *err)
 {
-    struct view *view = envelope->view;
-    struct private_link *link = ARENA_NEW(view->arena, struct private_link);
-    cJSON *properties = parse_properties(envelope, &link->updating, err);
+    struct resource_set *resources = raw->resources;
+    struct pls *pls = ARENA_NEW(resources->arena, struct pls);
+    cJSON *properties = parse_properties(raw, &pls->updating, err);
     if (!properties)
         return NULL;
-    link->target = envelope->target;
-    JSON_EACH (tag, envelope->tags)
+    pls->id = raw->id;
+    JSON_EACH (tag, raw->tags)
         if (text_is_nocase(tag->string, "k8s-azure-owner-service"))
-            link->owner = view_share(view, cJSON_GetStringValue(tag));
-    link->proxy_protocol = json_bool(properties, "enableProxyProtocol", false);
-    link->fqdns = take_strings(view, json_get(properties, "fqdns"));
-    link->visibility = take_strings(view, json_at(properties, "visibility.subscriptions"));
-    link->auto_approval = take_strings(view, json_at(properties, "autoApproval.subscriptions"));
-    take_link_addresses(view, properties, link);
+            pls->owner = resource_set_intern(resources, cJSON_GetStringValue(tag));
+    pls->proxy_protocol = json_bool(properties, "enableProxyProtocol", false);
+    pls->fqdns = parse_strings(resources, json_get(properties, "fqdns"));
+    pls->visibility = parse_strings(resources, json_at(properties, "visibility.subscriptions"));
+    pls->auto_approval =
+        parse_strings(resources, json_at(properties, "autoApproval.subscriptions"));
+    parse_pls_addresses(resources, properties, pls);
     JSON_EACH (frontend, json_get(properties, "loadBalancerFrontendIpConfigurations")) {
         const char *id = json_string(frontend, "id");
-        struct target balancer = {ARM_BALANCER};
-        if (arm_id_parse(envelope->scratch, id, arm_collection(ARM_BALANCER), &balancer))
-            map_put(&view->indexes[INDEX_LINK_BY_FRONTEND],
-                    view_share(view, frontend_key(envelope->scratch, balancer, arm_id_name(id))),
-                    link);
+        struct resource_id balancer = {ARM_BALANCER};
+        if (resource_id_parse(raw->scratch, id, arm_collection(ARM_BALANCER), &balancer))
+            map_put(&resources->indexes[INDEX_PLS_BY_FRONTEND],
+                    resource_set_intern(resources, frontend_key(raw->scratch, balancer,
+                                                                resource_id_last_segment(id))),
+                    pls);
     }
     cJSON_Delete(properties);
-    return link;
+    return pls;
 }
 
 /* Pages, and resources of any type. */
 
 /* Each returns its record, or NULL with `err` set. */
-static void *(*const takers[ARM_TYPES])(const struct envelope *, struct error *) = {
-    [ARM_BALANCER] = azure_balancer_take,
-    [ARM_PUBLIC_IP] = take_public_ip,
-    [ARM_FIREWALL] = azure_firewall_take,
-    [ARM_LINK] = take_link,
+static void *(*const parsers[ARM_TYPES])(const struct raw_resource *, struct error *) = {
+    [ARM_BALANCER] = parse_balancer,
+    [ARM_PUBLIC_IP] = parse_public_ip,
+    [ARM_NSG] = parse_nsg,
+    [ARM_PLS] = parse_pls,
 };
 
 static const cJSON *parse_into(struct arena *arena, struct slice value, struct error *err)
@@ -532,82 +543,82 @@ static const cJSON *parse_into(struct arena *arena, struct slice value, struct e
 }
 
 struct page {
-    struct view *view;
-    struct target asked;
+    struct resource_set *resources;
+    struct resource_id requested;
 };
 
-static bool open_envelope(const struct page *page, struct slice resource, struct envelope *envelope,
-                          struct error *err)
+static bool split_resource(const struct page *page, struct slice resource, struct raw_resource *raw,
+                           struct error *err)
 {
     enum { ID, TAGS, SKU, PROPERTIES };
     struct slice_member members[] = {{"id"}, {"tags"}, {"sku"}, {"properties"}, {NULL}};
     if (!slice_members(resource, members, err))
         return false;
-    const cJSON *id = parse_into(envelope->scratch, members[ID].value, err);
-    envelope->tags = parse_into(envelope->scratch, members[TAGS].value, err);
-    envelope->sku = parse_into(envelope->scratch, members[SKU].value, err);
-    envelope->properties = members[PROPERTIES].value;
-    if (!id || !envelope->tags || !envelope->sku)
+    const cJSON *id_text = parse_into(raw->scratch, members[ID].value, err);
+    raw->tags = parse_into(raw->scratch, members[TAGS].value, err);
+    raw->sku = parse_into(raw->scratch, members[SKU].value, err);
+    raw->properties = members[PROPERTIES].value;
+    if (!id_text || !raw->tags || !raw->sku)
         return false;
 
-    struct target target = {page->asked.type};
-    if (!envelope->properties.start || !arm_id_parse(envelope->scratch, cJSON_GetStringValue(id),
-                                                     arm_collection(target.type), &target))
+    struct resource_id id = {page->requested.type};
+    if (!raw->properties.start || !resource_id_parse(raw->scratch, cJSON_GetStringValue(id_text),
+                                                     arm_collection(id.type), &id))
         return error_set(err, ERROR_MALFORMED, "a resource without a fitting id, or properties");
-    if (page->asked.name && !text_is_nocase(page->asked.name, target.name))
+    if (page->requested.name && !text_is_nocase(page->requested.name, id.name))
         return error_set(err, ERROR_MALFORMED, "another resource than was asked for");
-    envelope->target = view_keep_target(page->view, target);
+    raw->id = resource_set_intern_id(page->resources, id);
     return true;
 }
 
-static bool keep_resource(const struct envelope *envelope, struct error *err)
+static bool add_resource(const struct raw_resource *raw, struct error *err)
 {
-    struct view *view = envelope->view;
+    struct resource_set *resources = raw->resources;
     /* Pages are no snapshot, so a resource can come twice. */
-    if (view_resource(view, envelope->scratch, envelope->target))
+    if (resource_set_record(resources, raw->scratch, raw->id))
         return true;
-    void *record = takers[envelope->target.type](envelope, err);
+    void *record = parsers[raw->id.type](raw, err);
     if (!record)
-        return error_wrap(err, "%s", envelope->target.name);
-    map_put(&view->indexes[INDEX_RESOURCE],
-            view_share(view, target_key(envelope->scratch, envelope->target)), record);
+        return error_wrap(err, "%s", raw->id.name);
+    map_put(&resources->indexes[INDEX_RESOURCE],
+            resource_set_intern(resources, resource_id_key(raw->scratch, raw->id)), record);
     return true;
 }
 
-static bool take_resource(void *user, struct slice resource, struct error *err)
+static bool parse_resource(void *user, struct slice resource, struct error *err)
 {
     const struct page *page = user;
-    struct envelope envelope = {page->view, arena_new()};
-    bool taken = open_envelope(page, resource, &envelope, err) && keep_resource(&envelope, err);
-    arena_free(envelope.scratch);
-    return taken;
+    struct raw_resource raw = {page->resources, arena_new()};
+    bool parsed = split_resource(page, resource, &raw, err) && add_resource(&raw, err);
+    arena_free(raw.scratch);
+    return parsed;
 }
 
-static bool take_next_link(struct view *view, struct slice value, const char **next_link,
-                           struct error *err)
+static bool parse_next_link(struct resource_set *resources, struct slice value,
+                            const char **next_link, struct error *err)
 {
-    cJSON *link = slice_parse(value, err);
-    bool fits = cJSON_IsNull(link) || cJSON_IsString(link);
-    if (!text_empty(cJSON_GetStringValue(link)))
-        *next_link = arena_strdup(view->arena, cJSON_GetStringValue(link));
-    cJSON_Delete(link);
+    cJSON *node = slice_parse(value, err);
+    bool fits = cJSON_IsNull(node) || cJSON_IsString(node);
+    if (!text_empty(cJSON_GetStringValue(node)))
+        *next_link = arena_strdup(resources->arena, cJSON_GetStringValue(node));
+    cJSON_Delete(node);
     return fits || error_set(err, ERROR_MALFORMED, "a nextLink that is no text");
 }
 
-bool azure_reply_take(struct view *view, struct target target, const char *body, size_t length,
-                      const char **next_link, struct error *err)
+bool azure_reply_parse(struct resource_set *resources, struct resource_id id, const char *body,
+                       size_t length, const char **next_link, struct error *err)
 {
     struct slice whole = {body, body + length};
-    struct page page = {view, target};
+    struct page page = {resources, id};
     *next_link = NULL;
-    if (target.name)
-        return take_resource(&page, whole, err);
+    if (id.name)
+        return parse_resource(&page, whole, err);
 
     struct slice_member members[] = {{"value"}, {"nextLink"}, {NULL}};
     if (!slice_members(whole, members, err))
         return false;
     if (!members[0].value.start)
         return error_set(err, ERROR_MALFORMED, "a list without \"value\"");
-    return slice_each(members[0].value, take_resource, &page, err) &&
-           take_next_link(view, members[1].value, next_link, err);
+    return slice_each(members[0].value, parse_resource, &page, err) &&
+           parse_next_link(resources, members[1].value, next_link, err);
 }

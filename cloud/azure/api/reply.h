@@ -6,7 +6,7 @@
 
 /* Adds to the view the resource, or the page of a list, that was sent for `target`. A reply of
  * another shape is ERROR_MALFORMED. `*next_link` lives in the view's arena, or is NULL. */
-bool azure_reply_take(struct view *view, struct target target, const char *body, size_t length,
-                      const char **next_link, struct error *err);
+bool azure_reply_parse(struct resource_set *resources, struct resource_id id, const char *body,
+                       size_t length, const char **next_link, struct error *err);
 
 #endif

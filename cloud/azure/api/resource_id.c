@@ -8,8 +8,8 @@ static const struct {
 } operations[ARM_TYPES] = {
     [ARM_BALANCER] = {"loadBalancers", "Microsoft.Network/loadBalancers/read"},
     [ARM_PUBLIC_IP] = {"publicIPAddresses", "Microsoft.Network/publicIPAddresses/read"},
-    [ARM_FIREWALL] = {"networkSecurityGroups", "Microsoft.Network/networkSecurityGroups/read"},
-    [ARM_LINK] = {"privateLinkServices", "Microsoft.Network/privateLinkServices/read"},
+    [ARM_NSG] = {"networkSecurityGroups", "Microsoft.Network/networkSecurityGroups/read"},
+    [ARM_PLS] = {"privateLinkServices", "Microsoft.Network/privateLinkServices/read"},
 };
 
 /* 90 characters, which need not be ASCII. */
@@ -25,7 +25,7 @@ const char *arm_action(enum arm_type type)
     return operations[type].action;
 }
 
-bool arm_name_possible(const char *name)
+bool arm_name_is_valid(const char *name)
 {
     if (text_empty(name) || strlen(name) > LONGEST_NAME || text_ends(name, "."))
         return false;
@@ -36,61 +36,61 @@ bool arm_name_possible(const char *name)
 }
 
 /* Takes "/label/VALUE" from the front of an id. */
-static const char *take_part(struct arena *arena, const char **id, const char *label)
+static const char *consume_segment(struct arena *arena, const char **text, const char *label)
 {
-    const char *at = *id;
+    const char *at = *text;
     if (!text_starts(at, "/") || !text_starts_nocase(at + 1, label) || at[1 + strlen(label)] != '/')
         return NULL;
     at += strlen(label) + 2;
     size_t length = strcspn(at, "/");
-    *id = at + length;
+    *text = at + length;
     const char *value = arena_strndup(arena, at, length);
-    return arm_name_possible(value) ? value : NULL;
+    return arm_name_is_valid(value) ? value : NULL;
 }
 
-bool arm_id_parse(struct arena *arena, const char *id, const char *collection,
-                  struct target *target)
+bool resource_id_parse(struct arena *arena, const char *text, const char *collection,
+                       struct resource_id *id)
 {
-    target->subscription = take_part(arena, &id, "subscriptions");
-    target->group = take_part(arena, &id, "resourceGroups");
-    const char *provider = take_part(arena, &id, "providers");
-    target->name = take_part(arena, &id, collection);
-    return target->subscription && target->group && provider && target->name;
+    id->subscription = consume_segment(arena, &text, "subscriptions");
+    id->group = consume_segment(arena, &text, "resourceGroups");
+    const char *provider = consume_segment(arena, &text, "providers");
+    id->name = consume_segment(arena, &text, collection);
+    return id->subscription && id->group && provider && id->name;
 }
 
-const char *arm_id_name(const char *id)
+const char *resource_id_last_segment(const char *text)
 {
-    const char *slash = id ? strrchr(id, '/') : NULL;
-    return slash ? slash + 1 : id;
+    const char *slash = text ? strrchr(text, '/') : NULL;
+    return slash ? slash + 1 : text;
 }
 
-char *target_id(struct arena *arena, struct target target)
+char *resource_id_text(struct arena *arena, struct resource_id id)
 {
     return arena_printf(arena,
                         "/subscriptions/%s/resourceGroups/%s/providers/Microsoft.Network/%s%s%s",
-                        target.subscription, target.group, arm_collection(target.type),
-                        target.name ? "/" : "", target.name ? target.name : "");
+                        id.subscription, id.group, arm_collection(id.type), id.name ? "/" : "",
+                        id.name ? id.name : "");
 }
 
-char *target_url_path(struct arena *arena, struct target target)
+char *resource_id_url_path(struct arena *arena, struct resource_id id)
 {
-    target.subscription = text_url_encode(arena, target.subscription);
-    target.group = text_url_encode(arena, target.group);
-    target.name = target.name ? text_url_encode(arena, target.name) : NULL;
-    return target_id(arena, target);
+    id.subscription = text_url_encode(arena, id.subscription);
+    id.group = text_url_encode(arena, id.group);
+    id.name = id.name ? text_url_encode(arena, id.name) : NULL;
+    return resource_id_text(arena, id);
 }
 
-char *target_key(struct arena *arena, struct target target)
+char *resource_id_key(struct arena *arena, struct resource_id id)
 {
-    char *key = arena_printf(arena, "%d/%s/%s/%s", (int)target.type, target.subscription,
-                             target.group, target.name ? target.name : "");
+    char *key = arena_printf(arena, "%d/%s/%s/%s", (int)id.type, id.subscription, id.group,
+                             id.name ? id.name : "");
     for (char *at = key; *at; at++)
         if (*at >= 'A' && *at <= 'Z')
             *at = (char)(*at - 'A' + 'a');
     return key;
 }
 
-const char *shell_id(struct arena *arena, struct target target)
+const char *resource_id_shell_word(struct arena *arena, struct resource_id id)
 {
-    return text_shell_word(arena, target_id(arena, target));
+    return text_shell_word(arena, resource_id_text(arena, id));
 }

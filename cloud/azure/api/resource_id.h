@@ -4,32 +4,32 @@
 
 #include "lbdrift/text.h"
 
-enum arm_type { ARM_BALANCER, ARM_PUBLIC_IP, ARM_FIREWALL, ARM_LINK, ARM_TYPES };
+enum arm_type { ARM_BALANCER, ARM_PUBLIC_IP, ARM_NSG, ARM_PLS, ARM_TYPES };
 
 /* One resource or, without a name, all of its type in a resource group. */
-struct target {
+struct resource_id {
     enum arm_type type;
     const char *subscription, *group, *name;
 };
-struct targets LIST_OF(struct target);
+struct resource_ids LIST_OF(struct resource_id);
 
 /* "loadBalancers", and the right that it takes to read them. */
 const char *arm_collection(enum arm_type type);
 const char *arm_action(enum arm_type type);
 
 /* Fills in all but the type, from the id of a resource in that collection or of a part of one. */
-bool arm_id_parse(struct arena *arena, const char *id, const char *collection,
-                  struct target *target);
+bool resource_id_parse(struct arena *arena, const char *text, const char *collection,
+                       struct resource_id *id);
 /* The last part of an id, borrowed. NULL stays NULL. */
-const char *arm_id_name(const char *id);
+const char *resource_id_last_segment(const char *text);
 /* Whether Azure could have a subscription, group or resource of this name. */
-bool arm_name_possible(const char *name);
+bool arm_name_is_valid(const char *name);
 
-char *target_id(struct arena *arena, struct target target);
+char *resource_id_text(struct arena *arena, struct resource_id id);
 /* The same, quoted for a suggested shell command. */
-const char *shell_id(struct arena *arena, struct target target);
-char *target_url_path(struct arena *arena, struct target target);
+const char *resource_id_shell_word(struct arena *arena, struct resource_id id);
+char *resource_id_url_path(struct arena *arena, struct resource_id id);
 /* Short, and the same for every spelling. */
-char *target_key(struct arena *arena, struct target target);
+char *resource_id_key(struct arena *arena, struct resource_id id);
 
 #endif

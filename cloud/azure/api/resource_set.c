@@ -2,68 +2,64 @@
 
 static void free_indexes(void *argument)
 {
-    struct view *view = argument;
+    struct resource_set *resources = argument;
     for (int i = 0; i < INDEX_COUNT; i++)
-        map_free(&view->indexes[i]);
+        map_free(&resources->indexes[i]);
 }
 
-struct view *view_new(struct arena *arena, const struct view *under)
+struct resource_set *resource_set_new(struct arena *arena, const struct resource_set *parent)
 {
-    struct view *view = ARENA_NEW(arena, struct view);
-    view->arena = arena;
-    view->under = under;
-    arena_on_free(arena, free_indexes, view);
-    return view;
+    struct resource_set *resources = ARENA_NEW(arena, struct resource_set);
+    resources->arena = arena;
+    resources->parent = parent;
+    arena_on_free(arena, free_indexes, resources);
+    return resources;
 }
 
-const void *view_get(const struct view *view, enum view_index index, const char *key)
+const void *resource_set_get(const struct resource_set *resources, enum resource_index index,
+                             const char *key)
 {
-    for (; key && view; view = view->under) {
-        const void *found = map_get(&view->indexes[index], key);
+    for (; key && resources; resources = resources->parent) {
+        const void *found = map_get(&resources->indexes[index], key);
         if (found)
             return found;
     }
     return NULL;
 }
 
-const struct lookup *view_lookup(const struct view *view, struct arena *scratch,
-                                 struct target target)
+const struct lookup *resource_set_lookup(const struct resource_set *resources,
+                                         struct arena *scratch, struct resource_id id)
 {
-    return view_get(view, INDEX_LOOKUP, target_key(scratch, target));
+    return resource_set_get(resources, INDEX_LOOKUP, resource_id_key(scratch, id));
 }
 
-const void *view_resource(const struct view *view, struct arena *scratch, struct target target)
+const void *resource_set_record(const struct resource_set *resources, struct arena *scratch,
+                                struct resource_id id)
 {
-    return view_get(view, INDEX_RESOURCE, target_key(scratch, target));
+    return resource_set_get(resources, INDEX_RESOURCE, resource_id_key(scratch, id));
 }
 
-struct lookup *view_start_lookup(struct view *view, struct target target)
+struct lookup *resource_set_start_lookup(struct resource_set *resources, struct resource_id id)
 {
-    struct lookup *lookup = ARENA_NEW(view->arena, struct lookup);
-    lookup->target = view_keep_target(view, target);
-    map_put(&view->indexes[INDEX_LOOKUP], target_key(view->arena, target), lookup);
+    struct lookup *lookup = ARENA_NEW(resources->arena, struct lookup);
+    lookup->id = resource_set_intern_id(resources, id);
+    map_put(&resources->indexes[INDEX_LOOKUP], resource_id_key(resources->arena, id), lookup);
     return lookup;
 }
 
-const char *view_share(struct view *view, const char *text)
+const char *resource_set_intern(struct resource_set *resources, const char *text)
 {
-    if (!text)
-        return NULL;
-    char *shared = map_get(&view->indexes[INDEX_TEXT], text);
-    if (!shared) {
-        shared = arena_strdup(view->arena, text);
-        map_put(&view->indexes[INDEX_TEXT], shared, shared);
-    }
-    return shared;
+    return map_intern(resources->arena, &resources->indexes[INDEX_TEXT], text);
 }
 
-struct target view_keep_target(struct view *view, struct target target)
+struct resource_id resource_set_intern_id(struct resource_set *resources, struct resource_id id)
 {
-    return (struct target){target.type, view_share(view, target.subscription),
-                           view_share(view, target.group), view_share(view, target.name)};
+    return (struct resource_id){id.type, resource_set_intern(resources, id.subscription),
+                                resource_set_intern(resources, id.group),
+                                resource_set_intern(resources, id.name)};
 }
 
-char *frontend_key(struct arena *arena, struct target balancer, const char *name)
+char *frontend_key(struct arena *arena, struct resource_id balancer, const char *name)
 {
-    return arena_printf(arena, "%s/%s", target_key(arena, balancer), text_lower(arena, name));
+    return arena_printf(arena, "%s/%s", resource_id_key(arena, balancer), text_lower(arena, name));
 }

@@ -17,49 +17,51 @@ enum outcome {
 
 /* What came of asking for a target. */
 struct lookup {
-    struct target target;
+    struct resource_id id;
     enum outcome outcome;
     enum error_kind failure_kind;
     const char *failure;
 };
 
-enum view_index {
-    INDEX_LOOKUP,              /* by target_key() */
-    INDEX_RESOURCE,            /* by target_key(): a record of the target's type */
-    INDEX_FRONTENDS_OF_BASE,   /* `struct frontends` that bear a base in their name or rules */
-    INDEX_FRONTEND_BY_ADDRESS, /* a private one */
-    INDEX_FRONTEND_BY_IP,      /* by its public IP's target_key() */
+enum resource_index {
+    INDEX_LOOKUP,                   /* by resource_id_key() */
+    INDEX_RESOURCE,                 /* by resource_id_key(): a record of the target's type */
+    INDEX_FRONTENDS_BY_NAME_PREFIX, /* `struct frontends` that bear a base in their name or rules */
+    INDEX_FRONTEND_BY_ADDRESS,      /* a private one */
+    INDEX_FRONTEND_BY_IP,           /* by its public IP's resource_id_key() */
     INDEX_IP_BY_ADDRESS,
-    INDEX_LINK_BY_FRONTEND, /* by frontend_key() */
-    INDEX_TEXT,             /* text that many records share */
+    INDEX_PLS_BY_FRONTEND, /* by frontend_key() */
+    INDEX_TEXT,            /* text that many records share */
     INDEX_COUNT
 };
 
-struct view {
+struct resource_set {
     struct arena *arena;
-    const struct view *under; /* what this one adds to, or NULL */
+    const struct resource_set *parent; /* what this one adds to, or NULL */
     struct balancers balancers;
     struct public_ips ips;
-    struct firewalls firewalls;
-    struct targets ip_groups; /* the lists that hold the public IPs of Services' frontends */
+    struct nsgs nsgs;
+    struct resource_ids ip_groups; /* the lists that hold the public IPs of Services' frontends */
     struct map indexes[INDEX_COUNT];
 };
 
-struct view *view_new(struct arena *arena, const struct view *under);
+struct resource_set *resource_set_new(struct arena *arena, const struct resource_set *parent);
 
 /* Looks in the view, and then under it. A NULL key finds nothing. */
-const void *view_get(const struct view *view, enum view_index index, const char *key);
+const void *resource_set_get(const struct resource_set *resources, enum resource_index index,
+                             const char *key);
 /* `scratch` is for the key. NULL if nobody has asked for the target. */
-const struct lookup *view_lookup(const struct view *view, struct arena *scratch,
-                                 struct target target);
-const void *view_resource(const struct view *view, struct arena *scratch, struct target target);
+const struct lookup *resource_set_lookup(const struct resource_set *resources,
+                                         struct arena *scratch, struct resource_id id);
+const void *resource_set_record(const struct resource_set *resources, struct arena *scratch,
+                                struct resource_id id);
 
 /* Notes a pending lookup of a copy of the target. */
-struct lookup *view_start_lookup(struct view *view, struct target target);
+struct lookup *resource_set_start_lookup(struct resource_set *resources, struct resource_id id);
 /* Copies that last as long as the view, and that equal texts share. NULL stays NULL. */
-const char *view_share(struct view *view, const char *text);
-struct target view_keep_target(struct view *view, struct target target);
+const char *resource_set_intern(struct resource_set *resources, const char *text);
+struct resource_id resource_set_intern_id(struct resource_set *resources, struct resource_id id);
 
-char *frontend_key(struct arena *arena, struct target balancer, const char *name);
+char *frontend_key(struct arena *arena, struct resource_id balancer, const char *name);
 
 #endif

@@ -54,12 +54,12 @@ bool azure_token_parse(struct arena *arena, const char *text, size_t length, dou
            error_set(err, ERROR_MALFORMED, "there is no access token");
 }
 
-const char *azure_token_refusal(struct arena *arena, const char *text, size_t length)
+const char *azure_token_error(struct arena *arena, const char *text, size_t length)
 {
     struct error ignored;
     cJSON *json = json_parse(text, length, &ignored);
-    const char *told = json_string(json, "error_description");
-    char *reason = arena_strdup(arena, text_empty(told) ? json_string(json, "error") : told);
+    const char *description = json_string(json, "error_description");
+    char *reason = arena_strdup(arena, text_first(description, json_string(json, "error")));
     cJSON_Delete(json);
     if (!reason)
         return NULL;

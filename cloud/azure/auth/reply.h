@@ -9,6 +9,6 @@ bool azure_token_parse(struct arena *arena, const char *text, size_t length, dou
                        struct credential *credential, struct error *err);
 
 /* The reason in a refusal, without its trace ids; NULL if it gives none. */
-const char *azure_token_refusal(struct arena *arena, const char *text, size_t length);
+const char *azure_token_error(struct arena *arena, const char *text, size_t length);
 
 #endif

@@ -13,27 +13,22 @@ static bool is_set(const char *variable)
     return !text_empty(getenv(variable));
 }
 
-static const char *either(const char *first, const char *second)
-{
-    return text_empty(first) ? second : first;
-}
-
 /* Trimmed, because a Secret that was made with `echo` ends in a newline. */
 static const char *setting(struct arena *arena, const char *variable, const char *configured)
 {
-    const char *value = text_trim(arena, either(getenv(variable), either(configured, "")));
-    return *value ? value : NULL;
+    const char *value = text_first(getenv(variable), configured);
+    return value ? text_first(text_trim(arena, value), NULL) : NULL;
 }
 
 static struct azure_login apply_environment(struct arena *arena, const struct azure_login *file)
 {
-    const char *host = either(file->login_host, "login.microsoftonline.com");
+    const char *host = text_first(file->login_host, "login.microsoftonline.com");
     const char *password =
-        either(getenv("AZURE_CLIENT_CERTIFICATE_PASSWORD"), either(file->certificate_password, ""));
+        text_first(getenv("AZURE_CLIENT_CERTIFICATE_PASSWORD"), file->certificate_password);
     return (struct azure_login){
         .login_host = setting(arena, "AZURE_AUTHORITY_HOST", host),
         .audience =
-            arena_strdup(arena, either(file->audience, "https://management.core.windows.net")),
+            arena_strdup(arena, text_first(file->audience, "https://management.core.windows.net")),
         /* All that lbdrift reads is in the network's tenant. */
         .tenant_id = text_empty(file->network_tenant_id)
                          ? setting(arena, "AZURE_TENANT_ID", file->tenant_id)
@@ -41,11 +36,11 @@ static struct azure_login apply_environment(struct arena *arena, const struct az
         .client_id = setting(arena, "AZURE_CLIENT_ID", file->client_id),
         .client_secret = setting(arena, "AZURE_CLIENT_SECRET", file->client_secret),
         .certificate_path = setting(arena, "AZURE_CLIENT_CERTIFICATE_PATH", file->certificate_path),
-        .certificate_password = arena_strdup(arena, password),
+        .certificate_password = arena_strdup(arena, password ? password : ""),
         /* The controller takes no AZURE_CLIENT_ID for the identity that its file asks for. */
         .user_assigned_identity_id =
             file->use_managed_identity
-                ? arena_strdup(arena, either(file->user_assigned_identity_id, NULL))
+                ? arena_strdup(arena, text_first(file->user_assigned_identity_id, NULL))
                 : setting(arena, "AZURE_CLIENT_ID", NULL),
         .federated_token_file =
             setting(arena, "AZURE_FEDERATED_TOKEN_FILE", file->federated_token_file),
@@ -64,28 +59,29 @@ static bool can_use_cli(struct arena *arena)
 }
 
 /* In the controller's order, so that a side-car is who the controller is. */
-static bool choose_flow(struct arena *arena, struct azure_plan *plan, struct error *err)
+static bool choose_kind(struct arena *arena, struct azure_credential_source *source,
+                        struct error *err)
 {
-    const struct azure_login *login = &plan->login;
+    const struct azure_login *login = &source->login;
     const char *named = getenv("AZURE_TOKEN_CREDENTIALS");
     bool by_file = !text_is_nocase(named, "EnvironmentCredential");
     const struct {
         bool applies;
-        enum azure_flow flow;
+        enum azure_credential_kind kind;
     } rules[] = {
-        {text_is_nocase(named, "AzureCLICredential"), AZURE_BY_CLI},
-        {text_is_nocase(named, "ManagedIdentityCredential"), AZURE_BY_MANAGED_IDENTITY},
-        {is_set("AZURE_FEDERATED_TOKEN_FILE"), AZURE_BY_WORKLOAD_IDENTITY},
-        {by_file && login->use_workload_identity, AZURE_BY_WORKLOAD_IDENTITY},
-        {by_file && login->use_managed_identity, AZURE_BY_MANAGED_IDENTITY},
-        {is_set("AZURE_CLIENT_SECRET"), AZURE_BY_SECRET},
-        {is_set("AZURE_CLIENT_CERTIFICATE_PATH"), AZURE_BY_CERTIFICATE},
-        {login->client_secret != NULL, AZURE_BY_SECRET},
-        {login->certificate_path != NULL, AZURE_BY_CERTIFICATE},
-        {can_use_cli(arena), AZURE_BY_CLI},
+        {text_is_nocase(named, "AzureCLICredential"), AZURE_CREDENTIAL_CLI},
+        {text_is_nocase(named, "ManagedIdentityCredential"), AZURE_CREDENTIAL_MANAGED_IDENTITY},
+        {is_set("AZURE_FEDERATED_TOKEN_FILE"), AZURE_CREDENTIAL_WORKLOAD_IDENTITY},
+        {by_file && login->use_workload_identity, AZURE_CREDENTIAL_WORKLOAD_IDENTITY},
+        {by_file && login->use_managed_identity, AZURE_CREDENTIAL_MANAGED_IDENTITY},
+        {is_set("AZURE_CLIENT_SECRET"), AZURE_CREDENTIAL_SECRET},
+        {is_set("AZURE_CLIENT_CERTIFICATE_PATH"), AZURE_CREDENTIAL_CERTIFICATE},
+        {login->client_secret != NULL, AZURE_CREDENTIAL_SECRET},
+        {login->certificate_path != NULL, AZURE_CREDENTIAL_CERTIFICATE},
+        {can_use_cli(arena), AZURE_CREDENTIAL_CLI},
     };
     for (size_t i = 0; i < COUNT_OF(rules); i++) {
-        plan->flow = rules[i].flow;
+        source->kind = rules[i].kind;
         if (rules[i].applies)
             return true;
     }
@@ -103,21 +99,22 @@ static const char *without_slash(struct arena *arena, const char *url)
     return arena_strndup(arena, url, strlen(url) - (text_ends(url, "/") ? 1 : 0));
 }
 
-static bool plan_managed_identity(struct arena *arena, struct azure_plan *plan, struct error *err)
+static bool set_imds_url(struct arena *arena, struct azure_credential_source *source,
+                         struct error *err)
 {
-    const char *base =
-        either(getenv("AZURE_POD_IDENTITY_AUTHORITY_HOST"), "http://169.254.169.254");
-    const char *id = plan->login.user_assigned_identity_id, *which = "";
-    if (!url_host(arena, base))
+    const char *base_url =
+        text_first(getenv("AZURE_POD_IDENTITY_AUTHORITY_HOST"), "http://169.254.169.254");
+    const char *id = source->login.user_assigned_identity_id, *which = "";
+    if (!url_host(arena, base_url))
         return error_set(err, ERROR_INVALID,
                          "AZURE_POD_IDENTITY_AUTHORITY_HOST is not a URL such as http://host");
     if (id)
         which = arena_printf(arena, "&%s=%s",
                              text_has_nocase(id, "/subscriptions/") ? "msi_res_id" : "client_id",
                              text_url_encode(arena, id));
-    plan->url = arena_printf(
+    source->url = arena_printf(
         arena, "%s/metadata/identity/oauth2/token?api-version=2018-02-01&resource=%s%s",
-        without_slash(arena, base), text_url_encode(arena, plan->login.audience), which);
+        without_slash(arena, base_url), text_url_encode(arena, source->login.audience), which);
     return true;
 }
 
@@ -132,38 +129,39 @@ static bool check_tenant(struct arena *arena, const char *tenant, struct error *
     return true;
 }
 
-static bool plan_application(struct arena *arena, struct azure_plan *plan, struct error *err)
+static bool set_entra_url(struct arena *arena, struct azure_credential_source *source,
+                          struct error *err)
 {
-    const struct azure_login *login = &plan->login;
+    const struct azure_login *login = &source->login;
     const char *missing = NULL;
     if (!login->tenant_id)
         missing = "AZURE_TENANT_ID, or tenantId";
     else if (!login->client_id)
         missing = "AZURE_CLIENT_ID, or aadClientId";
-    else if (plan->flow == AZURE_BY_WORKLOAD_IDENTITY && !login->federated_token_file)
+    else if (source->kind == AZURE_CREDENTIAL_WORKLOAD_IDENTITY && !login->federated_token_file)
         missing = "AZURE_FEDERATED_TOKEN_FILE, or aadFederatedTokenFile";
-    else if (plan->flow == AZURE_BY_SECRET && !login->client_secret)
+    else if (source->kind == AZURE_CREDENTIAL_SECRET && !login->client_secret)
         missing = "AZURE_CLIENT_SECRET, or aadClientSecret";
-    else if (plan->flow == AZURE_BY_CERTIFICATE && !login->certificate_path)
+    else if (source->kind == AZURE_CREDENTIAL_CERTIFICATE && !login->certificate_path)
         missing = "AZURE_CLIENT_CERTIFICATE_PATH, or aadClientCertPath";
     if (missing)
         return error_set(err, ERROR_INVALID, "cannot log in to Azure: set %s in azure.json",
                          missing);
 
-    const char *host = without_slash(arena, either(login->login_host, ""));
-    const char *base = text_has(host, "://") ? host : arena_printf(arena, "https://%s", host);
-    plan->url = arena_printf(arena, "%s/%s/oauth2/v2.0/token", base, login->tenant_id);
-    return url_check_endpoint(base, err) || error_wrap(err, "AZURE_AUTHORITY_HOST");
+    const char *host = without_slash(arena, login->login_host ? login->login_host : "");
+    const char *base_url = text_has(host, "://") ? host : arena_printf(arena, "https://%s", host);
+    source->url = arena_printf(arena, "%s/%s/oauth2/v2.0/token", base_url, login->tenant_id);
+    return url_check_endpoint(base_url, err) || error_wrap(err, "AZURE_AUTHORITY_HOST");
 }
 
-bool azure_plan_login(struct arena *arena, const struct azure_login *configured,
-                      struct azure_plan *plan, struct error *err)
+bool azure_choose_credential_source(struct arena *arena, const struct azure_login *configured,
+                                    struct azure_credential_source *source, struct error *err)
 {
-    *plan = (struct azure_plan){.login = apply_environment(arena, configured)};
-    if (!choose_flow(arena, plan, err))
+    *source = (struct azure_credential_source){.login = apply_environment(arena, configured)};
+    if (!choose_kind(arena, source, err))
         return false;
-    if (plan->flow == AZURE_BY_MANAGED_IDENTITY)
-        return plan_managed_identity(arena, plan, err);
-    return check_tenant(arena, plan->login.tenant_id, err) &&
-           (plan->flow == AZURE_BY_CLI || plan_application(arena, plan, err));
+    if (source->kind == AZURE_CREDENTIAL_MANAGED_IDENTITY)
+        return set_imds_url(arena, source, err);
+    return check_tenant(arena, source->login.tenant_id, err) &&
+           (source->kind == AZURE_CREDENTIAL_CLI || set_entra_url(arena, source, err));
 }

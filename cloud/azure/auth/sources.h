@@ -4,21 +4,21 @@
 
 #include "azure/auth/credentials.h"
 
-enum azure_flow {
-    AZURE_BY_WORKLOAD_IDENTITY,
-    AZURE_BY_MANAGED_IDENTITY,
-    AZURE_BY_SECRET,
-    AZURE_BY_CERTIFICATE,
-    AZURE_BY_CLI,
+enum azure_credential_kind {
+    AZURE_CREDENTIAL_WORKLOAD_IDENTITY,
+    AZURE_CREDENTIAL_MANAGED_IDENTITY,
+    AZURE_CREDENTIAL_SECRET,
+    AZURE_CREDENTIAL_CERTIFICATE,
+    AZURE_CREDENTIAL_CLI,
 };
 
-struct azure_plan {
-    enum azure_flow flow;
+struct azure_credential_source {
+    enum azure_credential_kind kind;
     struct azure_login login; /* with the environment applied; what is not set is NULL */
     const char *url;          /* where tokens come from, unless that is `az` */
 };
 
-bool azure_plan_login(struct arena *arena, const struct azure_login *configured,
-                      struct azure_plan *plan, struct error *err);
+bool azure_choose_credential_source(struct arena *arena, const struct azure_login *configured,
+                                    struct azure_credential_source *source, struct error *err);
 
 #endif

@@ -5,75 +5,79 @@
 #define NEW_ADDRESS "this replaces the Service's address"
 #define NEW_ADDRESS_NOTE ". Note that this can replace the Service's address"
 
-static struct field *expect_named(struct sheet sheet, const char *name,
+static struct field *expect_named(struct field_writer writer, const char *name,
                                   struct annotation *annotation, const char *warning)
 {
-    struct field *field = sheet_text(sheet, name, *annotation->meant ? annotation->meant : NULL);
+    struct field *field = write_text(writer, name, *annotation->meant ? annotation->meant : NULL);
     field->annotation = annotation;
     field->ignore_case = true;
     field->warning = warning;
     return field;
 }
 
-static bool is_frontend_address(const struct matched *match, const char *address)
+static bool is_frontend_address(const struct match_result *match, const char *address)
 {
-    for (unsigned i = 0; i < match->fronts.count; i++)
-        if (text_is(match->fronts.items[i].address, address))
+    for (unsigned i = 0; i < match->frontends.count; i++)
+        if (text_is(match->frontends.items[i].address, address))
             return true;
     return false;
 }
 
-static void expect_status(const struct plan *plan)
+static void expect_status(const struct builder *builder)
 {
-    struct arena *arena = plan->arena;
-    if (!plan->service->addresses.count || azure_senseless(plan->annotations, KEY_ADDITIONAL_IPS))
+    struct arena *arena = builder->arena;
+    struct requested requested = annotations_requested(builder->annotations, KEY_ADDITIONAL_IPS);
+    if (!builder->service->addresses.count || requested.unclear)
         return;
-    const struct annotation *annotation = annotations_meant(plan->annotations, KEY_ADDITIONAL_IPS);
-    struct strings additional = text_split(arena, annotation ? annotation->meant : NULL, ",");
+    struct strings additional = text_split(arena, requested.value, ",");
     for (unsigned i = 0; i < additional.count; i++)
         additional.items[i] = address_canonical(arena, additional.items[i]);
 
-    struct field *field = sheet_text(plan_sheet(plan, CHECK_ADDRESS, NULL), FIELD_STATUS, NULL);
+    struct field *field =
+        write_text(expected_writer(builder, CHECK_ADDRESS, NULL), FIELD_STATUS, NULL);
     field->origin = "status.loadBalancer";
     field->optional = true;
     field->warning = "the status then shows the frontend's address, and DNS records that follow "
                      "it change";
-    for (unsigned i = 0; i < plan->service->addresses.count; i++) {
-        const char *address = address_canonical(arena, plan->service->addresses.items[i]);
+    for (unsigned i = 0; i < builder->service->addresses.count; i++) {
+        const char *address = address_canonical(arena, builder->service->addresses.items[i]);
         if (range_family(address) &&
-            (!strings_have(additional, address) || is_frontend_address(plan->match, address)))
+            (!strings_have(additional, address) || is_frontend_address(builder->match, address)))
             strings_add_once(arena, &field->values, address);
     }
 }
 
-static void expect_configuration(const struct plan *plan)
+static void expect_configuration(const struct builder *builder)
 {
-    struct annotation *annotation = azure_asked(plan->annotations, KEY_CONFIGURATIONS);
-    if (!annotation)
+    struct requested names = annotations_requested(builder->annotations, KEY_CONFIGURATIONS);
+    if (!names.value)
         return;
-    struct field *field = sheet_list(plan_sheet(plan, CHECK_ADDRESS, NULL), FIELD_CONFIGURATION,
-                                     text_split(plan->arena, annotation->meant, ","));
+    struct field *field =
+        write_list(expected_writer(builder, CHECK_ADDRESS, NULL), FIELD_CONFIGURATION,
+                   text_split(builder->arena, names.value, ","));
     field->match = MATCH_ANY;
-    field->annotation = annotation;
+    field->annotation = names.annotation;
     field->ignore_case = true;
     field->warning = "the controller moves the Service only in a cluster that is set up with "
                      "several load balancers, and that interrupts it and can replace its address";
 }
 
-static void expect_frontend(const struct plan *plan, int family, struct address_ask ask)
+static void expect_frontend(const struct builder *builder, int family,
+                            struct requested_address wanted)
 {
-    struct sheet sheet = plan_sheet(plan, CHECK_ADDRESS,
-                                    family_scope(plan->arena, plan->service, family, "frontend"));
-    struct annotation *subnet = azure_asked(plan->annotations, KEY_SUBNET);
-    if (plan->internal && subnet)
-        expect_named(sheet_for(sheet, CHECK_SUBNET), FIELD_SUBNET, subnet, NEW_ADDRESS);
-    if (!ask.address || (!plan->internal && ask.ip_name))
+    struct field_writer writer = expected_writer(
+        builder, CHECK_ADDRESS, family_scope(builder->arena, builder->service, family, "frontend"));
+    struct requested subnet = annotations_requested(builder->annotations, KEY_SUBNET);
+    if (builder->internal && subnet.value)
+        expect_named(writer_for_check(writer, CHECK_SUBNET), FIELD_SUBNET, subnet.annotation,
+                     NEW_ADDRESS);
+    if (!wanted.address || (!builder->internal && wanted.ip_name))
         return;
-    struct field *field = sheet_text(sheet, FIELD_ADDRESS, ask.address);
-    field->annotation = ask.address_wish;
+    struct field *field = write_text(writer, FIELD_ADDRESS, wanted.address);
+    field->annotation = wanted.address_annotation;
     field->origin = "spec.loadBalancerIP";
     field->warning = NEW_ADDRESS;
-    if (!plan->internal && ask.prefix) {
+    if (!builder->internal && wanted.prefix) {
         field->cause = "a public IP prefix is also asked for, and then the controller ignores the "
                        "address";
         field->fix = "remove the prefix annotation, which replaces the address; or stop asking "
@@ -82,19 +86,19 @@ static void expect_frontend(const struct plan *plan, int family, struct address_
 }
 
 /* The controller never tags a public IP that a person made. */
-static void leave_to_person(const struct plan *plan, struct field *field, struct pair tag,
-                            const struct public_ip *ip)
+static void explain_unmanaged_ip(const struct builder *builder, struct field *field,
+                                 struct pair tag, const struct public_ip *ip)
 {
-    struct arena *arena = plan->arena;
+    struct arena *arena = builder->arena;
     field->cause = "the controller tags only public IPs that it made, and it did not make this one";
     field->fix = arena_printf(
         arena, "tag it yourself: `az tag update --operation Merge --resource-id %s --tags %s`",
-        shell_id(arena, ip->target),
+        resource_id_shell_word(arena, ip->id),
         text_shell_word(arena, arena_printf(arena, "%s=%s", tag.key, tag.value)));
 }
 
 /* Whether the annotation's problem, if it has one, is in its value rather than its key. */
-static bool wish_is_misread(struct arena *arena, const struct annotation *annotation)
+static bool value_is_misread(struct arena *arena, const struct annotation *annotation)
 {
     const struct syntax *syntax = annotation->spec->syntax;
     return annotation->problem == PROBLEM_INVALID &&
@@ -103,53 +107,59 @@ static bool wish_is_misread(struct arena *arena, const struct annotation *annota
 }
 
 /* A pair that the controller drops does not explain a difference in the others. */
-static void credit(const struct plan *plan, struct field *field, struct annotation *annotation)
+static void set_tag_origin(const struct builder *builder, struct field *field,
+                           struct annotation *annotation)
 {
     field->ignore_case = true;
     field->origin = annotation->source;
-    field->annotation = wish_is_misread(plan->arena, annotation) ? NULL : annotation;
+    field->annotation = value_is_misread(builder->arena, annotation) ? NULL : annotation;
 }
 
-static void expect_tags(const struct plan *plan, struct sheet sheet, const struct public_ip *ip)
+static void expect_tags(const struct builder *builder, struct field_writer writer,
+                        const struct public_ip *ip)
 {
-    struct annotation *annotation = annotations_meant(plan->annotations, KEY_TAGS);
-    struct pairs asked = azure_tags_parse(plan->arena, annotation ? annotation->meant : NULL);
+    struct annotation *annotation = annotations_meant(builder->annotations, KEY_TAGS);
+    struct pairs requested_tags =
+        azure_tags_parse(builder->arena, annotation ? annotation->meant : NULL);
     const char *services = ip ? public_ip_services(ip) : NULL;
-    for (unsigned i = 0; annotation && i < asked.count; i++) {
-        struct pair tag = asked.items[i];
-        struct field *field = sheet_text(sheet, tag_field_name(plan->arena, tag.key), tag.value);
-        credit(plan, field, annotation);
+    for (unsigned i = 0; annotation && i < requested_tags.count; i++) {
+        struct pair tag = requested_tags.items[i];
+        struct field *field =
+            write_text(writer, tag_field_name(builder->arena, tag.key), tag.value);
+        set_tag_origin(builder, field, annotation);
         if (ip && !services)
-            leave_to_person(plan, field, tag, ip);
+            explain_unmanaged_ip(builder, field, tag, ip);
     }
-    struct pairs configured = services ? plan->config->tags : (struct pairs){0};
+    struct pairs configured = services ? builder->settings->tags : (struct pairs){0};
     for (unsigned i = 0; i < configured.count; i++) {
         struct pair tag = configured.items[i];
-        if (pairs_get_nocase(asked, tag.key))
+        if (pairs_get_nocase(requested_tags, tag.key))
             continue;
-        struct field *field = sheet_text(sheet, tag_field_name(plan->arena, tag.key), tag.value);
+        struct field *field =
+            write_text(writer, tag_field_name(builder->arena, tag.key), tag.value);
         field->ignore_case = true;
         field->origin = "tags in the cloud config";
         /* The annotation of another Service on the same IP may give it another value. */
         const char *value = pairs_get_nocase(ip->tags, tag.key);
         if (value && text_has(services, ",") && !text_is_nocase(value, tag.value)) {
             field->match = MATCH_ANY;
-            strings_add(plan->arena, &field->values, arena_strdup(plan->arena, value));
+            strings_add(builder->arena, &field->values, arena_strdup(builder->arena, value));
         }
     }
 }
 
-static void expect_ip_tags(const struct plan *plan, struct sheet sheet, const struct public_ip *ip)
+static void expect_ip_tags(const struct builder *builder, struct field_writer writer,
+                           const struct public_ip *ip)
 {
-    struct annotation *annotation = azure_asked(plan->annotations, KEY_IP_TAGS);
-    if (!annotation)
+    struct requested ip_tags = annotations_requested(builder->annotations, KEY_IP_TAGS);
+    if (!ip_tags.value)
         return;
-    struct pairs tags = azure_tags_parse(plan->arena, annotation->meant);
-    struct field *field = sheet_text(sheet, FIELD_IP_TAGS, NULL);
+    struct pairs tags = azure_tags_parse(builder->arena, ip_tags.value);
+    struct field *field = write_text(writer, FIELD_IP_TAGS, NULL);
     for (unsigned i = 0; i < tags.count; i++)
-        strings_add(plan->arena, &field->values,
-                    arena_printf(plan->arena, "%s=%s", tags.items[i].key, tags.items[i].value));
-    credit(plan, field, annotation);
+        strings_add(builder->arena, &field->values,
+                    arena_printf(builder->arena, "%s=%s", tags.items[i].key, tags.items[i].value));
+    set_tag_origin(builder, field, ip_tags.annotation);
     field->match = MATCH_AT_LEAST;
     field->warning = "the controller deletes the public IP to change its IP tags, so the Service "
                      "is down until its next pass, and gets a new address";
@@ -162,56 +172,59 @@ static void expect_ip_tags(const struct plan *plan, struct sheet sheet, const st
     }
 }
 
-static void expect_public_ip(const struct plan *plan, int family, struct address_ask ask)
+static void expect_public_ip(const struct builder *builder, int family,
+                             struct requested_address wanted)
 {
-    const struct front *front = match_front(plan->match, family);
-    const struct public_ip *ip = front ? front->ip : NULL;
-    struct sheet sheet = plan_sheet(plan, CHECK_ADDRESS,
-                                    family_scope(plan->arena, plan->service, family, "public IP"));
-    struct annotation *group = azure_asked(plan->annotations, KEY_IP_GROUP);
-    struct annotation *label = annotations_meant(plan->annotations, KEY_DNS_LABEL);
-    if (ask.ip_name)
-        expect_named(sheet, FIELD_NAME, ask.ip_name, NEW_ADDRESS);
-    else if (ask.prefix)
-        expect_named(sheet, FIELD_PREFIX, ask.prefix, NEW_ADDRESS);
-    if (group)
-        expect_named(sheet, FIELD_GROUP, group,
+    const struct matched_frontend *matched = match_frontend(builder->match, family);
+    const struct public_ip *ip = matched ? matched->ip : NULL;
+    struct field_writer writer =
+        expected_writer(builder, CHECK_ADDRESS,
+                        family_scope(builder->arena, builder->service, family, "public IP"));
+    struct requested group = annotations_requested(builder->annotations, KEY_IP_GROUP);
+    struct annotation *label = annotations_meant(builder->annotations, KEY_DNS_LABEL);
+    if (wanted.ip_name)
+        expect_named(writer, FIELD_NAME, wanted.ip_name, NEW_ADDRESS);
+    else if (wanted.prefix)
+        expect_named(writer, FIELD_PREFIX, wanted.prefix, NEW_ADDRESS);
+    if (group.value)
+        expect_named(writer, FIELD_GROUP, group.annotation,
                      NEW_ADDRESS ", and leaves the old public IP for you to delete");
     if (label)
-        expect_named(sheet_for(sheet, CHECK_DNS_LABEL), FIELD_DNS_LABEL, label,
+        expect_named(writer_for_check(writer, CHECK_DNS_LABEL), FIELD_DNS_LABEL, label,
                      ip && ip->dns_label
                          ? "the present DNS name stops resolving, and anyone can then take it"
                          : NULL);
-    expect_tags(plan, sheet_for(sheet, CHECK_TAGS), ip);
-    expect_ip_tags(plan, sheet_for(sheet, CHECK_TAGS), ip);
+    expect_tags(builder, writer_for_check(writer, CHECK_TAGS), ip);
+    expect_ip_tags(builder, writer_for_check(writer, CHECK_TAGS), ip);
 }
 
 /* A senseless value has no field, and so no field's warning. */
-static void warn_of_new_address(const struct plan *plan, struct annotation *annotation)
+static void warn_of_new_address(const struct builder *builder, struct annotation *annotation)
 {
     enum check check = annotation->spec->check;
     bool moves =
         check == CHECK_EXPOSURE || check == CHECK_ADDRESS || text_is(annotation->key, KEY_IP_TAGS);
     if (moves && !annotation->meant && annotation->problem == PROBLEM_INVALID &&
-        plan->match->fronts.count && !text_ends(annotation->fix, NEW_ADDRESS_NOTE))
-        annotation->fix = arena_printf(plan->arena, "%s" NEW_ADDRESS_NOTE, annotation->fix);
+        builder->match->frontends.count && !text_ends(annotation->fix, NEW_ADDRESS_NOTE))
+        annotation->fix = arena_printf(builder->arena, "%s" NEW_ADDRESS_NOTE, annotation->fix);
 }
 
-void azure_expect_addresses(const struct plan *plan)
+void azure_expect_addresses(const struct builder *builder)
 {
-    struct annotation_list list = plan->annotations->list;
+    struct annotation_list list = builder->annotations->list;
     for (unsigned i = 0; i < list.count; i++)
         if (list.items[i].spec)
-            warn_of_new_address(plan, &list.items[i]);
-    expect_status(plan);
-    expect_configuration(plan);
+            warn_of_new_address(builder, &list.items[i]);
+    expect_status(builder);
+    expect_configuration(builder);
     EACH_FAMILY(family)
     {
-        if (!plan_covers_family(plan, family))
+        if (!expects_family(builder, family))
             continue;
-        struct address_ask ask = azure_address_asked(plan->arena, plan->annotations, family);
-        expect_frontend(plan, family, ask);
-        if (!plan->internal)
-            expect_public_ip(plan, family, ask);
+        struct requested_address wanted =
+            azure_requested_address(builder->arena, builder->annotations, family);
+        expect_frontend(builder, family, wanted);
+        if (!builder->internal)
+            expect_public_ip(builder, family, wanted);
     }
 }

@@ -39,25 +39,25 @@
 #define KEY_SOURCE_RANGES KEY_PREFIX "load-balancer-source-ranges"
 #define KEY_ALLOWED_TAGS KEY_PREFIX "azure-allowed-service-tags"
 #define KEY_DENY_ALL KEY_PREFIX "azure-deny-all-except-load-balancer-source-ranges"
-#define KEY_NO_SECURITY_RULE KEY_PREFIX "azure-disable-load-balancer-nsg-rule"
-#define KEY_LINK KEY_PREFIX "azure-pls-create"
-#define KEY_LINK_NAME KEY_PREFIX "azure-pls-name"
-#define KEY_LINK_GROUP KEY_PREFIX "azure-pls-resource-group"
-#define KEY_LINK_SUBNET KEY_PREFIX "azure-pls-ip-configuration-subnet"
-#define KEY_LINK_COUNT KEY_PREFIX "azure-pls-ip-configuration-ip-address-count"
-#define KEY_LINK_ADDRESSES KEY_PREFIX "azure-pls-ip-configuration-ip-address"
-#define KEY_LINK_FQDNS KEY_PREFIX "azure-pls-fqdns"
-#define KEY_LINK_VISIBILITY KEY_PREFIX "azure-pls-visibility"
-#define KEY_LINK_APPROVAL KEY_PREFIX "azure-pls-auto-approval"
-#define KEY_LINK_PROXY KEY_PREFIX "azure-pls-proxy-protocol"
+#define KEY_NO_NSG_RULE KEY_PREFIX "azure-disable-load-balancer-nsg-rule"
+#define KEY_PLS KEY_PREFIX "azure-pls-create"
+#define KEY_PLS_NAME KEY_PREFIX "azure-pls-name"
+#define KEY_PLS_GROUP KEY_PREFIX "azure-pls-resource-group"
+#define KEY_PLS_SUBNET KEY_PREFIX "azure-pls-ip-configuration-subnet"
+#define KEY_PLS_COUNT KEY_PREFIX "azure-pls-ip-configuration-ip-address-count"
+#define KEY_PLS_ADDRESSES KEY_PREFIX "azure-pls-ip-configuration-ip-address"
+#define KEY_PLS_FQDNS KEY_PREFIX "azure-pls-fqdns"
+#define KEY_PLS_VISIBILITY KEY_PREFIX "azure-pls-visibility"
+#define KEY_PLS_APPROVAL KEY_PREFIX "azure-pls-auto-approval"
+#define KEY_PLS_PROXY KEY_PREFIX "azure-pls-proxy-protocol"
 
 /* What a key needs in order to have an effect. */
 enum azure_trait {
-    NEEDS_PUBLIC_IP = 1 << 0,
-    NEEDS_LINK = 1 << 1,
-    NEEDS_PORT = 1 << 2,
-    NEEDS_IPV4 = 1 << 3,
-    NEEDS_IPV6 = 1 << 4,
+    ONLY_IF_PUBLIC = 1 << 0,
+    ONLY_WITH_PLS = 1 << 1,
+    PER_PORT = 1 << 2,
+    ONLY_WITH_IPV4 = 1 << 3,
+    ONLY_WITH_IPV6 = 1 << 4,
 };
 
 extern const struct controller azure_controller;

@@ -1,67 +1,61 @@
 #include "azure/expected/expected.h"
 
-struct sheet plan_sheet(const struct plan *plan, enum check check, const char *scope)
+struct field_writer expected_writer(const struct builder *builder, enum check check,
+                                    const char *scope)
 {
-    return (struct sheet){plan->arena, plan->want, check, scope};
+    return (struct field_writer){builder->arena, builder->want, check, scope};
 }
 
-bool plan_covers_family(const struct plan *plan, int family)
+bool expects_family(const struct builder *builder, int family)
 {
-    return azure_has_family(plan->service, family) &&
-           (!plan->match->fronts.count || match_front(plan->match, family));
+    return azure_has_family(builder->service, family) &&
+           (!builder->match->frontends.count || match_frontend(builder->match, family));
 }
 
-bool plan_has_ha_rule(const struct plan *plan)
+bool expects_ha_rule(const struct builder *builder)
 {
-    return plan->internal && !plan->basic && azure_switched_on(plan->annotations, KEY_HA_PORTS);
-}
-
-void plan_hint(const struct plan *plan, const char *hint)
-{
-    strings_add_once(plan->arena, &plan->want->hints, hint);
-}
-
-void plan_obstacle(const struct plan *plan, const char *path, const char *cause, const char *fix)
-{
-    *LIST_PUSH(plan->arena, &plan->want->rejections) = (struct rejection){path, cause, fix};
+    return builder->internal && !builder->basic &&
+           azure_enabled(builder->annotations, KEY_HA_PORTS);
 }
 
 /* What it costs when the controller brings the frontends in line. */
-static const char *price_of_move(const struct plan *plan)
+static const char *frontend_move_warning(const struct builder *builder)
 {
     bool has_right_kind = false;
-    for (unsigned i = 0; i < plan->match->fronts.count; i++)
-        if (plan->internal == !plan->match->fronts.items[i].frontend->ip.name)
+    for (unsigned i = 0; i < builder->match->frontends.count; i++)
+        if (builder->internal == !builder->match->frontends.items[i].frontend->ip.name)
             has_right_kind = true;
-    const char *price = "the frontend that was left behind is removed, with its address";
-    if (!has_right_kind && plan->internal)
-        price = "the Service gets a new, private address, and a public IP that the controller "
-                "made is deleted";
+    const char *warning = "the frontend that was left behind is removed, with its address";
+    if (!has_right_kind && builder->internal)
+        warning = "the Service gets a new, private address, and a public IP that the controller "
+                  "made is deleted";
     else if (!has_right_kind)
-        price = "the Service gets a new address that is open to the internet; to keep it private, "
-                "set " KEY_INTERNAL ": \"true\" first";
-    if (!plan->match->link)
-        return price;
-    return arena_printf(plan->arena,
+        warning =
+            "the Service gets a new address that is open to the internet; to keep it private, "
+            "set " KEY_INTERNAL ": \"true\" first";
+    if (!builder->match->pls)
+        return warning;
+    return arena_printf(builder->arena,
                         "%s; a Private Link Service on the old frontend is deleted, which cuts off "
                         "its private endpoints",
-                        price);
+                        warning);
 }
 
-static void expect_exposure(const struct plan *plan, enum exposure exposure,
+static void expect_exposure(const struct builder *builder, enum exposure exposure,
                             struct annotation *annotation)
 {
     struct field *field =
-        sheet_text(plan_sheet(plan, CHECK_EXPOSURE, NULL), NULL, exposure_name(exposure));
+        write_text(expected_writer(builder, CHECK_EXPOSURE, NULL), NULL, exposure_name(exposure));
     field->decisive = true;
     field->annotation = annotation;
     field->critical_if = exposure == EXPOSURE_INTERNAL ? CRITICAL_ALWAYS : CRITICAL_NEVER;
-    field->warning = price_of_move(plan);
+    field->warning = frontend_move_warning(builder);
 }
 
-static void expect_type(const struct plan *plan)
+static void expect_type(const struct builder *builder)
 {
-    struct field *field = sheet_text(plan_sheet(plan, CHECK_TYPE, NULL), NULL, plan->config->sku);
+    struct field *field =
+        write_text(expected_writer(builder, CHECK_TYPE, NULL), NULL, builder->settings->sku);
     field->decisive = field->optional = true;
     field->origin = "loadBalancerSku in the cloud config";
     field->cause = "a load balancer keeps the SKU that it was made with, and the controller "
@@ -71,80 +65,85 @@ static void expect_type(const struct plan *plan)
 }
 
 /* The front that should serve the Service. */
-static const struct front *rightful_front(const struct plan *plan)
+static const struct matched_frontend *primary_frontend(const struct builder *builder)
 {
-    struct fronts fronts = plan->match->fronts;
-    const struct front *best = NULL;
+    struct matched_frontends frontends = builder->match->frontends;
+    const struct matched_frontend *best = NULL;
     int best_score = -1;
-    for (unsigned i = 0; i < fronts.count; i++) {
-        const struct front *front = &fronts.items[i];
-        int score = 2 * (plan->internal == !front->frontend->ip.name) +
-                    (front->address && strings_have(plan->service->addresses, front->address));
+    for (unsigned i = 0; i < frontends.count; i++) {
+        const struct matched_frontend *matched = &frontends.items[i];
+        int score =
+            2 * (builder->internal == !matched->frontend->ip.name) +
+            (matched->address && strings_have(builder->service->addresses, matched->address));
         if (score > best_score) {
-            best = front;
+            best = matched;
             best_score = score;
         }
     }
     return best;
 }
 
-static void expect_one_balancer(const struct plan *plan, const struct front *front)
+static void expect_one_balancer(const struct builder *builder,
+                                const struct matched_frontend *matched)
 {
-    struct field *field = sheet_text(plan_sheet(plan, CHECK_DUPLICATE, NULL), FIELD_BALANCERS,
-                                     front->frontend->balancer->target.name);
+    struct field *field = write_text(expected_writer(builder, CHECK_DUPLICATE, NULL),
+                                     FIELD_BALANCERS, matched->frontend->balancer->id.name);
     field->decisive = field->ignore_case = true;
-    field->warning = price_of_move(plan);
+    field->warning = frontend_move_warning(builder);
 }
 
-static void expect_families(const struct plan *plan)
+static void expect_families(const struct builder *builder)
 {
-    struct field *field = sheet_text(plan_sheet(plan, CHECK_IP_FAMILY, NULL), NULL, NULL);
+    struct field *field = write_text(expected_writer(builder, CHECK_IP_FAMILY, NULL), NULL, NULL);
     EACH_FAMILY(family)
-    if (azure_has_family(plan->service, family))
-        strings_add(plan->arena, &field->values, family == 6 ? "IPv6" : "IPv4");
+    if (azure_has_family(builder->service, family))
+        strings_add(builder->arena, &field->values, family == 6 ? "IPv6" : "IPv4");
     field->origin = "spec.ipFamilies";
-    for (unsigned i = 0; i < plan->match->fronts.count; i++)
-        if (!azure_has_family(plan->service, plan->match->fronts.items[i].family))
+    for (unsigned i = 0; i < builder->match->frontends.count; i++)
+        if (!azure_has_family(builder->service, builder->match->frontends.items[i].family))
             field->warning =
                 "the Service can lose its address in the family that it does not ask for";
 }
 
-static void explain_absence(const struct plan *plan)
+static void set_missing_fix(const struct builder *builder)
 {
-    if (plan->internal || !azure_asked(plan->annotations, KEY_IP_TAGS))
+    if (builder->internal || !annotations_requested(builder->annotations, KEY_IP_TAGS).value)
         return;
-    plan->want->missing_fix = arena_printf(
-        plan->arena,
+    builder->want->missing_fix = arena_printf(
+        builder->arena,
         "when IP tags change, the controller deletes the frontend to replace the public IP, and "
         "makes it again only on its next pass, with a new address. To prompt that: `kubectl "
         "annotate service -n %s %s --overwrite resync-at=$(date +%%s)`",
-        text_shell_word(plan->arena,
-                        plan->service->namespace ? plan->service->namespace : "default"),
-        text_shell_word(plan->arena, plan->service->name ? plan->service->name : "NAME"));
+        text_shell_word(builder->arena,
+                        builder->service->namespace ? builder->service->namespace : "default"),
+        text_shell_word(builder->arena, builder->service->name ? builder->service->name : "NAME"));
 }
 
 void azure_expect(struct arena *arena, struct annotations *annotations,
-                  const struct azure_config *config, const struct matched *match, struct lb *want)
+                  const struct azure_settings *settings, const struct match_result *match,
+                  struct lb *want)
 {
     struct annotation *annotation;
-    enum exposure exposure = azure_exposure_asked(annotations, &annotation);
-    const struct frontend *first = match->fronts.count ? match->fronts.items[0].frontend : NULL;
-    struct plan plan = {arena, annotations, annotations->service, config, match, want};
-    plan.internal =
+    enum exposure exposure = azure_requested_exposure(annotations, &annotation);
+    const struct frontend *first =
+        match->frontends.count ? match->frontends.items[0].frontend : NULL;
+    struct builder builder = {arena, annotations, annotations->service, settings, match, want};
+    builder.internal =
         exposure == EXPOSURE_UNKNOWN ? first && !first->ip.name : exposure == EXPOSURE_INTERNAL;
-    plan.basic = text_is(first && !config->sku ? first->balancer->sku : config->sku, "basic");
+    builder.basic =
+        text_is(first && !settings->sku ? first->balancer->sku : settings->sku, "basic");
 
-    azure_mark_flaws(&plan);
+    azure_mark_ignored(&builder);
     if (first)
-        expect_one_balancer(&plan, rightful_front(&plan));
-    if (config->sku)
-        expect_type(&plan);
+        expect_one_balancer(&builder, primary_frontend(&builder));
+    if (settings->sku)
+        expect_type(&builder);
     if (exposure != EXPOSURE_UNKNOWN)
-        expect_exposure(&plan, exposure, annotation);
-    expect_families(&plan);
-    azure_expect_addresses(&plan);
-    azure_expect_rules(&plan);
-    azure_expect_sources(&plan);
-    azure_expect_link(&plan);
-    explain_absence(&plan);
+        expect_exposure(&builder, exposure, annotation);
+    expect_families(&builder);
+    azure_expect_addresses(&builder);
+    azure_expect_listeners(&builder);
+    azure_expect_firewall(&builder);
+    azure_expect_pls(&builder);
+    set_missing_fix(&builder);
 }

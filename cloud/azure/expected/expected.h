@@ -8,25 +8,26 @@
 /* The match tells what the Service cannot: the SKU, the probe mode, who made the public IP. With
  * an empty config and match, the request alone decides. */
 void azure_expect(struct arena *arena, struct annotations *annotations,
-                  const struct azure_config *config, const struct matched *match, struct lb *want);
+                  const struct azure_settings *settings, const struct match_result *match,
+                  struct lb *want);
 
 /* The rest is for its parts. */
 
-struct plan {
+struct builder {
     struct arena *arena;
     struct annotations *annotations;
     const struct service *service;
-    const struct azure_config *config;
-    const struct matched *match;
+    const struct azure_settings *settings;
+    const struct match_result *match;
     struct lb *want;
     bool internal, basic;
 };
 
-void azure_mark_flaws(const struct plan *plan);
-void azure_expect_addresses(const struct plan *plan);
-void azure_expect_rules(const struct plan *plan);
-void azure_expect_sources(const struct plan *plan);
-void azure_expect_link(const struct plan *plan);
+void azure_mark_ignored(const struct builder *builder);
+void azure_expect_addresses(const struct builder *builder);
+void azure_expect_listeners(const struct builder *builder);
+void azure_expect_firewall(const struct builder *builder);
+void azure_expect_pls(const struct builder *builder);
 
 /* A path that was asked for a rule whose probe will not have it. */
 struct dropped_path {
@@ -38,15 +39,15 @@ struct probe_paths {
     struct dropped_paths LIST_OF(struct dropped_path) dropped;
 };
 /* `port` is NULL for an HA rule with no TCP port; `rule` is the cloud's, or NULL. */
-void azure_expect_probe(const struct plan *plan, const char *scope, const struct service_port *port,
-                        const struct rule *rule, struct probe_paths *paths);
-void azure_expect_paths(const struct plan *plan, const struct probe_paths *paths);
+void azure_expect_probe(const struct builder *builder, const char *scope,
+                        const struct service_port *port, const struct rule *rule,
+                        struct probe_paths *paths);
+void azure_expect_paths(const struct builder *builder, const struct probe_paths *paths);
 
-struct sheet plan_sheet(const struct plan *plan, enum check check, const char *scope);
+struct field_writer expected_writer(const struct builder *builder, enum check check,
+                                    const char *scope);
 /* A family that was asked for and, as far as is known, exists. */
-bool plan_covers_family(const struct plan *plan, int family);
-bool plan_has_ha_rule(const struct plan *plan);
-void plan_hint(const struct plan *plan, const char *hint);
-void plan_obstacle(const struct plan *plan, const char *path, const char *cause, const char *fix);
+bool expects_family(const struct builder *builder, int family);
+bool expects_ha_rule(const struct builder *builder);
 
 #endif

@@ -6,22 +6,10 @@
 #include "azure/expected/syntax.h"
 #include "lbdrift/memory.h"
 
-struct annotation *azure_asked(const struct annotations *annotations, const char *key)
-{
-    struct annotation *annotation = annotations_meant(annotations, key);
-    return annotation && *annotation->meant ? annotation : NULL;
-}
-
-struct annotation *azure_switched_on(const struct annotations *annotations, const char *key)
+struct annotation *azure_enabled(const struct annotations *annotations, const char *key)
 {
     struct annotation *annotation = annotations_meant(annotations, key);
     return annotation && text_is(annotation->meant, "true") ? annotation : NULL;
-}
-
-bool azure_senseless(const struct annotations *annotations, const char *key)
-{
-    const struct annotation *annotation = annotations_find(annotations, key);
-    return annotation && !annotation->meant;
 }
 
 struct port_key azure_port_key(const char *pattern, int port)
@@ -37,50 +25,49 @@ bool azure_has_family(const struct service *service, int family)
     return family == 6 ? service->ipv6 : service->ipv4 || !service->ipv6;
 }
 
-enum exposure azure_exposure_asked(const struct annotations *annotations,
-                                   struct annotation **annotation)
+enum exposure azure_requested_exposure(const struct annotations *annotations,
+                                       struct annotation **annotation)
 {
     struct annotation *own = annotations_find(annotations, KEY_INTERNAL);
     *annotation = own;
     if (own && own->meant && !text_empty(own->written_value))
         return text_is(own->meant, "true") ? EXPOSURE_INTERNAL : EXPOSURE_PUBLIC;
-    *annotation = azure_asked(annotations, KEY_SUBNET);
-    if (!*annotation)
-        *annotation = annotations->foreign_private;
+    struct requested subnet = annotations_requested(annotations, KEY_SUBNET);
+    *annotation = subnet.value ? subnet.annotation : annotations->foreign_private;
     if (*annotation)
         return EXPOSURE_INTERNAL;
     return own && !own->meant ? EXPOSURE_UNKNOWN : EXPOSURE_PUBLIC;
 }
 
 /* An IPv6-only Service may also use the plain key. */
-static struct annotation *asked_for_family(const struct annotations *annotations, int family,
-                                           const char *key, const char *ipv6_key)
+static struct annotation *requested_for_family(const struct annotations *annotations, int family,
+                                               const char *key, const char *ipv6_key)
 {
-    struct annotation *annotation = azure_asked(annotations, family == 6 ? ipv6_key : key);
-    if (!annotation && family == 6 && !annotations->service->ipv4)
-        annotation = azure_asked(annotations, key);
-    return annotation;
+    struct requested requested = annotations_requested(annotations, family == 6 ? ipv6_key : key);
+    if (!requested.value && family == 6 && !annotations->service->ipv4)
+        requested = annotations_requested(annotations, key);
+    return requested.value ? requested.annotation : NULL;
 }
 
-struct address_ask azure_address_asked(struct arena *arena, const struct annotations *annotations,
-                                       int family)
+struct requested_address azure_requested_address(struct arena *arena,
+                                                 const struct annotations *annotations, int family)
 {
-    const char *key = family == 6 ? KEY_IPV6 : KEY_IPV4;
+    struct requested address =
+        annotations_requested(annotations, family == 6 ? KEY_IPV6 : KEY_IPV4);
     const char *in_spec = annotations->service->load_balancer_ip;
-    struct address_ask ask = {
-        .address_wish = azure_asked(annotations, key),
-        .ip_name = asked_for_family(annotations, family, KEY_IP_NAME, KEY_IP_NAME_V6),
-        .prefix = asked_for_family(annotations, family, KEY_IP_PREFIX, KEY_IP_PREFIX_V6),
+    struct requested_address result = {
+        .address = address.value,
+        .address_annotation = address.value ? address.annotation : NULL,
+        .ip_name = requested_for_family(annotations, family, KEY_IP_NAME, KEY_IP_NAME_V6),
+        .prefix = requested_for_family(annotations, family, KEY_IP_PREFIX, KEY_IP_PREFIX_V6),
     };
-    if (ask.address_wish)
-        ask.address = ask.address_wish->meant;
-    else if (in_spec && range_family(in_spec) == family && !azure_senseless(annotations, key))
-        ask.address = address_canonical(arena, in_spec);
-    return ask;
+    if (!address.value && !address.unclear && in_spec && range_family(in_spec) == family)
+        result.address = address_canonical(arena, in_spec);
+    return result;
 }
 
 static void add_spec_ranges(struct arena *arena, const struct service *service,
-                            struct sources_ask *ask, struct strings *cidrs)
+                            struct requested_sources *result, struct strings *cidrs)
 {
     for (unsigned i = 0; i < service->source_ranges.count; i++) {
         const char *written = text_trim(arena, service->source_ranges.items[i]);
@@ -89,18 +76,19 @@ static void add_spec_ranges(struct arena *arena, const struct service *service,
         if (meant)
             strings_add(arena, cidrs, meant);
         else
-            ask->compared = false;
+            result->compared = false;
         if (meant && !exact)
-            ask->misread_in_spec = written;
+            result->misread_in_spec = written;
     }
 }
 
-struct sources_ask azure_sources_asked(struct arena *arena, const struct annotations *annotations)
+struct requested_sources azure_requested_sources(struct arena *arena,
+                                                 const struct annotations *annotations)
 {
     static const char *const keys[] = {KEY_ALLOWED_RANGES, KEY_SOURCE_RANGES, KEY_ALLOWED_TAGS};
-    struct sources_ask ask = {.compared = !azure_switched_on(annotations, KEY_NO_SECURITY_RULE)};
+    struct requested_sources result = {.compared = !azure_enabled(annotations, KEY_NO_NSG_RULE)};
     struct strings cidrs = {0};
-    add_spec_ranges(arena, annotations->service, &ask, &cidrs);
+    add_spec_ranges(arena, annotations->service, &result, &cidrs);
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         struct annotation *annotation = annotations_find(annotations, keys[i]);
         if (!annotation)
@@ -108,35 +96,36 @@ struct sources_ask azure_sources_asked(struct arena *arena, const struct annotat
         struct strings items = text_split(arena, annotation->meant, ",");
         bool tags = text_is(keys[i], KEY_ALLOWED_TAGS);
         for (unsigned j = 0; j < items.count; j++)
-            strings_add(arena, tags ? &ask.tags : &cidrs, items.items[j]);
+            strings_add(arena, tags ? &result.tags : &cidrs, items.items[j]);
         if (!annotation->meant)
-            ask.compared = false;
-        if (!tags && items.count && annotations->service->source_ranges.count && !ask.clashing)
-            ask.clashing = annotation;
-        if (!ask.annotation ||
-            (ask.annotation->problem == PROBLEM_NONE && annotation->problem != PROBLEM_NONE))
-            ask.annotation = annotation;
+            result.compared = false;
+        if (!tags && items.count && annotations->service->source_ranges.count &&
+            !result.conflicting)
+            result.conflicting = annotation;
+        if (!result.annotation ||
+            (result.annotation->problem == PROBLEM_NONE && annotation->problem != PROBLEM_NONE))
+            result.annotation = annotation;
     }
-    ask.ranges = ranges_parse(arena, cidrs, NULL);
-    ask.restricted = cidrs.count || ask.tags.count;
-    ask.deny_all = cidrs.count ? azure_switched_on(annotations, KEY_DENY_ALL) : NULL;
-    return ask;
+    result.ranges = ranges_parse(arena, cidrs, NULL);
+    result.restricted = cidrs.count || result.tags.count;
+    result.deny_all = cidrs.count ? azure_enabled(annotations, KEY_DENY_ALL) : NULL;
+    return result;
 }
 
-const char *azure_everyone(int family)
+const char *azure_any_cidr(int family)
 {
     return family == 6 ? "::/0" : "0.0.0.0/0";
 }
 
 struct ranges azure_all_addresses(struct arena *arena, int family)
 {
-    const char *everyone = azure_everyone(family);
+    const char *everyone = azure_any_cidr(family);
     return ranges_parse(arena, (struct strings){&everyone, 1, 1}, NULL);
 }
 
-bool azure_admits_everyone(struct arena *arena, const struct sources_ask *ask, int family)
+bool azure_allows_everyone(struct arena *arena, const struct requested_sources *result, int family)
 {
-    return !ask->restricted || strings_have_nocase(ask->tags, "Internet") ||
-           strings_have(ask->tags, "*") ||
-           ranges_minus(arena, azure_all_addresses(arena, family), ask->ranges).count == 0;
+    return !result->restricted || strings_have_nocase(result->tags, "Internet") ||
+           strings_have(result->tags, "*") ||
+           ranges_minus(arena, azure_all_addresses(arena, family), result->ranges).count == 0;
 }

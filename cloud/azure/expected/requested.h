@@ -8,11 +8,9 @@
 
 #define EACH_FAMILY(family) for (int family = 4; (family) <= 6; (family) += 2)
 
-/* The wish for a key, if it has a plain sense that is not empty; or one that is "true". */
-struct annotation *azure_asked(const struct annotations *annotations, const char *key);
-struct annotation *azure_switched_on(const struct annotations *annotations, const char *key);
-/* The key is there, and nobody can tell what it means. */
-bool azure_senseless(const struct annotations *annotations, const char *key);
+/* The annotation for this key if it means "true", or else NULL. */
+struct annotation *azure_enabled(const struct annotations *annotations, const char *key);
+
 /* A KEY_PORT_... for one port. */
 struct port_key {
     char text[96];
@@ -22,33 +20,35 @@ struct port_key azure_port_key(const char *pattern, int port);
 bool azure_has_family(const struct service *service, int family);
 
 /* Unknown if the annotation is senseless. `*wish` is what decides, or NULL for the default. */
-enum exposure azure_exposure_asked(const struct annotations *annotations,
-                                   struct annotation **annotation);
+enum exposure azure_requested_exposure(const struct annotations *annotations,
+                                       struct annotation **annotation);
 
-struct address_ask {
+struct requested_address {
     const char *address;
-    struct annotation *address_wish; /* NULL if the address is spec.loadBalancerIP */
+    struct annotation *address_annotation; /* NULL if the address is spec.loadBalancerIP */
     struct annotation *ip_name, *prefix;
 };
-struct address_ask azure_address_asked(struct arena *arena, const struct annotations *annotations,
-                                       int family);
+struct requested_address azure_requested_address(struct arena *arena,
+                                                 const struct annotations *annotations, int family);
 
 /* Who may connect. */
-struct sources_ask {
+struct requested_sources {
     bool compared;   /* not if it is senseless, or if the security group is left to people */
     bool restricted; /* some range or tag was given */
     struct ranges ranges;
     struct strings tags;
-    struct annotation *annotation; /* a flawed one first; NULL if only the spec asks */
-    struct annotation *deny_all;   /* only where it has an effect */
-    struct annotation *clashing;   /* an annotation that is refused beside the spec's ranges */
-    const char *misread_in_spec;   /* a range there that the controller drops */
+    struct annotation *annotation;  /* a flawed one first; NULL if only the spec asks */
+    struct annotation *deny_all;    /* only where it has an effect */
+    struct annotation *conflicting; /* an annotation that is refused beside the spec's ranges */
+    const char *misread_in_spec;    /* a range there that the controller drops */
 };
-struct sources_ask azure_sources_asked(struct arena *arena, const struct annotations *annotations);
+struct requested_sources azure_requested_sources(struct arena *arena,
+                                                 const struct annotations *annotations);
 
 /* Every address of a family. */
-const char *azure_everyone(int family);
+const char *azure_any_cidr(int family);
 struct ranges azure_all_addresses(struct arena *arena, int family);
-bool azure_admits_everyone(struct arena *arena, const struct sources_ask *ask, int family);
+bool azure_allows_everyone(struct arena *arena, const struct requested_sources *sources,
+                           int family);
 
 #endif

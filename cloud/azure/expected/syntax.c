@@ -11,7 +11,7 @@
 
 enum { MOST_TAGS = 200 };
 
-static struct parsed_value bool_reading(struct arena *arena, const char *text, bool taken_as_true)
+static struct parsed_value parse_bool(struct arena *arena, const char *text, bool taken_as_true)
 {
     const char *meant = text_empty(plain_text(arena, text)) ? "false" : plain_bool(arena, text);
     return (struct parsed_value){meant, meant && text_is(meant, "true") == taken_as_true,
@@ -22,16 +22,16 @@ static struct parsed_value read_exactly_true(struct arena *arena, const struct s
                                              const char *text)
 {
     (void)syntax;
-    struct parsed_value reading = bool_reading(arena, text, text_is(text, "true"));
-    reading.why = "takes only \"true\", in lower case, and otherwise makes a public address";
-    return reading;
+    struct parsed_value parsed = parse_bool(arena, text, text_is(text, "true"));
+    parsed.why = "takes only \"true\", in lower case, and otherwise makes a public address";
+    return parsed;
 }
 
 static struct parsed_value read_bool(struct arena *arena, const struct syntax *syntax,
                                      const char *text)
 {
     (void)syntax;
-    return bool_reading(arena, text, text_is_nocase(text, "true"));
+    return parse_bool(arena, text, text_is_nocase(text, "true"));
 }
 
 static struct parsed_value read_trimmed_bool(struct arena *arena, const struct syntax *syntax,
@@ -43,19 +43,19 @@ static struct parsed_value read_trimmed_bool(struct arena *arena, const struct s
 static struct parsed_value read_number(struct arena *arena, const struct syntax *syntax,
                                        const char *text)
 {
-    struct parsed_value reading = syntax_read_integer(arena, syntax, text_trim(arena, text));
-    reading.why = REFUSES;
-    return reading;
+    struct parsed_value parsed = syntax_read_integer(arena, syntax, text_trim(arena, text));
+    parsed.why = REFUSES;
+    return parsed;
 }
 
 static struct parsed_value read_minutes(struct arena *arena, const struct syntax *syntax,
                                         const char *text)
 {
-    struct parsed_value reading = read_number(arena, syntax, text);
+    struct parsed_value parsed = read_number(arena, syntax, text);
     long number = 0;
-    if (reading.meant && text_to_long(reading.meant, &number) && number > syntax->most)
-        reading.why = "counts minutes, not seconds, so it " REFUSES;
-    return reading;
+    if (parsed.meant && text_to_long(parsed.meant, &number) && number > syntax->most)
+        parsed.why = "counts minutes, not seconds, so it " REFUSES;
+    return parsed;
 }
 
 static struct parsed_value read_name(struct arena *arena, const struct syntax *syntax,
@@ -77,19 +77,19 @@ static struct parsed_value read_protocol(struct arena *arena, const struct synta
                                          const char *text)
 {
     const char *folded = text_lower(arena, text_trim(arena, text));
-    struct parsed_value reading = syntax_read_choice(arena, syntax, *folded ? folded : "tcp");
-    reading.why = "makes a TCP probe instead";
-    return reading;
+    struct parsed_value parsed = syntax_read_choice(arena, syntax, *folded ? folded : "tcp");
+    parsed.why = "makes a TCP probe instead";
+    return parsed;
 }
 
 static struct parsed_value read_prefix_id(struct arena *arena, const struct syntax *syntax,
                                           const char *text)
 {
-    struct parsed_value reading = read_name(arena, syntax, text);
-    if (*reading.meant &&
-        !arm_id_parse(arena, reading.meant, "publicIPPrefixes", &(struct target){0}))
+    struct parsed_value parsed = read_name(arena, syntax, text);
+    if (*parsed.meant &&
+        !resource_id_parse(arena, parsed.meant, "publicIPPrefixes", &(struct resource_id){0}))
         return (struct parsed_value){NULL, false, "passes it on, and Azure refuses it"};
-    return reading;
+    return parsed;
 }
 
 static int address_family(const char *text)
@@ -116,7 +116,7 @@ static bool splits_into(struct arena *arena, const char *text, const char *separ
 }
 
 /* The same for commas, where an empty item counts as a bad one. */
-static bool splits_wholly_into(struct arena *arena, const char *text, struct strings items)
+static bool splits_exactly_into(struct arena *arena, const char *text, struct strings items)
 {
     unsigned parts = 1;
     for (const char *at = text; (at = strchr(at, ',')); at++)
@@ -154,8 +154,8 @@ static struct parsed_value read_ranges(struct arena *arena, const struct syntax 
 {
     (void)syntax;
     struct strings items = text_split(arena, text, ANY_SEPARATOR);
-    struct parsed_value reading = {
-        .accepted = splits_wholly_into(arena, text, items),
+    struct parsed_value parsed = {
+        .accepted = splits_exactly_into(arena, text, items),
         .why = "drops an empty range, or one without a mask or with host bits set, with no Event, "
                "and denies whatever is left out"};
     for (unsigned i = 0; i < items.count; i++) {
@@ -164,10 +164,10 @@ static struct parsed_value read_ranges(struct arena *arena, const struct syntax 
         if (!items.items[i])
             return (struct parsed_value){NULL, false,
                                          "drops what is no CIDR, and denies whatever is left out"};
-        reading.accepted = reading.accepted && exact;
+        parsed.accepted = parsed.accepted && exact;
     }
-    reading.meant = strings_join(arena, items, ",");
-    return reading;
+    parsed.meant = strings_join(arena, items, ",");
+    return parsed;
 }
 
 static struct parsed_value read_names(struct arena *arena, const struct syntax *syntax,
@@ -176,16 +176,16 @@ static struct parsed_value read_names(struct arena *arena, const struct syntax *
     (void)syntax;
     struct strings items = text_split(arena, text, ANY_SEPARATOR);
     return (struct parsed_value){
-        strings_join(arena, items, ","), splits_wholly_into(arena, text, items),
+        strings_join(arena, items, ","), splits_exactly_into(arena, text, items),
         "splits it at commas alone, and takes even an empty part for a name"};
 }
 
 static struct parsed_value read_optional_names(struct arena *arena, const struct syntax *syntax,
                                                const char *text)
 {
-    struct parsed_value reading = read_names(arena, syntax, text);
-    reading.accepted = reading.accepted || text_empty(text);
-    return reading;
+    struct parsed_value parsed = read_names(arena, syntax, text);
+    parsed.accepted = parsed.accepted || text_empty(text);
+    return parsed;
 }
 
 static struct parsed_value read_words(struct arena *arena, const struct syntax *syntax,
@@ -200,12 +200,12 @@ static struct parsed_value read_words(struct arena *arena, const struct syntax *
 static struct parsed_value read_ipv4_words(struct arena *arena, const struct syntax *syntax,
                                            const char *text)
 {
-    struct parsed_value reading = read_words(arena, syntax, text);
-    struct strings items = text_split(arena, reading.meant, " ");
+    struct parsed_value parsed = read_words(arena, syntax, text);
+    struct strings items = text_split(arena, parsed.meant, " ");
     for (unsigned i = 0; i < items.count; i++)
         if (address_family(items.items[i]) != 4)
             return (struct parsed_value){NULL, false, REFUSES};
-    return reading;
+    return parsed;
 }
 
 void azure_tags_set(struct arena *arena, struct pairs *tags, const char *key, const char *value)
@@ -270,8 +270,8 @@ const struct syntax azure_probe_seconds = {read_number, "a whole number of secon
                                            .least = 5, .most = 59};
 const struct syntax azure_probe_count = {read_number, "a whole number from 2 to 23", .least = 2,
                                          .most = 23};
-const struct syntax azure_link_count = {read_number, "a whole number from 1 to 8", .least = 1,
-                                        .most = 8};
+const struct syntax azure_pls_address_count = {read_number, "a whole number from 1 to 8",
+                                               .least = 1, .most = 8};
 const struct syntax azure_name = {read_name, "a name"};
 const struct syntax azure_trimmed_name = {read_trimmed_name, "a name"};
 const struct syntax azure_path = {read_name, "a URL path"};

@@ -6,7 +6,7 @@
 
 extern const struct syntax azure_exactly_true, azure_bool, azure_trimmed_bool;
 extern const struct syntax azure_idle_minutes, azure_probe_seconds, azure_probe_count,
-    azure_link_count;
+    azure_pls_address_count;
 extern const struct syntax azure_name, azure_trimmed_name, azure_path, azure_probe_port,
     azure_probe_protocol, azure_prefix_id;
 extern const struct syntax azure_ipv4, azure_ipv6;

@@ -8,54 +8,55 @@ const char *azure_cluster_of_pool(struct arena *arena, const char *pool)
     return arena_strndup(arena, pool, strlen(pool) - suffix);
 }
 
-struct witness azure_witness(struct arena *arena, const struct service *service)
+struct cluster_evidence azure_cluster_evidence(struct arena *arena, const struct service *service)
 {
-    return (struct witness){azure_base_of_uid(service->uid),
-                            service->local_traffic
-                                ? arena_printf(arena, "%s-%s", service->namespace, service->name)
-                                : NULL};
+    return (struct cluster_evidence){
+        name_prefix_of_uid(service->uid),
+        service->local_traffic ? arena_printf(arena, "%s-%s", service->namespace, service->name)
+                               : NULL};
 }
 
-static const char *cluster_of_frontend(struct arena *arena, const struct view *view,
+static const char *cluster_of_frontend(struct arena *arena, const struct resource_set *resources,
                                        const struct frontend *frontend,
-                                       const struct witness *witness)
+                                       const struct cluster_evidence *evidence)
 {
-    const char *base = witness->base.text;
+    const char *name_prefix = evidence->name_prefix.text;
     for (const struct rule *rule = frontend->rules; rule; rule = rule->next_of_frontend) {
-        const char *name = rule->pool && text_is(rule->base, base)
+        const char *name = rule->pool && text_is(rule->name_prefix, name_prefix)
                                ? azure_cluster_of_pool(arena, rule->pool)
                                : NULL;
-        if (name && !text_is_nocase(name, witness->own_pool))
+        if (name && !text_is_nocase(name, evidence->own_pool))
             return name;
     }
     const struct public_ip *ip =
-        frontend->ip.name ? view_resource(view, arena, frontend->ip) : NULL;
-    return ip && text_has_nocase(ip->target.name, base) ? public_ip_cluster(ip) : NULL;
+        frontend->ip.name ? resource_set_record(resources, arena, frontend->ip) : NULL;
+    return ip && text_has_nocase(ip->id.name, name_prefix) ? public_ip_cluster(ip) : NULL;
 }
 
-static bool is_aks(const struct azure_config *config, const struct view *view)
+static bool is_aks(const struct azure_settings *settings, const struct resource_set *resources)
 {
-    for (unsigned i = 0; config->nodes_in_group && i < view->balancers.count; i++)
-        if (view->balancers.items[i]->managed_by_aks)
+    for (unsigned i = 0; settings->nodes_in_group && i < resources->balancers.count; i++)
+        if (resources->balancers.items[i]->managed_by_aks)
             return true;
-    return config->aks;
+    return settings->aks;
 }
 
-const char *azure_detect_cluster_name(struct arena *arena, const struct azure_config *config,
-                                      const struct view *view, struct witnesses witnesses)
+const char *azure_detect_cluster_name(struct arena *arena, const struct azure_settings *settings,
+                                      const struct resource_set *resources,
+                                      struct cluster_evidence_list evidence_list)
 {
     const char *name = NULL;
-    for (unsigned i = 0; i < witnesses.count; i++) {
-        const struct witness *witness = &witnesses.items[i];
+    for (unsigned i = 0; i < evidence_list.count; i++) {
+        const struct cluster_evidence *evidence = &evidence_list.items[i];
         const struct frontends *frontends =
-            view_get(view, INDEX_FRONTENDS_OF_BASE, witness->base.text);
+            resource_set_get(resources, INDEX_FRONTENDS_BY_NAME_PREFIX, evidence->name_prefix.text);
         for (unsigned j = 0; frontends && j < frontends->count; j++) {
-            const char *seen = cluster_of_frontend(arena, view, frontends->items[j], witness);
+            const char *seen = cluster_of_frontend(arena, resources, frontends->items[j], evidence);
             if (seen && name && !text_is_nocase(seen, name))
                 return NULL;
             name = seen ? seen : name;
         }
     }
     /* AKS calls every cluster so, which is enough in the cluster's own group. */
-    return !name && is_aks(config, view) ? "kubernetes" : name;
+    return !name && is_aks(settings, resources) ? "kubernetes" : name;
 }

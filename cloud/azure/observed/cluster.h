@@ -6,17 +6,18 @@
 #include "azure/settings.h"
 
 /* What it takes to tell the cluster's name from a Service's resources. */
-struct witness {
-    struct base base;
+struct cluster_evidence {
+    struct name_prefix name_prefix;
     const char *own_pool; /* that a Local Service has among several load balancers, or NULL */
 };
-struct witnesses LIST_OF(struct witness);
-struct witness azure_witness(struct arena *arena, const struct service *service);
+struct cluster_evidence_list LIST_OF(struct cluster_evidence);
+struct cluster_evidence azure_cluster_evidence(struct arena *arena, const struct service *service);
 
 /* The name that the controller gives the cluster. NULL if nothing tells, or if the evidence
  * disagrees. */
-const char *azure_detect_cluster_name(struct arena *arena, const struct azure_config *config,
-                                      const struct view *view, struct witnesses witnesses);
+const char *azure_detect_cluster_name(struct arena *arena, const struct azure_settings *settings,
+                                      const struct resource_set *resources,
+                                      struct cluster_evidence_list evidence_list);
 
 /* A backend pool is named after the cluster, even where the load balancer is not. */
 const char *azure_cluster_of_pool(struct arena *arena, const char *pool);

@@ -2,35 +2,35 @@
 
 #include <string.h>
 
-struct field *sheet_text(struct sheet sheet, const char *name, const char *value)
+struct field *write_text(struct field_writer writer, const char *name, const char *value)
 {
-    return lb_add(sheet.arena, sheet.lb, sheet.check, sheet.scope, name,
-                  arena_strdup(sheet.arena, value));
+    return lb_add(writer.arena, writer.lb, writer.check, writer.scope, name,
+                  arena_strdup(writer.arena, value));
 }
 
-struct field *sheet_list(struct sheet sheet, const char *name, struct strings values)
+struct field *write_list(struct field_writer writer, const char *name, struct strings values)
 {
-    struct field *field = sheet_text(sheet, name, NULL);
+    struct field *field = write_text(writer, name, NULL);
     for (unsigned i = 0; i < values.count; i++)
-        strings_add(sheet.arena, &field->values, arena_strdup(sheet.arena, values.items[i]));
+        strings_add(writer.arena, &field->values, arena_strdup(writer.arena, values.items[i]));
     return field;
 }
 
-struct field *sheet_number(struct sheet sheet, const char *name, int value)
+struct field *write_number(struct field_writer writer, const char *name, int value)
 {
-    return lb_add(sheet.arena, sheet.lb, sheet.check, sheet.scope, name,
-                  value ? arena_printf(sheet.arena, "%d", value) : NULL);
+    return lb_add(writer.arena, writer.lb, writer.check, writer.scope, name,
+                  value ? arena_printf(writer.arena, "%d", value) : NULL);
 }
 
-struct field *sheet_switch(struct sheet sheet, const char *name, bool on)
+struct field *write_on_off(struct field_writer writer, const char *name, bool on)
 {
-    return lb_add(sheet.arena, sheet.lb, sheet.check, sheet.scope, name, on ? "on" : "off");
+    return lb_add(writer.arena, writer.lb, writer.check, writer.scope, name, on ? "on" : "off");
 }
 
-struct sheet sheet_for(struct sheet sheet, enum check check)
+struct field_writer writer_for_check(struct field_writer writer, enum check check)
 {
-    sheet.check = check;
-    return sheet;
+    writer.check = check;
+    return writer;
 }
 
 const char *family_scope(struct arena *arena, const struct service *service, int family,
@@ -87,7 +87,7 @@ const char *tag_field_name(struct arena *arena, const char *key)
 
 const char *configuration_name(struct arena *arena, const struct balancer *balancer)
 {
-    const char *name = balancer->target.name;
+    const char *name = balancer->id.name;
     size_t suffix = text_ends_nocase(name, "-internal") ? strlen("-internal") : 0;
     return arena_strndup(arena, name, strlen(name) - suffix);
 }

@@ -10,8 +10,8 @@
 #define FIELD_STATUS "published address"
 #define FIELD_RULES "rules"
 #define FIELD_PROBE_PATHS "probe paths"
-#define FIELD_FIREWALL "security group"
-#define FIELD_LINK "Private Link Service"
+#define FIELD_NSG "security group"
+#define FIELD_PLS "Private Link Service"
 /* Of a frontend, and of its public IP. */
 #define FIELD_ADDRESS "address"
 #define FIELD_SUBNET "subnet"
@@ -44,19 +44,19 @@
 #define FIELD_PROXY "PROXY protocol"
 
 /* Where the fields of one check and scope go. Values are copied, as the view may go first. */
-struct sheet {
+struct field_writer {
     struct arena *arena;
     struct lb *lb;
     enum check check;
     const char *scope;
 };
 
-struct field *sheet_text(struct sheet sheet, const char *name, const char *value);
-struct field *sheet_list(struct sheet sheet, const char *name, struct strings values);
+struct field *write_text(struct field_writer writer, const char *name, const char *value);
+struct field *write_list(struct field_writer writer, const char *name, struct strings values);
 /* No value for 0. */
-struct field *sheet_number(struct sheet sheet, const char *name, int value);
-struct field *sheet_switch(struct sheet sheet, const char *name, bool on);
-struct sheet sheet_for(struct sheet sheet, enum check check);
+struct field *write_number(struct field_writer writer, const char *name, int value);
+struct field *write_on_off(struct field_writer writer, const char *name, bool on);
+struct field_writer writer_for_check(struct field_writer writer, enum check check);
 
 /* "frontend", or "IPv6 frontend" for the second family of a dual-stack Service. */
 const char *family_scope(struct arena *arena, const struct service *service, int family,

@@ -19,21 +19,21 @@ static bool admits_more(struct arena *arena, const struct security_rule *rule,
     return ranges_minus(arena, admitted, ranges_parse(arena, want->values, NULL)).count > 0;
 }
 
-static const char *rule_command(struct arena *arena, const char *verb,
-                                const struct firewall *firewall, const struct security_rule *rule)
+static const char *rule_command(struct arena *arena, const char *verb, const struct nsg *nsg,
+                                const struct security_rule *rule)
 {
     return arena_printf(
         arena, "`az network nsg rule %s --ids %s`", verb,
         text_shell_word(arena, arena_printf(arena, "%s/securityRules/%s",
-                                            target_id(arena, firewall->target), rule->name)));
+                                            resource_id_text(arena, nsg->id), rule->name)));
 }
 
-static void blame(struct arena *arena, struct field *want, const struct firewall *firewall,
-                  const struct security_rule *rule)
+static void set_cause_to_rule(struct arena *arena, struct field *want, const struct nsg *nsg,
+                              const struct security_rule *rule)
 {
     const char *name = arena_printf(arena, "the rule %s (priority %d) of the security group %s",
-                                    rule->name, rule->priority, firewall->target.name);
-    if (rule->allows && *azure_base_of_name(rule->name).text) {
+                                    rule->name, rule->priority, nsg->id.name);
+    if (rule->allows && *name_prefix_of_name(rule->name).text) {
         want->cause = arena_printf(arena,
                                    "%s is left from Kubernetes' older built-in provider, and "
                                    "today's controller never removes such rules",
@@ -41,7 +41,7 @@ static void blame(struct arena *arena, struct field *want, const struct firewall
         want->fix = arena_printf(arena,
                                  "make sure that a k8s-azure-lb_allow rule admits the Service's "
                                  "sources, then delete the old one: %s",
-                                 rule_command(arena, "delete", firewall, rule));
+                                 rule_command(arena, "delete", nsg, rule));
         return;
     }
     want->cause = arena_printf(arena, "%s %s, and the controller leaves others' rules alone", name,
@@ -49,68 +49,71 @@ static void blame(struct arena *arena, struct field *want, const struct firewall
     want->fix = arena_printf(arena,
                              "take this Service's address or port out of that rule, which may "
                              "serve others too. To see it: %s",
-                             rule_command(arena, "show", firewall, rule));
+                             rule_command(arena, "show", nsg, rule));
 }
 
 /* Whether a rule denies someone whom the Service admits, before any rule lets them in. */
-static bool blocks(struct arena *arena, const struct admission *admission, const struct field *want)
+static bool is_blocked(struct arena *arena, const struct nsg_access *access,
+                       const struct field *want)
 {
-    const struct security_rule *rule = admission->blocker;
-    if (!rule || security_rule_is_controllers(rule))
+    const struct security_rule *rule = access->first_deny;
+    if (!rule || security_rule_is_managed(rule))
         return false;
     struct strings names = {0};
     struct ranges lacking = ranges_minus(arena, ranges_parse(arena, want->values, NULL),
-                                         ranges_parse(arena, admission->sources, NULL));
+                                         ranges_parse(arena, access->sources, NULL));
     struct ranges denied = ranges_parse(arena, rule->sources, &names);
     /* A last rule that denies everything is no reason for an absent allowance. */
     return rule->priority <= LOWEST_OWN_PRIORITY && lacking.count &&
            (names.count || ranges_common(arena, lacking, denied).count);
 }
 
-static void explain(struct arena *arena, struct field *want, const struct firewall *firewall,
-                    const struct admission *admission, struct flow flow)
+static void explain_foreign_rule(struct arena *arena, struct field *want, const struct nsg *nsg,
+                                 const struct nsg_access *access, struct flow flow)
 {
     if (!want || want->cause)
         return;
-    if (blocks(arena, admission, want)) {
-        blame(arena, want, firewall, admission->blocker);
+    if (is_blocked(arena, access, want)) {
+        set_cause_to_rule(arena, want, nsg, access->first_deny);
         return;
     }
-    for (unsigned i = 0; !flow.open && i < admission->allowing.count; i++) {
-        const struct security_rule *rule = admission->allowing.items[i];
-        if (!security_rule_is_controllers(rule) && admits_more(arena, rule, want, flow.family)) {
-            blame(arena, want, firewall, rule);
+    for (unsigned i = 0; !flow.open && i < access->allow_rules.count; i++) {
+        const struct security_rule *rule = access->allow_rules.items[i];
+        if (!security_rule_is_managed(rule) && admits_more(arena, rule, want, flow.family)) {
+            set_cause_to_rule(arena, want, nsg, rule);
             return;
         }
     }
 }
 
-void azure_observe_sources(struct arena *arena, const struct view *view, const struct front *front,
-                           struct comparison *comparison)
+void azure_observe_firewall(struct arena *arena, const struct resource_set *resources,
+                            const struct matched_frontend *matched, struct comparison *comparison)
 {
     const struct service *service = comparison->annotations->service;
-    struct sources_ask ask = azure_sources_asked(arena, comparison->annotations);
-    bool to_nodes = azure_switched_on(comparison->annotations, KEY_NO_FLOATING_IP);
-    struct flow flow = {.address = to_nodes ? NULL : front->address,
-                        .family = front->family,
-                        .internal = !front->frontend->ip.name,
-                        .open = azure_admits_everyone(arena, &ask, front->family)};
-    for (unsigned i = 0; front->firewall && front->address && i < service->ports.count; i++) {
+    struct requested_sources requested = azure_requested_sources(arena, comparison->annotations);
+    bool to_nodes = azure_enabled(comparison->annotations, KEY_NO_FLOATING_IP);
+    struct flow flow = {.address = to_nodes ? NULL : matched->address,
+                        .family = matched->family,
+                        .internal = !matched->frontend->ip.name,
+                        .open = azure_allows_everyone(arena, &requested, matched->family)};
+    for (unsigned i = 0; matched->nsg && matched->address && i < service->ports.count; i++) {
         const struct service_port *port = &service->ports.items[i];
-        const struct rule *rule = front_rule(front, port);
+        const struct rule *rule = rule_for_port(matched, port);
         /* While floating IP is not as asked, the security rules only follow from that. */
         bool fixed_floating = rule && (rule->port == 0 || (flow.internal && flow.family == 6));
         if (!rule || (!fixed_floating && rule->floating_ip == to_nodes))
             continue;
         flow.protocol = port_protocol(port);
         flow.port = to_nodes ? port->node_port : port->port;
-        struct admission admission = azure_admission(arena, view, front->firewall, flow);
-        struct sheet sheet = {arena, &comparison->have, CHECK_SOURCE_RANGES,
-                              traffic_scope(arena, service, flow.family, port)};
-        sheet_list(sheet, FIELD_SOURCES, admission.sources);
-        if (flow.internal || ask.deny_all)
-            sheet_text(sheet, FIELD_NETWORK, admission.denies_the_rest ? "denied" : "admitted");
-        explain(arena, lb_find(&comparison->want, sheet.check, sheet.scope, FIELD_SOURCES),
-                front->firewall, &admission, flow);
+        struct nsg_access access = azure_nsg_evaluate(arena, resources, matched->nsg, flow);
+        struct field_writer writer = {arena, &comparison->have, CHECK_SOURCE_RANGES,
+                                      traffic_scope(arena, service, flow.family, port)};
+        write_list(writer, FIELD_SOURCES, access.sources);
+        if (flow.internal || requested.deny_all)
+            write_text(writer, FIELD_NETWORK,
+                       access.denies_virtual_network ? "denied" : "admitted");
+        explain_foreign_rule(arena,
+                             lb_find(&comparison->want, writer.check, writer.scope, FIELD_SOURCES),
+                             matched->nsg, &access, flow);
     }
 }

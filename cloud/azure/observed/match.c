@@ -7,43 +7,43 @@
 struct matcher {
     struct arena *arena;
     const struct search *search;
-    const struct azure_config *config;
-    const struct view *view;
+    const struct azure_settings *settings;
+    const struct resource_set *resources;
     const struct annotations *annotations;
-    struct base base;
-    struct matched match;
+    struct name_prefix name_prefix;
+    struct match_result match;
 };
 
-static const struct lookup *need(struct matcher *matcher, struct target target)
+static const struct lookup *require(struct matcher *matcher, struct resource_id id)
 {
     static const struct lookup pending = {.outcome = OUTCOME_PENDING};
-    const struct lookup *lookup = view_lookup(matcher->view, matcher->arena, target);
+    const struct lookup *lookup = resource_set_lookup(matcher->resources, matcher->arena, id);
     if (lookup)
         return lookup;
-    *LIST_PUSH(matcher->arena, &matcher->match.needs) = target;
+    *LIST_PUSH(matcher->arena, &matcher->match.to_read) = id;
     return &pending;
 }
 
 /* Notes a lookup that settles nothing, and returns whether this one does. */
-static bool settles(const struct lookup *lookup, const struct lookup **gap)
+static bool is_answered(const struct lookup *lookup, const struct lookup **unread)
 {
     if (lookup->outcome == OUTCOME_READ || lookup->outcome == OUTCOME_ABSENT)
         return true;
-    if (!*gap || lookup->outcome == OUTCOME_FAILED)
-        *gap = lookup;
+    if (!*unread || lookup->outcome == OUTCOME_FAILED)
+        *unread = lookup;
     return false;
 }
 
 /* The same for a group that an annotation names: if it does not exist, it holds nothing. */
-static bool settles_in_asked_group(const struct lookup *lookup, const struct lookup **gap)
+static bool is_answered_or_no_group(const struct lookup *lookup, const struct lookup **unread)
 {
-    return lookup->outcome == OUTCOME_NO_GROUP || settles(lookup, gap);
+    return lookup->outcome == OUTCOME_NO_GROUP || is_answered(lookup, unread);
 }
 
-static struct target list_of(struct target target)
+static struct resource_id list_of(struct resource_id id)
 {
-    target.name = NULL;
-    return target;
+    id.name = NULL;
+    return id;
 }
 
 static int by_port(const void *left, const void *right)
@@ -53,62 +53,69 @@ static int by_port(const void *left, const void *right)
     return a->port != b->port ? a->port - b->port : (int)a->protocol - (int)b->protocol;
 }
 
-static struct front *add_front(struct matcher *matcher, const struct frontend *frontend)
+static struct matched_frontend *add_frontend(struct matcher *matcher,
+                                             const struct frontend *frontend)
 {
-    struct front *front = LIST_PUSH(matcher->arena, &matcher->match.fronts);
-    *front = (struct front){frontend};
-    return front;
+    struct matched_frontend *matched = LIST_PUSH(matcher->arena, &matcher->match.frontends);
+    *matched = (struct matched_frontend){frontend};
+    return matched;
 }
 
 /* A shared frontend keeps the name of its first Service, even after that one has left it. */
-static void consider(struct matcher *matcher, const struct frontend *frontend)
+static void add_if_own(struct matcher *matcher, const struct frontend *frontend)
 {
     struct rules own = {0};
     for (const struct rule *rule = frontend->rules; rule; rule = rule->next_of_frontend)
-        if (text_is(rule->base, matcher->base.text))
+        if (text_is(rule->name_prefix, matcher->name_prefix.text))
             *LIST_PUSH(matcher->arena, &own) = rule;
     if (own.count)
         qsort(own.items, own.count, sizeof *own.items, by_port);
     if (own.count || !frontend->rules)
-        add_front(matcher, frontend)->rules = own;
+        add_frontend(matcher, frontend)->rules = own;
 }
 
-static void find_by_base(struct matcher *matcher)
+static void find_by_name_prefix(struct matcher *matcher)
 {
-    for (const struct view *view = matcher->view; view; view = view->under) {
+    for (const struct resource_set *resources = matcher->resources; resources;
+         resources = resources->parent) {
         const struct frontends *list =
-            map_get(&view->indexes[INDEX_FRONTENDS_OF_BASE], matcher->base.text);
+            map_get(&resources->indexes[INDEX_FRONTENDS_BY_NAME_PREFIX], matcher->name_prefix.text);
         for (unsigned i = 0; list && i < list->count; i++)
-            consider(matcher, list->items[i]);
+            add_if_own(matcher, list->items[i]);
     }
 }
 
-static const struct frontend *frontend_with_ip(const struct matcher *matcher, struct target ip)
+static const struct frontend *frontend_with_ip(const struct matcher *matcher, struct resource_id ip)
 {
-    return view_get(matcher->view, INDEX_FRONTEND_BY_IP, target_key(matcher->arena, ip));
+    return resource_set_get(matcher->resources, INDEX_FRONTEND_BY_IP,
+                            resource_id_key(matcher->arena, ip));
 }
 
 static const struct frontend *find_requested(struct matcher *matcher, int family)
 {
-    struct address_ask ask = azure_address_asked(matcher->arena, matcher->annotations, family);
-    const struct annotation *group = azure_asked(matcher->annotations, KEY_IP_GROUP);
-    struct target ip = {ARM_PUBLIC_IP, matcher->config->subscription,
-                        group ? group->meant : matcher->config->group};
-    const struct frontend *inner = view_get(matcher->view, INDEX_FRONTEND_BY_ADDRESS, ask.address);
-    if (inner || azure_switched_on(matcher->annotations, KEY_INTERNAL) ||
-        !arm_name_possible(ip.group))
-        return inner;
-    if (ask.ip_name) {
-        ip.name = ask.ip_name->meant;
+    struct requested_address requested =
+        azure_requested_address(matcher->arena, matcher->annotations, family);
+    struct requested group = annotations_requested(matcher->annotations, KEY_IP_GROUP);
+    struct resource_id ip = {ARM_PUBLIC_IP, matcher->settings->subscription,
+                             group.value ? group.value : matcher->settings->group};
+    const struct frontend *private_frontend =
+        resource_set_get(matcher->resources, INDEX_FRONTEND_BY_ADDRESS, requested.address);
+    if (private_frontend || azure_enabled(matcher->annotations, KEY_INTERNAL) ||
+        !arm_name_is_valid(ip.group))
+        return private_frontend;
+    if (requested.ip_name) {
+        ip.name = requested.ip_name->meant;
         return frontend_with_ip(matcher, ip);
     }
-    if (!ask.address || !settles_in_asked_group(need(matcher, ip), &matcher->match.balancer_gap))
+    if (!requested.address ||
+        !is_answered_or_no_group(require(matcher, ip), &matcher->match.unread_balancer))
         return NULL;
-    const struct public_ip *found = view_get(matcher->view, INDEX_IP_BY_ADDRESS, ask.address);
-    return found ? frontend_with_ip(matcher, found->target) : NULL;
+    const struct public_ip *found =
+        resource_set_get(matcher->resources, INDEX_IP_BY_ADDRESS, requested.address);
+    return found ? frontend_with_ip(matcher, found->id) : NULL;
 }
 
-static void find_by_request(struct matcher *matcher)
+static void find_by_requested_address(struct matcher *matcher)
 {
     EACH_FAMILY(family)
     {
@@ -116,23 +123,23 @@ static void find_by_request(struct matcher *matcher)
                                               ? find_requested(matcher, family)
                                               : NULL;
         if (frontend)
-            add_front(matcher, frontend);
+            add_frontend(matcher, frontend);
     }
 }
 
-static void confirm_balancer(struct matcher *matcher, struct target target)
+static void confirm_balancer(struct matcher *matcher, struct resource_id id)
 {
-    if (arm_name_possible(target.name) && !view_resource(matcher->view, matcher->arena, target))
-        settles(need(matcher, target), &matcher->match.balancer_gap);
+    if (arm_name_is_valid(id.name) && !resource_set_record(matcher->resources, matcher->arena, id))
+        is_answered(require(matcher, id), &matcher->match.unread_balancer);
 }
 
-static void confirm_pair(struct matcher *matcher, const char *name)
+static void confirm_public_and_internal(struct matcher *matcher, const char *name)
 {
-    struct target target = azure_balancer_list(matcher->config);
-    target.name = name;
-    confirm_balancer(matcher, target);
-    target.name = arena_printf(matcher->arena, "%s-internal", name);
-    confirm_balancer(matcher, target);
+    struct resource_id id = azure_balancer_list_id(matcher->settings);
+    id.name = name;
+    confirm_balancer(matcher, id);
+    id.name = arena_printf(matcher->arena, "%s-internal", name);
+    confirm_balancer(matcher, id);
 }
 
 /* A list leaves out what the identity may not read, so each load balancer that could hold the
@@ -140,83 +147,86 @@ static void confirm_pair(struct matcher *matcher, const char *name)
 static void confirm_absence(struct matcher *matcher)
 {
     const struct search *search = matcher->search;
-    struct strings names = matcher->config->balancer_names;
+    struct strings names = matcher->settings->balancer_names;
     for (unsigned i = 0; i < names.count; i++)
-        confirm_pair(matcher, names.items[i]);
+        confirm_public_and_internal(matcher, names.items[i]);
     if (!names.count)
-        confirm_pair(matcher, search->cluster_name ? search->cluster_name : "kubernetes");
+        confirm_public_and_internal(matcher,
+                                    search->cluster_name ? search->cluster_name : "kubernetes");
 
     /* The public IP in the status tells where it is used, even in a group that nobody named. */
     struct strings addresses = matcher->annotations->service->addresses;
     for (unsigned i = 0; i < addresses.count; i++) {
         const char *address = address_canonical(matcher->arena, addresses.items[i]);
-        const struct public_ip *ip = view_get(search->earlier, INDEX_IP_BY_ADDRESS, address);
+        const struct public_ip *ip =
+            resource_set_get(search->inventory, INDEX_IP_BY_ADDRESS, address);
         if (ip)
-            confirm_balancer(matcher, ip->holder);
+            confirm_balancer(matcher, ip->balancer_id);
     }
-    if (!matcher->match.balancer_gap)
+    if (!matcher->match.unread_balancer)
         matcher->match.existence = EXISTENCE_ABSENT;
 }
 
-static const struct public_ip *find_ip(struct matcher *matcher, struct target target)
+static const struct public_ip *find_ip(struct matcher *matcher, struct resource_id id)
 {
-    const struct public_ip *ip = view_resource(matcher->view, matcher->arena, target);
-    const struct lookup **gap = &matcher->match.ip_gap;
-    if (ip || (!matcher->search->by_id && !settles(need(matcher, list_of(target)), gap)))
+    const struct public_ip *ip = resource_set_record(matcher->resources, matcher->arena, id);
+    const struct lookup **unread = &matcher->match.unread_ip;
+    if (ip || (!matcher->search->by_id && !is_answered(require(matcher, list_of(id)), unread)))
         return ip;
     /* An IP that is absent while a frontend holds it has gone between two calls. */
-    const struct lookup *lookup = need(matcher, target);
-    if (settles(lookup, gap))
-        *gap = lookup;
+    const struct lookup *lookup = require(matcher, id);
+    if (is_answered(lookup, unread))
+        *unread = lookup;
     return NULL;
 }
 
-static void complete_front(struct matcher *matcher, struct front *front)
+static void resolve_address(struct matcher *matcher, struct matched_frontend *matched)
 {
-    const struct frontend *frontend = front->frontend;
-    front->ip = frontend->ip.name ? find_ip(matcher, frontend->ip) : NULL;
-    front->address = front->ip ? front->ip->address : frontend->private_address;
-    if (front->ip)
-        front->family = front->ip->family;
-    else if (front->address)
-        front->family = text_has(front->address, ":") ? 6 : 4;
+    const struct frontend *frontend = matched->frontend;
+    matched->ip = frontend->ip.name ? find_ip(matcher, frontend->ip) : NULL;
+    matched->address = matched->ip ? matched->ip->address : frontend->private_address;
+    if (matched->ip)
+        matched->family = matched->ip->family;
+    else if (matched->address)
+        matched->family = text_has(matched->address, ":") ? 6 : 4;
     else if (text_ends_nocase(frontend->name, "-IPv6"))
-        front->family = 6;
+        matched->family = 6;
     else
-        front->family = azure_has_family(matcher->annotations->service, 4) ? 4 : 6;
+        matched->family = azure_has_family(matcher->annotations->service, 4) ? 4 : 6;
 }
 
 static int by_rank(const void *left, const void *right)
 {
-    const struct front *a = left;
-    const struct front *b = right;
+    const struct matched_frontend *a = left;
+    const struct matched_frontend *b = right;
     if (a->family != b->family)
         return a->family - b->family;
     if (!a->rules.count != !b->rules.count)
         return a->rules.count ? -1 : 1;
-    int order = strcasecmp(a->frontend->balancer->target.name, b->frontend->balancer->target.name);
+    int order = strcasecmp(a->frontend->balancer->id.name, b->frontend->balancer->id.name);
     return order ? order : strcasecmp(a->frontend->name, b->frontend->name);
 }
 
 /* Without azure.json: the group whose rules name the address, or else the only one that is a
  * cluster's, or else the only one. */
-static const struct firewall *choose_firewall(const struct matcher *matcher, const char *address)
+static const struct nsg *choose_nsg(const struct matcher *matcher, const char *address)
 {
     enum { OF_A_CLUSTER = 1, NAMES_ADDRESS = 2 };
-    const struct firewall *best = NULL;
+    const struct nsg *best = NULL;
     int best_score = -1;
     bool tied = false;
-    for (const struct view *view = matcher->view; view; view = view->under) {
-        for (unsigned i = 0; i < view->firewalls.count; i++) {
-            const struct firewall *firewall = view->firewalls.items[i];
-            int score = firewall->of_a_cluster ? OF_A_CLUSTER : 0;
-            if (address && map_get(firewall->rules_by_address, address))
+    for (const struct resource_set *resources = matcher->resources; resources;
+         resources = resources->parent) {
+        for (unsigned i = 0; i < resources->nsgs.count; i++) {
+            const struct nsg *nsg = resources->nsgs.items[i];
+            int score = nsg->belongs_to_cluster ? OF_A_CLUSTER : 0;
+            if (address && map_get(nsg->rules_by_address, address))
                 score += NAMES_ADDRESS;
             if (score < best_score)
                 continue;
             tied = score == best_score;
-            if (!tied || strcasecmp(firewall->target.name, best->target.name) < 0)
-                best = firewall;
+            if (!tied || strcasecmp(nsg->id.name, best->id.name) < 0)
+                best = nsg;
             best_score = score;
         }
     }
@@ -224,125 +234,132 @@ static const struct firewall *choose_firewall(const struct matcher *matcher, con
 }
 
 /* With floating IP off, the nodes are told from the frontends by the addresses of all frontends. */
-static void need_all_public_ips(struct matcher *matcher)
+static void require_all_public_ips(struct matcher *matcher)
 {
-    for (const struct view *view = matcher->view; view; view = view->under) {
-        for (unsigned i = 0; i < view->ip_groups.count; i++) {
-            const struct lookup *lookup = need(matcher, view->ip_groups.items[i]);
+    for (const struct resource_set *resources = matcher->resources; resources;
+         resources = resources->parent) {
+        for (unsigned i = 0; i < resources->ip_groups.count; i++) {
+            const struct lookup *lookup = require(matcher, resources->ip_groups.items[i]);
             if (lookup->outcome != OUTCOME_DENIED)
-                settles_in_asked_group(lookup, &matcher->match.firewall_gap);
+                is_answered_or_no_group(lookup, &matcher->match.unread_nsg);
         }
     }
 }
 
 /* Every cluster has a security group, so an empty list has left out what may not be read. */
-static const struct lookup hidden_firewall = {.target.type = ARM_FIREWALL,
-                                              .outcome = OUTCOME_DENIED};
+static const struct lookup hidden_nsg = {.id.type = ARM_NSG, .outcome = OUTCOME_DENIED};
 
-static bool has_firewalls(const struct view *view)
+static bool has_nsgs(const struct resource_set *resources)
 {
-    return view && (view->firewalls.count || has_firewalls(view->under));
+    return resources && (resources->nsgs.count || has_nsgs(resources->parent));
 }
 
-static void find_firewalls(struct matcher *matcher)
+static void find_nsgs(struct matcher *matcher)
 {
-    struct matched *match = &matcher->match;
-    struct sources_ask ask = azure_sources_asked(matcher->arena, matcher->annotations);
+    struct match_result *match = &matcher->match;
+    struct requested_sources requested =
+        azure_requested_sources(matcher->arena, matcher->annotations);
     bool is_public = false;
-    for (unsigned i = 0; i < match->fronts.count; i++)
-        is_public = is_public || match->fronts.items[i].frontend->ip.name;
-    if (!ask.compared || !(is_public || ask.restricted))
+    for (unsigned i = 0; i < match->frontends.count; i++)
+        is_public = is_public || match->frontends.items[i].frontend->ip.name;
+    if (!requested.compared || !(is_public || requested.restricted))
         return;
-    bool to_nodes = azure_switched_on(matcher->annotations, KEY_NO_FLOATING_IP);
+    bool to_nodes = azure_enabled(matcher->annotations, KEY_NO_FLOATING_IP);
     if (to_nodes)
-        need_all_public_ips(matcher);
-    const struct lookup *lookup = need(matcher, azure_firewall_target(matcher->config));
-    if (!settles(lookup, &match->firewall_gap) || match->firewall_gap)
+        require_all_public_ips(matcher);
+    const struct lookup *lookup = require(matcher, azure_nsg_id(matcher->settings));
+    if (!is_answered(lookup, &match->unread_nsg) || match->unread_nsg)
         return;
-    match->firewall_absent = lookup->outcome == OUTCOME_ABSENT;
-    if (!match->firewall_absent && !has_firewalls(matcher->view))
-        match->firewall_gap = &hidden_firewall;
-    for (unsigned i = 0; i < match->fronts.count; i++) {
-        struct front *front = &match->fronts.items[i];
-        front->firewall = choose_firewall(matcher, to_nodes ? NULL : front->address);
-        if (!front->firewall && has_firewalls(matcher->view))
-            match->firewall_unclear = true;
+    match->nsg_absent = lookup->outcome == OUTCOME_ABSENT;
+    if (!match->nsg_absent && !has_nsgs(matcher->resources))
+        match->unread_nsg = &hidden_nsg;
+    for (unsigned i = 0; i < match->frontends.count; i++) {
+        struct matched_frontend *matched = &match->frontends.items[i];
+        matched->nsg = choose_nsg(matcher, to_nodes ? NULL : matched->address);
+        if (!matched->nsg && has_nsgs(matcher->resources))
+            match->nsg_unclear = true;
     }
 }
 
-static const struct private_link *link_in(const struct matcher *matcher, const struct view *view)
+static const struct pls *pls_in(const struct matcher *matcher, const struct resource_set *resources)
 {
-    const struct private_link *link = NULL;
-    for (unsigned i = 0; i < matcher->match.fronts.count && !link; i++) {
-        const struct frontend *frontend = matcher->match.fronts.items[i].frontend;
-        link = view_get(view, INDEX_LINK_BY_FRONTEND,
-                        frontend_key(matcher->arena, frontend->balancer->target, frontend->name));
+    const struct pls *pls = NULL;
+    for (unsigned i = 0; i < matcher->match.frontends.count && !pls; i++) {
+        const struct frontend *frontend = matcher->match.frontends.items[i].frontend;
+        pls =
+            resource_set_get(resources, INDEX_PLS_BY_FRONTEND,
+                             frontend_key(matcher->arena, frontend->balancer->id, frontend->name));
     }
-    return link;
+    return pls;
 }
 
-static void find_link(struct matcher *matcher)
+static void find_pls(struct matcher *matcher)
 {
-    struct matched *match = &matcher->match;
-    bool asked = azure_switched_on(matcher->annotations, KEY_LINK);
-    const struct annotation *group = azure_asked(matcher->annotations, KEY_LINK_GROUP);
-    const struct private_link *earlier = link_in(matcher, matcher->search->earlier);
-    struct target target = {ARM_LINK, matcher->config->subscription, matcher->config->link_group};
-    const struct lookup *gap = NULL;
-    settles_in_asked_group(need(matcher, target), &gap);
-    if (earlier)
-        settles_in_asked_group(need(matcher, list_of(earlier->target)), &gap);
-    if (group && arm_name_possible(group->meant)) {
-        target.group = group->meant;
-        settles_in_asked_group(need(matcher, target), &gap);
+    struct match_result *match = &matcher->match;
+    bool enabled = azure_enabled(matcher->annotations, KEY_PLS);
+    struct requested group = annotations_requested(matcher->annotations, KEY_PLS_GROUP);
+    const struct pls *known = pls_in(matcher, matcher->search->inventory);
+    struct resource_id id = {ARM_PLS, matcher->settings->subscription,
+                             matcher->settings->pls_group};
+    const struct lookup *unread = NULL;
+    is_answered_or_no_group(require(matcher, id), &unread);
+    if (known)
+        is_answered_or_no_group(require(matcher, list_of(known->id)), &unread);
+    if (group.value && arm_name_is_valid(group.value)) {
+        id.group = group.value;
+        is_answered_or_no_group(require(matcher, id), &unread);
     }
-    match->link = link_in(matcher, matcher->view);
-    if (match->link)
+    match->pls = pls_in(matcher, matcher->resources);
+    if (match->pls)
         return;
-    const struct annotation *name = azure_asked(matcher->annotations, KEY_LINK_NAME);
-    target.name =
-        name ? name->meant
-             : arena_printf(matcher->arena, "pls-%s", match->fronts.items[0].frontend->name);
-    if (asked && !gap && arm_name_possible(target.name) &&
-        !view_resource(matcher->view, matcher->arena, target))
-        settles_in_asked_group(need(matcher, target), &gap);
-    match->link_gap = gap;
+    struct requested name = annotations_requested(matcher->annotations, KEY_PLS_NAME);
+    id.name = name.value ? name.value
+                         : arena_printf(matcher->arena, "pls-%s",
+                                        match->frontends.items[0].frontend->name);
+    if (enabled && !unread && arm_name_is_valid(id.name) &&
+        !resource_set_record(matcher->resources, matcher->arena, id))
+        is_answered_or_no_group(require(matcher, id), &unread);
+    match->unread_pls = unread;
 }
 
-struct matched azure_match(struct arena *arena, const struct search *search,
-                           const struct annotations *annotations)
+struct match_result azure_match_service(struct arena *arena, const struct search *search,
+                                        const struct annotations *annotations)
 {
-    struct matcher matcher = {arena,          search,
-                              search->config, search->view,
-                              annotations,    azure_base_of_uid(annotations->service->uid)};
-    struct matched *match = &matcher.match;
-    if (!settles(need(&matcher, azure_balancer_list(search->config)), &match->balancer_gap))
+    struct matcher matcher = {arena,
+                              search,
+                              search->settings,
+                              search->resources,
+                              annotations,
+                              name_prefix_of_uid(annotations->service->uid)};
+    struct match_result *match = &matcher.match;
+    if (!is_answered(require(&matcher, azure_balancer_list_id(search->settings)),
+                     &match->unread_balancer))
         return *match;
-    find_by_base(&matcher);
-    if (!match->fronts.count)
-        find_by_request(&matcher);
-    if (!match->fronts.count) {
+    find_by_name_prefix(&matcher);
+    if (!match->frontends.count)
+        find_by_requested_address(&matcher);
+    if (!match->frontends.count) {
         confirm_absence(&matcher);
         return *match;
     }
-    if (match->balancer_gap) {
-        match->fronts.count = 0;
+    if (match->unread_balancer) {
+        match->frontends.count = 0;
         return *match;
     }
     match->existence = EXISTENCE_PRESENT;
-    for (unsigned i = 0; i < match->fronts.count; i++)
-        complete_front(&matcher, &match->fronts.items[i]);
-    qsort(match->fronts.items, match->fronts.count, sizeof *match->fronts.items, by_rank);
-    find_firewalls(&matcher);
-    find_link(&matcher);
+    for (unsigned i = 0; i < match->frontends.count; i++)
+        resolve_address(&matcher, &match->frontends.items[i]);
+    qsort(match->frontends.items, match->frontends.count, sizeof *match->frontends.items, by_rank);
+    find_nsgs(&matcher);
+    find_pls(&matcher);
     return *match;
 }
 
-const struct front *match_front(const struct matched *match, int family)
+const struct matched_frontend *match_frontend(const struct match_result *match, int family)
 {
-    for (unsigned i = 0; i < match->fronts.count; i++)
-        if (match->fronts.items[i].family == family)
-            return &match->fronts.items[i];
+    for (unsigned i = 0; i < match->frontends.count; i++)
+        if (match->frontends.items[i].family == family)
+            return &match->frontends.items[i];
     return NULL;
 }
 
@@ -353,19 +370,20 @@ enum protocol port_protocol(const struct service_port *port)
     return text_is(port->protocol, "UDP") ? PROTOCOL_UDP : PROTOCOL_TCP;
 }
 
-const struct rule *front_rule(const struct front *front, const struct service_port *port)
+const struct rule *rule_for_port(const struct matched_frontend *matched,
+                                 const struct service_port *port)
 {
-    for (unsigned i = 0; front && i < front->rules.count; i++) {
-        const struct rule *rule = front->rules.items[i];
+    for (unsigned i = 0; matched && i < matched->rules.count; i++) {
+        const struct rule *rule = matched->rules.items[i];
         if (rule->port == 0 || (rule->port == port->port && rule->protocol == port_protocol(port)))
             return rule;
     }
     return NULL;
 }
 
-bool link_is_owned_by(const struct private_link *link, const struct service *service)
+bool pls_is_owned_by(const struct pls *pls, const struct service *service)
 {
     size_t length = service->namespace ? strlen(service->namespace) : 0;
-    return link && length && text_starts_nocase(link->owner, service->namespace) &&
-           link->owner[length] == '/' && text_is_nocase(link->owner + length + 1, service->name);
+    return pls && length && text_starts_nocase(pls->owner, service->namespace) &&
+           pls->owner[length] == '/' && text_is_nocase(pls->owner + length + 1, service->name);
 }

@@ -7,44 +7,45 @@
 #include "azure/settings.h"
 
 struct search {
-    const struct azure_config *config;
+    const struct azure_settings *settings;
     const char *cluster_name; /* NULL if it is not known */
-    const struct view *view;
-    const struct view *earlier; /* only for where else to look; may be NULL */
-    bool by_id;                 /* ask for a public IP alone, not for all in its group */
+    const struct resource_set *resources;
+    const struct resource_set *inventory; /* only for where else to look; may be NULL */
+    bool by_id;                           /* ask for a public IP alone, not for all in its group */
 };
 
 /* A frontend of the Service. */
-struct front {
+struct matched_frontend {
     const struct frontend *frontend;
     const struct public_ip *ip;                      /* NULL if it is private, or was not read */
     const char *address;                             /* or NULL */
     struct rules LIST_OF(const struct rule *) rules; /* the Service's own, by port */
     int family;
-    const struct firewall *firewall; /* NULL if it is not needed, not read or not to be told */
+    const struct nsg *nsg; /* NULL if it is not needed, not read or not to be told */
 };
 
 /* It points into the view. All zero is "nothing is known". */
-struct matched {
+struct match_result {
     enum existence existence;
     /* By family, and then the one that the Service publishes first. */
-    struct fronts LIST_OF(struct front) fronts;
-    const struct private_link *link;
-    bool firewall_absent;
-    bool firewall_unclear; /* there are several, and nothing tells which is the cluster's */
+    struct matched_frontends LIST_OF(struct matched_frontend) frontends;
+    const struct pls *pls;
+    bool nsg_absent;
+    bool nsg_unclear; /* there are several, and nothing tells which is the cluster's */
     /* The lookups that stand in the way, pending or unsuccessful; or NULL. */
-    const struct lookup *balancer_gap, *ip_gap, *firewall_gap, *link_gap;
-    struct targets needs; /* nobody has asked for these yet */
+    const struct lookup *unread_balancer, *unread_ip, *unread_nsg, *unread_pls;
+    struct resource_ids to_read; /* nobody has asked for these yet */
 };
 
-struct matched azure_match(struct arena *arena, const struct search *search,
-                           const struct annotations *annotations);
+struct match_result azure_match_service(struct arena *arena, const struct search *search,
+                                        const struct annotations *annotations);
 
 /* The first of that family, or NULL. */
-const struct front *match_front(const struct matched *match, int family);
+const struct matched_frontend *match_frontend(const struct match_result *match, int family);
 /* The rule that carries a port of the Service, which may be the one for all ports; or NULL. */
-const struct rule *front_rule(const struct front *front, const struct service_port *port);
+const struct rule *rule_for_port(const struct matched_frontend *matched,
+                                 const struct service_port *port);
 enum protocol port_protocol(const struct service_port *port);
-bool link_is_owned_by(const struct private_link *link, const struct service *service);
+bool pls_is_owned_by(const struct pls *pls, const struct service *service);
 
 #endif

@@ -16,11 +16,13 @@ static bool is_inside_azure(const char *tag)
     return text_is_nocase(tag, "VirtualNetwork") || text_is_nocase(tag, "AzureLoadBalancer");
 }
 
-static bool is_frontend_address(struct arena *arena, const struct view *view, const char *address)
+static bool is_frontend_address(struct arena *arena, const struct resource_set *resources,
+                                const char *address)
 {
-    const struct public_ip *ip = view_get(view, INDEX_IP_BY_ADDRESS, address);
-    return view_get(view, INDEX_FRONTEND_BY_ADDRESS, address) ||
-           (ip && view_get(view, INDEX_FRONTEND_BY_IP, target_key(arena, ip->target)));
+    const struct public_ip *ip = resource_set_get(resources, INDEX_IP_BY_ADDRESS, address);
+    return resource_set_get(resources, INDEX_FRONTEND_BY_ADDRESS, address) ||
+           (ip &&
+            resource_set_get(resources, INDEX_FRONTEND_BY_IP, resource_id_key(arena, ip->id)));
 }
 
 static bool contains(const char *cidr, const char *address)
@@ -32,8 +34,8 @@ static bool contains(const char *cidr, const char *address)
            memcmp(&one.first, &range.last, sizeof one.first) <= 0;
 }
 
-static bool is_destination(struct arena *arena, const struct view *view, const char *text,
-                           struct flow flow)
+static bool is_destination(struct arena *arena, const struct resource_set *resources,
+                           const char *text, struct flow flow)
 {
     bool is_private = flow.internal || !flow.address;
     if (means_any(text) || text_is_nocase(text, is_private ? "VirtualNetwork" : "Internet"))
@@ -41,7 +43,7 @@ static bool is_destination(struct arena *arena, const struct view *view, const c
     if (flow.address)
         return contains(text, flow.address);
     /* A pool of network cards lists no addresses, so a node is whatever is no frontend. */
-    return range_family(text) == flow.family && !is_frontend_address(arena, view, text);
+    return range_family(text) == flow.family && !is_frontend_address(arena, resources, text);
 }
 
 static bool covers_port(const struct security_rule *rule, struct flow flow)
@@ -61,22 +63,22 @@ static int by_priority(const void *left, const void *right)
     return a->priority != b->priority ? a->priority - b->priority : strcmp(a->name, b->name);
 }
 
-static struct security_rules rules_for(struct arena *arena, const struct view *view,
-                                       const struct firewall *firewall, struct flow flow)
+static struct security_rules rules_for(struct arena *arena, const struct resource_set *resources,
+                                       const struct nsg *nsg, struct flow flow)
 {
     struct security_rules found = {0};
     const struct security_rules *naming =
-        flow.address ? map_get(firewall->rules_by_address, flow.address) : NULL;
+        flow.address ? map_get(nsg->rules_by_address, flow.address) : NULL;
     for (unsigned i = 0; naming && i < naming->count; i++)
         if (covers_port(naming->items[i], flow))
             *LIST_PUSH(arena, &found) = naming->items[i];
 
-    struct security_rules others = flow.address ? firewall->wide_rules : firewall->rules;
+    struct security_rules others = flow.address ? nsg->wide_rules : nsg->rules;
     for (unsigned i = 0; i < others.count; i++) {
         const struct security_rule *rule = others.items[i];
         unsigned destinations = covers_port(rule, flow) ? rule->destinations.count : 0;
         for (unsigned j = 0; j < destinations; j++) {
-            if (is_destination(arena, view, rule->destinations.items[j], flow)) {
+            if (is_destination(arena, resources, rule->destinations.items[j], flow)) {
                 *LIST_PUSH(arena, &found) = rule;
                 break;
             }
@@ -126,56 +128,57 @@ static struct sources sources_of(struct arena *arena, const struct security_rule
     return sources;
 }
 
-struct walk {
+struct evaluation {
     struct ranges admitted, undecided;
     struct strings admitted_tags, decided_tags;
     bool internet_decided;
-    struct admission result;
+    struct nsg_access result;
 };
 
-static void apply(struct arena *arena, struct walk *walk, const struct security_rule *rule,
-                  struct sources sources)
+static void apply(struct arena *arena, struct evaluation *evaluation,
+                  const struct security_rule *rule, struct sources sources)
 {
-    struct ranges decided = ranges_common(arena, walk->undecided, sources.addresses);
+    struct ranges decided = ranges_common(arena, evaluation->undecided, sources.addresses);
     bool decides = decided.count > 0;
-    walk->undecided = ranges_minus(arena, walk->undecided, decided);
+    evaluation->undecided = ranges_minus(arena, evaluation->undecided, decided);
     if (rule->allows)
-        walk->admitted = ranges_union(arena, walk->admitted, decided);
+        evaluation->admitted = ranges_union(arena, evaluation->admitted, decided);
     for (unsigned i = 0; i < sources.tags.count; i++) {
         const char *tag = sources.tags.items[i];
-        bool settled = is_inside_azure(tag) ? walk->result.denies_the_rest : walk->internet_decided;
-        if (settled || strings_have_nocase(walk->decided_tags, tag))
+        bool settled = is_inside_azure(tag) ? evaluation->result.denies_virtual_network
+                                            : evaluation->internet_decided;
+        if (settled || strings_have_nocase(evaluation->decided_tags, tag))
             continue;
         decides = true;
-        strings_add(arena, &walk->decided_tags, tag);
+        strings_add(arena, &evaluation->decided_tags, tag);
         if (rule->allows)
-            strings_add(arena, &walk->admitted_tags, tag);
+            strings_add(arena, &evaluation->admitted_tags, tag);
     }
-    walk->internet_decided = walk->internet_decided || sources.internet;
+    evaluation->internet_decided = evaluation->internet_decided || sources.internet;
     if (decides && rule->allows)
-        *LIST_PUSH(arena, &walk->result.allowing) = rule;
-    else if (decides && !walk->result.blocker)
-        walk->result.blocker = rule;
+        *LIST_PUSH(arena, &evaluation->result.allow_rules) = rule;
+    else if (decides && !evaluation->result.first_deny)
+        evaluation->result.first_deny = rule;
 }
 
-struct admission azure_admission(struct arena *arena, const struct view *view,
-                                 const struct firewall *firewall, struct flow flow)
+struct nsg_access azure_nsg_evaluate(struct arena *arena, const struct resource_set *resources,
+                                     const struct nsg *nsg, struct flow flow)
 {
-    struct security_rules rules = rules_for(arena, view, firewall, flow);
+    struct security_rules rules = rules_for(arena, resources, nsg, flow);
     struct ranges all = azure_all_addresses(arena, flow.family);
-    struct walk walk = {.undecided = all};
+    struct evaluation evaluation = {.undecided = all};
     for (unsigned i = 0; i < rules.count; i++) {
         const struct security_rule *rule = rules.items[i];
         struct sources sources = sources_of(arena, rule, flow, all);
         bool denies_some = !rule->allows && ranges_minus(arena, all, sources.addresses).count > 0;
         if (!(flow.open && denies_some))
-            apply(arena, &walk, rule, sources);
+            apply(arena, &evaluation, rule, sources);
         if (!rule->allows && sources.network)
-            walk.result.denies_the_rest = true;
+            evaluation.result.denies_virtual_network = true;
     }
-    walk.result.sources = ranges_to_cidrs(arena, walk.admitted);
-    if (ranges_minus(arena, all, walk.admitted).count > 0)
-        for (unsigned i = 0; i < walk.admitted_tags.count; i++)
-            strings_add(arena, &walk.result.sources, walk.admitted_tags.items[i]);
-    return walk.result;
+    evaluation.result.sources = ranges_to_cidrs(arena, evaluation.admitted);
+    if (ranges_minus(arena, all, evaluation.admitted).count > 0)
+        for (unsigned i = 0; i < evaluation.admitted_tags.count; i++)
+            strings_add(arena, &evaluation.result.sources, evaluation.admitted_tags.items[i]);
+    return evaluation.result;
 }

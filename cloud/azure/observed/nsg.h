@@ -12,15 +12,15 @@ struct flow {
     bool open; /* everyone should get in, and people may keep some out */
 };
 
-struct admission {
-    struct strings sources; /* CIDRs and service tags; everyone is one CIDR */
-    bool denies_the_rest;   /* a rule comes before Azure's default, which admits the network */
-    const struct security_rule *blocker; /* the first that denies, or NULL */
-    struct security_rules allowing;      /* those that let someone in, by priority */
+struct nsg_access {
+    struct strings sources;      /* CIDRs and service tags; everyone is one CIDR */
+    bool denies_virtual_network; /* a rule comes before Azure's default, which admits the network */
+    const struct security_rule *first_deny; /* the first that denies, or NULL */
+    struct security_rules allow_rules;      /* those that let someone in, by priority */
 };
 
 /* Walks the rules by rising priority, whoever wrote them. For each source the first one decides. */
-struct admission azure_admission(struct arena *arena, const struct view *view,
-                                 const struct firewall *firewall, struct flow flow);
+struct nsg_access azure_nsg_evaluate(struct arena *arena, const struct resource_set *resources,
+                                     const struct nsg *nsg, struct flow flow);
 
 #endif

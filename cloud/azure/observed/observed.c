@@ -5,19 +5,20 @@
 #define IP_CHECKS                                                                                  \
     (CHECK_BIT(CHECK_ADDRESS) | CHECK_BIT(CHECK_IP_FAMILY) | CHECK_BIT(CHECK_SOURCE_RANGES) |      \
      CHECK_BIT(CHECK_TAGS) | CHECK_BIT(CHECK_DNS_LABEL))
-#define LINK_CHECKS (CHECK_BIT(CHECK_PRIVATE_LINK) | CHECK_BIT(CHECK_PROXY_PROTOCOL))
+#define PLS_CHECKS (CHECK_BIT(CHECK_PRIVATE_LINK) | CHECK_BIT(CHECK_PROXY_PROTOCOL))
 
 struct observer {
     struct arena *arena;
     const struct service *service;
-    const struct matched *match;
+    const struct match_result *match;
     const struct lb *want;
     struct lb *have;
 };
 
-static struct sheet sheet_of(const struct observer *observer, enum check check, const char *scope)
+static struct field_writer observed_writer(const struct observer *observer, enum check check,
+                                           const char *scope)
 {
-    return (struct sheet){observer->arena, observer->have, check, scope};
+    return (struct field_writer){observer->arena, observer->have, check, scope};
 }
 
 static void add_value(const struct observer *observer, struct field *field, const char *value)
@@ -26,118 +27,121 @@ static void add_value(const struct observer *observer, struct field *field, cons
         strings_add(observer->arena, &field->values, arena_strdup(observer->arena, value));
 }
 
-static void add_resource(const struct observer *observer, struct target target)
+static void add_resource(const struct observer *observer, struct resource_id id)
 {
     strings_add_once(observer->arena, &observer->have->resources,
-                     target_id(observer->arena, target));
+                     resource_id_text(observer->arena, id));
 }
 
 static void observe_exposure(const struct observer *observer)
 {
-    struct fronts fronts = observer->match->fronts;
-    struct field *field = sheet_text(sheet_of(observer, CHECK_EXPOSURE, NULL), NULL, NULL);
+    struct matched_frontends frontends = observer->match->frontends;
+    struct field *field = write_text(observed_writer(observer, CHECK_EXPOSURE, NULL), NULL, NULL);
     struct strings addresses = {0};
     observer->have->exposure = EXPOSURE_INTERNAL;
-    for (unsigned i = 0; i < fronts.count; i++) {
-        bool is_public = fronts.items[i].frontend->ip.name;
+    for (unsigned i = 0; i < frontends.count; i++) {
+        bool is_public = frontends.items[i].frontend->ip.name;
         add_value(observer, field, exposure_name(is_public ? EXPOSURE_PUBLIC : EXPOSURE_INTERNAL));
         if (is_public)
             observer->have->exposure = EXPOSURE_PUBLIC;
-        if (fronts.items[i].address)
-            strings_add(observer->arena, &addresses, fronts.items[i].address);
+        if (frontends.items[i].address)
+            strings_add(observer->arena, &addresses, frontends.items[i].address);
     }
     field->note = strings_join(observer->arena, addresses, ", ");
-    if (addresses.count == fronts.count)
-        sheet_list(sheet_of(observer, CHECK_ADDRESS, NULL), FIELD_STATUS, addresses);
+    if (addresses.count == frontends.count)
+        write_list(observed_writer(observer, CHECK_ADDRESS, NULL), FIELD_STATUS, addresses);
 }
 
 static void observe_balancers(const struct observer *observer)
 {
     struct arena *arena = observer->arena;
-    struct fronts fronts = observer->match->fronts;
-    struct sheet sheet = sheet_of(observer, CHECK_DUPLICATE, NULL);
-    struct field *names = sheet_text(sheet, FIELD_BALANCERS, NULL);
+    struct matched_frontends frontends = observer->match->frontends;
+    struct field_writer writer = observed_writer(observer, CHECK_DUPLICATE, NULL);
+    struct field *names = write_text(writer, FIELD_BALANCERS, NULL);
     struct field *configurations =
-        sheet_text(sheet_for(sheet, CHECK_ADDRESS), FIELD_CONFIGURATION, NULL);
+        write_text(writer_for_check(writer, CHECK_ADDRESS), FIELD_CONFIGURATION, NULL);
     struct strings skus = {0};
     struct strings families = {0};
-    for (unsigned i = 0; i < fronts.count; i++) {
-        const struct balancer *balancer = fronts.items[i].frontend->balancer;
-        add_resource(observer, balancer->target);
-        add_value(observer, names, balancer->target.name);
+    for (unsigned i = 0; i < frontends.count; i++) {
+        const struct balancer *balancer = frontends.items[i].frontend->balancer;
+        add_resource(observer, balancer->id);
+        add_value(observer, names, balancer->id.name);
         add_value(observer, configurations, configuration_name(arena, balancer));
-        strings_add_once(arena, &families, fronts.items[i].family == 6 ? "IPv6" : "IPv4");
+        strings_add_once(arena, &families, frontends.items[i].family == 6 ? "IPv6" : "IPv4");
         if (balancer->sku)
             strings_add_once(arena, &skus, balancer->sku);
     }
     if (skus.count)
         observer->have->type =
-            sheet_list(sheet_for(sheet, CHECK_TYPE), NULL, skus)->values.items[0];
-    if (!observer->match->ip_gap)
-        sheet_list(sheet_for(sheet, CHECK_IP_FAMILY), NULL, families);
+            write_list(writer_for_check(writer, CHECK_TYPE), NULL, skus)->values.items[0];
+    if (!observer->match->unread_ip)
+        write_list(writer_for_check(writer, CHECK_IP_FAMILY), NULL, families);
 }
 
-static void observe_public_ip(const struct observer *observer, const struct front *front)
+static void observe_public_ip(const struct observer *observer,
+                              const struct matched_frontend *matched)
 {
-    struct sheet sheet =
-        sheet_of(observer, CHECK_ADDRESS,
-                 family_scope(observer->arena, observer->service, front->family, "public IP"));
-    const struct public_ip *ip = front->ip;
-    sheet_text(sheet, FIELD_NAME, front->frontend->ip.name);
-    sheet_text(sheet, FIELD_GROUP, front->frontend->ip.group);
+    struct field_writer writer = observed_writer(
+        observer, CHECK_ADDRESS,
+        family_scope(observer->arena, observer->service, matched->family, "public IP"));
+    const struct public_ip *ip = matched->ip;
+    write_text(writer, FIELD_NAME, matched->frontend->ip.name);
+    write_text(writer, FIELD_GROUP, matched->frontend->ip.group);
     if (!ip)
         return;
-    sheet_text(sheet, FIELD_PREFIX, ip->prefix_id);
-    sheet_text(sheet_for(sheet, CHECK_DNS_LABEL), FIELD_DNS_LABEL, ip->dns_label);
-    sheet.check = CHECK_TAGS;
-    sheet_list(sheet, FIELD_IP_TAGS, ip->ip_tags);
+    write_text(writer, FIELD_PREFIX, ip->prefix_id);
+    write_text(writer_for_check(writer, CHECK_DNS_LABEL), FIELD_DNS_LABEL, ip->dns_label);
+    writer.check = CHECK_TAGS;
+    write_list(writer, FIELD_IP_TAGS, ip->ip_tags);
     for (unsigned i = 0; i < ip->tags.count; i++)
-        sheet_text(sheet, tag_field_name(observer->arena, ip->tags.items[i].key),
+        write_text(writer, tag_field_name(observer->arena, ip->tags.items[i].key),
                    ip->tags.items[i].value);
 }
 
-static void observe_frontend(const struct observer *observer, const struct front *front)
+static void observe_frontend(const struct observer *observer,
+                             const struct matched_frontend *matched)
 {
-    struct sheet sheet =
-        sheet_of(observer, CHECK_ADDRESS,
-                 family_scope(observer->arena, observer->service, front->family, "frontend"));
-    if (front->address)
-        sheet_text(sheet, FIELD_ADDRESS, front->address);
-    if (front->frontend->ip.name)
-        observe_public_ip(observer, front);
+    struct field_writer writer = observed_writer(
+        observer, CHECK_ADDRESS,
+        family_scope(observer->arena, observer->service, matched->family, "frontend"));
+    if (matched->address)
+        write_text(writer, FIELD_ADDRESS, matched->address);
+    if (matched->frontend->ip.name)
+        observe_public_ip(observer, matched);
     else
-        sheet_text(sheet_for(sheet, CHECK_SUBNET), FIELD_SUBNET, front->frontend->subnet);
+        write_text(writer_for_check(writer, CHECK_SUBNET), FIELD_SUBNET, matched->frontend->subnet);
 }
 
 static void observe_probe(const struct observer *observer, const char *scope,
                           const struct probe *probe)
 {
-    struct field *field = sheet_text(sheet_of(observer, CHECK_HEALTH_CHECK, scope), FIELD_PROBE,
-                                     probe ? "present" : NULL);
+    struct field *field = write_text(observed_writer(observer, CHECK_HEALTH_CHECK, scope),
+                                     FIELD_PROBE, probe ? "present" : NULL);
     if (!probe)
         return;
     field->note = probe->shared ? "shared by all Services" : NULL;
-    struct sheet sheet =
-        sheet_of(observer, CHECK_HEALTH_CHECK, probe_scope(observer->arena, scope));
-    sheet_text(sheet, FIELD_PROTOCOL, probe->protocol);
-    sheet_number(sheet, FIELD_PORT, probe->port);
+    struct field_writer writer =
+        observed_writer(observer, CHECK_HEALTH_CHECK, probe_scope(observer->arena, scope));
+    write_text(writer, FIELD_PROTOCOL, probe->protocol);
+    write_number(writer, FIELD_PORT, probe->port);
     if (probe->path)
-        sheet_text(sheet, FIELD_PATH, probe->path);
-    sheet_number(sheet, FIELD_INTERVAL, probe->interval);
-    sheet_number(sheet, FIELD_COUNT, probe->count);
+        write_text(writer, FIELD_PATH, probe->path);
+    write_number(writer, FIELD_INTERVAL, probe->interval);
+    write_number(writer, FIELD_COUNT, probe->count);
 }
 
 static void observe_rule(const struct observer *observer, int family, const struct rule *rule)
 {
     const char *scope =
         rule_scope(observer->arena, observer->service, family, rule->protocol, rule->port);
-    struct sheet sheet = sheet_of(observer, CHECK_ATTRIBUTES, scope);
+    struct field_writer writer = observed_writer(observer, CHECK_ATTRIBUTES, scope);
     if (rule->port)
-        sheet_number(sheet_for(sheet, CHECK_LISTENERS), FIELD_BACKEND_PORT, rule->backend_port);
-    sheet_switch(sheet, FIELD_FLOATING_IP, rule->floating_ip);
-    sheet_number(sheet, FIELD_IDLE_TIMEOUT, rule->idle_minutes);
-    sheet_switch(sheet, FIELD_TCP_RESET, rule->tcp_reset);
-    sheet_text(sheet, FIELD_DISTRIBUTION, rule->distribution);
+        write_number(writer_for_check(writer, CHECK_LISTENERS), FIELD_BACKEND_PORT,
+                     rule->backend_port);
+    write_on_off(writer, FIELD_FLOATING_IP, rule->floating_ip);
+    write_number(writer, FIELD_IDLE_TIMEOUT, rule->idle_minutes);
+    write_on_off(writer, FIELD_TCP_RESET, rule->tcp_reset);
+    write_text(writer, FIELD_DISTRIBUTION, rule->distribution);
     observe_probe(observer, scope, rule->probe);
 }
 
@@ -145,46 +149,47 @@ static void observe_rule(const struct observer *observer, int family, const stru
 static void observe_rules(const struct observer *observer)
 {
     struct arena *arena = observer->arena;
-    struct field *rules = sheet_text(sheet_of(observer, CHECK_LISTENERS, NULL), FIELD_RULES, NULL);
+    struct field *rules =
+        write_text(observed_writer(observer, CHECK_LISTENERS, NULL), FIELD_RULES, NULL);
     struct strings paths = {0};
-    for (unsigned i = 0; i < observer->match->fronts.count; i++) {
-        const struct front *front = &observer->match->fronts.items[i];
+    for (unsigned i = 0; i < observer->match->frontends.count; i++) {
+        const struct matched_frontend *matched = &observer->match->frontends.items[i];
         unsigned count =
-            azure_has_family(observer->service, front->family) ? front->rules.count : 0;
+            azure_has_family(observer->service, matched->family) ? matched->rules.count : 0;
         for (unsigned j = 0; j < count; j++) {
-            const struct rule *rule = front->rules.items[j];
+            const struct rule *rule = matched->rules.items[j];
             const char *label =
-                rule_label(arena, observer->service, front->family, rule->protocol, rule->port);
+                rule_label(arena, observer->service, matched->family, rule->protocol, rule->port);
             if (strings_have(rules->values, label))
                 continue;
             strings_add(arena, &rules->values, label);
-            observe_rule(observer, front->family, rule);
+            observe_rule(observer, matched->family, rule);
             if (rule->probe && rule->probe->path)
                 strings_add_once(arena, &paths, rule->probe->path);
         }
     }
     if (lb_find(observer->want, CHECK_HEALTH_CHECK, NULL, FIELD_PROBE_PATHS))
-        sheet_list(sheet_of(observer, CHECK_HEALTH_CHECK, NULL), FIELD_PROBE_PATHS, paths);
+        write_list(observed_writer(observer, CHECK_HEALTH_CHECK, NULL), FIELD_PROBE_PATHS, paths);
 }
 
-static void observe_link(const struct observer *observer, const struct private_link *link)
+static void observe_pls(const struct observer *observer, const struct pls *pls)
 {
-    struct sheet sheet = sheet_of(observer, CHECK_PRIVATE_LINK, NULL);
-    struct field *field = sheet_text(sheet, FIELD_LINK, link ? "present" : NULL);
-    if (!link)
+    struct field_writer writer = observed_writer(observer, CHECK_PRIVATE_LINK, NULL);
+    struct field *field = write_text(writer, FIELD_PLS, pls ? "present" : NULL);
+    if (!pls)
         return;
-    field->note = arena_strdup(observer->arena, link->target.name);
-    add_resource(observer, link->target);
-    sheet.scope = FIELD_LINK;
-    sheet_text(sheet, FIELD_NAME, link->target.name);
-    sheet_text(sheet, FIELD_GROUP, link->target.group);
-    sheet_list(sheet, FIELD_SUBNET, link->subnets);
-    sheet_number(sheet, FIELD_ADDRESS_COUNT, (int)link->address_count);
-    sheet_list(sheet, FIELD_STATIC_ADDRESSES, link->static_addresses);
-    sheet_list(sheet, FIELD_FQDNS, link->fqdns);
-    sheet_list(sheet, FIELD_VISIBILITY, link->visibility);
-    sheet_list(sheet, FIELD_APPROVAL, link->auto_approval);
-    sheet_switch(sheet_for(sheet, CHECK_PROXY_PROTOCOL), FIELD_PROXY, link->proxy_protocol);
+    field->note = arena_strdup(observer->arena, pls->id.name);
+    add_resource(observer, pls->id);
+    writer.scope = FIELD_PLS;
+    write_text(writer, FIELD_NAME, pls->id.name);
+    write_text(writer, FIELD_GROUP, pls->id.group);
+    write_list(writer, FIELD_SUBNET, pls->subnets);
+    write_number(writer, FIELD_ADDRESS_COUNT, (int)pls->address_count);
+    write_list(writer, FIELD_STATIC_ADDRESSES, pls->static_addresses);
+    write_list(writer, FIELD_FQDNS, pls->fqdns);
+    write_list(writer, FIELD_VISIBILITY, pls->visibility);
+    write_list(writer, FIELD_APPROVAL, pls->auto_approval);
+    write_on_off(writer_for_check(writer, CHECK_PROXY_PROTOCOL), FIELD_PROXY, pls->proxy_protocol);
 }
 
 static void note_failure(const struct observer *observer, const char *failure)
@@ -194,108 +199,108 @@ static void note_failure(const struct observer *observer, const char *failure)
 }
 
 /* Returns the checks that a lookup leaves open: those of `checks` that expect anything. */
-static check_set cover_gap(const struct observer *observer, const struct lookup *gap,
-                           check_set checks)
+static check_set cover_unread(const struct observer *observer, const struct lookup *unread,
+                              check_set checks)
 {
     check_set expected = 0;
-    for (unsigned i = 0; gap && i < observer->want->fields.count; i++)
+    for (unsigned i = 0; unread && i < observer->want->fields.count; i++)
         expected |= checks & CHECK_BIT(observer->want->fields.items[i]->check);
-    if (!expected || gap->outcome == OUTCOME_PENDING)
+    if (!expected || unread->outcome == OUTCOME_PENDING)
         return expected;
-    if (gap->outcome == OUTCOME_DENIED) {
+    if (unread->outcome == OUTCOME_DENIED) {
         lb_cover(observer->have, expected, COVERAGE_DENIED);
-        strings_add_once(observer->arena, &observer->have->denied, arm_action(gap->target.type));
+        strings_add_once(observer->arena, &observer->have->denied, arm_action(unread->id.type));
     } else {
         lb_cover(observer->have, expected, COVERAGE_FAILED);
-        note_failure(observer, gap->failure);
+        note_failure(observer, unread->failure);
     }
     return expected;
 }
 
-static void note_write(const struct observer *observer, bool updating, struct target target,
-                       check_set checks)
+static void note_update(const struct observer *observer, bool updating, struct resource_id id,
+                        check_set checks)
 {
     if (!updating)
         return;
     observer->have->unsettled |= checks;
     note_failure(observer, arena_printf(observer->arena, "Azure is updating %s/%s",
-                                        arm_collection(target.type), target.name));
+                                        arm_collection(id.type), id.name));
 }
 
 static void cover(const struct observer *observer)
 {
-    const struct matched *match = observer->match;
-    check_set open = cover_gap(observer, match->ip_gap, IP_CHECKS) |
-                     cover_gap(observer, match->firewall_gap, CHECK_BIT(CHECK_SOURCE_RANGES)) |
-                     cover_gap(observer, match->link_gap, LINK_CHECKS);
+    const struct match_result *match = observer->match;
+    check_set open = cover_unread(observer, match->unread_ip, IP_CHECKS) |
+                     cover_unread(observer, match->unread_nsg, CHECK_BIT(CHECK_SOURCE_RANGES)) |
+                     cover_unread(observer, match->unread_pls, PLS_CHECKS);
     lb_cover(observer->have, FIELD_CHECKS & ~open, COVERED);
-    if (match->firewall_unclear && !(open & CHECK_BIT(CHECK_SOURCE_RANGES))) {
+    if (match->nsg_unclear && !(open & CHECK_BIT(CHECK_SOURCE_RANGES))) {
         lb_cover(observer->have, CHECK_BIT(CHECK_SOURCE_RANGES), COVERAGE_UNCLEAR);
         observer->have->unclear = "it is unclear which security group is the cluster's, which "
                                   "--cloud-config with securityGroupName settles";
     }
-    for (unsigned i = 0; i < match->fronts.count; i++) {
-        const struct front *front = &match->fronts.items[i];
-        const struct balancer *balancer = front->frontend->balancer;
-        note_write(observer, balancer->updating, balancer->target, FIELD_CHECKS);
-        if (front->ip)
-            note_write(observer, front->ip->updating, front->ip->target, IP_CHECKS);
-        if (front->firewall)
-            note_write(observer, front->firewall->updating, front->firewall->target,
-                       CHECK_BIT(CHECK_SOURCE_RANGES));
+    for (unsigned i = 0; i < match->frontends.count; i++) {
+        const struct matched_frontend *matched = &match->frontends.items[i];
+        const struct balancer *balancer = matched->frontend->balancer;
+        note_update(observer, balancer->updating, balancer->id, FIELD_CHECKS);
+        if (matched->ip)
+            note_update(observer, matched->ip->updating, matched->ip->id, IP_CHECKS);
+        if (matched->nsg)
+            note_update(observer, matched->nsg->updating, matched->nsg->id,
+                        CHECK_BIT(CHECK_SOURCE_RANGES));
     }
-    if (match->link)
-        note_write(observer, match->link->updating, match->link->target, LINK_CHECKS);
+    if (match->pls)
+        note_update(observer, match->pls->updating, match->pls->id, PLS_CHECKS);
 }
 
 /* A frontend that moves is on neither load balancer for a while. */
-static void observe_absence(const struct observer *observer, const struct view *view)
+static void observe_absence(const struct observer *observer, const struct resource_set *resources)
 {
-    for (; view; view = view->under) {
-        for (unsigned i = 0; i < view->balancers.count; i++) {
-            const struct balancer *balancer = view->balancers.items[i];
-            note_write(observer, balancer->updating, balancer->target, FIELD_CHECKS);
+    for (; resources; resources = resources->parent) {
+        for (unsigned i = 0; i < resources->balancers.count; i++) {
+            const struct balancer *balancer = resources->balancers.items[i];
+            note_update(observer, balancer->updating, balancer->id, FIELD_CHECKS);
         }
     }
     if (!observer->have->failure)
         observer->have->existence = EXISTENCE_ABSENT;
 }
 
-static void observe_presence(const struct observer *observer, const struct view *view,
+static void observe_presence(const struct observer *observer, const struct resource_set *resources,
                              struct comparison *comparison)
 {
-    const struct matched *match = observer->match;
+    const struct match_result *match = observer->match;
     observer->have->existence = EXISTENCE_PRESENT;
     observe_balancers(observer);
     observe_exposure(observer);
     observe_rules(observer);
-    for (unsigned i = 0; i < match->fronts.count; i++) {
-        const struct front *front = &match->fronts.items[i];
-        if (front->frontend->ip.name)
-            add_resource(observer, front->frontend->ip);
-        if (front->firewall)
-            add_resource(observer, front->firewall->target);
-        if (front != match_front(match, front->family))
+    for (unsigned i = 0; i < match->frontends.count; i++) {
+        const struct matched_frontend *matched = &match->frontends.items[i];
+        if (matched->frontend->ip.name)
+            add_resource(observer, matched->frontend->ip);
+        if (matched->nsg)
+            add_resource(observer, matched->nsg->id);
+        if (matched != match_frontend(match, matched->family))
             continue;
-        observe_frontend(observer, front);
-        azure_observe_sources(observer->arena, view, front, comparison);
+        observe_frontend(observer, matched);
+        azure_observe_firewall(observer->arena, resources, matched, comparison);
     }
-    if (!match->link_gap)
-        observe_link(observer, match->link);
+    if (!match->unread_pls)
+        observe_pls(observer, match->pls);
     cover(observer);
 }
 
-void azure_compare(struct arena *arena, const struct search *search, const struct matched *match,
-                   struct comparison *comparison)
+void azure_compare(struct arena *arena, const struct search *search,
+                   const struct match_result *match, struct comparison *comparison)
 {
     struct observer observer = {arena, comparison->annotations->service, match, &comparison->want,
                                 &comparison->have};
     comparison->want = comparison->have = (struct lb){0};
-    azure_expect(arena, comparison->annotations, search->config, match, &comparison->want);
+    azure_expect(arena, comparison->annotations, search->settings, match, &comparison->want);
     if (match->existence == EXISTENCE_PRESENT)
-        observe_presence(&observer, search->view, comparison);
+        observe_presence(&observer, search->resources, comparison);
     else if (match->existence == EXISTENCE_ABSENT)
-        observe_absence(&observer, search->view);
-    else if (match->balancer_gap && match->balancer_gap->failure)
-        note_failure(&observer, match->balancer_gap->failure);
+        observe_absence(&observer, search->resources);
+    else if (match->unread_balancer && match->unread_balancer->failure)
+        note_failure(&observer, match->unread_balancer->failure);
 }

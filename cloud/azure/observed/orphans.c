@@ -7,49 +7,50 @@
 #include "azure/observed/cluster.h"
 #include "azure/observed/fields.h"
 
-struct hunt {
+struct orphan_finder {
     struct arena *arena, *scratch;
-    const struct azure_config *config;
+    const struct azure_settings *settings;
     const char *cluster_name;
-    const struct view *view;
-    struct map by_base, by_name; /* to Services */
+    const struct resource_set *resources;
+    struct map by_name_prefix, by_name; /* to Services */
     struct orphans *orphans;
     const char *updating; /* a resource on which something may only be passing */
 };
 
 /* A deletion that is under way is the controller's to finish. */
-static bool asks(const struct service *service)
+static bool needs_load_balancer(const struct service *service)
 {
     return service && (service->type == SERVICE_LOAD_BALANCER ||
                        (service->deleted_at > 0 && service->finalizers.count));
 }
 
-static bool is_own_balancer(const struct hunt *hunt, const struct balancer *balancer)
+static bool is_own_balancer(const struct orphan_finder *finder, const struct balancer *balancer)
 {
     for (unsigned i = 0; i < balancer->pools.count; i++)
-        if (text_is_nocase(azure_cluster_of_pool(hunt->scratch, balancer->pools.items[i]),
-                           hunt->cluster_name))
+        if (text_is_nocase(azure_cluster_of_pool(finder->scratch, balancer->pools.items[i]),
+                           finder->cluster_name))
             return true;
-    return text_is_nocase(configuration_name(hunt->scratch, balancer), hunt->cluster_name);
+    return text_is_nocase(configuration_name(finder->scratch, balancer), finder->cluster_name);
 }
 
-static void name_service(const struct hunt *hunt, struct orphan *orphan, const char *services)
+static void name_service(const struct orphan_finder *finder, struct orphan *orphan,
+                         const char *services)
 {
-    struct strings first = text_split(hunt->arena, services, ",");
-    struct strings parts = text_split(hunt->arena, first.count ? first.items[0] : NULL, "/");
+    struct strings first = text_split(finder->arena, services, ",");
+    struct strings parts = text_split(finder->arena, first.count ? first.items[0] : NULL, "/");
     if (parts.count == 2) {
         orphan->namespace = parts.items[0];
         orphan->service = parts.items[1];
     }
 }
 
-static const char *frontend_fix(const struct hunt *hunt, const struct frontend *frontend,
+static const char *frontend_fix(const struct orphan_finder *finder, const struct frontend *frontend,
                                 const char *id, const struct public_ip *ip)
 {
-    struct arena *arena = hunt->arena;
-    const char *link =
-        view_get(hunt->view, INDEX_LINK_BY_FRONTEND,
-                 frontend_key(hunt->scratch, frontend->balancer->target, frontend->name))
+    struct arena *arena = finder->arena;
+    const char *pls_step =
+        resource_set_get(finder->resources, INDEX_PLS_BY_FRONTEND,
+                         frontend_key(finder->scratch, frontend->balancer->id, frontend->name))
             ? "its Private Link Service, and "
             : "";
     const char *removal =
@@ -57,16 +58,16 @@ static const char *frontend_fix(const struct hunt *hunt, const struct frontend *
             ? arena_printf(
                   arena,
                   "%sthe load balancer, whose only frontend it is: `az network lb delete --ids %s`",
-                  link, shell_id(arena, frontend->balancer->target))
+                  pls_step, resource_id_shell_word(arena, frontend->balancer->id))
             : arena_printf(
                   arena, "%sits rules and probes, then `az network lb frontend-ip delete --ids %s`",
-                  link, text_shell_word(arena, id));
+                  pls_step, text_shell_word(arena, id));
     const char *then =
         ip && public_ip_services(ip)
             ? arena_printf(
                   arena,
                   ". Then release its address for good: `az network public-ip delete --ids %s`",
-                  shell_id(arena, ip->target))
+                  resource_id_shell_word(arena, ip->id))
             : "";
     return arena_printf(arena, "%s, delete %s%s",
                         frontend->has_other_users
@@ -75,71 +76,72 @@ static const char *frontend_fix(const struct hunt *hunt, const struct frontend *
                         removal, then);
 }
 
-static void check_frontend(struct hunt *hunt, const struct frontend *frontend)
+static void check_frontend(struct orphan_finder *finder, const struct frontend *frontend)
 {
-    struct base base = azure_base_of_name(frontend->name);
-    const struct service *service = map_get(&hunt->by_base, base.text);
-    if (!*base.text || asks(service))
+    struct name_prefix name_prefix = name_prefix_of_name(frontend->name);
+    const struct service *service = map_get(&finder->by_name_prefix, name_prefix.text);
+    if (!*name_prefix.text || needs_load_balancer(service))
         return;
     for (const struct rule *rule = frontend->rules; rule; rule = rule->next_of_frontend)
-        if (asks(map_get(&hunt->by_base, rule->base)))
+        if (needs_load_balancer(map_get(&finder->by_name_prefix, rule->name_prefix)))
             return;
     if (frontend->balancer->updating)
-        hunt->updating = frontend->balancer->target.name;
+        finder->updating = frontend->balancer->id.name;
 
-    struct arena *arena = hunt->arena;
+    struct arena *arena = finder->arena;
     const struct public_ip *ip =
-        frontend->ip.name ? view_resource(hunt->view, hunt->scratch, frontend->ip) : NULL;
-    struct orphan *orphan = LIST_PUSH(arena, hunt->orphans);
-    orphan->id = arena_printf(arena, "%s/frontendIPConfigurations/%s",
-                              target_id(hunt->scratch, frontend->balancer->target), frontend->name);
+        frontend->ip.name ? resource_set_record(finder->resources, finder->scratch, frontend->ip)
+                          : NULL;
+    struct orphan *orphan = LIST_PUSH(arena, finder->orphans);
+    orphan->id =
+        arena_printf(arena, "%s/frontendIPConfigurations/%s",
+                     resource_id_text(finder->scratch, frontend->balancer->id), frontend->name);
     orphan->name = arena_strdup(arena, frontend->name);
     orphan->kind = frontend->ip.name ? "public frontend" : "internal frontend";
-    orphan->fix = frontend_fix(hunt, frontend, orphan->id, ip);
+    orphan->fix = frontend_fix(finder, frontend, orphan->id, ip);
     if (service) {
         orphan->namespace = arena_strdup(arena, service->namespace);
         orphan->service = arena_strdup(arena, service->name);
     } else if (ip) {
-        name_service(hunt, orphan, public_ip_services(ip));
+        name_service(finder, orphan, public_ip_services(ip));
     }
 }
 
-static void check_public_ip(struct hunt *hunt, const struct public_ip *ip)
+static void check_public_ip(struct orphan_finder *finder, const struct public_ip *ip)
 {
     const char *services = public_ip_services(ip);
-    if (!services || ip->attached || !text_is_nocase(ip->target.group, hunt->config->group) ||
-        !text_is_nocase(public_ip_cluster(ip), hunt->cluster_name) ||
-        view_get(hunt->view, INDEX_FRONTEND_BY_IP, target_key(hunt->scratch, ip->target)))
+    if (!services || ip->attached || !text_is_nocase(ip->id.group, finder->settings->group) ||
+        !text_is_nocase(public_ip_cluster(ip), finder->cluster_name) ||
+        resource_set_get(finder->resources, INDEX_FRONTEND_BY_IP,
+                         resource_id_key(finder->scratch, ip->id)))
         return;
-    struct strings names = text_split(hunt->scratch, text_lower(hunt->scratch, services), ",");
+    struct strings names = text_split(finder->scratch, text_lower(finder->scratch, services), ",");
     for (unsigned i = 0; i < names.count; i++)
-        if (asks(map_get(&hunt->by_name, names.items[i])))
+        if (needs_load_balancer(map_get(&finder->by_name, names.items[i])))
             return;
     if (ip->updating)
-        hunt->updating = ip->target.name;
+        finder->updating = ip->id.name;
 
-    struct arena *arena = hunt->arena;
-    struct orphan *orphan = LIST_PUSH(arena, hunt->orphans);
-    orphan->id = target_id(arena, ip->target);
-    orphan->name = arena_strdup(arena, ip->target.name);
+    struct arena *arena = finder->arena;
+    struct orphan *orphan = LIST_PUSH(arena, finder->orphans);
+    orphan->id = resource_id_text(arena, ip->id);
+    orphan->name = arena_strdup(arena, ip->id.name);
     orphan->kind = "public IP";
     orphan->fix = arena_printf(arena,
                                "if nothing relies on the address, release it for good: az network "
                                "public-ip delete --ids %s",
-                               shell_id(arena, ip->target));
-    name_service(hunt, orphan, services);
+                               resource_id_shell_word(arena, ip->id));
+    name_service(finder, orphan, services);
 }
 
-static void index_services(struct hunt *hunt, struct services services)
+static void index_services(struct orphan_finder *finder, struct services services)
 {
     for (unsigned i = 0; i < services.count; i++) {
         struct service *service = (struct service *)services.items[i];
-        map_put(&hunt->by_base, arena_strdup(hunt->scratch, azure_base_of_uid(service->uid).text),
-                service);
-        if (asks(service))
-            map_put(&hunt->by_name,
-                    arena_printf(hunt->scratch, "%s/%s", service->namespace, service->name),
-                    service);
+        map_put(&finder->by_name_prefix,
+                arena_strdup(finder->scratch, name_prefix_of_uid(service->uid).text), service);
+        if (needs_load_balancer(service))
+            map_put(&finder->by_name, service_key(finder->scratch, service), service);
     }
 }
 
@@ -148,32 +150,33 @@ static int by_id(const void *left, const void *right)
     return strcasecmp(((const struct orphan *)left)->id, ((const struct orphan *)right)->id);
 }
 
-bool azure_find_orphans(struct arena *arena, const struct azure_config *config,
-                        const char *cluster_name, const struct view *view, struct services services,
-                        struct orphans *orphans, struct error *err)
+bool azure_find_orphans(struct arena *arena, const struct azure_settings *settings,
+                        const char *cluster_name, const struct resource_set *resources,
+                        struct services services, struct orphans *orphans, struct error *err)
 {
     if (!cluster_name)
         return error_set(err, ERROR_INVALID,
                          "no load balancer of a Service shows which cluster this is: set "
                          "--cluster-name to the controller's, which is usually kubernetes");
-    struct hunt hunt = {arena, arena_new(), config, cluster_name, view, .orphans = orphans};
+    struct orphan_finder finder = {arena,        arena_new(), settings,
+                                   cluster_name, resources,   .orphans = orphans};
     *orphans = (struct orphans){0};
-    index_services(&hunt, services);
-    for (unsigned i = 0; i < view->balancers.count; i++) {
-        const struct balancer *balancer = view->balancers.items[i];
-        unsigned count = is_own_balancer(&hunt, balancer) ? balancer->frontends.count : 0;
+    index_services(&finder, services);
+    for (unsigned i = 0; i < resources->balancers.count; i++) {
+        const struct balancer *balancer = resources->balancers.items[i];
+        unsigned count = is_own_balancer(&finder, balancer) ? balancer->frontends.count : 0;
         for (unsigned j = 0; j < count; j++)
-            check_frontend(&hunt, balancer->frontends.items[j]);
+            check_frontend(&finder, balancer->frontends.items[j]);
     }
-    for (unsigned i = 0; i < view->ips.count; i++)
-        check_public_ip(&hunt, view->ips.items[i]);
-    map_free(&hunt.by_base);
-    map_free(&hunt.by_name);
-    arena_free(hunt.scratch);
+    for (unsigned i = 0; i < resources->ips.count; i++)
+        check_public_ip(&finder, resources->ips.items[i]);
+    map_free(&finder.by_name_prefix);
+    map_free(&finder.by_name);
+    arena_free(finder.scratch);
 
-    if (hunt.updating) {
+    if (finder.updating) {
         *orphans = (struct orphans){0};
-        return error_set(err, ERROR_UNAVAILABLE, "Azure is updating %s", hunt.updating);
+        return error_set(err, ERROR_UNAVAILABLE, "Azure is updating %s", finder.updating);
     }
     if (orphans->count)
         qsort(orphans->items, orphans->count, sizeof *orphans->items, by_id);

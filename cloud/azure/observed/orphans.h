@@ -6,8 +6,8 @@
 #include "azure/settings.h"
 
 /* False if it cannot be told now. Nothing in `orphans` points into the view. */
-bool azure_find_orphans(struct arena *arena, const struct azure_config *config,
-                        const char *cluster_name, const struct view *view, struct services services,
-                        struct orphans *orphans, struct error *err);
+bool azure_find_orphans(struct arena *arena, const struct azure_settings *settings,
+                        const char *cluster_name, const struct resource_set *resources,
+                        struct services services, struct orphans *orphans, struct error *err);
 
 #endif

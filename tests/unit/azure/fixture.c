@@ -21,7 +21,7 @@ static cJSON *parse(const char *quoted)
     return tree;
 }
 
-void estate_put(cJSON *object, const char *members)
+void azure_fixture_put(cJSON *object, const char *members)
 {
     cJSON *tree = parse(arena_printf(scratch, "{%s}", members));
     JSON_EACH (member, tree) {
@@ -32,69 +32,72 @@ void estate_put(cJSON *object, const char *members)
     cJSON_Delete(tree);
 }
 
-void estate_set(cJSON *resource, const char *properties)
+void azure_fixture_set(cJSON *resource, const char *properties)
 {
-    estate_put(cJSON_GetObjectItem(resource, "properties"), properties);
+    azure_fixture_put(cJSON_GetObjectItem(resource, "properties"), properties);
 }
 
 static cJSON *append(cJSON *list, const char *key, const char *value, const char *properties)
 {
     cJSON *item = parse(arena_printf(
         scratch, "{'%s':'%s','properties':{'provisioningState':'Succeeded'}}", key, value));
-    estate_set(item, properties);
+    azure_fixture_set(item, properties);
     cJSON_AddItemToArray(list, item);
     return item;
 }
 
-cJSON *estate_add(struct estate *estate, const char *id, const char *properties)
+cJSON *azure_fixture_add(struct fixture *fixture, const char *id, const char *properties)
 {
-    return append(estate->resources, "id", id, properties);
+    return append(fixture->cloud, "id", id, properties);
 }
 
-cJSON *estate_add_part(cJSON *resource, const char *list, const char *name, const char *properties)
+cJSON *azure_fixture_add_part(cJSON *resource, const char *list, const char *name,
+                              const char *properties)
 {
     cJSON *parent = cJSON_GetObjectItem(resource, "properties");
     cJSON *items = cJSON_GetObjectItem(parent, list);
     return append(items ? items : cJSON_AddArrayToObject(parent, list), "name", name, properties);
 }
 
-void estate_remove_parts(cJSON *resource, const char *list)
+void azure_fixture_remove_parts(cJSON *resource, const char *list)
 {
-    estate_set(resource, arena_printf(scratch, "'%s':[]", list));
+    azure_fixture_set(resource, arena_printf(scratch, "'%s':[]", list));
 }
 
-cJSON *estate_add_rule(struct estate *estate, const char *name, int port, const char *properties)
+cJSON *azure_fixture_add_rule(struct fixture *fixture, const char *name, int port,
+                              const char *properties)
 {
-    cJSON *rule = estate_add_part(
-        estate->balancer, "loadBalancingRules", name,
+    cJSON *rule = azure_fixture_add_part(
+        fixture->balancer, "loadBalancingRules", name,
         arena_printf(scratch,
                      "'protocol':'Tcp','frontendPort':%d,'backendPort':%d,'enableFloatingIP':true,"
                      "'enableTcpReset':true,'idleTimeoutInMinutes':4,'loadDistribution':'Default',"
-                     "'frontendIPConfiguration':{'id':'/x/" BASE "'},'probe':{'id':'/x/probe'},"
+                     "'frontendIPConfiguration':{'id':'/x/" NAME_PREFIX
+                     "'},'probe':{'id':'/x/probe'},"
                      "'backendAddressPool':{'id':'/x/kubernetes'}",
                      port, port));
-    estate_set(rule, properties);
+    azure_fixture_set(rule, properties);
     return rule;
 }
 
-cJSON *estate_add_security_rule(struct estate *estate, int priority, const char *access,
-                                const char *source, const char *properties)
+cJSON *azure_fixture_add_security_rule(struct fixture *fixture, int priority, const char *access,
+                                       const char *source, const char *properties)
 {
-    cJSON *rule = estate_add_part(
-        estate->firewall, "securityRules",
+    cJSON *rule = azure_fixture_add_part(
+        fixture->nsg, "securityRules",
         priority == 500 ? "k8s-azure-lb_allow" : arena_printf(scratch, "rule-%d", priority),
         arena_printf(scratch,
                      "'priority':%d,'access':'%s','direction':'Inbound','protocol':'Tcp',"
                      "'sourceAddressPrefix':'%s','sourcePortRange':'*',"
                      "'destinationAddressPrefix':'%s','destinationPortRanges':['80']",
-                     priority, access, source, estate->service.addresses.items[0]));
-    estate_set(rule, properties);
+                     priority, access, source, fixture->service.addresses.items[0]));
+    azure_fixture_set(rule, properties);
     return rule;
 }
 
-void estate_annotate(struct estate *estate, const char *key, const char *value)
+void azure_fixture_annotate(struct fixture *fixture, const char *key, const char *value)
 {
-    struct pairs *annotations = &estate->service.annotations;
+    struct pairs *annotations = &fixture->service.annotations;
     for (unsigned i = 0; i < annotations->count; i++) {
         if (text_is(annotations->items[i].key, key)) {
             annotations->items[i].value = value;
@@ -104,125 +107,129 @@ void estate_annotate(struct estate *estate, const char *key, const char *value)
     pairs_add(scratch, annotations, arena_strdup(scratch, key), value);
 }
 
-struct service_port *estate_add_port(struct estate *estate, const char *protocol, int port)
+struct service_port *azure_fixture_add_port(struct fixture *fixture, const char *protocol, int port)
 {
-    struct service_port *added = LIST_PUSH(scratch, &estate->service.ports);
+    struct service_port *added = LIST_PUSH(scratch, &fixture->service.ports);
     *added = (struct service_port){.protocol = protocol, .port = port, .node_port = 30000 + port};
     return added;
 }
 
-static struct estate *estate_new(const char *balancer_id, const char *address)
+static struct fixture *azure_fixture_new(const char *balancer_id, const char *address)
 {
-    struct estate *estate = ARENA_NEW(scratch, struct estate);
-    estate->service = (struct service){.namespace = "shop",
-                                       .name = "web",
-                                       .uid = "11111111-2222-4333-8444-555555555555",
-                                       .type = SERVICE_LOAD_BALANCER,
-                                       .ipv4 = true};
-    strings_add(scratch, &estate->service.addresses, address);
-    estate_add_port(estate, "TCP", 80)->name = "http";
-    estate->config = (struct azure_config){.subscription = "sub",
-                                           .group = "nodes",
-                                           .balancer_group = "nodes",
-                                           .firewall_group = "nodes",
-                                           .link_group = "nodes",
-                                           .sku = "standard",
-                                           .subnet = "default",
-                                           .firewall_name = "nsg"};
-    estate->resources = cJSON_CreateArray();
-    arena_on_free(scratch, delete_tree, estate->resources);
-    estate->balancer =
-        estate_add(estate, balancer_id, "'backendAddressPools':[{'name':'kubernetes'}]");
-    estate_put(estate->balancer, "'sku':{'name':'Standard'}");
-    estate->frontend = estate_add_part(estate->balancer, "frontendIPConfigurations", BASE, "");
-    estate->probe =
-        estate_add_part(estate->balancer, "probes", "probe",
-                        "'protocol':'Tcp','port':30080,'intervalInSeconds':5,'probeThreshold':2");
-    estate->rule = estate_add_rule(estate, BASE "-TCP-80", 80, "");
-    estate->firewall = estate_add(estate, IN_GROUP("nodes") "networkSecurityGroups/nsg", "");
-    return estate;
+    struct fixture *fixture = ARENA_NEW(scratch, struct fixture);
+    fixture->service = (struct service){.namespace = "shop",
+                                        .name = "web",
+                                        .uid = "11111111-2222-4333-8444-555555555555",
+                                        .type = SERVICE_LOAD_BALANCER,
+                                        .ipv4 = true};
+    strings_add(scratch, &fixture->service.addresses, address);
+    azure_fixture_add_port(fixture, "TCP", 80)->name = "http";
+    fixture->settings = (struct azure_settings){.subscription = "sub",
+                                                .group = "nodes",
+                                                .balancer_group = "nodes",
+                                                .nsg_group = "nodes",
+                                                .pls_group = "nodes",
+                                                .sku = "standard",
+                                                .subnet = "default",
+                                                .nsg_name = "nsg"};
+    fixture->cloud = cJSON_CreateArray();
+    arena_on_free(scratch, delete_tree, fixture->cloud);
+    fixture->balancer =
+        azure_fixture_add(fixture, balancer_id, "'backendAddressPools':[{'name':'kubernetes'}]");
+    azure_fixture_put(fixture->balancer, "'sku':{'name':'Standard'}");
+    fixture->frontend =
+        azure_fixture_add_part(fixture->balancer, "frontendIPConfigurations", NAME_PREFIX, "");
+    fixture->probe = azure_fixture_add_part(
+        fixture->balancer, "probes", "probe",
+        "'protocol':'Tcp','port':30080,'intervalInSeconds':5,'probeThreshold':2");
+    fixture->rule = azure_fixture_add_rule(fixture, NAME_PREFIX "-TCP-80", 80, "");
+    fixture->nsg = azure_fixture_add(fixture, IN_GROUP("nodes") "networkSecurityGroups/nsg", "");
+    return fixture;
 }
 
-struct estate *estate_public(void)
+struct fixture *azure_fixture_public(void)
 {
-    struct estate *estate = estate_new(BALANCER_ID, "203.0.113.7");
-    estate_set(estate->frontend, "'publicIPAddress':{'id':'" PUBLIC_IP_ID "'}");
-    estate->ip = estate_add(estate, PUBLIC_IP_ID, "'ipAddress':'203.0.113.7'");
-    estate_put(estate->ip,
-               "'tags':{'k8s-azure-service':'shop/web','k8s-azure-cluster-name':'kubernetes'}");
-    estate->allow = estate_add_security_rule(estate, 500, "Allow", "Internet", "");
-    return estate;
+    struct fixture *fixture = azure_fixture_new(BALANCER_ID, "203.0.113.7");
+    azure_fixture_set(fixture->frontend, "'publicIPAddress':{'id':'" PUBLIC_IP_ID "'}");
+    fixture->ip = azure_fixture_add(fixture, PUBLIC_IP_ID, "'ipAddress':'203.0.113.7'");
+    azure_fixture_put(
+        fixture->ip,
+        "'tags':{'k8s-azure-service':'shop/web','k8s-azure-cluster-name':'kubernetes'}");
+    fixture->allow = azure_fixture_add_security_rule(fixture, 500, "Allow", "Internet", "");
+    return fixture;
 }
 
-struct estate *estate_internal(void)
+struct fixture *azure_fixture_internal(void)
 {
-    struct estate *estate = estate_new(BALANCER_ID "-internal", "10.0.0.7");
-    estate_set(estate->frontend, "'privateIPAddress':'10.0.0.7','subnet':{'id':'/x/default'}");
-    estate_annotate(estate, KEY_INTERNAL, "true");
-    return estate;
+    struct fixture *fixture = azure_fixture_new(BALANCER_ID "-internal", "10.0.0.7");
+    azure_fixture_set(fixture->frontend,
+                      "'privateIPAddress':'10.0.0.7','subnet':{'id':'/x/default'}");
+    azure_fixture_annotate(fixture, KEY_INTERNAL, "true");
+    return fixture;
 }
 
-static void answer(struct estate *estate, struct target target)
+static void answer(struct fixture *fixture, struct resource_id id)
 {
-    struct lookup *lookup = view_start_lookup(estate->view, target);
-    const char *id = target_id(scratch, target);
+    struct lookup *lookup = resource_set_start_lookup(fixture->resources, id);
+    const char *path = resource_id_text(scratch, id);
     struct strings found = {0};
-    JSON_EACH (resource, estate->resources) {
+    JSON_EACH (resource, fixture->cloud) {
         const char *own = json_string(resource, "id");
-        if ((target.name ? text_is_nocase(own, id) : text_starts_nocase(own, id)) &&
-            !(estate->hidden && text_has(own, estate->hidden)))
+        if ((id.name ? text_is_nocase(own, path) : text_starts_nocase(own, path)) &&
+            !(fixture->hidden && text_has(own, fixture->hidden)))
             strings_add(scratch, &found, json_print(scratch, resource));
     }
-    if (target.name && !found.count) {
-        bool hidden = estate->hidden && text_has(id, estate->hidden);
+    if (id.name && !found.count) {
+        bool hidden = fixture->hidden && text_has(path, fixture->hidden);
         lookup->outcome = hidden ? OUTCOME_DENIED : OUTCOME_ABSENT;
         lookup->failure = hidden ? "denied" : "not found";
         return;
     }
     const char *body =
-        target.name ? found.items[0]
-                    : arena_printf(scratch, "{\"value\":[%s]}", strings_join(scratch, found, ","));
+        id.name ? found.items[0]
+                : arena_printf(scratch, "{\"value\":[%s]}", strings_join(scratch, found, ","));
     const char *next_link;
     struct error err;
-    if (!azure_reply_take(estate->view, target, body, strlen(body), &next_link, &err))
+    if (!azure_reply_parse(fixture->resources, id, body, strlen(body), &next_link, &err))
         fail_msg("%s", err.text);
     lookup->outcome = OUTCOME_READ;
 }
 
-static void compare(struct estate *estate)
+static void compare(struct fixture *fixture)
 {
-    estate->view = view_new(scratch, NULL);
-    answer(estate, (struct target){ARM_PUBLIC_IP, "sub", "nodes"});
-    struct search search = {&estate->config, "kubernetes", estate->view, estate->view};
+    fixture->resources = resource_set_new(scratch, NULL);
+    answer(fixture, (struct resource_id){ARM_PUBLIC_IP, "sub", "nodes"});
+    struct search search = {&fixture->settings, "kubernetes", fixture->resources,
+                            fixture->resources};
     struct annotations *annotations = annotations_parse(
-        scratch, &azure_catalogue, &azure_controller, &estate->service, estate->lost);
-    struct matched match;
-    while ((match = azure_match(scratch, &search, annotations)).needs.count)
-        answer(estate, match.needs.items[0]);
-    estate->comparison.annotations = annotations;
-    azure_compare(scratch, &search, &match, &estate->comparison);
+        scratch, &azure_catalogue, &azure_controller, &fixture->service, fixture->lost);
+    struct match_result match;
+    while ((match = azure_match_service(scratch, &search, annotations)).to_read.count)
+        answer(fixture, match.to_read.items[0]);
+    fixture->comparison.annotations = annotations;
+    azure_compare(scratch, &search, &match, &fixture->comparison);
 }
 
-const char *estate_checks(struct estate *estate)
+const char *azure_fixture_checks(struct fixture *fixture)
 {
-    compare(estate);
-    estate->assessment =
+    compare(fixture);
+    fixture->assessment =
         assess(scratch, &(struct evidence){.claim = {CLAIM_ASKED, &azure_controller},
-                                           .comparison = &estate->comparison,
+                                           .comparison = &fixture->comparison,
                                            .declared = &(struct declared){0},
                                            .controller_events = &(struct controller_events){0}});
     struct strings ids = {0};
-    for (unsigned i = 0; i < estate->assessment.findings.count; i++)
-        strings_add(scratch, &ids, check_id(estate->assessment.findings.items[i].check));
+    for (unsigned i = 0; i < fixture->assessment.findings.count; i++)
+        strings_add(scratch, &ids, check_id(fixture->assessment.findings.items[i].check));
     strings_sort(&ids);
     return strings_join(scratch, ids, ",");
 }
 
-struct finding estate_finding(struct estate *estate)
+struct finding azure_fixture_finding(struct fixture *fixture)
 {
-    const char *ids = estate_checks(estate);
-    if (estate->assessment.findings.count == 1)
-        return estate->assessment.findings.items[0];
+    const char *ids = azure_fixture_checks(fixture);
+    if (fixture->assessment.findings.count == 1)
+        return fixture->assessment.findings.items[0];
     fail_msg("expected one finding, got \"%s\"", ids);
     return (struct finding){0};
 }

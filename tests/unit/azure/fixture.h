@@ -9,52 +9,55 @@
 #include "drift/assess.h"
 #include "lbdrift/json.h"
 
-#define BASE "a11111111222243338444555555555555"
-#define OTHER_BASE "a99999999888847778666555555555555"
+#define NAME_PREFIX "a11111111222243338444555555555555"
+#define OTHER_NAME_PREFIX "a99999999888847778666555555555555"
 #define IN_GROUP(group) "/subscriptions/sub/resourceGroups/" group "/providers/Microsoft.Network/"
 #define BALANCER_ID IN_GROUP("nodes") "loadBalancers/kubernetes"
-#define PUBLIC_IP_ID IN_GROUP("nodes") "publicIPAddresses/kubernetes-" BASE
+#define PUBLIC_IP_ID IN_GROUP("nodes") "publicIPAddresses/kubernetes-" NAME_PREFIX
 
 /* The Service is shop/web. It has port 80 on node port 30080, at 203.0.113.7 or 10.0.0.7. */
-struct estate {
+struct fixture {
     struct service service;
     struct lost_annotations lost;
-    struct azure_config config;
-    cJSON *resources;
-    cJSON *balancer, *frontend, *rule, *probe, *ip, *firewall, *allow; /* with `properties` */
+    struct azure_settings settings;
+    cJSON *cloud;                                                 /* every resource that exists */
+    cJSON *balancer, *frontend, *rule, *probe, *ip, *nsg, *allow; /* with `properties` */
     const char *hidden; /* lists leave out the ids that hold this, and a GET of one is denied */
 
-    /* After estate_checks(). */
-    struct view *view;
+    /* After azure_fixture_checks(). */
+    struct resource_set *resources;
     struct comparison comparison;
     struct assessment assessment;
 };
 
-struct estate *estate_public(void);
-struct estate *estate_internal(void);
-void estate_annotate(struct estate *estate, const char *key, const char *value);
-struct service_port *estate_add_port(struct estate *estate, const char *protocol, int port);
+struct fixture *azure_fixture_public(void);
+struct fixture *azure_fixture_internal(void);
+void azure_fixture_annotate(struct fixture *fixture, const char *key, const char *value);
+struct service_port *azure_fixture_add_port(struct fixture *fixture, const char *protocol,
+                                            int port);
 
 /* Sets members of an object, or of its properties. A null removes one. */
-void estate_put(cJSON *object, const char *members);
-void estate_set(cJSON *resource, const char *properties);
-cJSON *estate_add(struct estate *estate, const char *id, const char *properties);
-cJSON *estate_add_part(cJSON *resource, const char *list, const char *name, const char *properties);
-void estate_remove_parts(cJSON *resource, const char *list);
+void azure_fixture_put(cJSON *object, const char *members);
+void azure_fixture_set(cJSON *resource, const char *properties);
+cJSON *azure_fixture_add(struct fixture *fixture, const char *id, const char *properties);
+cJSON *azure_fixture_add_part(cJSON *resource, const char *list, const char *name,
+                              const char *properties);
+void azure_fixture_remove_parts(cJSON *resource, const char *list);
 /* As the controller writes them, on the first frontend; then `properties` on top. */
-cJSON *estate_add_rule(struct estate *estate, const char *name, int port, const char *properties);
-cJSON *estate_add_security_rule(struct estate *estate, int priority, const char *access,
-                                const char *source, const char *properties);
+cJSON *azure_fixture_add_rule(struct fixture *fixture, const char *name, int port,
+                              const char *properties);
+cJSON *azure_fixture_add_security_rule(struct fixture *fixture, int priority, const char *access,
+                                       const char *source, const char *properties);
 
 /* The ids of its findings, sorted, with commas. */
-const char *estate_checks(struct estate *estate);
+const char *azure_fixture_checks(struct fixture *fixture);
 /* The only finding. */
-struct finding estate_finding(struct estate *estate);
-#define assert_checks(estate, ids) assert_string_equal(estate_checks(estate), (ids))
-#define assert_in_sync(estate)                                                                     \
+struct finding azure_fixture_finding(struct fixture *fixture);
+#define assert_checks(fixture, ids) assert_string_equal(azure_fixture_checks(fixture), (ids))
+#define assert_in_sync(fixture)                                                                    \
     do {                                                                                           \
-        assert_checks((estate), "");                                                               \
-        assert_int_equal((estate)->assessment.state, STATE_IN_SYNC);                               \
+        assert_checks((fixture), "");                                                              \
+        assert_int_equal((fixture)->assessment.state, STATE_IN_SYNC);                              \
     } while (0)
 
 #endif

@@ -7,14 +7,14 @@
     "azure:///subscriptions/sub/resourceGroups/" group                                             \
     "/providers/Microsoft.Compute/virtualMachineScaleSets/pool/virtualMachines/0"
 
-static struct azure_config config;
+static struct azure_settings settings;
 static struct error err;
 
 static bool parses(const char *text)
 {
     const char *cloud;
-    config = (struct azure_config){0};
-    return azure_config_parse(scratch, "azure.json", text, &config, &cloud, &err);
+    settings = (struct azure_settings){0};
+    return azure_settings_parse(scratch, "azure.json", text, &settings, &cloud, &err);
 }
 
 static struct cloud_hints *with_node(const char *provider_id)
@@ -27,7 +27,7 @@ static struct cloud_hints *with_node(const char *provider_id)
 
 static bool loads(const struct cloud_hints *hints)
 {
-    return azure_config_load(scratch, hints, &config, &err);
+    return azure_settings_load(scratch, hints, &settings, &err);
 }
 
 TEST(the_file_is_yaml_with_keys_in_any_case)
@@ -39,15 +39,15 @@ TEST(the_file_is_yaml_with_keys_in_any_case)
                "tags: a=1, b=2\r\ntagsMap: {B: x=y}\r\nuseManagedIdentityExtension: true\r\n"
                "multipleStandardLoadBalancerConfigurations: [{Name: blue}]\r\n"
                "clusterServiceLoadBalancerHealthProbeMode: Shared\r\n"));
-    assert_string_equal(config.login.tenant_id, "t");
-    assert_string_equal(config.login.network_tenant_id, "n");
-    assert_true(config.login.use_managed_identity);
-    assert_string_equal(config.subscription, "network");
-    assert_string_equal(config.sku, "basic");
-    assert_int_equal(config.tags.count, 2);
-    assert_string_equal(pairs_get(config.tags, "b"), "x=y");
-    assert_string_equal(config.balancer_names.items[0], "blue");
-    assert_int_equal(config.shared_probe_port, 10256);
+    assert_string_equal(settings.login.tenant_id, "t");
+    assert_string_equal(settings.login.network_tenant_id, "n");
+    assert_true(settings.login.use_managed_identity);
+    assert_string_equal(settings.subscription, "network");
+    assert_string_equal(settings.sku, "basic");
+    assert_int_equal(settings.tags.count, 2);
+    assert_string_equal(pairs_get(settings.tags, "b"), "x=y");
+    assert_string_equal(settings.balancer_names.items[0], "blue");
+    assert_int_equal(settings.shared_probe_port, 10256);
 }
 
 TEST(a_bad_file_is_refused_by_field_and_line_and_shows_no_value)
@@ -75,19 +75,19 @@ TEST(flags_beat_the_environment_and_that_beats_nodes)
 {
     struct cloud_hints *hints = with_node(NODE("mc_shop"));
     assert_true(loads(hints));
-    assert_string_equal(config.subscription, "sub");
-    assert_string_equal(config.firewall_group, "mc_shop");
-    assert_true(config.nodes_in_group);
-    assert_null(config.sku);
+    assert_string_equal(settings.subscription, "sub");
+    assert_string_equal(settings.nsg_group, "mc_shop");
+    assert_true(settings.nodes_in_group);
+    assert_null(settings.sku);
     environment_become("AZURE_SUBSCRIPTION_ID=network");
     assert_true(loads(hints));
-    assert_string_equal(config.subscription, "network");
+    assert_string_equal(settings.subscription, "network");
     pairs_add(scratch, &hints->flags, "subscription", "flagged");
     pairs_add(scratch, &hints->flags, "resource-group", "other");
     assert_true(loads(hints));
-    assert_string_equal(config.subscription, "flagged");
-    assert_string_equal(config.balancer_group, "other");
-    assert_false(config.nodes_in_group);
+    assert_string_equal(settings.subscription, "flagged");
+    assert_string_equal(settings.balancer_group, "other");
+    assert_false(settings.nodes_in_group);
 }
 
 TEST(nodes_in_several_groups_need_the_label_of_aks_or_the_flag)
@@ -99,24 +99,24 @@ TEST(nodes_in_several_groups_need_the_label_of_aks_or_the_flag)
     assert_mentions(err.text, "set --resource-group");
     pairs_add(scratch, &hints->node_labels, "kubernetes.azure.com/cluster", "MC_shop");
     assert_true(loads(hints));
-    assert_string_equal(config.group, "mc_shop");
-    assert_true(config.aks);
+    assert_string_equal(settings.group, "mc_shop");
+    assert_true(settings.aks);
 }
 
 TEST(a_sovereign_cloud_is_found_without_the_file)
 {
     struct cloud_hints *hints = with_node(NODE("g"));
     assert_true(loads(hints));
-    assert_string_equal(config.endpoint, "https://management.azure.com");
+    assert_string_equal(settings.endpoint, "https://management.azure.com");
     hints->api_server_url = "https://shop.hcp.chinaeast2.cx.prod.service.azk8s.cn:443";
     assert_true(loads(hints));
-    assert_string_equal(config.login.login_host, "login.chinacloudapi.cn");
+    assert_string_equal(settings.login.login_host, "login.chinacloudapi.cn");
     environment_become("AZURE_AUTHORITY_HOST=https://login.microsoftonline.us/");
     assert_true(loads(hints));
-    assert_string_equal(config.login.audience, "https://management.core.usgovcloudapi.net");
+    assert_string_equal(settings.login.audience, "https://management.core.usgovcloudapi.net");
     environment_become("AZURE_ENVIRONMENT=azureusgovernmentcloud");
     assert_true(loads(hints));
-    assert_string_equal(config.endpoint, "https://management.usgovcloudapi.net");
+    assert_string_equal(settings.endpoint, "https://management.usgovcloudapi.net");
     environment_become("AZURE_ENVIRONMENT=AzureStackCloud");
     assert_false(loads(hints));
     assert_mentions(err.text, "Azure Stack");

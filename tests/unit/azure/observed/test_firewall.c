@@ -2,36 +2,37 @@
 
 #define EVERYWHERE "'protocol':'*','destinationAddressPrefix':'*','destinationPortRanges':['*']"
 
-static struct estate *restricted(struct estate *estate, const char *range)
+static struct fixture *restricted(struct fixture *fixture, const char *range)
 {
-    strings_add(scratch, &estate->service.source_ranges, range);
-    estate_remove_parts(estate->firewall, "securityRules");
-    estate->allow = estate_add_security_rule(estate, 500, "Allow", range, "");
-    return estate;
+    strings_add(scratch, &fixture->service.source_ranges, range);
+    azure_fixture_remove_parts(fixture->nsg, "securityRules");
+    fixture->allow = azure_fixture_add_security_rule(fixture, 500, "Allow", range, "");
+    return fixture;
 }
 
-TEST(everyone_has_several_spellings)
+TEST(each_way_to_allow_all_sources_is_recognised)
 {
     static const char *const spellings[] = {"*", "internet", "0.0.0.0/0", "0.0.0.0/1,128.0.0.0/1"};
     for (size_t i = 0; i < sizeof spellings / sizeof *spellings; i++) {
-        struct estate *estate = estate_public();
-        estate_set(estate->allow,
-                   arena_printf(scratch, "'sourceAddressPrefix':'%s'", spellings[i]));
-        assert_in_sync(estate);
+        struct fixture *fixture = azure_fixture_public();
+        azure_fixture_set(fixture->allow,
+                          arena_printf(scratch, "'sourceAddressPrefix':'%s'", spellings[i]));
+        assert_in_sync(fixture);
     }
 }
 
-TEST(people_may_keep_some_out_of_an_open_service_but_not_all)
+TEST(manual_rules_may_deny_some_sources_of_an_open_service_but_not_all)
 {
-    struct estate *estate = estate_public();
-    estate_add_security_rule(estate, 100, "Deny", "192.0.2.0/24", EVERYWHERE);
-    estate_add_security_rule(estate, 4000, "Deny", "*", EVERYWHERE);
-    assert_in_sync(estate);
-    estate_add_security_rule(estate, 200, "Deny", "*", "'destinationPortRanges':['1-1024']");
-    assert_mentions(estate_finding(estate).cause, "rule-200");
+    struct fixture *fixture = azure_fixture_public();
+    azure_fixture_add_security_rule(fixture, 100, "Deny", "192.0.2.0/24", EVERYWHERE);
+    azure_fixture_add_security_rule(fixture, 4000, "Deny", "*", EVERYWHERE);
+    assert_in_sync(fixture);
+    azure_fixture_add_security_rule(fixture, 200, "Deny", "*",
+                                    "'destinationPortRanges':['1-1024']");
+    assert_mentions(azure_fixture_finding(fixture).cause, "rule-200");
 }
 
-TEST(a_rule_for_other_traffic_decides_nothing)
+TEST(a_rule_for_other_traffic_is_ignored)
 {
     static const char *const others[] = {
         "'protocol':'Udp'",
@@ -43,180 +44,180 @@ TEST(a_rule_for_other_traffic_decides_nothing)
         "'sourcePortRange':'53'",
     };
     for (size_t i = 0; i < sizeof others / sizeof *others; i++) {
-        struct estate *estate = estate_public();
-        estate_add_security_rule(estate, 100, "Deny", "*", others[i]);
-        assert_in_sync(estate);
+        struct fixture *fixture = azure_fixture_public();
+        azure_fixture_add_security_rule(fixture, 100, "Deny", "*", others[i]);
+        assert_in_sync(fixture);
     }
 }
 
-TEST(whoever_admits_more_is_named)
+TEST(a_rule_that_allows_more_is_named_as_the_cause)
 {
-    struct estate *estate = restricted(estate_public(), "198.51.100.0/24");
-    estate_add_security_rule(estate, 300, "Allow", "VirtualNetwork", EVERYWHERE);
-    estate_add_security_rule(estate, 301, "Allow", "198.51.100.9", EVERYWHERE);
-    assert_in_sync(estate);
-    estate_add_security_rule(estate, 900, "Allow", "192.0.2.0/24",
-                             "'destinationAddressPrefix':'203.0.113.0/24'");
-    assert_int_equal(estate_finding(estate).severity, SEVERITY_CRITICAL);
-    assert_mentions(estate_finding(estate).cause, "rule-900");
-    estate_add_security_rule(estate, 800, "Deny", "192.0.0.0/16", "");
-    assert_in_sync(estate);
+    struct fixture *fixture = restricted(azure_fixture_public(), "198.51.100.0/24");
+    azure_fixture_add_security_rule(fixture, 300, "Allow", "VirtualNetwork", EVERYWHERE);
+    azure_fixture_add_security_rule(fixture, 301, "Allow", "198.51.100.9", EVERYWHERE);
+    assert_in_sync(fixture);
+    azure_fixture_add_security_rule(fixture, 900, "Allow", "192.0.2.0/24",
+                                    "'destinationAddressPrefix':'203.0.113.0/24'");
+    assert_int_equal(azure_fixture_finding(fixture).severity, SEVERITY_CRITICAL);
+    assert_mentions(azure_fixture_finding(fixture).cause, "rule-900");
+    azure_fixture_add_security_rule(fixture, 800, "Deny", "192.0.0.0/16", "");
+    assert_in_sync(fixture);
 }
 
 TEST(a_denial_of_part_of_a_range_is_drift)
 {
-    struct estate *estate = restricted(estate_public(), "198.51.100.0/24");
-    estate_add_security_rule(estate, 100, "Deny", "198.51.100.0/25", "");
-    assert_string_equal(estate_finding(estate).actual, "198.51.100.128/25");
-    assert_int_equal(estate_finding(estate).severity, SEVERITY_WARNING);
+    struct fixture *fixture = restricted(azure_fixture_public(), "198.51.100.0/24");
+    azure_fixture_add_security_rule(fixture, 100, "Deny", "198.51.100.0/25", "");
+    assert_string_equal(azure_fixture_finding(fixture).actual, "198.51.100.128/25");
+    assert_int_equal(azure_fixture_finding(fixture).severity, SEVERITY_WARNING);
 }
 
-TEST(service_tags_go_by_name_and_fall_to_an_earlier_denial_of_all)
+TEST(service_tags_match_by_name_and_an_earlier_deny_all_blocks_them)
 {
-    struct estate *estate = estate_public();
-    estate_annotate(estate, KEY_ALLOWED_TAGS, "AzureFrontDoor.Backend");
-    assert_checks(estate, "source-ranges");
-    estate_set(estate->allow, "'sourceAddressPrefix':'azurefrontdoor.backend'");
-    assert_in_sync(estate);
-    estate_add_security_rule(estate, 100, "Deny", "Internet", "");
-    assert_checks(estate, "source-ranges");
+    struct fixture *fixture = azure_fixture_public();
+    azure_fixture_annotate(fixture, KEY_ALLOWED_TAGS, "AzureFrontDoor.Backend");
+    assert_checks(fixture, "source-ranges");
+    azure_fixture_set(fixture->allow, "'sourceAddressPrefix':'azurefrontdoor.backend'");
+    assert_in_sync(fixture);
+    azure_fixture_add_security_rule(fixture, 100, "Deny", "Internet", "");
+    assert_checks(fixture, "source-ranges");
 }
 
-TEST(both_annotations_add_up_and_neither_goes_with_the_spec)
+TEST(both_range_annotations_add_up_and_conflict_with_the_spec)
 {
-    struct estate *estate = estate_public();
-    estate_annotate(estate, KEY_ALLOWED_RANGES, "192.0.2.0/25");
-    estate_annotate(estate, KEY_SOURCE_RANGES, "192.0.2.128/25");
-    estate_set(estate->allow, "'sourceAddressPrefix':'192.0.2.0/24'");
-    assert_in_sync(estate);
-    strings_add(scratch, &estate->service.source_ranges, "192.0.2.0/24");
-    assert_checks(estate, "annotation-invalid");
+    struct fixture *fixture = azure_fixture_public();
+    azure_fixture_annotate(fixture, KEY_ALLOWED_RANGES, "192.0.2.0/25");
+    azure_fixture_annotate(fixture, KEY_SOURCE_RANGES, "192.0.2.128/25");
+    azure_fixture_set(fixture->allow, "'sourceAddressPrefix':'192.0.2.0/24'");
+    assert_in_sync(fixture);
+    strings_add(scratch, &fixture->service.source_ranges, "192.0.2.0/24");
+    assert_checks(fixture, "annotation-invalid");
 }
 
-TEST(a_dropped_range_is_expected_in_its_plain_sense)
+TEST(a_range_that_the_controller_drops_is_expected_as_it_was_meant)
 {
-    struct estate *estate = estate_public();
-    estate_remove_parts(estate->firewall, "securityRules");
-    estate_annotate(estate, KEY_ALLOWED_RANGES, "192.0.2.8");
-    assert_mentions(estate_finding(estate).fix, "192.0.2.8/32");
-    estate_annotate(estate, KEY_ALLOWED_RANGES, "office");
-    assert_checks(estate, "annotation-invalid");
-    estate->service.annotations.count = 0;
-    strings_add(scratch, &estate->service.source_ranges, "192.0.2.8/24");
-    assert_mentions(estate_finding(estate).fix, "write 192.0.2.0/24");
+    struct fixture *fixture = azure_fixture_public();
+    azure_fixture_remove_parts(fixture->nsg, "securityRules");
+    azure_fixture_annotate(fixture, KEY_ALLOWED_RANGES, "192.0.2.8");
+    assert_mentions(azure_fixture_finding(fixture).fix, "192.0.2.8/32");
+    azure_fixture_annotate(fixture, KEY_ALLOWED_RANGES, "office");
+    assert_checks(fixture, "annotation-invalid");
+    fixture->service.annotations.count = 0;
+    strings_add(scratch, &fixture->service.source_ranges, "192.0.2.8/24");
+    assert_mentions(azure_fixture_finding(fixture).fix, "write 192.0.2.0/24");
 }
 
 TEST(the_virtual_network_matters_only_under_deny_all)
 {
-    struct estate *estate = restricted(estate_internal(), "10.1.0.0/16");
-    assert_in_sync(estate);
-    estate_annotate(estate, KEY_DENY_ALL, "True");
-    assert_checks(estate, "source-ranges");
-    estate_add_security_rule(estate, 100, "Deny", "Internet", EVERYWHERE);
-    assert_mentions(estate_finding(estate).expected, "virtual network");
-    estate_add_security_rule(estate, 4095, "Deny", "*", EVERYWHERE);
-    assert_in_sync(estate);
+    struct fixture *fixture = restricted(azure_fixture_internal(), "10.1.0.0/16");
+    assert_in_sync(fixture);
+    azure_fixture_annotate(fixture, KEY_DENY_ALL, "True");
+    assert_checks(fixture, "source-ranges");
+    azure_fixture_add_security_rule(fixture, 100, "Deny", "Internet", EVERYWHERE);
+    assert_mentions(azure_fixture_finding(fixture).expected, "virtual network");
+    azure_fixture_add_security_rule(fixture, 4095, "Deny", "*", EVERYWHERE);
+    assert_in_sync(fixture);
 }
 
 TEST(an_internal_service_without_ranges_is_not_compared)
 {
-    struct estate *estate = estate_internal();
-    estate_add_security_rule(estate, 100, "Deny", "*", EVERYWHERE);
-    assert_in_sync(estate);
+    struct fixture *fixture = azure_fixture_internal();
+    azure_fixture_add_security_rule(fixture, 100, "Deny", "*", EVERYWHERE);
+    assert_in_sync(fixture);
 }
 
-TEST(with_floating_ip_off_the_nodes_are_whatever_is_no_frontend)
+TEST(with_floating_ip_off_any_address_but_a_frontends_counts_as_a_node)
 {
-    struct estate *estate = estate_public();
-    estate_annotate(estate, KEY_NO_FLOATING_IP, "true");
-    estate_set(estate->rule, "'enableFloatingIP':false,'backendPort':30080");
-    estate_set(estate->allow, "'destinationPortRanges':['30080']");
-    assert_checks(estate, "source-ranges");
-    estate_set(estate->allow, "'destinationAddressPrefix':'10.0.0.4'");
-    assert_in_sync(estate);
+    struct fixture *fixture = azure_fixture_public();
+    azure_fixture_annotate(fixture, KEY_NO_FLOATING_IP, "true");
+    azure_fixture_set(fixture->rule, "'enableFloatingIP':false,'backendPort':30080");
+    azure_fixture_set(fixture->allow, "'destinationPortRanges':['30080']");
+    assert_checks(fixture, "source-ranges");
+    azure_fixture_set(fixture->allow, "'destinationAddressPrefix':'10.0.0.4'");
+    assert_in_sync(fixture);
 }
 
-TEST(without_a_config_the_group_names_the_address_or_is_the_only_one)
+TEST(without_azure_json_the_nsg_must_name_the_address_or_be_the_only_one)
 {
-    struct estate *estate = estate_public();
-    estate->config.firewall_name = NULL;
-    cJSON *other = estate_add(estate, IN_GROUP("nodes") "networkSecurityGroups/aaa", "");
-    assert_in_sync(estate);
-    estate_set(estate->allow, "'sourceAddressPrefix':'192.0.2.0/24'");
-    assert_checks(estate, "source-ranges");
-    estate_remove_parts(estate->firewall, "securityRules");
-    assert_in_sync(estate);
-    assert_int_equal(estate->assessment.verdicts[CHECK_SOURCE_RANGES], VERDICT_SKIPPED);
-    assert_mentions(estate->assessment.unclear, "securityGroupName");
-    cJSON_Delete(cJSON_DetachItemViaPointer(estate->resources, other));
-    assert_checks(estate, "source-ranges");
+    struct fixture *fixture = azure_fixture_public();
+    fixture->settings.nsg_name = NULL;
+    cJSON *other = azure_fixture_add(fixture, IN_GROUP("nodes") "networkSecurityGroups/aaa", "");
+    assert_in_sync(fixture);
+    azure_fixture_set(fixture->allow, "'sourceAddressPrefix':'192.0.2.0/24'");
+    assert_checks(fixture, "source-ranges");
+    azure_fixture_remove_parts(fixture->nsg, "securityRules");
+    assert_in_sync(fixture);
+    assert_int_equal(fixture->assessment.verdicts[CHECK_SOURCE_RANGES], VERDICT_SKIPPED);
+    assert_mentions(fixture->assessment.unclear, "securityGroupName");
+    cJSON_Delete(cJSON_DetachItemViaPointer(fixture->cloud, other));
+    assert_checks(fixture, "source-ranges");
 }
 
-TEST(a_clusters_group_is_known_by_its_other_rules_or_its_name)
+TEST(the_clusters_nsg_is_recognised_by_its_other_rules_or_its_name)
 {
-    struct estate *estate = estate_public();
-    estate->config.firewall_name = NULL;
-    estate_add(estate, IN_GROUP("nodes") "networkSecurityGroups/aaa", "");
-    estate_set(estate->allow, "'destinationAddressPrefix':'203.0.113.8'");
-    estate_put(estate->allow, "'name':'k8s-azure-lb_allow_IPv4_1'");
-    assert_checks(estate, "source-ranges");
-    estate_remove_parts(estate->firewall, "securityRules");
-    estate_add(estate, IN_GROUP("nodes") "networkSecurityGroups/aks-agentpool-1-nsg", "");
-    assert_checks(estate, "source-ranges");
-    estate_add(estate, IN_GROUP("nodes") "networkSecurityGroups/aks-agentpool-2-nsg", "");
-    assert_in_sync(estate);
-    assert_int_equal(estate->assessment.verdicts[CHECK_SOURCE_RANGES], VERDICT_SKIPPED);
+    struct fixture *fixture = azure_fixture_public();
+    fixture->settings.nsg_name = NULL;
+    azure_fixture_add(fixture, IN_GROUP("nodes") "networkSecurityGroups/aaa", "");
+    azure_fixture_set(fixture->allow, "'destinationAddressPrefix':'203.0.113.8'");
+    azure_fixture_put(fixture->allow, "'name':'k8s-azure-lb_allow_IPv4_1'");
+    assert_checks(fixture, "source-ranges");
+    azure_fixture_remove_parts(fixture->nsg, "securityRules");
+    azure_fixture_add(fixture, IN_GROUP("nodes") "networkSecurityGroups/aks-agentpool-1-nsg", "");
+    assert_checks(fixture, "source-ranges");
+    azure_fixture_add(fixture, IN_GROUP("nodes") "networkSecurityGroups/aks-agentpool-2-nsg", "");
+    assert_in_sync(fixture);
+    assert_int_equal(fixture->assessment.verdicts[CHECK_SOURCE_RANGES], VERDICT_SKIPPED);
 }
 
-TEST(a_persons_group_that_names_the_address_too_is_not_the_clusters)
+TEST(a_manual_nsg_that_also_names_the_address_is_not_chosen)
 {
-    struct estate *estate = estate_public();
-    estate->config.firewall_name = NULL;
-    estate_put(estate->allow, "'name':'k8s-azure-lb_allow_IPv4_1'");
-    estate->firewall = estate_add(estate, IN_GROUP("nodes") "networkSecurityGroups/aaa", "");
-    estate_add_security_rule(estate, 100, "Allow", "192.0.2.0/24", "");
-    assert_in_sync(estate);
+    struct fixture *fixture = azure_fixture_public();
+    fixture->settings.nsg_name = NULL;
+    azure_fixture_put(fixture->allow, "'name':'k8s-azure-lb_allow_IPv4_1'");
+    fixture->nsg = azure_fixture_add(fixture, IN_GROUP("nodes") "networkSecurityGroups/aaa", "");
+    azure_fixture_add_security_rule(fixture, 100, "Allow", "192.0.2.0/24", "");
+    assert_in_sync(fixture);
 
-    estate_annotate(estate, KEY_NO_FLOATING_IP, "true");
-    estate_set(estate->rule, "'enableFloatingIP':false,'backendPort':30080");
-    estate_set(estate->allow,
-               "'destinationPortRanges':['30080'],'destinationAddressPrefix':'10.0.0.4'");
-    assert_in_sync(estate);
-    assert_int_equal(estate->assessment.verdicts[CHECK_SOURCE_RANGES], VERDICT_SAME);
+    azure_fixture_annotate(fixture, KEY_NO_FLOATING_IP, "true");
+    azure_fixture_set(fixture->rule, "'enableFloatingIP':false,'backendPort':30080");
+    azure_fixture_set(fixture->allow,
+                      "'destinationPortRanges':['30080'],'destinationAddressPrefix':'10.0.0.4'");
+    assert_in_sync(fixture);
+    assert_int_equal(fixture->assessment.verdicts[CHECK_SOURCE_RANGES], VERDICT_SAME);
 }
 
-TEST(a_group_that_cannot_be_seen_is_skipped_and_one_that_is_gone_is_drift)
+TEST(an_unreadable_nsg_is_skipped_and_a_deleted_one_is_drift)
 {
-    struct estate *estate = estate_public();
-    estate->hidden = "networkSecurityGroups";
+    struct fixture *fixture = azure_fixture_public();
+    fixture->hidden = "networkSecurityGroups";
     for (int named = 1; named >= 0; named--) {
-        estate->config.firewall_name = named ? "nsg" : NULL;
-        assert_in_sync(estate);
-        assert_int_equal(estate->assessment.verdicts[CHECK_SOURCE_RANGES], VERDICT_SKIPPED);
+        fixture->settings.nsg_name = named ? "nsg" : NULL;
+        assert_in_sync(fixture);
+        assert_int_equal(fixture->assessment.verdicts[CHECK_SOURCE_RANGES], VERDICT_SKIPPED);
     }
-    estate->hidden = NULL;
-    estate->config.firewall_name = "gone";
-    assert_mentions(estate_finding(estate).cause, "does not exist");
+    fixture->hidden = NULL;
+    fixture->settings.nsg_name = "gone";
+    assert_mentions(azure_fixture_finding(fixture).cause, "does not exist");
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        UNIT(everyone_has_several_spellings),
-        UNIT(people_may_keep_some_out_of_an_open_service_but_not_all),
-        UNIT(a_rule_for_other_traffic_decides_nothing),
-        UNIT(whoever_admits_more_is_named),
+        UNIT(each_way_to_allow_all_sources_is_recognised),
+        UNIT(manual_rules_may_deny_some_sources_of_an_open_service_but_not_all),
+        UNIT(a_rule_for_other_traffic_is_ignored),
+        UNIT(a_rule_that_allows_more_is_named_as_the_cause),
         UNIT(a_denial_of_part_of_a_range_is_drift),
-        UNIT(service_tags_go_by_name_and_fall_to_an_earlier_denial_of_all),
-        UNIT(both_annotations_add_up_and_neither_goes_with_the_spec),
-        UNIT(a_dropped_range_is_expected_in_its_plain_sense),
+        UNIT(service_tags_match_by_name_and_an_earlier_deny_all_blocks_them),
+        UNIT(both_range_annotations_add_up_and_conflict_with_the_spec),
+        UNIT(a_range_that_the_controller_drops_is_expected_as_it_was_meant),
         UNIT(the_virtual_network_matters_only_under_deny_all),
         UNIT(an_internal_service_without_ranges_is_not_compared),
-        UNIT(with_floating_ip_off_the_nodes_are_whatever_is_no_frontend),
-        UNIT(without_a_config_the_group_names_the_address_or_is_the_only_one),
-        UNIT(a_clusters_group_is_known_by_its_other_rules_or_its_name),
-        UNIT(a_persons_group_that_names_the_address_too_is_not_the_clusters),
-        UNIT(a_group_that_cannot_be_seen_is_skipped_and_one_that_is_gone_is_drift),
+        UNIT(with_floating_ip_off_any_address_but_a_frontends_counts_as_a_node),
+        UNIT(without_azure_json_the_nsg_must_name_the_address_or_be_the_only_one),
+        UNIT(the_clusters_nsg_is_recognised_by_its_other_rules_or_its_name),
+        UNIT(a_manual_nsg_that_also_names_the_address_is_not_chosen),
+        UNIT(an_unreadable_nsg_is_skipped_and_a_deleted_one_is_drift),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

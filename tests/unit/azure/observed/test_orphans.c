@@ -3,67 +3,67 @@
 #include "azure/observed/cluster.h"
 #include "azure/observed/orphans.h"
 
-static struct orphans orphans_of(struct estate *estate, const char *cluster, bool certain)
+static struct orphans orphans_of(struct fixture *fixture, const char *cluster, bool certain)
 {
-    const struct service *service = &estate->service;
+    const struct service *service = &fixture->service;
     struct orphans orphans = {0};
     struct error err;
-    estate_checks(estate);
-    assert_int_equal(azure_find_orphans(scratch, &estate->config, cluster, estate->view,
+    azure_fixture_checks(fixture);
+    assert_int_equal(azure_find_orphans(scratch, &fixture->settings, cluster, fixture->resources,
                                         (struct services){&service, 1, 1}, &orphans, &err),
                      certain);
     return orphans;
 }
 
-static unsigned count(struct estate *estate)
+static unsigned count(struct fixture *fixture)
 {
-    return orphans_of(estate, "kubernetes", true).count;
+    return orphans_of(fixture, "kubernetes", true).count;
 }
 
-static const char *cluster_name(struct estate *estate)
+static const char *cluster_name(struct fixture *fixture)
 {
-    struct witness witness = azure_witness(scratch, &estate->service);
-    estate_checks(estate);
-    return azure_detect_cluster_name(scratch, &estate->config, estate->view,
-                                     (struct witnesses){&witness, 1, 1});
+    struct cluster_evidence evidence = azure_cluster_evidence(scratch, &fixture->service);
+    azure_fixture_checks(fixture);
+    return azure_detect_cluster_name(scratch, &fixture->settings, fixture->resources,
+                                     (struct cluster_evidence_list){&evidence, 1, 1});
 }
 
-static void recreate(struct estate *estate)
+static void recreate(struct fixture *fixture)
 {
-    estate->service.uid = "99999999-8888-4777-8666-555555555555";
+    fixture->service.uid = "99999999-8888-4777-8666-555555555555";
 }
 
 TEST(a_frontend_and_its_ip_count_once)
 {
-    struct estate *estate = estate_public();
-    assert_int_equal(count(estate), 0);
-    estate->service.type = SERVICE_CLUSTER_IP;
-    struct orphans orphans = orphans_of(estate, "kubernetes", true);
+    struct fixture *fixture = azure_fixture_public();
+    assert_int_equal(count(fixture), 0);
+    fixture->service.type = SERVICE_CLUSTER_IP;
+    struct orphans orphans = orphans_of(fixture, "kubernetes", true);
     assert_int_equal(orphans.count, 1);
     assert_string_equal(orphans.items[0].service, "web");
     assert_mentions(orphans.items[0].fix, "public-ip delete");
 }
 
-TEST(a_sharers_rule_keeps_a_frontend_alive)
+TEST(a_frontend_with_another_services_rule_is_not_an_orphan)
 {
-    struct estate *estate = estate_public();
-    recreate(estate);
-    assert_int_equal(count(estate), 1);
-    estate_add_rule(estate, OTHER_BASE "-TCP-443", 443, "");
-    assert_int_equal(count(estate), 0);
+    struct fixture *fixture = azure_fixture_public();
+    recreate(fixture);
+    assert_int_equal(count(fixture), 1);
+    azure_fixture_add_rule(fixture, OTHER_NAME_PREFIX "-TCP-443", 443, "");
+    assert_int_equal(count(fixture), 0);
 }
 
-TEST(a_load_balancer_is_the_clusters_by_its_name_or_a_pools)
+TEST(a_load_balancer_belongs_to_the_cluster_by_its_name_or_a_pool_name)
 {
-    struct estate *estate = estate_internal();
-    recreate(estate);
-    estate_put(estate->balancer, "'id':'" IN_GROUP("nodes") "loadBalancers/custom'");
-    assert_int_equal(count(estate), 1);
-    estate_set(estate->balancer, "'backendAddressPools':[{'name':'kubernetes-staging'}]");
-    assert_int_equal(count(estate), 0);
+    struct fixture *fixture = azure_fixture_internal();
+    recreate(fixture);
+    azure_fixture_put(fixture->balancer, "'id':'" IN_GROUP("nodes") "loadBalancers/custom'");
+    assert_int_equal(count(fixture), 1);
+    azure_fixture_set(fixture->balancer, "'backendAddressPools':[{'name':'kubernetes-staging'}]");
+    assert_int_equal(count(fixture), 0);
 }
 
-TEST(a_loose_ip_needs_both_tags_and_no_service)
+TEST(an_unattached_ip_is_an_orphan_only_with_both_tags_and_no_service)
 {
     static const struct {
         const char *tags;
@@ -77,57 +77,58 @@ TEST(a_loose_ip_needs_both_tags_and_no_service)
         {"'k8s-azure-service':'blog/web'", 0},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
-        struct estate *estate = estate_internal();
-        cJSON *ip = estate_add(estate, IN_GROUP("nodes") "publicIPAddresses/loose", "");
-        estate_put(ip, arena_printf(scratch, "'tags':{%s}", cases[i].tags));
-        assert_int_equal(count(estate), cases[i].orphans);
-        estate_set(ip, "'ipConfiguration':{'id':'/a/network/card'}");
-        assert_int_equal(count(estate), 0);
+        struct fixture *fixture = azure_fixture_internal();
+        cJSON *ip = azure_fixture_add(fixture, IN_GROUP("nodes") "publicIPAddresses/loose", "");
+        azure_fixture_put(ip, arena_printf(scratch, "'tags':{%s}", cases[i].tags));
+        assert_int_equal(count(fixture), cases[i].orphans);
+        azure_fixture_set(ip, "'ipConfiguration':{'id':'/a/network/card'}");
+        assert_int_equal(count(fixture), 0);
     }
 }
 
-TEST(nothing_is_said_while_the_cluster_or_the_resource_is_uncertain)
+TEST(no_orphan_is_reported_for_an_unknown_cluster_or_during_an_update)
 {
-    struct estate *estate = estate_public();
-    recreate(estate);
-    assert_int_equal(orphans_of(estate, NULL, false).count, 0);
-    estate_set(estate->balancer, "'provisioningState':'Updating'");
-    assert_int_equal(orphans_of(estate, "kubernetes", false).count, 0);
+    struct fixture *fixture = azure_fixture_public();
+    recreate(fixture);
+    assert_int_equal(orphans_of(fixture, NULL, false).count, 0);
+    azure_fixture_set(fixture->balancer, "'provisioningState':'Updating'");
+    assert_int_equal(orphans_of(fixture, "kubernetes", false).count, 0);
 }
 
 TEST(the_clusters_name_comes_from_its_services_or_from_aks)
 {
-    struct estate *estate = estate_public();
-    estate_set(estate->rule, "'backendAddressPool':{'id':'/x/prod-IPv6'}");
-    assert_string_equal(cluster_name(estate), "prod");
-    estate_add_part(estate->balancer, "frontendIPConfigurations", BASE "-2",
-                    "'subnet':{'id':'/a'}");
-    estate_add_rule(estate, BASE "-TCP-81", 81, "'frontendIPConfiguration':{'id':'/" BASE "-2'}");
-    assert_null(cluster_name(estate));
+    struct fixture *fixture = azure_fixture_public();
+    azure_fixture_set(fixture->rule, "'backendAddressPool':{'id':'/x/prod-IPv6'}");
+    assert_string_equal(cluster_name(fixture), "prod");
+    azure_fixture_add_part(fixture->balancer, "frontendIPConfigurations", NAME_PREFIX "-2",
+                           "'subnet':{'id':'/a'}");
+    azure_fixture_add_rule(fixture, NAME_PREFIX "-TCP-81", 81,
+                           "'frontendIPConfiguration':{'id':'/" NAME_PREFIX "-2'}");
+    assert_null(cluster_name(fixture));
 
-    recreate(estate);
-    estate_put(estate->balancer, "'tags':{'aks-managed-cluster-name':'prod'}");
-    assert_null(cluster_name(estate));
-    estate->config.nodes_in_group = true;
-    assert_string_equal(cluster_name(estate), "kubernetes");
+    recreate(fixture);
+    azure_fixture_put(fixture->balancer, "'tags':{'aks-managed-cluster-name':'prod'}");
+    assert_null(cluster_name(fixture));
+    fixture->settings.nodes_in_group = true;
+    assert_string_equal(cluster_name(fixture), "kubernetes");
 }
 
 TEST(the_pool_of_a_local_service_is_not_the_clusters_name)
 {
-    struct estate *estate = estate_public();
-    estate->service.local_traffic = true;
-    estate_set(estate->rule, "'backendAddressPool':{'id':'/x/shop-web'}");
-    assert_string_equal(cluster_name(estate), "kubernetes");
+    struct fixture *fixture = azure_fixture_public();
+    fixture->service.local_traffic = true;
+    azure_fixture_set(fixture->rule, "'backendAddressPool':{'id':'/x/shop-web'}");
+    assert_string_equal(cluster_name(fixture), "kubernetes");
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         UNIT(a_frontend_and_its_ip_count_once),
-        UNIT(a_sharers_rule_keeps_a_frontend_alive),
-        UNIT(a_load_balancer_is_the_clusters_by_its_name_or_a_pools),
-        UNIT(a_loose_ip_needs_both_tags_and_no_service),
-        UNIT(nothing_is_said_while_the_cluster_or_the_resource_is_uncertain),
+        UNIT(a_frontend_with_another_services_rule_is_not_an_orphan),
+        UNIT(a_load_balancer_belongs_to_the_cluster_by_its_name_or_a_pool_name),
+        UNIT(an_unattached_ip_is_an_orphan_only_with_both_tags_and_no_service),
+        UNIT(no_orphan_is_reported_for_an_unknown_cluster_or_during_an_update),
         UNIT(the_clusters_name_comes_from_its_services_or_from_aks),
         UNIT(the_pool_of_a_local_service_is_not_the_clusters_name),
     };
