@@ -19,7 +19,7 @@ void fetcher_deliver(struct fetcher *fetcher, const struct credential *credentia
 
 static bool repeats_secret(const struct fetcher *fetcher, const char *reason)
 {
-    /* What is shown, and enough to know a secret that starts at its end. */
+    /* Check the part that is shown, plus enough to recognise a secret that starts at its end. */
     const char *text = arena_strndup(
         fetcher->scratch, reason, strnlen(reason, MOST_REASON_BYTES + TEXT_SECRET_FRAGMENT_BYTES));
     return fetcher->secret &&

@@ -1,5 +1,5 @@
-/* How each cloud is asked for a private address. Manifests move between clouds, and this is the one
- * request of another cloud that matters. */
+/* The annotations that ask each cloud for a private address. Manifests get copied between clouds,
+ * and this is the one foreign annotation whose loss exposes a Service. */
 #include "lbdrift/annotation.h"
 #include "lbdrift/memory.h"
 

@@ -13,13 +13,13 @@ struct azure {
     struct identity *identity;
     struct http_client *client;
     struct inventory *inventory;
-    char *detected_cluster_name; /* kept when the last Service that showed it has gone */
+    char *detected_cluster_name; /* kept after the last Service has gone */
 };
 
 struct azure *azure_of(struct cloud *cloud);
 /* From --cluster-name, or else as detected. NULL if it is not known. */
 const char *azure_cluster_name(const struct azure *azure);
-/* A reader that sends the job's requests, and puts the replies into `view`. */
+/* A reader that sends the job's requests, and puts the replies into `resources`. */
 struct arm_reader azure_reader(const struct azure *azure, const struct cloud_job *job,
                                struct resource_set *resources, loop_fn *on_idle, void *user);
 

@@ -12,9 +12,9 @@
 
 enum { LARGEST_FILE = 1 << 20, DEFAULT_SHARED_PROBE_PORT = 10256, LAST_PORT = 65535 };
 
-/* The first is the default. */
+/* The public cloud, which is the default, and the sovereign clouds. */
 static const struct sovereign {
-    const char *name; /* how its names start */
+    const char *name; /* a prefix, as a name may end in "Cloud" */
     const char *login_host, *endpoint, *audience, *aks_domain;
 } sovereigns[] = {
     {"AzurePublic", "login.microsoftonline.com", "https://management.azure.com",
@@ -131,7 +131,8 @@ static bool choose_endpoints(struct arena *arena, const struct cloud_hints *hint
     return true;
 }
 
-/* Where the Nodes are. Virtual nodes and those of other clouds say nothing. */
+/* The subscription and resource group of the Nodes. Virtual nodes and Nodes in other clouds are
+ * skipped. */
 static struct resource_id resource_group_of_nodes(struct arena *arena,
                                                   const struct cloud_hints *hints)
 {
@@ -154,7 +155,7 @@ static struct resource_id resource_group_of_nodes(struct arena *arena,
         agreed = agreed && (!common.group || text_is_nocase(common.group, node.group));
         common = node;
     }
-    /* A label holds 63 characters, so the label of a longer name is cut: it comes second. */
+    /* A label is cut at 63 characters, so it is used only if the provider ids give no answer. */
     if (!agreed || !common.group)
         common.group = arm_name_is_valid(label) ? arena_strdup(arena, label) : NULL;
     return common;
@@ -189,7 +190,8 @@ static bool choose_resource_groups(struct arena *arena, const struct cloud_hints
     return true;
 }
 
-/* Only the first fault is kept, so that the fields can be read in a plain row. */
+/* The state of parsing azure.json. It keeps the first error, so that the fields can be read one
+ * after another without a check after each. */
 struct file_parser {
     struct arena *arena;
     const char *file_name;
@@ -209,7 +211,7 @@ static void fail_at(struct file_parser *parser, const cJSON *node, const char *p
               text_printable(parser->arena, node->string, 60), problem);
 }
 
-/* As the controller reads it: keys in any case, and the last of two wins. */
+/* Finds a key as the controller does: in any case, and the last duplicate wins. */
 static const cJSON *find_in(const cJSON *object, const char *key)
 {
     const cJSON *found = NULL;
@@ -332,7 +334,8 @@ static void read_tags(struct file_parser *parser, struct azure_settings *setting
     }
 }
 
-/* What editors and chats add to JSON, and the controller refuses too. */
+/* Points out a comment or Markdown fence that was pasted into the file. The controller refuses
+ * those too. Always returns false. */
 static bool report_stray_line(struct arena *arena, const char *file_name, const char *text,
                               struct error *err)
 {

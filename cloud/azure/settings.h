@@ -1,4 +1,4 @@
-/* Where the cluster's resources are, from flags, azure.json, the environment and Nodes. */
+/* Where the cluster's resources are, according to flags, azure.json, the environment and Nodes. */
 #ifndef LBDRIFT_AZURE_SETTINGS_H
 #define LBDRIFT_AZURE_SETTINGS_H
 
@@ -6,20 +6,20 @@
 #include "azure/auth/credentials.h"
 #include "lbdrift/cloud.h"
 
-/* NULL is "not known". All zero stands for no cloud at all, as in `lint`. */
+/* NULL means "not known". All zero means that there is no cloud to ask, as in `lint`. */
 struct azure_settings {
     const char *endpoint; /* with no final slash */
     const char *subscription;
     const char *group, *balancer_group, *nsg_group, *pls_group;
     const char *cluster_name; /* from the flag */
-    bool nodes_in_group;      /* Nodes show that `balancer_group` is this cluster's */
-    bool aks;                 /* and that AKS runs it */
+    bool nodes_in_group;      /* the Nodes are in `balancer_group` */
+    bool aks;                 /* they are, and they have AKS's label */
     struct azure_login login;
 
-    /* Only azure.json tells these. */
+    /* These come only from azure.json. */
     const char *sku; /* in lower case */
     const char *subnet, *nsg_name;
-    struct strings balancer_names; /* that replace the cluster's */
+    struct strings balancer_names; /* used instead of the cluster's name */
     struct pairs tags;
     const char *shared_probe_path; /* set only in the shared mode */
     int shared_probe_port;
@@ -32,11 +32,12 @@ unsigned azure_recognise(const struct cloud_hints *hints);
 bool azure_settings_load(struct arena *arena, const struct cloud_hints *hints,
                          struct azure_settings *settings, struct error *err);
 
-/* What the text of an azure.json says. `*cloud` is its name for the sovereign cloud, or NULL. */
+/* Parses the text of an azure.json. `*cloud` is the name of its Azure cloud, or NULL. */
 bool azure_settings_parse(struct arena *arena, const char *file_name, const char *text,
                           struct azure_settings *settings, const char **cloud, struct error *err);
 
-/* The list of load balancers, and the security group or the list that holds it. */
+/* What to read: the list of load balancers; and the NSG, or the list of NSGs if its name is not
+ * known. */
 struct resource_id azure_balancer_list_id(const struct azure_settings *settings);
 struct resource_id azure_nsg_id(const struct azure_settings *settings);
 

@@ -3,7 +3,7 @@
 #include "azure/api/reply.h"
 #include "lbdrift/json.h"
 
-/* Old enough for the sovereign clouds, and it has probeThreshold. */
+/* This version is old enough for the sovereign clouds, and new enough to have probeThreshold. */
 #define API_VERSION "2023-09-01"
 
 /* A page of load balancers can be 8 MB, and take Azure a minute. */
@@ -39,7 +39,7 @@ void arm_classify(const char *operation, struct http_reply *reply)
     cJSON_Delete(body);
 }
 
-/* A 404 proves something only in Azure's own words: a proxy can send one too. */
+/* A 404 proves absence only if it has Azure's error code, because a proxy can send one too. */
 static enum outcome outcome_of_failure(struct resource_id id, const struct http_reply *reply)
 {
     if (reply->error.kind == ERROR_DENIED)
@@ -89,7 +89,8 @@ static void on_reply(void *user, const struct http_reply *reply)
     struct fetch *fetch = user;
     struct resource_id id = fetch->lookup->id;
     if (reply->error.kind != ERROR_NONE) {
-        /* The pages before this one must not pass for the whole list of an absent group. */
+        /* A 404 on a later page is a failure. Otherwise the earlier pages would pass for the whole
+         * list. */
         bool partial = fetch->pages > 0 && reply->error.kind != ERROR_DENIED;
         finish(fetch, partial ? OUTCOME_FAILED : outcome_of_failure(id, reply), &reply->error);
         return;

@@ -1,4 +1,4 @@
-/* Reading from Resource Manager into a view. */
+/* Sends requests to Azure Resource Manager (ARM), follows pages, and classifies errors. */
 #ifndef LBDRIFT_AZURE_API_CLIENT_H
 #define LBDRIFT_AZURE_API_CLIENT_H
 
@@ -7,7 +7,7 @@
 
 enum { ARM_MOST_PAGES = 1000 };
 
-/* The calls of one job. It lives as long as the view, and ends with the group. */
+/* The calls of one job. It must live as long as `resources`. Freeing `group` cancels them. */
 struct arm_reader {
     struct http_client *client;
     const char *endpoint;
@@ -18,10 +18,10 @@ struct arm_reader {
     unsigned pending;
 };
 
-/* Starts a lookup, unless the view has one of this target. */
+/* Starts reading a resource or a list, unless the resource set already has a lookup of it. */
 void arm_look_up(struct arm_reader *reader, struct resource_id id);
 
-/* For the client: adds what Azure says to an error. */
+/* The HTTP client's `classify`: adds Azure's error code and message to an error. */
 void arm_classify(const char *operation, struct http_reply *reply);
 
 #endif

@@ -41,7 +41,8 @@ static struct resource_id own_public_ips(const struct azure_settings *settings)
     return (struct resource_id){ARM_PUBLIC_IP, settings->subscription, settings->group};
 }
 
-/* Without this list there is no inventory. The others only leave their checks open. */
+/* Fails unless a required list was read. If an optional list fails, only the checks that need it
+ * are affected. */
 static bool check_list(const struct inventory_job *listing, struct resource_id id,
                        struct error *err)
 {
@@ -88,7 +89,8 @@ static void advance_inventory(void *user)
         listing->job.done(listing->job.user, &err);
         return;
     }
-    /* After the load balancers: the controller makes a public IP before the frontend on it. */
+    /* Public IPs are listed after the load balancers. The controller makes an IP before its
+     * frontend, so in this order no frontend's IP is missed. */
     arm_look_up(&listing->reader, own_public_ips(settings));
     look_up_details(listing);
     if (listing->reader.pending)

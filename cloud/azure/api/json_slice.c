@@ -36,7 +36,7 @@ static const char *string_end(const char *open, const char *end)
     return NULL;
 }
 
-/* Only finds where the value ends. Whoever looks inside it checks the rest. */
+/* This only finds where the value ends. Its contents are validated when they are parsed. */
 static bool consume_value(struct slice *rest, struct slice *value)
 {
     skip_space(rest);

@@ -17,8 +17,8 @@ struct slice_member {
     struct slice value;
 };
 
-/* Fills in the values of those `members` that the object has, and are not null. The list ends in a
- * NULL key. False if it is no whole object. */
+/* Fills in the values of those `members` that the object has and that are not null. The list ends
+ * in a NULL key. Returns false unless the text is one complete object. */
 bool slice_members(struct slice object, struct slice_member *members, struct error *err);
 
 /* Calls `each` for an array's items, until it returns false. An absent array has none. */

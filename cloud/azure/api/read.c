@@ -43,7 +43,8 @@ static void advance_read(void *user)
         if (reading->finished[i])
             azure_compare(reading->job.arena, &reading->search, &match, &reading->comparisons[i]);
     }
-    /* Only now, or a later Service would take an earlier one's pending lookup for an answer. */
+    /* Start the lookups only after all Services are matched. Otherwise a later Service would see a
+     * pending lookup, find nothing left to read, and finish too early. */
     for (unsigned i = 0; i < to_read.count; i++)
         arm_look_up(&reading->reader, to_read.items[i]);
     arena_free(scratch);

@@ -32,7 +32,7 @@ static const char *either_tag(const struct public_ip *ip, const char *key, const
 
 const char *public_ip_services(const struct public_ip *ip)
 {
-    /* People tag things "service" too, but not with a namespace. */
+    /* People also use a "service" tag of their own, but without a namespace in it. */
     const char *services = either_tag(ip, "k8s-azure-service", "service");
     return text_has(services, "/") ? services : NULL;
 }

@@ -5,14 +5,14 @@
 #include "azure/api/resource_id.h"
 #include "lbdrift/ranges.h"
 
-/* The controller starts the names of a Service's frontends and rules with this: "a" and the first
- * 31 hex digits of its UID. */
+/* The controller starts the names of a Service's frontends and rules with this prefix: "a" and the
+ * first 31 hex digits of the Service's UID. */
 enum { NAME_PREFIX_LENGTH = 32 };
 struct name_prefix {
     char text[NAME_PREFIX_LENGTH + 1];
 };
 struct name_prefix name_prefix_of_uid(const char *uid);
-/* Empty if the name has no such start. */
+/* Empty if the name does not start with such a prefix. */
 struct name_prefix name_prefix_of_name(const char *name);
 
 enum protocol { PROTOCOL_TCP, PROTOCOL_UDP, PROTOCOL_ALL, PROTOCOL_OTHER };
@@ -24,7 +24,7 @@ struct probe {
     bool shared; /* the one for all Services with externalTrafficPolicy: Cluster */
 };
 
-/* Only the rules of Services are kept. */
+/* A load-balancing rule. Only those whose names have a Service's prefix are kept. */
 struct rule {
     const char *name_prefix;
     const struct frontend *frontend;
@@ -39,10 +39,10 @@ struct rule {
 struct frontend {
     const struct balancer *balancer;
     const char *name;
-    struct resource_id ip; /* without a name, the frontend is private */
+    struct resource_id ip; /* has no name if the frontend is private */
     const char *private_address, *subnet;
     const struct rule *rules;
-    bool has_other_users; /* a person's rule, a NAT rule or an outbound rule */
+    bool has_other_users; /* a manual rule, a NAT rule or an outbound rule */
 };
 struct frontends LIST_OF(const struct frontend *);
 
@@ -60,13 +60,14 @@ struct public_ip {
     const char *address, *prefix_id, *dns_label;
     struct pairs tags;
     struct strings ip_tags;         /* "type=tag" */
-    struct resource_id balancer_id; /* the load balancer that uses it, if that has a name */
+    struct resource_id balancer_id; /* of the load balancer that uses it; else it has no name */
     int family;
     bool attached, updating;
 };
 struct public_ips LIST_OF(const struct public_ip *);
 
-/* "ns/a,ns/b" and the cluster's name, on a public IP that the controller made. */
+/* The controller's tags on a public IP that it made, or NULL: its Services, as "ns/a,ns/b", and the
+ * cluster's name. */
 const char *public_ip_services(const struct public_ip *ip);
 const char *public_ip_cluster(const struct public_ip *ip);
 
@@ -74,10 +75,10 @@ struct port_range {
     int first, last;
 };
 
-/* Only inbound rules that hold for every source port are kept. */
+/* A rule of an NSG. Only inbound rules that apply to every source port are kept. */
 struct security_rule {
     const char *name;
-    struct strings sources, destinations; /* single addresses in their usual spelling */
+    struct strings sources, destinations; /* single addresses are in canonical form */
     struct port_ranges LIST_OF(struct port_range) ports;
     enum protocol protocol;
     int priority;
@@ -85,20 +86,22 @@ struct security_rule {
 };
 struct security_rules LIST_OF(const struct security_rule *);
 
-/* Today's controller: the older built-in provider starts its names with a base. */
+/* Whether cloud-provider-azure wrote it. The older in-tree provider's rules do not count; their
+ * names start with a Service's name prefix. */
 bool security_rule_is_managed(const struct security_rule *rule);
 
-/* A network security group. */
+/* A network security group (NSG). */
 struct nsg {
     struct resource_id id;
     struct security_rules rules;
-    struct security_rules wide_rules; /* those with a destination that is no single address */
+    struct security_rules wide_rules; /* those with a range or tag as a destination */
     struct map *rules_by_address;     /* to `struct security_rules` */
-    bool belongs_to_cluster; /* it has rules of a controller, or the name that AKS gives it */
+    bool belongs_to_cluster; /* it has a controller's rules, or the name that AKS gives it */
     bool updating;
 };
 struct nsgs LIST_OF(const struct nsg *);
 
+/* A Private Link Service. */
 struct pls {
     struct resource_id id;
     const char *owner; /* "namespace/name" */

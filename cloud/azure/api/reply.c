@@ -7,11 +7,11 @@
 
 enum { DEFAULT_IDLE_MINUTES = 4, LAST_PORT = 65535 };
 
-/* What all resources have. */
+/* The members that all resources have, before `properties` is parsed. */
 struct raw_resource {
     struct resource_set *resources;
     struct arena *scratch;
-    struct resource_id id; /* lives in the view */
+    struct resource_id id; /* interned in `resources` */
     const cJSON *tags, *sku;
     struct slice properties;
 };
@@ -62,8 +62,8 @@ static bool parse_subresource(void *user, struct slice item, struct error *err)
     return parsed || error_set(err, ERROR_MALFORMED, "an item of another shape");
 }
 
-/* Hands each item of an array to `take` as a tree. An item without a name or properties is
- * malformed, and so is one for which `take` returns false. */
+/* Calls `parse` for each item of an array. An item is malformed if it has no name or properties, or
+ * if `parse` returns false. */
 static bool parse_subresources(struct slice_member array, subresource_fn *parse, void *user,
                                struct error *err)
 {
@@ -106,7 +106,7 @@ static void add_ip_group(struct resource_set *resources, struct resource_id ip)
     *LIST_PUSH(resources->arena, &resources->ip_groups) = ip;
 }
 
-/* Notes that a Service may be using the frontend. `base` lives in the view. */
+/* Records that a Service may be using the frontend. `name_prefix` must be interned. */
 static void index_by_name_prefix(struct resource_set *resources, const char *name_prefix,
                                  const struct frontend *frontend)
 {
@@ -184,7 +184,7 @@ static bool parse_probe(void *user, const char *name, const cJSON *properties)
         .path = text_empty(path) ? NULL : resource_set_intern(parser->resources, path),
         .port = number_at(properties, "port", 0),
         .interval = number_at(properties, "intervalInSeconds", 0),
-        /* Azure fills in a threshold of 1 for writers that know only the older property. */
+        /* Azure fills in a threshold of 1 for clients that set only the older numberOfProbes. */
         .count = threshold > 1 ? threshold : number_at(properties, "numberOfProbes", threshold),
         .shared = text_is_nocase(name, "cluster-service-shared-health-probe"),
     };
@@ -228,7 +228,7 @@ static bool parse_balancer_rule(void *user, const char *name, const cJSON *prope
     return true;
 }
 
-/* A pool lists every node and every rule, and only its name matters. */
+/* A pool lists every node and rule, so only its name is parsed. */
 static bool parse_pool(void *user, struct slice pool, struct error *err)
 {
     struct balancer_parser *parser = user;
@@ -309,7 +309,7 @@ static bool parse_ports(struct arena *scratch, const char *text, struct port_ran
     return true;
 }
 
-/* Clients choose their ports freely, so a rule for some source ports decides nothing. */
+/* Clients choose their source ports freely, so a rule for only some of them is left out. */
 static bool applies_to_all_source_ports(struct arena *scratch, const cJSON *properties)
 {
     struct strings texts =
@@ -574,7 +574,7 @@ static bool split_resource(const struct page *page, struct slice resource, struc
 static bool add_resource(const struct raw_resource *raw, struct error *err)
 {
     struct resource_set *resources = raw->resources;
-    /* Pages are no snapshot, so a resource can come twice. */
+    /* The list can change between pages, so a resource can appear twice. */
     if (resource_set_record(resources, raw->scratch, raw->id))
         return true;
     void *record = parsers[raw->id.type](raw, err);

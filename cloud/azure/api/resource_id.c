@@ -12,7 +12,7 @@ static const struct {
     [ARM_PLS] = {"privateLinkServices", "Microsoft.Network/privateLinkServices/read"},
 };
 
-/* 90 characters, which need not be ASCII. */
+/* Azure allows 90 characters, and each can take four bytes. */
 enum { LONGEST_NAME = 4 * 90 };
 
 const char *arm_collection(enum arm_type type)
@@ -35,7 +35,7 @@ bool arm_name_is_valid(const char *name)
     return true;
 }
 
-/* Takes "/label/VALUE" from the front of an id. */
+/* Consumes "/label/VALUE" at the start of `*text`, and returns VALUE. */
 static const char *consume_segment(struct arena *arena, const char **text, const char *label)
 {
     const char *at = *text;

@@ -1,4 +1,4 @@
-/* What can be read from Resource Manager, and how it is named. */
+/* Resource ids: the types of resource that lbdrift reads, and how Resource Manager names them. */
 #ifndef LBDRIFT_AZURE_API_RESOURCE_ID_H
 #define LBDRIFT_AZURE_API_RESOURCE_ID_H
 
@@ -13,14 +13,15 @@ struct resource_id {
 };
 struct resource_ids LIST_OF(struct resource_id);
 
-/* "loadBalancers", and the right that it takes to read them. */
+/* The type's URL segment, such as "loadBalancers", and the permission needed to read it. */
 const char *arm_collection(enum arm_type type);
 const char *arm_action(enum arm_type type);
 
-/* Fills in all but the type, from the id of a resource in that collection or of a part of one. */
+/* Parses the id of a resource in `collection`, or of one of its subresources. It leaves `type` as
+ * it is. */
 bool resource_id_parse(struct arena *arena, const char *text, const char *collection,
                        struct resource_id *id);
-/* The last part of an id, borrowed. NULL stays NULL. */
+/* Points into `text`. NULL stays NULL. */
 const char *resource_id_last_segment(const char *text);
 /* Whether Azure could have a subscription, group or resource of this name. */
 bool arm_name_is_valid(const char *name);
@@ -29,7 +30,7 @@ char *resource_id_text(struct arena *arena, struct resource_id id);
 /* The same, quoted for a suggested shell command. */
 const char *resource_id_shell_word(struct arena *arena, struct resource_id id);
 char *resource_id_url_path(struct arena *arena, struct resource_id id);
-/* Short, and the same for every spelling. */
+/* A map key, which is the same however the id is capitalised. */
 char *resource_id_key(struct arena *arena, struct resource_id id);
 
 #endif

@@ -139,7 +139,7 @@ const char *azure_certificate_assertion(struct arena *arena, const struct azure_
     }
     EVP_PKEY_free(signer.key);
     X509_free(signer.certificate);
-    /* libcurl reads the same queue. */
+    /* libcurl reads the same OpenSSL error queue, so leave nothing in it. */
     ERR_clear_error();
     return assertion;
 }

@@ -1,4 +1,4 @@
-/* Proof that we hold an application's certificate. */
+/* Signs the client assertion with which an application logs in by certificate. */
 #ifndef LBDRIFT_AZURE_AUTH_CERTIFICATE_H
 #define LBDRIFT_AZURE_AUTH_CERTIFICATE_H
 

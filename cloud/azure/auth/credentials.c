@@ -87,7 +87,7 @@ static void fetch_from_entra(struct token_fetcher *self)
                         });
 }
 
-/* It answers so while it starts or is updated. */
+/* IMDS answers 404 or 410 while it starts or is being updated, so those are worth a retry. */
 static void classify_imds_reply(const char *operation, struct http_reply *reply)
 {
     (void)operation;

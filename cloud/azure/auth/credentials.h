@@ -1,4 +1,4 @@
-/* Tokens for Resource Manager, from the first way to log in that is configured. */
+/* Fetches tokens for Resource Manager from the first credential source that is configured. */
 #ifndef LBDRIFT_AZURE_AUTH_CREDENTIALS_H
 #define LBDRIFT_AZURE_AUTH_CREDENTIALS_H
 
@@ -22,8 +22,8 @@ struct azure_login {
     bool use_workload_identity;            /* useFederatedWorkloadIdentityExtension */
 };
 
-/* Calls nobody until a request needs the identity. Copies what it needs. NULL, with what to set in
- * `err`, if there is no way to log in. */
+/* Makes no call until a request needs a token, and copies what it needs. If no credential source is
+ * configured, it returns NULL and `err` says what to set. */
 struct identity *azure_identity_new(struct loop *loop, const struct azure_login *login,
                                     struct error *err);
 

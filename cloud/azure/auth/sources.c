@@ -37,7 +37,7 @@ static struct azure_login apply_environment(struct arena *arena, const struct az
         .client_secret = setting(arena, "AZURE_CLIENT_SECRET", file->client_secret),
         .certificate_path = setting(arena, "AZURE_CLIENT_CERTIFICATE_PATH", file->certificate_path),
         .certificate_password = arena_strdup(arena, password ? password : ""),
-        /* The controller takes no AZURE_CLIENT_ID for the identity that its file asks for. */
+        /* The controller ignores AZURE_CLIENT_ID when azure.json asks for a managed identity. */
         .user_assigned_identity_id =
             file->use_managed_identity
                 ? arena_strdup(arena, text_first(file->user_assigned_identity_id, NULL))
@@ -58,7 +58,7 @@ static bool can_use_cli(struct arena *arena)
     return false;
 }
 
-/* In the controller's order, so that a side-car is who the controller is. */
+/* The order is the controller's, so that a sidecar logs in as the same identity. */
 static bool choose_kind(struct arena *arena, struct azure_credential_source *source,
                         struct error *err)
 {

@@ -1,4 +1,4 @@
-/* Which way to log in to Azure is configured. */
+/* Decides which credential source is configured. It makes no calls. */
 #ifndef LBDRIFT_AZURE_AUTH_SOURCES_H
 #define LBDRIFT_AZURE_AUTH_SOURCES_H
 
@@ -15,7 +15,7 @@ enum azure_credential_kind {
 struct azure_credential_source {
     enum azure_credential_kind kind;
     struct azure_login login; /* with the environment applied; what is not set is NULL */
-    const char *url;          /* where tokens come from, unless that is `az` */
+    const char *url;          /* the token endpoint; NULL for `az` */
 };
 
 bool azure_choose_credential_source(struct arena *arena, const struct azure_login *configured,

@@ -1,4 +1,4 @@
-/* The frontends: their addresses and subnets, and their public IPs. */
+/* The expected frontends: their addresses, subnets and public IPs. */
 #include "azure/expected/expected.h"
 #include "azure/expected/syntax.h"
 
@@ -106,7 +106,8 @@ static bool value_is_misread(struct arena *arena, const struct annotation *annot
            !syntax->read(arena, syntax, annotation->written_value).accepted;
 }
 
-/* A pair that the controller drops does not explain a difference in the others. */
+/* A malformed pair that the controller drops is not the cause of a difference in the other tags, so
+ * the field does not point to such an annotation. */
 static void set_tag_origin(const struct builder *builder, struct field *field,
                            struct annotation *annotation)
 {
@@ -198,7 +199,7 @@ static void expect_public_ip(const struct builder *builder, int family,
     expect_ip_tags(builder, writer_for_check(writer, CHECK_TAGS), ip);
 }
 
-/* A senseless value has no field, and so no field's warning. */
+/* An unclear value gives no field that could carry this warning, so it is added to the fix. */
 static void warn_of_new_address(const struct builder *builder, struct annotation *annotation)
 {
     enum check check = annotation->spec->check;

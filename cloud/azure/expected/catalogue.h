@@ -51,7 +51,7 @@
 #define KEY_PLS_APPROVAL KEY_PREFIX "azure-pls-auto-approval"
 #define KEY_PLS_PROXY KEY_PREFIX "azure-pls-proxy-protocol"
 
-/* What a key needs in order to have an effect. */
+/* A row's `traits`: the conditions under which its annotation has an effect. */
 enum azure_trait {
     ONLY_IF_PUBLIC = 1 << 0,
     ONLY_WITH_PLS = 1 << 1,

@@ -18,7 +18,7 @@ bool expects_ha_rule(const struct builder *builder)
            azure_enabled(builder->annotations, KEY_HA_PORTS);
 }
 
-/* What it costs when the controller brings the frontends in line. */
+/* What the user loses when the controller reconciles the frontends. */
 static const char *frontend_move_warning(const struct builder *builder)
 {
     bool has_right_kind = false;
@@ -64,7 +64,8 @@ static void expect_type(const struct builder *builder)
                  "public IPs, which interrupts every Service on it and can change their addresses";
 }
 
-/* The front that should serve the Service. */
+/* The frontend that should serve the Service: preferably one with the requested exposure, and then
+ * one whose address is published. */
 static const struct matched_frontend *primary_frontend(const struct builder *builder)
 {
     struct matched_frontends frontends = builder->match->frontends;

@@ -1,17 +1,17 @@
-/* From a request to the load balancer that it calls for. Pure. */
+/* Builds the load balancer that a Service and its annotations call for. Pure. */
 #ifndef LBDRIFT_AZURE_EXPECTED_EXPECTED_H
 #define LBDRIFT_AZURE_EXPECTED_EXPECTED_H
 
 #include "azure/observed/fields.h"
 #include "azure/observed/match.h"
 
-/* The match tells what the Service cannot: the SKU, the probe mode, who made the public IP. With
- * an empty config and match, the request alone decides. */
+/* The match supplies what the Service does not say: the SKU, the probe mode, and who made the
+ * public IP. With empty settings and an empty match, the Service alone decides. */
 void azure_expect(struct arena *arena, struct annotations *annotations,
                   const struct azure_settings *settings, const struct match_result *match,
                   struct lb *want);
 
-/* The rest is for its parts. */
+/* The rest is shared by the files of this folder. */
 
 struct builder {
     struct arena *arena;
@@ -29,7 +29,7 @@ void azure_expect_listeners(const struct builder *builder);
 void azure_expect_firewall(const struct builder *builder);
 void azure_expect_pls(const struct builder *builder);
 
-/* A path that was asked for a rule whose probe will not have it. */
+/* A probe path that was requested for a rule whose probe will not use it. */
 struct dropped_path {
     struct annotation *annotation;
     const char *cause, *fix;
@@ -46,7 +46,7 @@ void azure_expect_paths(const struct builder *builder, const struct probe_paths 
 
 struct field_writer expected_writer(const struct builder *builder, enum check check,
                                     const char *scope);
-/* A family that was asked for and, as far as is known, exists. */
+/* Whether the Service requests this IP family and, as far as is known, has a frontend in it. */
 bool expects_family(const struct builder *builder, int family);
 bool expects_ha_rule(const struct builder *builder);
 

@@ -1,4 +1,4 @@
-/* Whom the security group should admit. */
+/* The source ranges and service tags that the NSG should allow. */
 #include "azure/expected/expected.h"
 #include "azure/expected/syntax.h"
 
@@ -62,7 +62,7 @@ static void expect_port(const struct builder *builder, const struct requested_so
     field->annotation = requested->annotation;
     field->origin = requested->restricted ? "spec.loadBalancerSourceRanges" : NULL;
     if (requested->conflicting && requested->conflicting->problem == PROBLEM_INVALID) {
-        /* Two lists are a mistake of their own, whatever the security group admits. */
+        /* Ranges in both places are a finding of their own, whatever the NSG allows. */
         field->annotation = NULL;
         field->cause = requested->conflicting->cause;
         field->fix = requested->conflicting->fix;
@@ -108,7 +108,8 @@ void azure_expect_firewall(const struct builder *builder)
         expect_nsg_exists(builder);
     EACH_FAMILY(family)
     {
-        /* For 0.0.0.0/0 alone, some versions admit everyone over IPv6 too, and others nobody. */
+        /* Given only 0.0.0.0/0, some controller versions also allow all of IPv6, and others none of
+         * it. That family is then not compared. */
         bool other_is_open = requested.restricted &&
                              azure_allows_everyone(builder->arena, &requested, family == 4 ? 6 : 4);
         struct strings sources = sources_for(builder, &requested, family);

@@ -1,4 +1,4 @@
-/* Annotations that are valid alone, and have nothing to land in or clash with others. */
+/* Finds annotations that are valid, but have no effect on this Service. */
 #include "azure/expected/expected.h"
 
 static void mark_ignored(const struct builder *builder, struct annotation *annotation,
@@ -10,7 +10,7 @@ static void mark_ignored(const struct builder *builder, struct annotation *annot
                     : arena_printf(builder->arena, "remove %s", annotation->key));
 }
 
-/* Not while the Service still has a public IP, for whatever reason. */
+/* This is false while the Service still has a public IP, whatever the reason. */
 static bool is_surely_internal(const struct builder *builder)
 {
     for (unsigned i = 0; i < builder->match->frontends.count; i++)
@@ -36,12 +36,14 @@ static void check_port(const struct builder *builder, struct annotation *annotat
         if (port->port == number && is_number(annotation->part, port->port, builder->arena))
             return;
         bool by_number = number && (number == port->target_port || number == port->node_port);
-        /* To guess the only port for this key would advise cutting the Service off. */
+        /* Suggest the Service's only port, except for no_lb_rule, where that would cut off all
+         * traffic. */
         bool only = service->ports.count == 1 && !text_is(annotation->spec->key, KEY_PORT_NO_RULE);
         if (by_number || text_is(annotation->part, port->name) || only)
             likely = port;
     }
-    /* The probe of a Local Service takes its timing from the keys of its own port. */
+    /* With externalTrafficPolicy: Local, the probe's timing comes from the keys for the
+     * health-check node port. */
     if (is_number(annotation->part, service->health_check_node_port, builder->arena) &&
         (text_is(annotation->spec->key, KEY_PORT_PROBE_INTERVAL) ||
          text_is(annotation->spec->key, KEY_PORT_PROBE_COUNT)))
@@ -59,10 +61,11 @@ static void check_traits(const struct builder *builder, struct annotation *annot
     bool families_known = service->ipv4 || service->ipv6;
     if (traits & PER_PORT)
         check_port(builder, annotation);
-    /* Charts render these as empty or false when nobody asked. */
+    /* Charts often render these keys as empty or "false" when the user has set nothing. */
     if (text_empty(annotation->meant) || text_is(annotation->meant, "false"))
         return;
-    /* The controller needs it to find the Private Link Service when the frontend goes. */
+    /* The controller still needs this key to find the Private Link Service when it deletes the
+     * frontend. */
     if (builder->match->pls && text_is(annotation->key, KEY_PLS_GROUP))
         return;
     if (traits & ONLY_IF_PUBLIC && is_surely_internal(builder))

@@ -88,7 +88,7 @@ static void expect_ha_rule(const struct builder *builder, int family, struct fie
         rule_for_port(match_frontend(builder->match, family), &(struct service_port){0}), paths);
 }
 
-/* HA ports that the controller will not give are still what the author asked for. */
+/* The controller will not make this HA rule, but the author asked for it, so it is expected. */
 static void expect_unsupported_ha_rule(const struct builder *builder, struct field *rules)
 {
     rules->values.count = 0;

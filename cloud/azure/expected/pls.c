@@ -1,4 +1,5 @@
-/* The Private Link Service. Services that share a frontend share it, and one of them owns it. */
+/* The expected Private Link Service (PLS). Services that share a frontend share its PLS, and one of
+ * them owns it. */
 #include "azure/expected/expected.h"
 
 static void expect_none(const struct builder *builder, const struct pls *pls)
@@ -120,7 +121,8 @@ static void expect_pls_settings(const struct builder *builder)
     proxy->critical_if = CRITICAL_ALWAYS;
 }
 
-/* Azure allows one only on such a frontend, so elsewhere an unread list hides nothing. */
+/* Azure allows a PLS only on an internal frontend, or with floating IP off. Elsewhere there is
+ * nothing to check, even if the list cannot be read. */
 static bool could_have_pls(const struct builder *builder)
 {
     const struct matched_frontend *matched = match_frontend(builder->match, 4);

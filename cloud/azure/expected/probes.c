@@ -3,7 +3,7 @@
 
 enum { DEFAULT_INTERVAL = 5, DEFAULT_COUNT = 2, LONGEST_DETECTION = 120, LAST_PORT = 65535 };
 
-/* The port's own key beats the Service's. A senseless one is returned too. */
+/* The port's own key overrides the Service-wide one, even if its value is unclear. */
 static struct annotation *port_setting(const struct builder *builder, int port,
                                        const char *port_key, const char *service_key)
 {
@@ -68,7 +68,8 @@ static void expect_timing(const struct builder *builder, struct field_writer wri
                      interval->key, count->key, LONGEST_DETECTION));
 }
 
-/* AKS turns this mode on where no azure.json shows it, so a rule that uses it is believed. */
+/* AKS can turn on the shared probe without an azure.json that shows it, so a rule that uses that
+ * probe is accepted as it is. */
 static void expect_shared(const struct builder *builder, struct field_writer writer,
                           const struct rule *rule, struct probe_paths *paths)
 {
@@ -98,7 +99,8 @@ static void expect_local(const struct builder *builder, struct field_writer writ
     use_path(builder, paths, "/healthz");
 }
 
-/* 0 if it has no node port yet, and -1 if the controller refuses it. */
+/* The port that a probe-port value stands for: 0 if it has no node port yet, and -1 if the
+ * controller refuses the value. */
 static int resolve_port(const struct service *service, const char *text)
 {
     long number = -1;
@@ -181,7 +183,7 @@ static void expect_port_probe(const struct builder *builder, struct field_writer
                                    : KEY_PROBE_PROTOCOL));
         return;
     }
-    /* A flawed protocol explains the absent path too. */
+    /* A problem with the protocol annotation also explains why the path is missing. */
     write_text(writer, FIELD_PATH, path ? path->meant : "/")->annotation =
         path && (!annotation || annotation->problem == PROBLEM_NONE ||
                  path->problem != PROBLEM_NONE)
@@ -232,7 +234,7 @@ void azure_expect_probe(const struct builder *builder, const char *scope,
     }
 }
 
-/* A path that no probe of the Service will have. */
+/* Reports each requested path that none of the Service's probes will use. */
 void azure_expect_paths(const struct builder *builder, const struct probe_paths *paths)
 {
     struct field *field = NULL;

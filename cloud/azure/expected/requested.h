@@ -1,4 +1,4 @@
-/* What a request asks of Azure, where that takes more than one key. Pure. */
+/* What a Service requests, where several annotations or spec fields decide that together. Pure. */
 #ifndef LBDRIFT_AZURE_EXPECTED_REQUESTED_H
 #define LBDRIFT_AZURE_EXPECTED_REQUESTED_H
 
@@ -11,7 +11,7 @@
 /* The annotation for this key if it means "true", or else NULL. */
 struct annotation *azure_enabled(const struct annotations *annotations, const char *key);
 
-/* A KEY_PORT_... for one port. */
+/* A KEY_PORT_... key with its port number filled in. */
 struct port_key {
     char text[96];
 };
@@ -19,7 +19,8 @@ struct port_key azure_port_key(const char *pattern, int port);
 
 bool azure_has_family(const struct service *service, int family);
 
-/* Unknown if the annotation is senseless. `*wish` is what decides, or NULL for the default. */
+/* Unknown if the value is unclear. `*annotation` is the one that decides, or NULL for the
+ * default. */
 enum exposure azure_requested_exposure(const struct annotations *annotations,
                                        struct annotation **annotation);
 
@@ -33,19 +34,19 @@ struct requested_address azure_requested_address(struct arena *arena,
 
 /* Who may connect. */
 struct requested_sources {
-    bool compared;   /* not if it is senseless, or if the security group is left to people */
+    bool compared;   /* false if a value is unclear, or the user manages the NSG */
     bool restricted; /* some range or tag was given */
     struct ranges ranges;
     struct strings tags;
-    struct annotation *annotation;  /* a flawed one first; NULL if only the spec asks */
+    struct annotation *annotation;  /* preferably one with a problem; NULL for the spec alone */
     struct annotation *deny_all;    /* only where it has an effect */
-    struct annotation *conflicting; /* an annotation that is refused beside the spec's ranges */
-    const char *misread_in_spec;    /* a range there that the controller drops */
+    struct annotation *conflicting; /* one that is refused together with the spec's ranges */
+    const char *misread_in_spec;    /* a range in the spec that the controller drops */
 };
 struct requested_sources azure_requested_sources(struct arena *arena,
                                                  const struct annotations *annotations);
 
-/* Every address of a family. */
+/* Every address of a family: "0.0.0.0/0" or "::/0". */
 const char *azure_any_cidr(int family);
 struct ranges azure_all_addresses(struct arena *arena, int family);
 bool azure_allows_everyone(struct arena *arena, const struct requested_sources *sources,

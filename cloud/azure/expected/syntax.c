@@ -6,7 +6,7 @@
 #include "lbdrift/ranges.h"
 
 #define REFUSES "refuses it, and then applies no change to the Service"
-/* All that people put between or around the items of a list. */
+/* Every character that people put between or around the items of a list. */
 #define ANY_SEPARATOR ",; \t\r\n[]\"'"
 
 enum { MOST_TAGS = 200 };
@@ -97,7 +97,7 @@ static int address_family(const char *text)
     return strchr(text, '/') ? 0 : range_family(text);
 }
 
-/* The family is the syntax's `least`. */
+/* The syntax's `least` holds the IP family: 4 or 6. */
 static struct parsed_value read_address(struct arena *arena, const struct syntax *syntax,
                                         const char *text)
 {
@@ -107,7 +107,7 @@ static struct parsed_value read_address(struct arena *arena, const struct syntax
     return (struct parsed_value){address_canonical(arena, plain), text_is(plain, text), REFUSES};
 }
 
-/* Whether the controller, which splits at `separator` alone, finds just these items. */
+/* Whether the controller, which splits only at `separator`, gets exactly these items. */
 static bool splits_into(struct arena *arena, const char *text, const char *separator,
                         struct strings items)
 {
@@ -115,7 +115,7 @@ static bool splits_into(struct arena *arena, const char *text, const char *separ
                    strings_join(arena, items, separator));
 }
 
-/* The same for commas, where an empty item counts as a bad one. */
+/* The same for commas, where the controller takes an empty item for an invalid one. */
 static bool splits_exactly_into(struct arena *arena, const char *text, struct strings items)
 {
     unsigned parts = 1;
@@ -265,7 +265,7 @@ const struct syntax azure_bool = {read_bool, "\"true\" or \"false\""};
 const struct syntax azure_trimmed_bool = {read_trimmed_bool, "\"true\" or \"false\""};
 const struct syntax azure_idle_minutes = {read_minutes, "a whole number of minutes from 4 to 100",
                                           .least = 4, .most = 100};
-/* Their product must stay under 120, and the other is at least 2, or 5. */
+/* Interval times count must stay under 120. The least count is 2, and the least interval 5. */
 const struct syntax azure_probe_seconds = {read_number, "a whole number of seconds from 5 to 59",
                                            .least = 5, .most = 59};
 const struct syntax azure_probe_count = {read_number, "a whole number from 2 to 23", .least = 2,

@@ -57,6 +57,7 @@ const char *azure_detect_cluster_name(struct arena *arena, const struct azure_se
             name = seen ? seen : name;
         }
     }
-    /* AKS calls every cluster so, which is enough in the cluster's own group. */
+    /* AKS names every cluster "kubernetes". That is unambiguous in the cluster's own resource
+     * group. */
     return !name && is_aks(settings, resources) ? "kubernetes" : name;
 }

@@ -5,16 +5,15 @@
 #include "azure/api/resource_set.h"
 #include "azure/settings.h"
 
-/* What it takes to tell the cluster's name from a Service's resources. */
+/* What is needed to find a Service's resources, which show the cluster's name. */
 struct cluster_evidence {
     struct name_prefix name_prefix;
-    const char *own_pool; /* that a Local Service has among several load balancers, or NULL */
+    const char *own_pool; /* the pool that a Local Service may have to itself, or NULL */
 };
 struct cluster_evidence_list LIST_OF(struct cluster_evidence);
 struct cluster_evidence azure_cluster_evidence(struct arena *arena, const struct service *service);
 
-/* The name that the controller gives the cluster. NULL if nothing tells, or if the evidence
- * disagrees. */
+/* The controller's name for the cluster. NULL if there is no evidence, or if it disagrees. */
 const char *azure_detect_cluster_name(struct arena *arena, const struct azure_settings *settings,
                                       const struct resource_set *resources,
                                       struct cluster_evidence_list evidence_list);

@@ -1,4 +1,4 @@
-/* The names under which expected and observed fields meet. */
+/* The field names and scopes that the expected and the observed side share. */
 #ifndef LBDRIFT_AZURE_OBSERVED_FIELDS_H
 #define LBDRIFT_AZURE_OBSERVED_FIELDS_H
 
@@ -43,7 +43,8 @@
 #define FIELD_APPROVAL "auto-approval"
 #define FIELD_PROXY "PROXY protocol"
 
-/* Where the fields of one check and scope go. Values are copied, as the view may go first. */
+/* Adds fields with one check and scope to a load balancer. It copies the values, because the
+ * resource set may be freed first. */
 struct field_writer {
     struct arena *arena;
     struct lb *lb;
@@ -53,7 +54,7 @@ struct field_writer {
 
 struct field *write_text(struct field_writer writer, const char *name, const char *value);
 struct field *write_list(struct field_writer writer, const char *name, struct strings values);
-/* No value for 0. */
+/* The field gets no value if the number is 0. */
 struct field *write_number(struct field_writer writer, const char *name, int value);
 struct field *write_on_off(struct field_writer writer, const char *name, bool on);
 struct field_writer writer_for_check(struct field_writer writer, enum check check);

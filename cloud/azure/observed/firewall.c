@@ -1,3 +1,4 @@
+/* The observed source ranges: what the NSG allows to reach each port of a frontend. */
 #include "azure/observed/fields.h"
 #include "azure/observed/nsg.h"
 #include "azure/observed/observed.h"
@@ -5,7 +6,7 @@
 /* The controller numbers its own rules from here. */
 enum { LOWEST_OWN_PRIORITY = 500 };
 
-/* Whether a rule admits someone whom the Service does not. */
+/* Whether a rule allows a source that the Service does not. */
 static bool admits_more(struct arena *arena, const struct security_rule *rule,
                         const struct field *want, int family)
 {
@@ -52,7 +53,7 @@ static void set_cause_to_rule(struct arena *arena, struct field *want, const str
                              rule_command(arena, "show", nsg, rule));
 }
 
-/* Whether a rule denies someone whom the Service admits, before any rule lets them in. */
+/* Whether an unmanaged rule denies a source that the Service allows, before any rule allows it. */
 static bool is_blocked(struct arena *arena, const struct nsg_access *access,
                        const struct field *want)
 {
@@ -63,7 +64,7 @@ static bool is_blocked(struct arena *arena, const struct nsg_access *access,
     struct ranges lacking = ranges_minus(arena, ranges_parse(arena, want->values, NULL),
                                          ranges_parse(arena, access->sources, NULL));
     struct ranges denied = ranges_parse(arena, rule->sources, &names);
-    /* A last rule that denies everything is no reason for an absent allowance. */
+    /* A deny rule that comes after the controller's rules is not why an allow rule is missing. */
     return rule->priority <= LOWEST_OWN_PRIORITY && lacking.count &&
            (names.count || ranges_common(arena, lacking, denied).count);
 }
@@ -99,7 +100,8 @@ void azure_observe_firewall(struct arena *arena, const struct resource_set *reso
     for (unsigned i = 0; matched->nsg && matched->address && i < service->ports.count; i++) {
         const struct service_port *port = &service->ports.items[i];
         const struct rule *rule = rule_for_port(matched, port);
-        /* While floating IP is not as asked, the security rules only follow from that. */
+        /* If floating IP is not as requested, the NSG's rules differ only as a result of that, so
+         * they are left out. */
         bool fixed_floating = rule && (rule->port == 0 || (flow.internal && flow.family == 6));
         if (!rule || (!fixed_floating && rule->floating_ip == to_nodes))
             continue;

@@ -24,7 +24,8 @@ static const struct lookup *require(struct matcher *matcher, struct resource_id 
     return &pending;
 }
 
-/* Notes a lookup that settles nothing, and returns whether this one does. */
+/* Returns whether the lookup found the resource or proved it absent. If not, it is recorded in
+ * `*unread`, where a failure replaces a pending or denied lookup. */
 static bool is_answered(const struct lookup *lookup, const struct lookup **unread)
 {
     if (lookup->outcome == OUTCOME_READ || lookup->outcome == OUTCOME_ABSENT)
@@ -34,7 +35,7 @@ static bool is_answered(const struct lookup *lookup, const struct lookup **unrea
     return false;
 }
 
-/* The same for a group that an annotation names: if it does not exist, it holds nothing. */
+/* The same for a resource group that an annotation names. If it does not exist, it is empty. */
 static bool is_answered_or_no_group(const struct lookup *lookup, const struct lookup **unread)
 {
     return lookup->outcome == OUTCOME_NO_GROUP || is_answered(lookup, unread);
@@ -142,8 +143,8 @@ static void confirm_public_and_internal(struct matcher *matcher, const char *nam
     confirm_balancer(matcher, id);
 }
 
-/* A list leaves out what the identity may not read, so each load balancer that could hold the
- * frontend is asked for by its id. */
+/* A list silently omits what the identity may not read. To prove absence, each load balancer that
+ * could hold the frontend is requested by its id. */
 static void confirm_absence(struct matcher *matcher)
 {
     const struct search *search = matcher->search;
@@ -154,7 +155,7 @@ static void confirm_absence(struct matcher *matcher)
         confirm_public_and_internal(matcher,
                                     search->cluster_name ? search->cluster_name : "kubernetes");
 
-    /* The public IP in the status tells where it is used, even in a group that nobody named. */
+    /* The public IP in the status names its load balancer, even one in another resource group. */
     struct strings addresses = matcher->annotations->service->addresses;
     for (unsigned i = 0; i < addresses.count; i++) {
         const char *address = address_canonical(matcher->arena, addresses.items[i]);
@@ -173,7 +174,8 @@ static const struct public_ip *find_ip(struct matcher *matcher, struct resource_
     const struct lookup **unread = &matcher->match.unread_ip;
     if (ip || (!matcher->search->by_id && !is_answered(require(matcher, list_of(id)), unread)))
         return ip;
-    /* An IP that is absent while a frontend holds it has gone between two calls. */
+    /* If a frontend refers to an IP that is absent, the IP was deleted between two calls. It counts
+     * as unread. */
     const struct lookup *lookup = require(matcher, id);
     if (is_answered(lookup, unread))
         *unread = lookup;
@@ -207,8 +209,8 @@ static int by_rank(const void *left, const void *right)
     return order ? order : strcasecmp(a->frontend->name, b->frontend->name);
 }
 
-/* Without azure.json: the group whose rules name the address, or else the only one that is a
- * cluster's, or else the only one. */
+/* Without azure.json, the NSG is the one whose rules name the address, or else the only one that
+ * belongs to a cluster, or else the only one. */
 static const struct nsg *choose_nsg(const struct matcher *matcher, const char *address)
 {
     enum { OF_A_CLUSTER = 1, NAMES_ADDRESS = 2 };
@@ -233,7 +235,8 @@ static const struct nsg *choose_nsg(const struct matcher *matcher, const char *a
     return tied && best_score < NAMES_ADDRESS ? NULL : best;
 }
 
-/* With floating IP off, the nodes are told from the frontends by the addresses of all frontends. */
+/* With floating IP off, any destination that is not a frontend counts as a node, so the addresses
+ * of all frontends are needed. */
 static void require_all_public_ips(struct matcher *matcher)
 {
     for (const struct resource_set *resources = matcher->resources; resources;
@@ -246,7 +249,7 @@ static void require_all_public_ips(struct matcher *matcher)
     }
 }
 
-/* Every cluster has a security group, so an empty list has left out what may not be read. */
+/* Every cluster has an NSG, so an empty list means that the identity may not read it. */
 static const struct lookup hidden_nsg = {.id.type = ARM_NSG, .outcome = OUTCOME_DENIED};
 
 static bool has_nsgs(const struct resource_set *resources)

@@ -1,4 +1,4 @@
-/* Which of a view's resources are one Service's, and what must still be read to tell. Pure. */
+/* Finds one Service's resources in a resource set, and says what must still be read. Pure. */
 #ifndef LBDRIFT_AZURE_OBSERVED_MATCH_H
 #define LBDRIFT_AZURE_OBSERVED_MATCH_H
 
@@ -10,8 +10,8 @@ struct search {
     const struct azure_settings *settings;
     const char *cluster_name; /* NULL if it is not known */
     const struct resource_set *resources;
-    const struct resource_set *inventory; /* only for where else to look; may be NULL */
-    bool by_id;                           /* ask for a public IP alone, not for all in its group */
+    const struct resource_set *inventory; /* used only to learn where else to look; may be NULL */
+    bool by_id; /* get each public IP by its id, instead of listing its group */
 };
 
 /* A frontend of the Service. */
@@ -21,20 +21,20 @@ struct matched_frontend {
     const char *address;                             /* or NULL */
     struct rules LIST_OF(const struct rule *) rules; /* the Service's own, by port */
     int family;
-    const struct nsg *nsg; /* NULL if it is not needed, not read or not to be told */
+    const struct nsg *nsg; /* NULL if it is not needed, not read or ambiguous */
 };
 
-/* It points into the view. All zero is "nothing is known". */
+/* It points into the resource set. All zero means that nothing is known. */
 struct match_result {
     enum existence existence;
-    /* By family, and then the one that the Service publishes first. */
+    /* Sorted by family. Within a family, those that have rules come first. */
     struct matched_frontends LIST_OF(struct matched_frontend) frontends;
     const struct pls *pls;
     bool nsg_absent;
-    bool nsg_unclear; /* there are several, and nothing tells which is the cluster's */
-    /* The lookups that stand in the way, pending or unsuccessful; or NULL. */
+    bool nsg_unclear; /* there are several, and none is evidently the cluster's */
+    /* For each type, a lookup that is needed and is pending or has failed; or NULL. */
     const struct lookup *unread_balancer, *unread_ip, *unread_nsg, *unread_pls;
-    struct resource_ids to_read; /* nobody has asked for these yet */
+    struct resource_ids to_read; /* needed, and not yet looked up */
 };
 
 struct match_result azure_match_service(struct arena *arena, const struct search *search,

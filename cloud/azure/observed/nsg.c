@@ -42,7 +42,8 @@ static bool is_destination(struct arena *arena, const struct resource_set *resou
         return true;
     if (flow.address)
         return contains(text, flow.address);
-    /* A pool of network cards lists no addresses, so a node is whatever is no frontend. */
+    /* A NIC-based backend pool lists no addresses, so any address that is not a frontend's counts
+     * as a node's. */
     return range_family(text) == flow.family && !is_frontend_address(arena, resources, text);
 }
 
@@ -120,7 +121,7 @@ static struct sources sources_of(struct arena *arena, const struct security_rule
         if (means_any(name) || text_is_nocase(name, "VirtualNetwork"))
             sources.network = true;
     }
-    /* Shutting out the internet takes no private client from an internal address. */
+    /* Denying "Internet" does not block the private clients of an internal address. */
     if (sources.internet && flow.internal && !rule->allows && !sources.network)
         sources.addresses = ranges_minus(arena, all, private_addresses(arena));
     else if (sources.internet)

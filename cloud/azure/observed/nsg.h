@@ -1,4 +1,4 @@
-/* Whom a security group admits to one port. Pure. */
+/* Evaluates a network security group (NSG): which sources it allows to reach one port. Pure. */
 #ifndef LBDRIFT_AZURE_OBSERVED_NSG_H
 #define LBDRIFT_AZURE_OBSERVED_NSG_H
 
@@ -9,17 +9,18 @@ struct flow {
     int family, port;
     enum protocol protocol; /* PROTOCOL_ALL is SCTP, which only a rule for any protocol matches */
     bool internal;
-    bool open; /* everyone should get in, and people may keep some out */
+    bool open; /* the Service allows everyone, so rules that deny only some are skipped */
 };
 
 struct nsg_access {
-    struct strings sources;      /* CIDRs and service tags; everyone is one CIDR */
-    bool denies_virtual_network; /* a rule comes before Azure's default, which admits the network */
-    const struct security_rule *first_deny; /* the first that denies, or NULL */
-    struct security_rules allow_rules;      /* those that let someone in, by priority */
+    struct strings sources;                 /* CIDRs and service tags; "any" is given as a CIDR */
+    bool denies_virtual_network;            /* a rule overrides Azure's default, which allows it */
+    const struct security_rule *first_deny; /* or NULL */
+    struct security_rules allow_rules;      /* those that take effect, by priority */
 };
 
-/* Walks the rules by rising priority, whoever wrote them. For each source the first one decides. */
+/* Applies all rules in order of priority, whoever wrote them. For each source, the first rule that
+ * matches decides. */
 struct nsg_access azure_nsg_evaluate(struct arena *arena, const struct resource_set *resources,
                                      const struct nsg *nsg, struct flow flow);
 

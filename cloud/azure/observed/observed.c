@@ -145,7 +145,7 @@ static void observe_rule(const struct observer *observer, int family, const stru
     observe_probe(observer, scope, rule->probe);
 }
 
-/* The rules of a family that nobody asked for only follow from `ip-family`. */
+/* Rules in a family that was not requested are left out, because `ip-family` reports that. */
 static void observe_rules(const struct observer *observer)
 {
     struct arena *arena = observer->arena;
@@ -253,7 +253,8 @@ static void cover(const struct observer *observer)
         note_update(observer, match->pls->updating, match->pls->id, PLS_CHECKS);
 }
 
-/* A frontend that moves is on neither load balancer for a while. */
+/* A frontend that is being moved is on neither load balancer for a while, so absence is not proven
+ * during an update. */
 static void observe_absence(const struct observer *observer, const struct resource_set *resources)
 {
     for (; resources; resources = resources->parent) {

@@ -14,10 +14,10 @@ struct orphan_finder {
     const struct resource_set *resources;
     struct map by_name_prefix, by_name; /* to Services */
     struct orphans *orphans;
-    const char *updating; /* a resource on which something may only be passing */
+    const char *updating; /* a candidate that Azure is updating, so it may be about to go */
 };
 
-/* A deletion that is under way is the controller's to finish. */
+/* A Service that is being deleted still counts, because the controller has yet to clean up. */
 static bool needs_load_balancer(const struct service *service)
 {
     return service && (service->type == SERVICE_LOAD_BALANCER ||

@@ -1,5 +1,5 @@
-/* One healthy Service with its Azure resources, for a test to change. JSON here has single quotes.
- */
+/* One healthy Service with its Azure resources, for a test to change. JSON arguments use single
+ * quotes instead of double ones. */
 #ifndef LBDRIFT_TESTS_AZURE_FIXTURE_H
 #define LBDRIFT_TESTS_AZURE_FIXTURE_H
 
@@ -22,7 +22,7 @@ struct fixture {
     struct azure_settings settings;
     cJSON *cloud;                                                 /* every resource that exists */
     cJSON *balancer, *frontend, *rule, *probe, *ip, *nsg, *allow; /* with `properties` */
-    const char *hidden; /* lists leave out the ids that hold this, and a GET of one is denied */
+    const char *hidden; /* lists omit ids that contain this, and a GET of one is denied */
 
     /* After azure_fixture_checks(). */
     struct resource_set *resources;
@@ -43,7 +43,7 @@ cJSON *azure_fixture_add(struct fixture *fixture, const char *id, const char *pr
 cJSON *azure_fixture_add_part(cJSON *resource, const char *list, const char *name,
                               const char *properties);
 void azure_fixture_remove_parts(cJSON *resource, const char *list);
-/* As the controller writes them, on the first frontend; then `properties` on top. */
+/* These add a rule as the controller writes it, and then apply `properties`. */
 cJSON *azure_fixture_add_rule(struct fixture *fixture, const char *name, int port,
                               const char *properties);
 cJSON *azure_fixture_add_security_rule(struct fixture *fixture, int priority, const char *access,

@@ -1,4 +1,4 @@
-/* Only plans are made here: nothing is called. */
+/* These tests only choose a credential source and parse replies. They make no calls. */
 #include <string.h>
 #include <time.h>
 
@@ -9,7 +9,7 @@
 
 static struct error err;
 
-/* NULL if there is none. */
+/* NULL if no source is configured, or its settings are wrong. */
 static const struct azure_credential_source *source_for(const char *environment,
                                                         struct azure_login login)
 {
