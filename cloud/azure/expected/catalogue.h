@@ -2,6 +2,7 @@
 #ifndef LBDRIFT_AZURE_EXPECTED_CATALOGUE_H
 #define LBDRIFT_AZURE_EXPECTED_CATALOGUE_H
 
+#include "azure/api/resource_id.h"
 #include "lbdrift/annotation.h"
 
 #define KEY_PREFIX "service.beta.kubernetes.io/"
@@ -51,13 +52,22 @@
 #define KEY_PLS_APPROVAL KEY_PREFIX "azure-pls-auto-approval"
 #define KEY_PLS_PROXY KEY_PREFIX "azure-pls-proxy-protocol"
 
-/* A row's `traits`: the conditions under which its annotation has an effect. */
+/* The bits of a row's `traits`. */
 enum azure_trait {
-    ONLY_IF_PUBLIC = 1 << 0,
-    ONLY_WITH_PLS = 1 << 1,
-    PER_PORT = 1 << 2,
-    ONLY_WITH_IPV4 = 1 << 3,
-    ONLY_WITH_IPV6 = 1 << 4,
+    /* The resources that must be read to compare the annotation. A compared row names at least one,
+     * or else its check is never in sync. The bit of a resource is 1 << its `enum arm_type`. */
+    READS_BALANCER = 1 << ARM_BALANCER,
+    READS_PUBLIC_IP = 1 << ARM_PUBLIC_IP,
+    READS_NSG = 1 << ARM_NSG,
+    READS_PLS = 1 << ARM_PLS,
+    READS_MASK = (1 << ARM_TYPES) - 1,
+
+    /* The conditions under which the annotation has an effect. */
+    ONLY_IF_PUBLIC = 1 << ARM_TYPES,
+    ONLY_WITH_PLS = ONLY_IF_PUBLIC << 1,
+    ONLY_WITH_IPV4 = ONLY_IF_PUBLIC << 2,
+    ONLY_WITH_IPV6 = ONLY_IF_PUBLIC << 3,
+    PER_PORT = ONLY_IF_PUBLIC << 4,
 };
 
 extern const struct controller azure_controller;

@@ -148,3 +148,33 @@ void azure_expect(struct arena *arena, struct annotations *annotations,
     azure_expect_pls(&builder);
     set_missing_fix(&builder);
 }
+
+unsigned azure_row_resources(const struct field *field)
+{
+    const struct annotation_spec *spec = field->annotation ? field->annotation->spec : NULL;
+    return spec ? spec->traits & READS_MASK : 0;
+}
+
+bool azure_annotations_need(struct arena *scratch, const struct annotations *annotations,
+                            const struct azure_settings *settings, const struct match_result *match,
+                            unsigned resources)
+{
+    /* azure_expect() records problems in the annotations, so it gets a copy of them. */
+    struct annotations copy = *annotations;
+    copy.list = (struct annotation_list){0};
+    unsigned named = 0;
+    for (unsigned i = 0; i < annotations->list.count; i++) {
+        const struct annotation *annotation = &annotations->list.items[i];
+        *LIST_PUSH(scratch, &copy.list) = *annotation;
+        named |= annotation->spec ? annotation->spec->traits : 0;
+    }
+    if (!(named & resources))
+        return false;
+
+    struct lb want = {0};
+    azure_expect(scratch, &copy, settings, match, &want);
+    for (unsigned i = 0; i < want.fields.count; i++)
+        if (azure_row_resources(want.fields.items[i]) & resources)
+            return true;
+    return false;
+}

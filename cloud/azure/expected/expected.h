@@ -11,6 +11,15 @@ void azure_expect(struct arena *arena, struct annotations *annotations,
                   const struct azure_settings *settings, const struct match_result *match,
                   struct lb *want);
 
+/* The READS_ bits in the row of the annotation that an expected field points to; 0 if it has none.
+ */
+unsigned azure_row_resources(const struct field *field);
+/* Whether an expected field points to an annotation whose row names one of these resources. An
+ * annotation without effect has no field, and so costs no call. */
+bool azure_annotations_need(struct arena *scratch, const struct annotations *annotations,
+                            const struct azure_settings *settings, const struct match_result *match,
+                            unsigned resources);
+
 /* The rest is shared by the files of this folder. */
 
 struct builder {

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "azure/expected/expected.h"
+
 struct matcher {
     struct arena *arena;
     const struct search *search;
@@ -109,7 +111,7 @@ static const struct frontend *find_requested(struct matcher *matcher, int family
         return frontend_with_ip(matcher, ip);
     }
     if (!requested.address ||
-        !is_answered_or_no_group(require(matcher, ip), &matcher->match.unread_balancer))
+        !is_answered_or_no_group(require(matcher, ip), &matcher->match.unread[ARM_BALANCER]))
         return NULL;
     const struct public_ip *found =
         resource_set_get(matcher->resources, INDEX_IP_BY_ADDRESS, requested.address);
@@ -131,7 +133,7 @@ static void find_by_requested_address(struct matcher *matcher)
 static void confirm_balancer(struct matcher *matcher, struct resource_id id)
 {
     if (arm_name_is_valid(id.name) && !resource_set_record(matcher->resources, matcher->arena, id))
-        is_answered(require(matcher, id), &matcher->match.unread_balancer);
+        is_answered(require(matcher, id), &matcher->match.unread[ARM_BALANCER]);
 }
 
 static void confirm_public_and_internal(struct matcher *matcher, const char *name)
@@ -164,14 +166,14 @@ static void confirm_absence(struct matcher *matcher)
         if (ip)
             confirm_balancer(matcher, ip->balancer_id);
     }
-    if (!matcher->match.unread_balancer)
+    if (!matcher->match.unread[ARM_BALANCER])
         matcher->match.existence = EXISTENCE_ABSENT;
 }
 
 static const struct public_ip *find_ip(struct matcher *matcher, struct resource_id id)
 {
     const struct public_ip *ip = resource_set_record(matcher->resources, matcher->arena, id);
-    const struct lookup **unread = &matcher->match.unread_ip;
+    const struct lookup **unread = &matcher->match.unread[ARM_PUBLIC_IP];
     if (ip || (!matcher->search->by_id && !is_answered(require(matcher, list_of(id)), unread)))
         return ip;
     /* If a frontend refers to an IP that is absent, the IP was deleted between two calls. It counts
@@ -244,7 +246,7 @@ static void require_all_public_ips(struct matcher *matcher)
         for (unsigned i = 0; i < resources->ip_groups.count; i++) {
             const struct lookup *lookup = require(matcher, resources->ip_groups.items[i]);
             if (lookup->outcome != OUTCOME_DENIED)
-                is_answered_or_no_group(lookup, &matcher->match.unread_nsg);
+                is_answered_or_no_group(lookup, &matcher->match.unread[ARM_NSG]);
         }
     }
 }
@@ -257,25 +259,30 @@ static bool has_nsgs(const struct resource_set *resources)
     return resources && (resources->nsgs.count || has_nsgs(resources->parent));
 }
 
-static void find_nsgs(struct matcher *matcher)
+static bool source_ranges_are_compared(const struct matcher *matcher)
 {
-    struct match_result *match = &matcher->match;
+    const struct match_result *match = &matcher->match;
     struct requested_sources requested =
         azure_requested_sources(matcher->arena, matcher->annotations);
     bool is_public = false;
     for (unsigned i = 0; i < match->frontends.count; i++)
         is_public = is_public || match->frontends.items[i].frontend->ip.name;
-    if (!requested.compared || !(is_public || requested.restricted))
-        return;
+    return requested.compared && (is_public || requested.restricted);
+}
+
+static void find_nsgs(struct matcher *matcher)
+{
+    struct match_result *match = &matcher->match;
+    match->looked_for |= READS_NSG;
     bool to_nodes = azure_enabled(matcher->annotations, KEY_NO_FLOATING_IP);
     if (to_nodes)
         require_all_public_ips(matcher);
     const struct lookup *lookup = require(matcher, azure_nsg_id(matcher->settings));
-    if (!is_answered(lookup, &match->unread_nsg) || match->unread_nsg)
+    if (!is_answered(lookup, &match->unread[ARM_NSG]) || match->unread[ARM_NSG])
         return;
     match->nsg_absent = lookup->outcome == OUTCOME_ABSENT;
     if (!match->nsg_absent && !has_nsgs(matcher->resources))
-        match->unread_nsg = &hidden_nsg;
+        match->unread[ARM_NSG] = &hidden_nsg;
     for (unsigned i = 0; i < match->frontends.count; i++) {
         struct matched_frontend *matched = &match->frontends.items[i];
         matched->nsg = choose_nsg(matcher, to_nodes ? NULL : matched->address);
@@ -299,6 +306,7 @@ static const struct pls *pls_in(const struct matcher *matcher, const struct reso
 static void find_pls(struct matcher *matcher)
 {
     struct match_result *match = &matcher->match;
+    match->looked_for |= READS_PLS;
     bool enabled = azure_enabled(matcher->annotations, KEY_PLS);
     struct requested group = annotations_requested(matcher->annotations, KEY_PLS_GROUP);
     const struct pls *known = pls_in(matcher, matcher->search->inventory);
@@ -322,7 +330,7 @@ static void find_pls(struct matcher *matcher)
     if (enabled && !unread && arm_name_is_valid(id.name) &&
         !resource_set_record(matcher->resources, matcher->arena, id))
         is_answered_or_no_group(require(matcher, id), &unread);
-    match->unread_pls = unread;
+    match->unread[ARM_PLS] = unread;
 }
 
 struct match_result azure_match_service(struct arena *arena, const struct search *search,
@@ -336,7 +344,7 @@ struct match_result azure_match_service(struct arena *arena, const struct search
                               name_prefix_of_uid(annotations->service->uid)};
     struct match_result *match = &matcher.match;
     if (!is_answered(require(&matcher, azure_balancer_list_id(search->settings)),
-                     &match->unread_balancer))
+                     &match->unread[ARM_BALANCER]))
         return *match;
     find_by_name_prefix(&matcher);
     if (!match->frontends.count)
@@ -345,7 +353,7 @@ struct match_result azure_match_service(struct arena *arena, const struct search
         confirm_absence(&matcher);
         return *match;
     }
-    if (match->unread_balancer) {
+    if (match->unread[ARM_BALANCER]) {
         match->frontends.count = 0;
         return *match;
     }
@@ -353,8 +361,14 @@ struct match_result azure_match_service(struct arena *arena, const struct search
     for (unsigned i = 0; i < match->frontends.count; i++)
         resolve_address(&matcher, &match->frontends.items[i]);
     qsort(match->frontends.items, match->frontends.count, sizeof *match->frontends.items, by_rank);
-    find_nsgs(&matcher);
+    match->looked_for = READS_BALANCER | READS_PUBLIC_IP;
+
+    /* Even a Service with no annotations may have a PLS that it should not have. The NSG is the
+     * only resource that some Services do not need. */
     find_pls(&matcher);
+    if (source_ranges_are_compared(&matcher) ||
+        azure_annotations_need(arena, annotations, search->settings, match, READS_NSG))
+        find_nsgs(&matcher);
     return *match;
 }
 

@@ -32,8 +32,11 @@ struct match_result {
     const struct pls *pls;
     bool nsg_absent;
     bool nsg_unclear; /* there are several, and none is evidently the cluster's */
+    /* The READS_ bits of the resources that were looked for. A type that the Service cannot have,
+     * such as the public IP of a private frontend, counts as looked for. */
+    unsigned looked_for;
     /* For each type, a lookup that is needed and is pending or has failed; or NULL. */
-    const struct lookup *unread_balancer, *unread_ip, *unread_nsg, *unread_pls;
+    const struct lookup *unread[ARM_TYPES];
     struct resource_ids to_read; /* needed, and not yet looked up */
 };
 

@@ -1,11 +1,7 @@
 #include "azure/observed/observed.h"
 
 #include "azure/expected/expected.h"
-
-#define IP_CHECKS                                                                                  \
-    (CHECK_BIT(CHECK_ADDRESS) | CHECK_BIT(CHECK_IP_FAMILY) | CHECK_BIT(CHECK_SOURCE_RANGES) |      \
-     CHECK_BIT(CHECK_TAGS) | CHECK_BIT(CHECK_DNS_LABEL))
-#define PLS_CHECKS (CHECK_BIT(CHECK_PRIVATE_LINK) | CHECK_BIT(CHECK_PROXY_PROTOCOL))
+#include "azure/observed/coverage.h"
 
 struct observer {
     struct arena *arena;
@@ -74,7 +70,7 @@ static void observe_balancers(const struct observer *observer)
     if (skus.count)
         observer->have->type =
             write_list(writer_for_check(writer, CHECK_TYPE), NULL, skus)->values.items[0];
-    if (!observer->match->unread_ip)
+    if (!observer->match->unread[ARM_PUBLIC_IP])
         write_list(writer_for_check(writer, CHECK_IP_FAMILY), NULL, families);
 }
 
@@ -192,86 +188,11 @@ static void observe_pls(const struct observer *observer, const struct pls *pls)
     write_on_off(writer_for_check(writer, CHECK_PROXY_PROTOCOL), FIELD_PROXY, pls->proxy_protocol);
 }
 
-static void note_failure(const struct observer *observer, const char *failure)
-{
-    if (!observer->have->failure)
-        observer->have->failure = arena_strdup(observer->arena, failure);
-}
-
-/* Returns the checks that a lookup leaves open: those of `checks` that expect anything. */
-static check_set cover_unread(const struct observer *observer, const struct lookup *unread,
-                              check_set checks)
-{
-    check_set expected = 0;
-    for (unsigned i = 0; unread && i < observer->want->fields.count; i++)
-        expected |= checks & CHECK_BIT(observer->want->fields.items[i]->check);
-    if (!expected || unread->outcome == OUTCOME_PENDING)
-        return expected;
-    if (unread->outcome == OUTCOME_DENIED) {
-        lb_cover(observer->have, expected, COVERAGE_DENIED);
-        strings_add_once(observer->arena, &observer->have->denied, arm_action(unread->id.type));
-    } else {
-        lb_cover(observer->have, expected, COVERAGE_FAILED);
-        note_failure(observer, unread->failure);
-    }
-    return expected;
-}
-
-static void note_update(const struct observer *observer, bool updating, struct resource_id id,
-                        check_set checks)
-{
-    if (!updating)
-        return;
-    observer->have->unsettled |= checks;
-    note_failure(observer, arena_printf(observer->arena, "Azure is updating %s/%s",
-                                        arm_collection(id.type), id.name));
-}
-
-static void cover(const struct observer *observer)
+static void observe_fields(const struct observer *observer, const struct resource_set *resources,
+                           struct comparison *comparison)
 {
     const struct match_result *match = observer->match;
-    check_set open = cover_unread(observer, match->unread_ip, IP_CHECKS) |
-                     cover_unread(observer, match->unread_nsg, CHECK_BIT(CHECK_SOURCE_RANGES)) |
-                     cover_unread(observer, match->unread_pls, PLS_CHECKS);
-    lb_cover(observer->have, FIELD_CHECKS & ~open, COVERED);
-    if (match->nsg_unclear && !(open & CHECK_BIT(CHECK_SOURCE_RANGES))) {
-        lb_cover(observer->have, CHECK_BIT(CHECK_SOURCE_RANGES), COVERAGE_UNCLEAR);
-        observer->have->unclear = "it is unclear which security group is the cluster's, which "
-                                  "--cloud-config with securityGroupName settles";
-    }
-    for (unsigned i = 0; i < match->frontends.count; i++) {
-        const struct matched_frontend *matched = &match->frontends.items[i];
-        const struct balancer *balancer = matched->frontend->balancer;
-        note_update(observer, balancer->updating, balancer->id, FIELD_CHECKS);
-        if (matched->ip)
-            note_update(observer, matched->ip->updating, matched->ip->id, IP_CHECKS);
-        if (matched->nsg)
-            note_update(observer, matched->nsg->updating, matched->nsg->id,
-                        CHECK_BIT(CHECK_SOURCE_RANGES));
-    }
-    if (match->pls)
-        note_update(observer, match->pls->updating, match->pls->id, PLS_CHECKS);
-}
 
-/* A frontend that is being moved is on neither load balancer for a while, so absence is not proven
- * during an update. */
-static void observe_absence(const struct observer *observer, const struct resource_set *resources)
-{
-    for (; resources; resources = resources->parent) {
-        for (unsigned i = 0; i < resources->balancers.count; i++) {
-            const struct balancer *balancer = resources->balancers.items[i];
-            note_update(observer, balancer->updating, balancer->id, FIELD_CHECKS);
-        }
-    }
-    if (!observer->have->failure)
-        observer->have->existence = EXISTENCE_ABSENT;
-}
-
-static void observe_presence(const struct observer *observer, const struct resource_set *resources,
-                             struct comparison *comparison)
-{
-    const struct match_result *match = observer->match;
-    observer->have->existence = EXISTENCE_PRESENT;
     observe_balancers(observer);
     observe_exposure(observer);
     observe_rules(observer);
@@ -286,9 +207,8 @@ static void observe_presence(const struct observer *observer, const struct resou
         observe_frontend(observer, matched);
         azure_observe_firewall(observer->arena, resources, matched, comparison);
     }
-    if (!match->unread_pls)
+    if (!match->unread[ARM_PLS])
         observe_pls(observer, match->pls);
-    cover(observer);
 }
 
 void azure_compare(struct arena *arena, const struct search *search,
@@ -299,9 +219,6 @@ void azure_compare(struct arena *arena, const struct search *search,
     comparison->want = comparison->have = (struct lb){0};
     azure_expect(arena, comparison->annotations, search->settings, match, &comparison->want);
     if (match->existence == EXISTENCE_PRESENT)
-        observe_presence(&observer, search->resources, comparison);
-    else if (match->existence == EXISTENCE_ABSENT)
-        observe_absence(&observer, search->resources);
-    else if (match->unread_balancer && match->unread_balancer->failure)
-        note_failure(&observer, match->unread_balancer->failure);
+        observe_fields(&observer, search->resources, comparison);
+    azure_cover(arena, search->resources, match, &comparison->want, &comparison->have);
 }

@@ -95,6 +95,18 @@ cJSON *azure_fixture_add_security_rule(struct fixture *fixture, int priority, co
     return rule;
 }
 
+cJSON *azure_fixture_add_pls(struct fixture *fixture, const char *owner)
+{
+    cJSON *pls =
+        azure_fixture_add(fixture, IN_GROUP("nodes") "privateLinkServices/pls-" NAME_PREFIX,
+                          "'loadBalancerFrontendIpConfigurations':[{'id':'" BALANCER_ID
+                          "-INTERNAL/frontendIPConfigurations/" NAME_PREFIX "'}],"
+                          "'ipConfigurations':[{'properties':{'subnet':{'id':'/x/default'},"
+                          "'privateIPAllocationMethod':'Dynamic','privateIPAddress':'10.0.0.9'}}]");
+    azure_fixture_put(pls, arena_printf(scratch, "'tags':{'k8s-azure-owner-service':'%s'}", owner));
+    return pls;
+}
+
 void azure_fixture_annotate(struct fixture *fixture, const char *key, const char *value)
 {
     struct pairs *annotations = &fixture->service.annotations;
@@ -206,6 +218,7 @@ static void compare(struct fixture *fixture)
     struct match_result match;
     while ((match = azure_match_service(scratch, &search, annotations)).to_read.count)
         answer(fixture, match.to_read.items[0]);
+    fixture->match = match;
     fixture->comparison.annotations = annotations;
     azure_compare(scratch, &search, &match, &fixture->comparison);
 }

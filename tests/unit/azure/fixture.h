@@ -26,6 +26,7 @@ struct fixture {
 
     /* After azure_fixture_checks(). */
     struct resource_set *resources;
+    struct match_result match;
     struct comparison comparison;
     struct assessment assessment;
 };
@@ -48,6 +49,9 @@ cJSON *azure_fixture_add_rule(struct fixture *fixture, const char *name, int por
                               const char *properties);
 cJSON *azure_fixture_add_security_rule(struct fixture *fixture, int priority, const char *access,
                                        const char *source, const char *properties);
+
+/* A Private Link Service on the internal frontend, owned by the Service "namespace/name". */
+cJSON *azure_fixture_add_pls(struct fixture *fixture, const char *owner);
 
 /* The ids of its findings, sorted, with commas. */
 const char *azure_fixture_checks(struct fixture *fixture);

@@ -1,17 +1,5 @@
 #include "azure/fixture.h"
 
-static cJSON *add_pls(struct fixture *fixture, const char *owner)
-{
-    cJSON *pls =
-        azure_fixture_add(fixture, IN_GROUP("nodes") "privateLinkServices/pls-" NAME_PREFIX,
-                          "'loadBalancerFrontendIpConfigurations':[{'id':'" BALANCER_ID
-                          "-INTERNAL/frontendIPConfigurations/" NAME_PREFIX "'}],"
-                          "'ipConfigurations':[{'properties':{'subnet':{'id':'/x/default'},"
-                          "'privateIPAllocationMethod':'Dynamic','privateIPAddress':'10.0.0.9'}}]");
-    azure_fixture_put(pls, arena_printf(scratch, "'tags':{'k8s-azure-owner-service':'%s'}", owner));
-    return pls;
-}
-
 static struct fixture *with_pls_requested(void)
 {
     struct fixture *fixture = azure_fixture_internal();
@@ -31,7 +19,7 @@ TEST(only_a_get_by_id_proves_a_pls_absent)
 TEST(a_pls_is_compared_only_for_the_service_that_owns_it)
 {
     struct fixture *fixture = azure_fixture_internal();
-    cJSON *pls = add_pls(fixture, "shop/web-2");
+    cJSON *pls = azure_fixture_add_pls(fixture, "shop/web-2");
     azure_fixture_set(pls, "'enableProxyProtocol':true");
     assert_in_sync(fixture);
     azure_fixture_annotate(fixture, KEY_PLS, "true");
@@ -60,7 +48,7 @@ TEST(each_setting_is_compared_with_its_annotation_or_its_default)
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         struct fixture *fixture = with_pls_requested();
-        cJSON *pls = add_pls(fixture, "shop/web");
+        cJSON *pls = azure_fixture_add_pls(fixture, "shop/web");
         assert_in_sync(fixture);
         azure_fixture_annotate(fixture, cases[i].key, cases[i].value);
         assert_checks(fixture, "private-link");
@@ -76,7 +64,7 @@ TEST(a_pls_cannot_be_renamed_or_moved)
     static const char *const keys[] = {KEY_PLS_NAME, KEY_PLS_GROUP};
     for (size_t i = 0; i < sizeof keys / sizeof *keys; i++) {
         struct fixture *fixture = with_pls_requested();
-        add_pls(fixture, "shop/web");
+        azure_fixture_add_pls(fixture, "shop/web");
         azure_fixture_annotate(fixture, keys[i], "other");
         assert_mentions(azure_fixture_finding(fixture).cause, "cannot rename or move");
     }
