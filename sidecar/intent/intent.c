@@ -1,71 +1,103 @@
-/* Keeps track of the Services, and leads a refresh from round to round. */
+/* Tracks the Services, and drives the sources of intent: refreshing, pruning and collecting. */
 #include "intent/intent.h"
 
 #include <stdlib.h>
 
-#include "intent/discovery.h"
-#include "intent/families.h"
-#include "intent/namespaces.h"
-#include "intent/outsiders.h"
-#include "intent/owner_reads.h"
-#include "intent/release.h"
-#include "intent/release_reads.h"
+#include "intent/api_discovery.h"
+#include "intent/collector.h"
+#include "intent/namespace_policy.h"
+#include "intent/other_namespaces.h"
 #include "lbdrift/clock.h"
 #include "lbdrift/memory.h"
 
 enum { PRUNE_SECONDS = 30 };
 
-/* A list costs as much as the whole cluster has of its kind, so it pays off sooner for a refresh
- * of most load balancers than for one of a small share. */
-enum { FEW_OF_MOST = 4, FEW_OF_SOME = 50, SMALL_SHARE = 8 };
+/* A list returns every object of its kind in the cluster. So it replaces single gets sooner in a
+ * refresh of at least one load balancer in LARGE_REFRESH_SHARE than in a smaller one. */
+enum {
+    LARGE_REFRESH_SHARE = 8,
+    LARGE_REFRESH_LIST_THRESHOLD = 4,
+    SMALL_REFRESH_LIST_THRESHOLD = 50
+};
 
 struct refresh {
-    struct calls calls;
-    struct strings keys; /* of the Services whose chains are followed */
-    struct map *visited; /* owners */
-    bool looked_outside, widened;
+    struct api_calls calls;
+    struct strings service_keys; /* the Services whose sources are read */
+    struct map **requested;      /* one for each source, in the order of `intent_sources` */
+    bool checked_other_namespaces, added_possible_siblings;
     loop_fn *done;
     void *user;
 };
+
+static unsigned source_count(void)
+{
+    unsigned count = 0;
+    while (intent_sources[count])
+        count++;
+    return count;
+}
+
+/* Whether the source has anything to read, in the cluster or in --manifests. */
+static bool source_is_in_use(const struct intent *intent, const struct intent_source *source)
+{
+    return source_is_enabled(intent, source) ||
+           (intent->options.manifests && (source->load_object || source->load_terraform));
+}
 
 struct intent *intent_new(const struct intent_options *options)
 {
     struct intent *intent = memory_zeroed(sizeof *intent);
     intent->options = *options;
+    intent->source_states = memory_zeroed(source_count() * sizeof(void *));
+    for (unsigned i = 0; intent_sources[i]; i++)
+        if (intent_sources[i]->state_size)
+            intent->source_states[i] = memory_zeroed(intent_sources[i]->state_size);
     return intent;
 }
 
-static void keep_only(struct intent *intent, const struct map *namespaces, const struct map *owners,
-                      const struct map *releases)
+static void keep_only_for(struct intent *intent, struct services services)
 {
-    derived_forget(intent);
-    namespaces_prune(intent, namespaces);
-    owners_prune(intent, owners);
-    releases_prune(intent, releases);
+    attribution_cache_clear(intent);
+    namespaces_prune(intent, services);
+    for (const struct intent_source *const *source = intent_sources; *source; source++)
+        if ((*source)->prune)
+            (*source)->prune(intent, services);
 }
 
 void intent_free(struct intent *intent)
 {
     if (!intent)
         return;
-    const struct map none = {0};
-    keep_only(intent, &none, &none, &none);
-    discovery_prune(intent, true);
-    calls_prune_denials(intent, true);
+    keep_only_for(intent, (struct services){0});
+    for (unsigned i = 0; intent_sources[i]; i++)
+        free(intent->source_states[i]);
+    free(intent->source_states);
+    api_discovery_prune(intent, true);
+    api_calls_prune_denials(intent, true);
     size_t cursor = 0;
-    for (struct tracked *tracked; (tracked = map_next(&intent->services, &cursor));)
+    for (struct tracked_service *tracked; (tracked = map_next(&intent->services, &cursor));)
         free(tracked);
     map_free(&intent->services);
-    arena_free(intent->outsiders.arena);
-    free(intent->outsiders.failure);
+    arena_free(intent->other_namespaces.arena);
+    free(intent->other_namespaces.failure);
     free(intent);
+}
+
+static bool any_source_needs(const struct intent *intent, const struct service *service)
+{
+    for (unsigned i = 0; intent_sources[i]; i++) {
+        const struct intent_source *source = intent_sources[i];
+        if (source_is_in_use(intent, source) &&
+            (source->needs_all_services || (source->manages && source->manages(service))))
+            return true;
+    }
+    return false;
 }
 
 bool intent_can_ignore(const struct intent *intent, const struct service *service)
 {
-    const struct intent_options *options = &intent->options;
-    return service && !service->owners.count && !(options->sources & INTENT_HELM) &&
-           !options->manifests && options->provider->claim(service).kind == CLAIM_NONE;
+    return service && !service->owners.count && !any_source_needs(intent, service) &&
+           intent->options.provider->claim(service).kind == CLAIM_NONE;
 }
 
 void intent_track(struct intent *intent, const struct service *before, const struct service *after)
@@ -76,114 +108,98 @@ void intent_track(struct intent *intent, const struct service *before, const str
         return;
     struct arena *scratch = arena_new();
     const char *key = service_key(scratch, after ? after : before);
-    struct tracked *tracked = map_get(&intent->services, key);
-    derived_forget(intent);
-    intent->has_departures |= before != NULL;
+    struct tracked_service *tracked = map_get(&intent->services, key);
+    attribution_cache_clear(intent);
+    intent->needs_pruning |= before != NULL;
     intent->load_balancers += after && after->type == SERVICE_LOAD_BALANCER;
     intent->load_balancers -= before && before->type == SERVICE_LOAD_BALANCER;
 
     if (after)
-        RECORD_FIND_OR_ADD(&intent->services, struct tracked, key)->service = after;
-    else if (tracked && tracked->service == before) /* not its successor of the same name */
+        RECORD_FIND_OR_ADD(&intent->services, struct tracked_service, key)->service = after;
+    /* a new Service may already have taken the name */
+    else if (tracked && tracked->service == before)
         free(map_remove(&intent->services, key));
     arena_free(scratch);
 }
 
-/* Drops the sources that no Service leads to any more. */
+/* Frees the stored objects that no tracked Service needs any more. */
 static void prune(struct intent *intent)
 {
-    struct arena *keys = arena_new();
-    struct map namespaces = {0}, owners = {0}, releases = {0};
+    struct arena *scratch = arena_new();
+    struct services services = {0};
     size_t cursor = 0;
-    for (struct tracked *tracked; (tracked = map_next(&intent->services, &cursor));) {
-        struct arena *scratch = arena_new();
-        map_put(&namespaces, tracked->service->namespace, tracked);
-        struct chain chain = owner_chain(intent, scratch, tracked->service);
-        for (unsigned i = 0; i < chain.count; i++)
-            if (chain.items[i].owner)
-                map_put(&owners, arena_strdup(keys, chain.items[i].key), tracked);
-        const char *release = release_key_of(scratch, tracked->service);
-        if (release && map_get(&intent->releases, release))
-            map_put(&releases, arena_strdup(keys, release), tracked);
-        arena_free(scratch);
-    }
-    keep_only(intent, &namespaces, &owners, &releases);
-    map_free(&namespaces);
-    map_free(&owners);
-    map_free(&releases);
-    arena_free(keys);
-    discovery_prune(intent, false);
-    calls_prune_denials(intent, false);
-    intent->has_departures = false;
+    for (const struct tracked_service *tracked; (tracked = map_next(&intent->services, &cursor));)
+        *LIST_PUSH(scratch, &services) = tracked->service;
+    keep_only_for(intent, services);
+    arena_free(scratch);
+    api_discovery_prune(intent, false);
+    api_calls_prune_denials(intent, false);
+    intent->needs_pruning = false;
     intent->pruned_at = clock_steady();
 }
 
 static struct services still_tracked(const struct refresh *refresh, struct arena *arena)
 {
     struct services services = {0};
-    for (unsigned i = 0; i < refresh->keys.count; i++) {
+    for (unsigned i = 0; i < refresh->service_keys.count; i++) {
         const struct service *service =
-            tracked_service(refresh->calls.intent, refresh->keys.items[i]);
+            tracked_service(refresh->calls.intent, refresh->service_keys.items[i]);
         if (service)
             *LIST_PUSH(arena, &services) = service;
     }
     return services;
 }
 
-static bool rests_on_family(struct intent *intent, const struct step *step,
-                            const struct service *service)
+static bool request_more(struct refresh *refresh, struct services services)
 {
-    if (!step->owner || !step->owner->content)
-        return false;
-    struct rulings rulings = rulings_of_owner(intent, step, service);
-    for (unsigned i = 0; i < rulings.count; i++)
-        if (rulings.items[i].partial ||
-            (rulings.items[i].fate == FATE_LOST && !rulings.items[i].block->service))
-            return true;
-    return false;
+    bool more = false;
+    for (unsigned i = 0; intent_sources[i]; i++) {
+        const struct intent_source *source = intent_sources[i];
+        if (source->refresh_in_rounds && source_is_enabled(refresh->calls.intent, source))
+            more |= source->refresh(&refresh->calls, refresh->requested[i], services);
+    }
+    return more;
 }
 
-/* A key that looks lost may be meant for another Service of the family, whose way to the same owner
- * has not been read. Only then are the chains of those other Services followed too. */
-static void widen(struct refresh *refresh, struct arena *scratch, struct services services)
+static bool needs_other_namespaces(struct intent *intent, struct services services)
+{
+    if (!intent->options.may_list_other_namespaces || !only_known_namespace(intent))
+        return false;
+    bool needs = false;
+    for (unsigned i = 0; i < services.count && !needs; i++) {
+        struct arena *scratch = arena_new();
+        needs = intent_declared(intent, scratch, services.items[i]).needs_other_namespaces;
+        arena_free(scratch);
+    }
+    return needs;
+}
+
+static bool add_possible_siblings(struct refresh *refresh, struct services services)
 {
     struct intent *intent = refresh->calls.intent;
-    struct map namespaces = {0};
-    bool everywhere = false;
-    for (unsigned i = 0; i < services.count; i++) {
-        struct chain chain = owner_chain(intent, scratch, services.items[i]);
-        for (unsigned s = 0; s < chain.count; s++) {
-            if (!rests_on_family(intent, &chain.items[s], services.items[i]))
-                continue;
-            everywhere = everywhere || chain.items[s].owner->content->cluster_scoped;
-            map_put(&namespaces, services.items[i]->namespace, refresh);
-        }
-    }
-    size_t cursor = 0;
-    for (const struct tracked *tracked;
-         namespaces.count && (tracked = map_next(&intent->services, &cursor));)
-        if (tracked->service->owners.count &&
-            (everywhere || map_get(&namespaces, tracked->service->namespace)))
-            strings_add(refresh->calls.arena, &refresh->keys,
-                        arena_strdup(refresh->calls.arena, tracked->key));
-    map_free(&namespaces);
+    unsigned before = refresh->service_keys.count;
+    for (const struct intent_source *const *source = intent_sources; *source; source++)
+        if ((*source)->add_possible_siblings && source_is_enabled(intent, *source))
+            (*source)->add_possible_siblings(intent, refresh->calls.arena, services,
+                                             &refresh->service_keys);
+    return refresh->service_keys.count > before;
 }
 
-/* False when there is nothing more to ask. */
+/* Returns false when there is nothing more to read. */
 static bool plan_round(struct refresh *refresh)
 {
     struct arena *scratch = arena_new();
     struct services services = still_tracked(refresh, scratch);
-    bool more = owners_refresh(&refresh->calls, refresh->visited, services);
-    if (!more && !refresh->looked_outside) {
-        refresh->looked_outside = true;
-        more = outsiders_refresh(&refresh->calls, services);
+    bool more = request_more(refresh, services);
+    if (!more && !refresh->checked_other_namespaces) {
+        refresh->checked_other_namespaces = true;
+        more = needs_other_namespaces(refresh->calls.intent, services);
+        if (more)
+            other_namespaces_request(&refresh->calls);
     }
-    if (!more && !refresh->widened) {
-        unsigned before = refresh->keys.count;
-        widen(refresh, scratch, services);
-        refresh->widened = true;
-        more = refresh->keys.count > before;
+    if (!more && !refresh->added_possible_siblings) {
+        refresh->added_possible_siblings = true;
+        more = add_possible_siblings(refresh, services);
     }
     arena_free(scratch);
     return more;
@@ -192,11 +208,12 @@ static bool plan_round(struct refresh *refresh)
 static void next_round(void *user)
 {
     struct refresh *refresh = user;
-    /* Even an owner that turned out to hold nothing can close a family. */
-    if (refresh->calls.intent->outsiders.listed)
-        derived_forget(refresh->calls.intent);
+    /* Any reply may have shown that a group of siblings is complete, even one without annotations.
+     */
+    if (refresh->calls.intent->other_namespaces.listed)
+        attribution_cache_clear(refresh->calls.intent);
     if (plan_round(refresh))
-        calls_run(&refresh->calls);
+        api_calls_run(&refresh->calls);
     else
         refresh->done(refresh->user);
 }
@@ -204,28 +221,62 @@ static void next_round(void *user)
 static void start(void *user)
 {
     struct refresh *refresh = user;
-    calls_run(&refresh->calls);
+    api_calls_run(&refresh->calls);
 }
 
 void intent_refresh(struct intent *intent, struct arena *arena, struct http_group *group,
                     struct services services, loop_fn *done, void *user)
 {
-    if (intent->has_departures && clock_steady() - intent->pruned_at > PRUNE_SECONDS)
+    if (intent->needs_pruning && clock_steady() - intent->pruned_at > PRUNE_SECONDS)
         prune(intent);
 
     struct refresh *refresh = ARENA_NEW(arena, struct refresh);
-    refresh->calls = (struct calls){intent, arena, group, next_round, refresh};
-    refresh->calls.few =
-        services.count * SMALL_SHARE >= intent->load_balancers ? FEW_OF_MOST : FEW_OF_SOME;
-    refresh->visited = calls_map(&refresh->calls);
+    refresh->calls = (struct api_calls){intent, arena, group, next_round, refresh};
+    refresh->calls.list_threshold = services.count * LARGE_REFRESH_SHARE >= intent->load_balancers
+                                        ? LARGE_REFRESH_LIST_THRESHOLD
+                                        : SMALL_REFRESH_LIST_THRESHOLD;
+    refresh->requested = arena_alloc(arena, source_count() * sizeof(struct map *));
     refresh->done = done;
     refresh->user = user;
     for (unsigned i = 0; i < services.count; i++)
-        strings_add(arena, &refresh->keys, service_key(arena, services.items[i]));
+        strings_add(arena, &refresh->service_keys, service_key(arena, services.items[i]));
 
     namespaces_refresh(&refresh->calls, services);
-    owners_refresh(&refresh->calls, refresh->visited, services);
-    if (intent->options.sources & INTENT_HELM)
-        releases_refresh(&refresh->calls, services);
+    for (unsigned i = 0; intent_sources[i]; i++) {
+        const struct intent_source *source = intent_sources[i];
+        if (!source->refresh || !source_is_enabled(intent, source))
+            continue;
+        refresh->requested[i] = api_calls_map(&refresh->calls);
+        source->refresh(&refresh->calls, refresh->requested[i], services);
+    }
     http_group_defer(group, start, refresh);
+}
+
+static void collect_from_sources(struct intent *intent, struct collector *collector,
+                                 bool service_manifests)
+{
+    for (const struct intent_source *const *source = intent_sources; *source; source++)
+        if ((*source)->is_service_manifest == service_manifests &&
+            source_is_in_use(intent, *source))
+            (*source)->collect(intent, collector);
+}
+
+struct declared intent_declared(struct intent *intent, struct arena *arena,
+                                const struct service *service)
+{
+    const struct intent_options *options = &intent->options;
+    struct collector collector = {arena, options->provider, service, options->keep_arrived};
+    const char *failure = NULL;
+    collector.declared.policy =
+        policy_resolve(arena, options->policy,
+                       namespace_annotations(intent, service->namespace, &failure), service);
+    if (collector.declared.policy.ignore_all)
+        return collector.declared;
+    collector_add_failure(&collector, failure);
+
+    collect_from_sources(intent, &collector, true);
+    collect_from_sources(intent, &collector, false);
+    if (collector.declared.needs_other_namespaces)
+        collector_add_failure(&collector, intent->other_namespaces.failure);
+    return collector.declared;
 }

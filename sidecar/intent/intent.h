@@ -1,4 +1,5 @@
-/* Declared intent: owners, Helm releases, last applied manifests, --manifests, and policy. */
+/* Finds what was declared for a Service outside of it: annotations in the sources of intent (see
+ * source.h), and lbdrift's policy. */
 #ifndef LBDRIFT_INTENT_INTENT_H
 #define LBDRIFT_INTENT_INTENT_H
 
@@ -6,9 +7,7 @@
 #include "lbdrift/cloud.h"
 #include "model/declared.h"
 
-enum intent_source { INTENT_OWNER = 1, INTENT_LAST_APPLIED = 2, INTENT_HELM = 4 };
-
-/* The files and folders of --manifests, read once at the start and reduced to what they declare. */
+/* The annotations in the files and folders of --manifests, which are read once at the start. */
 struct manifests;
 struct manifests *manifests_load(struct strings paths, struct error *err);
 /* Accepts NULL. */
@@ -18,36 +17,39 @@ void manifests_free(struct manifests *manifests);
 struct intent_options {
     struct kube *kube;
     const struct provider *provider;
-    unsigned sources;                  /* a set of intent_source */
+    unsigned sources; /* the sources that --intent enables, as a set of intent_source_bit() */
     const struct manifests *manifests; /* or NULL */
     const struct policy_flags *policy;
-    const char *only_namespace;     /* the only one whose Services are seen, or NULL */
-    const char *default_namespace;  /* for a manifest that names none */
-    bool may_list_other_namespaces; /* at other namespaces, once: for a process that soon ends */
-    bool keep_arrived;              /* fill in `arrived` and `unclear` */
+    /* the only namespace whose Services are tracked, or NULL for all */
+    const char *only_namespace;
+    const char *default_namespace; /* for a manifest that names none */
+    /* Their Services are listed once and never updated, so this suits only a command that soon
+     * ends. */
+    bool may_list_other_namespaces;
+    bool keep_arrived; /* fill in `arrived` and `unclear` */
 };
 
 struct intent;
 struct intent *intent_new(const struct intent_options *options);
-/* After every refresh has ended. Accepts NULL. */
+/* Call this after every refresh has ended. Accepts NULL. */
 void intent_free(struct intent *intent);
 
-/* True of most Services: it has no load balancer, and is in no family that is read. Its annotations
- * and labels are then of no use. */
+/* Whether the Service has no load balancer and cannot be the sibling of one. That is true of most
+ * Services, and their annotations and labels need not be kept. */
 bool intent_can_ignore(const struct intent *intent, const struct service *service);
 
-/* Every Service of any type passes through here. `before` is NULL for a new one, and `after` for a
- * deleted one. `after` stays valid until it comes back as `before`. */
+/* Call this for every change to a Service of any type. `before` is NULL for a new Service, and
+ * `after` for a deleted one. `after` must stay valid until it is passed as `before`. */
 void intent_track(struct intent *intent, const struct service *before, const struct service *after);
 
-/* Brings the sources of these Services up to date: it asks cheaply what changed, and reads only
- * that. `services` is borrowed for this call alone. Several may run at once. `done` comes once,
- * from the loop; end it early by freeing `group` and then `arena`. */
+/* Brings the sources of these Services up to date, and reads only the objects that changed.
+ * `services` is borrowed for this call alone. Several refreshes may run at once. `done` is called
+ * once, from the loop. To cancel, free `group` and then `arena`. */
 void intent_refresh(struct intent *intent, struct arena *arena, struct http_group *group,
                     struct services services, loop_fn *done, void *user);
 
-/* From what was last read, with no call; `failure` is set if a source has never been read.
- * `service` may be a copy of the tracked one. The result points only into `arena`. */
+/* Answers from what was last read, and makes no call. The result has a `failure` if a source has
+ * never been read, and points only into `arena`. `service` may be a copy of the tracked one. */
 struct declared intent_declared(struct intent *intent, struct arena *arena,
                                 const struct service *service);
 

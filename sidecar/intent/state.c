@@ -7,24 +7,37 @@
 
 const struct service *tracked_service(const struct intent *intent, const char *key)
 {
-    const struct tracked *tracked = map_get(&intent->services, key);
+    const struct tracked_service *tracked = map_get(&intent->services, key);
     return tracked ? tracked->service : NULL;
 }
 
-void derived_forget(struct intent *intent)
+void attribution_cache_clear(struct intent *intent)
 {
-    map_free(&intent->derived.rulings);
-    map_free(&intent->derived.families);
-    arena_free(intent->derived.arena);
-    intent->derived = (struct derived){0};
+    map_free(&intent->cache.attributions);
+    map_free(&intent->cache.sibling_groups);
+    arena_free(intent->cache.arena);
+    intent->cache = (struct attribution_cache){0};
 }
 
-void failure_set(char **failure, const char *subject, const struct error *err)
+void *source_state(const struct intent *intent, const struct intent_source *source)
+{
+    unsigned i = 0;
+    while (intent_sources[i] != source)
+        i++;
+    return intent->source_states[i];
+}
+
+bool source_is_enabled(const struct intent *intent, const struct intent_source *source)
+{
+    return intent->options.sources & intent_source_bit(source->name);
+}
+
+void failure_set(char **failure, const char *what, const struct error *err)
 {
     free(*failure);
     struct buffer text = {0};
     if (err)
-        buffer_printf(&text, "cannot read %s: %s", subject, err->text);
+        buffer_printf(&text, "cannot read %s: %s", what, err->text);
     *failure = text.bytes;
 }
 

@@ -1,53 +1,61 @@
-/* What the files behind intent.h share. Whatever a call is about may be dropped before its reply
- * comes, so replies find their subject again by its key. */
+/* The state that the files of intent/ share. A record may be pruned while a call about it is in
+ * flight, so a reply must look its record up again by key. */
 #ifndef LBDRIFT_INTENT_STATE_H
 #define LBDRIFT_INTENT_STATE_H
 
 #include "intent/intent.h"
-#include "intent/records.h"
-#include "intent/rule.h"
+#include "intent/record_map.h"
+#include "intent/source.h"
 
-/* Worked out when first needed, and thrown away when a Service or a source changes. */
-struct derived {
-    struct arena *arena; /* NULL while there is nothing */
-    struct map rulings;  /* by the source's address */
-    struct map families; /* by the key of an owner or a release */
-    bool has_families;
+/* Results that are computed when first needed. They point into Services and block sets, so the
+ * cache must be cleared whenever one of those changes. */
+struct attribution_cache {
+    struct arena *arena;       /* NULL while the cache is empty */
+    struct map attributions;   /* struct attributions, by the address of the block set */
+    struct map sibling_groups; /* a map of struct services, by the address of the source */
 };
 
-/* See outsiders.h. */
-struct outsiders {
-    struct arena *arena; /* of their records; NULL until they are asked for */
-    char *failure;       /* of the last attempt to list them, or NULL */
+/* See other_namespaces.h. */
+struct other_namespaces {
+    struct arena *arena; /* holds their Services; NULL until they are requested */
+    char *failure;       /* why the last list failed, or NULL */
     bool listed;
 };
 
 struct intent {
     struct intent_options options;
-    struct map services;     /* struct tracked, by "namespace/name" */
-    unsigned load_balancers; /* among them */
-    struct map namespaces, owners, kinds, releases;
-    struct map denials;
-    struct outsiders outsiders;
-    struct derived derived;
-    bool has_departures; /* some source may no longer be needed */
+    struct map services;     /* struct tracked_service, by "namespace/name" */
+    unsigned load_balancers; /* how many of those have the type LoadBalancer */
+    struct map namespaces;   /* for namespace_policy.c */
+    struct map kinds;        /* for api_discovery.c */
+    struct map denials;      /* for api_calls.c */
+    struct other_namespaces other_namespaces;
+    struct attribution_cache cache;
+    bool needs_pruning; /* some stored object may no longer be needed */
     double pruned_at;
+    void **source_states; /* in the order of `intent_sources` */
 };
 
-struct tracked {
+struct tracked_service {
     const struct service *service;
     char key[];
 };
 
-/* NULL if there is none. */
+/* Returns the Service with this "namespace/name", or NULL. */
 const struct service *tracked_service(const struct intent *intent, const char *key);
-void derived_forget(struct intent *intent);
+void attribution_cache_clear(struct intent *intent);
 
-/* Replaces a failure's text on the heap; a NULL error clears it. */
-void failure_set(char **failure, const char *subject, const struct error *err);
-/* Whether the text is safe as one segment of a path. */
+/* Returns the source's private state, of `state_size` bytes. */
+void *source_state(const struct intent *intent, const struct intent_source *source);
+/* Whether --intent enables the source. */
+bool source_is_enabled(const struct intent *intent, const struct intent_source *source);
+
+/* Replaces `*failure`, which is on the heap, with "cannot read WHAT: ...". A NULL error clears it.
+ */
+void failure_set(char **failure, const char *what, const struct error *err);
+/* Whether the text is safe as one segment of a URL's path. */
 bool is_path_segment(const char *text);
-/* When an object last changed, but for its status; never in the future. */
+/* When anything but the object's status last changed. It is never in the future. */
 double object_changed_at(const cJSON *object);
 
 #endif

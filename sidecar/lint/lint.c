@@ -6,25 +6,26 @@
 #include "kube/service_record.h"
 #include "lbdrift/map.h"
 #include "lbdrift/yaml.h"
-#include "lint/controllers.h"
-#include "lint/placement.h"
+#include "lint/controller_checks.h"
+#include "lint/placement_checks.h"
 #include "manifest/objects.h"
 
-struct mark {
+struct key_line {
     const char *name; /* a key, or "spec.FIELD" */
     int line;
 };
-struct marks LIST_OF(struct mark);
+struct key_lines LIST_OF(struct key_line);
 
-/* A Service as one provider sees it. It is judged at the end, when the clouds in use are known. */
-struct candidate {
-    const struct lint_object *subject;
+/* A Service as one provider sees it. It is checked after the last document, when it is known which
+ * clouds are in use. */
+struct pending_service {
+    const struct lint_object *object;
     const struct provider *provider;
     const struct service *service;
-    struct marks marks;
+    struct key_lines key_lines;
     int line;
-    bool addressed;   /* it has a key of this cloud */
-    bool unaddressed; /* it has none of any cloud */
+    bool has_own_keys; /* it has a key of this cloud */
+    bool has_no_cloud_keys;
 };
 
 struct lint {
@@ -32,8 +33,8 @@ struct lint {
     struct lint_options options;
     struct lint_result result;
     const struct document *document; /* the one being added */
-    struct candidates LIST_OF(struct candidate) candidates;
-    struct map namespaces;    /* subjects, by name */
+    struct pending_services LIST_OF(struct pending_service) pending;
+    struct map namespaces;    /* struct lint_object, by name */
     struct map service_keys;  /* "NAMESPACE KEY" of every Service's annotations */
     struct map clouds_in_use; /* by the provider's id */
 };
@@ -55,46 +56,46 @@ struct lint *lint_new(struct arena *arena, const struct lint_options *options)
     return lint;
 }
 
-static const char *namespace_of(const struct lint *lint, const struct lint_object *subject)
+static const char *namespace_of(const struct lint *lint, const struct lint_object *object)
 {
-    return subject->namespace ? subject->namespace : lint->options.default_namespace;
+    return object->namespace ? object->namespace : lint->options.default_namespace;
 }
 
-static const char *key_in_namespace(const struct lint *lint, const struct lint_object *subject,
+static const char *key_in_namespace(const struct lint *lint, const struct lint_object *object,
                                     const char *key)
 {
-    return arena_printf(lint->arena, "%s %s", namespace_of(lint, subject), key);
+    return arena_printf(lint->arena, "%s %s", namespace_of(lint, object), key);
 }
 
-static struct lint_object *describe(struct lint *lint, const cJSON *object, const char *kind)
+static struct lint_object *describe(struct lint *lint, const cJSON *json, const char *kind)
 {
     struct arena *arena = lint->arena;
-    const char *name = object_text(arena, object, "name");
-    struct lint_object *subject = ARENA_NEW(arena, struct lint_object);
-    *subject = (struct lint_object){
+    const char *name = object_text(arena, json, "name");
+    struct lint_object *object = ARENA_NEW(arena, struct lint_object);
+    *object = (struct lint_object){
         .file = arena_strdup(arena, lint->document->file),
         .template = arena_strdup(arena, lint->document->template),
         .kind = arena_strdup(arena, kind),
-        .namespace = object_text(arena, object, "namespace"),
+        .namespace = object_text(arena, json, "namespace"),
         .name = name ? name : "",
         .order = lint->result.objects++,
     };
-    JSON_EACH (item, json_at(object, "metadata.annotations"))
+    JSON_EACH (item, json_at(json, "metadata.annotations"))
         if (cJSON_IsString(item) && policy_owns_key(item->string))
-            pairs_add(arena, &subject->policy, arena_strdup(arena, item->string),
+            pairs_add(arena, &object->policy, arena_strdup(arena, item->string),
                       arena_strdup(arena, item->valuestring));
-    return subject;
+    return object;
 }
 
-static void check_policy(struct lint *lint, const struct lint_object *subject, const cJSON *object)
+static void check_policy(struct lint *lint, const struct lint_object *object, const cJSON *json)
 {
-    struct service holder = {.name = subject->name, .annotations = subject->policy};
+    struct service holder = {.name = object->name, .annotations = object->policy};
     struct policy policy = policy_resolve(lint->arena, NULL, (struct pairs){0}, &holder);
     for (unsigned i = 0; i < policy.mistakes.count; i++) {
         const struct policy_mistake *mistake = &policy.mistakes.items[i];
-        *LIST_PUSH(lint->arena, &lint->result.problems) = (struct lint_finding){
-            subject,
-            yaml_line(json_get(json_at(object, "metadata.annotations"), mistake->key)),
+        *LIST_PUSH(lint->arena, &lint->result.findings) = (struct lint_finding){
+            object,
+            yaml_line(json_get(json_at(json, "metadata.annotations"), mistake->key)),
             {.check = CHECK_ANNOTATION_INVALID,
              .expected = mistake->expected,
              .actual = mistake->actual,
@@ -106,64 +107,64 @@ static void check_policy(struct lint *lint, const struct lint_object *subject, c
     }
 }
 
-static void mark_members(struct arena *arena, struct marks *marks, const char *prefix,
-                         const cJSON *map)
+static void add_key_lines(struct arena *arena, struct key_lines *key_lines, const char *prefix,
+                          const cJSON *map)
 {
     JSON_EACH (item, map)
         if (item->string)
-            *LIST_PUSH(arena, marks) =
-                (struct mark){arena_printf(arena, "%s%s", prefix, item->string), yaml_line(item)};
+            *LIST_PUSH(arena, key_lines) = (struct key_line){
+                arena_printf(arena, "%s%s", prefix, item->string), yaml_line(item)};
 }
 
-static void add_service(struct lint *lint, const struct lint_object *subject, const cJSON *object)
+static void add_service(struct lint *lint, const struct lint_object *object, const cJSON *json)
 {
     struct arena *arena = lint->arena, *scratch = arena_new();
-    struct candidate candidate = {subject, .line = yaml_line(object)};
-    mark_members(arena, &candidate.marks, "", json_at(object, "metadata.annotations"));
-    for (unsigned i = 0; i < candidate.marks.count; i++)
-        map_put(&lint->service_keys, key_in_namespace(lint, subject, candidate.marks.items[i].name),
-                lint);
-    mark_members(arena, &candidate.marks, "", json_at(object, "metadata.labels"));
-    mark_members(arena, &candidate.marks, "spec.", json_get(object, "spec"));
+    struct pending_service pending = {object, .line = yaml_line(json)};
+    add_key_lines(arena, &pending.key_lines, "", json_at(json, "metadata.annotations"));
+    for (unsigned i = 0; i < pending.key_lines.count; i++)
+        map_put(&lint->service_keys,
+                key_in_namespace(lint, object, pending.key_lines.items[i].name), lint);
+    add_key_lines(arena, &pending.key_lines, "", json_at(json, "metadata.labels"));
+    add_key_lines(arena, &pending.key_lines, "spec.", json_get(json, "spec"));
 
-    unsigned first = lint->candidates.count;
-    bool any_addressed = false;
+    unsigned first = lint->pending.count;
+    bool has_any_keys = false;
     for (const struct provider *const *provider = providers; *provider; provider++) {
-        struct service *service = service_parse(scratch, object, (*provider)->catalogue);
+        struct service *service = service_parse(scratch, json, (*provider)->catalogue);
         if (!service || (lint->options.provider && lint->options.provider != *provider))
             continue;
-        service->namespace = namespace_of(lint, subject);
-        candidate.provider = *provider;
-        candidate.addressed = controllers_are_addressed(*provider, service);
-        if (!candidate.addressed && service->type != SERVICE_LOAD_BALANCER)
+        service->namespace = namespace_of(lint, object);
+        pending.provider = *provider;
+        pending.has_own_keys = service_has_cloud_keys(*provider, service);
+        if (!pending.has_own_keys && service->type != SERVICE_LOAD_BALANCER)
             continue;
-        candidate.service = service_copy(arena, service);
-        *LIST_PUSH(arena, &lint->candidates) = candidate;
-        if (candidate.addressed)
+        pending.service = service_copy(arena, service);
+        *LIST_PUSH(arena, &lint->pending) = pending;
+        if (pending.has_own_keys)
             map_put(&lint->clouds_in_use, (*provider)->id, lint);
-        any_addressed = any_addressed || candidate.addressed;
+        has_any_keys = has_any_keys || pending.has_own_keys;
     }
-    for (unsigned i = first; i < lint->candidates.count; i++)
-        lint->candidates.items[i].unaddressed = !any_addressed;
+    for (unsigned i = first; i < lint->pending.count; i++)
+        lint->pending.items[i].has_no_cloud_keys = !has_any_keys;
     lint->result.services++;
     arena_free(scratch);
 }
 
-static void take_object(void *user, const cJSON *object, const char *kind)
+static void take_object(void *user, const cJSON *json, const char *kind)
 {
     struct lint *lint = user;
     const struct provider *provider = lint->options.provider;
-    struct lint_object *subject = describe(lint, object, kind);
-    bool service = object_is_service(object, kind), namespace = text_is(kind, "Namespace");
-    placement_check(lint->arena, provider ? provider->catalogue : NULL, subject, object,
-                    &lint->result.problems);
+    struct lint_object *object = describe(lint, json, kind);
+    bool service = object_is_service(json, kind), namespace = text_is(kind, "Namespace");
+    placement_checks_run(lint->arena, provider ? provider->catalogue : NULL, object, json,
+                         &lint->result.findings);
     if (service || namespace)
-        check_policy(lint, subject, object);
+        check_policy(lint, object, json);
     if (service)
-        add_service(lint, subject, object);
+        add_service(lint, object, json);
     if (namespace) {
-        subject->namespace = subject->name;
-        map_put(&lint->namespaces, subject->name, subject);
+        object->namespace = object->name;
+        map_put(&lint->namespaces, object->name, object);
     }
 }
 
@@ -176,56 +177,57 @@ void lint_add(void *user, const struct document *document)
     lint->document = NULL;
 }
 
-static int line_of(const struct candidate *candidate, const char *source)
+static int line_of(const struct pending_service *pending, const char *source)
 {
-    for (unsigned i = 0; i < candidate->marks.count; i++) {
-        struct mark mark = candidate->marks.items[i];
-        if (text_is(source, mark.name) ||
-            (text_starts(source, mark.name) && source[strlen(mark.name)] == '['))
-            return mark.line;
+    for (unsigned i = 0; i < pending->key_lines.count; i++) {
+        struct key_line key_line = pending->key_lines.items[i];
+        if (text_is(source, key_line.name) ||
+            (text_starts(source, key_line.name) && source[strlen(key_line.name)] == '['))
+            return key_line.line;
     }
-    return candidate->line;
+    return pending->line;
 }
 
-static void judge(struct lint *lint, const struct candidate *candidate)
+static void check_service(struct lint *lint, const struct pending_service *pending)
 {
-    bool certain = lint->options.provider;
+    bool cloud_is_known = lint->options.provider;
     bool only_cloud =
-        lint->clouds_in_use.count == 1 && map_get(&lint->clouds_in_use, candidate->provider->id);
-    if (!certain && !candidate->addressed && !(candidate->unaddressed && only_cloud))
+        lint->clouds_in_use.count == 1 && map_get(&lint->clouds_in_use, pending->provider->id);
+    if (!cloud_is_known && !pending->has_own_keys && !(pending->has_no_cloud_keys && only_cloud))
         return;
     struct findings findings =
-        controllers_judge(lint->arena, candidate->provider, candidate->service, certain);
+        controller_checks_run(lint->arena, pending->provider, pending->service, cloud_is_known);
     for (unsigned i = 0; i < findings.count; i++)
-        *LIST_PUSH(lint->arena, &lint->result.problems) = (struct lint_finding){
-            candidate->subject, line_of(candidate, findings.items[i].source), findings.items[i]};
+        *LIST_PUSH(lint->arena, &lint->result.findings) = (struct lint_finding){
+            pending->object, line_of(pending, findings.items[i].source), findings.items[i]};
 }
 
-static bool is_excused(const struct lint *lint, const struct lint_finding *problem)
+static bool is_suppressed(const struct lint *lint, const struct lint_finding *item)
 {
-    const struct lint_object *subject = problem->subject;
-    const char *key = problem->finding.source;
-    if (problem->harmless_if_copy &&
-        map_get(&lint->service_keys, key_in_namespace(lint, subject, key)))
+    const struct lint_object *object = item->object;
+    const char *key = item->finding.source;
+    if (item->harmless_if_on_service &&
+        map_get(&lint->service_keys, key_in_namespace(lint, object, key)))
         return true;
 
     struct arena *scratch = arena_new();
-    struct service holder = {namespace_of(lint, subject), subject->name,
-                             .annotations = subject->policy};
+    struct service holder = {namespace_of(lint, object), object->name,
+                             .annotations = object->policy};
     const struct lint_object *namespace = map_get(&lint->namespaces, holder.namespace);
     struct policy policy = policy_resolve(
         scratch, lint->options.policy, namespace ? namespace->policy : (struct pairs){0}, &holder);
-    bool ignored = policy.ignore_all || policy.ignored_checks & CHECK_BIT(problem->finding.check) ||
+    bool ignored = policy.ignore_all || policy.ignored_checks & CHECK_BIT(item->finding.check) ||
                    (key && policy_ignores_key(&policy, key));
     arena_free(scratch);
     return ignored;
 }
 
-static int compare_problems(const void *left, const void *right)
+/* Sorts in the order of the input. The cause only makes the order within a line repeatable. */
+static int compare_findings(const void *left, const void *right)
 {
     const struct lint_finding *a = left, *b = right;
-    if (a->subject != b->subject)
-        return a->subject->order < b->subject->order ? -1 : 1;
+    if (a->object != b->object)
+        return a->object->order < b->object->order ? -1 : 1;
     if (a->line != b->line)
         return a->line < b->line ? -1 : 1;
     return strcmp(a->finding.cause, b->finding.cause);
@@ -233,16 +235,16 @@ static int compare_problems(const void *left, const void *right)
 
 struct lint_result lint_finish(struct lint *lint)
 {
-    for (unsigned i = 0; i < lint->candidates.count; i++)
-        judge(lint, &lint->candidates.items[i]);
+    for (unsigned i = 0; i < lint->pending.count; i++)
+        check_service(lint, &lint->pending.items[i]);
 
-    struct lint_findings *problems = &lint->result.problems;
+    struct lint_findings *findings = &lint->result.findings;
     unsigned kept = 0;
-    for (unsigned i = 0; i < problems->count; i++)
-        if (!is_excused(lint, &problems->items[i]))
-            problems->items[kept++] = problems->items[i];
-    problems->count = kept;
+    for (unsigned i = 0; i < findings->count; i++)
+        if (!is_suppressed(lint, &findings->items[i]))
+            findings->items[kept++] = findings->items[i];
+    findings->count = kept;
     if (kept)
-        qsort(problems->items, kept, sizeof *problems->items, compare_problems);
+        qsort(findings->items, kept, sizeof *findings->items, compare_findings);
     return lint->result;
 }

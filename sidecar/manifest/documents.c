@@ -24,16 +24,17 @@ struct reader {
     int line;
 };
 
-/* Documents come in order, so the text is passed only once. */
+/* Finds the "# Source:" line before a document. Documents come in order, so each search starts
+ * where the last one ended. */
 static void find_template(struct reader *reader, int document_line)
 {
-    static const char lead[] = "# Source: ";
+    static const char prefix[] = "# Source: ";
     const char *found = NULL;
     bool marker = false;
     for (; reader->line < document_line && *reader->unread; reader->line++) {
         const char *line = reader->unread;
         if (marker || reader->line == 1)
-            found = text_starts(line, lead) ? line + strlen(lead) : NULL;
+            found = text_starts(line, prefix) ? line + strlen(prefix) : NULL;
         marker = text_starts(line, "---");
         found = marker ? NULL : found;
         const char *end = strchrnul(line, '\n');
@@ -43,31 +44,31 @@ static void find_template(struct reader *reader, int document_line)
         found ? arena_strndup(reader->arena, found, strcspn(found, "\r\n")) : NULL;
 }
 
-struct inspection {
+struct validation {
     const char *file;
     struct error *err;
     bool failed;
 };
 
-static void refuse(struct inspection *inspection, const cJSON *object, const char *problem)
+static void reject(struct validation *validation, const cJSON *object, const char *problem)
 {
-    if (!inspection->failed)
-        error_set(inspection->err, ERROR_INVALID, "%s:%d: %s", inspection->file, yaml_line(object),
+    if (!validation->failed)
+        error_set(validation->err, ERROR_INVALID, "%s:%d: %s", validation->file, yaml_line(object),
                   problem);
-    inspection->failed = true;
+    validation->failed = true;
 }
 
-/* Kubernetes would refuse these too. Passing over them would look like finding nothing wrong. */
-static void inspect(void *user, const cJSON *object, const char *kind)
+/* Kubernetes would reject these objects too. Skipping them would make a broken file look clean. */
+static void validate_object(void *user, const cJSON *object, const char *kind)
 {
     struct arena *arena = arena_new();
     bool core = text_is(json_string(object, "apiVersion"), "v1");
     if (core && !text_is(kind, "Service") &&
         (text_distance(kind, "Service", 2) <= 2 || !isupper((unsigned char)*kind)))
-        refuse(user, object, arena_printf(arena, "v1 has no kind %s", text_quote(arena, kind)));
+        reject(user, object, arena_printf(arena, "v1 has no kind %s", text_quote(arena, kind)));
     if (object_is_service(object, kind) && !object_text(arena, object, "name") &&
         !object_text(arena, object, "generateName"))
-        refuse(user, object, "a Service has no metadata.name");
+        reject(user, object, "a Service has no metadata.name");
     arena_free(arena);
 }
 
@@ -82,11 +83,11 @@ static bool take_document(void *user, const cJSON *root, struct error *err)
         return error_set(err, ERROR_INVALID,
                          "%s: this is the log of `terraform plan -json`; " SHOW_JSON,
                          document->file);
-    struct inspection inspection = {document->file, err};
+    struct validation validation = {document->file, err};
     if (json_get(root, "apiVersion") && json_get(root, "metadata") && !json_string(root, "kind"))
-        refuse(&inspection, root, "an object has no kind");
-    objects_each(root, inspect, &inspection);
-    if (inspection.failed)
+        reject(&validation, root, "an object has no kind");
+    objects_each(root, validate_object, &validation);
+    if (validation.failed)
         return false;
 
     document->root = root;
@@ -102,13 +103,13 @@ static bool is_terraform_source(const char *path)
            text_ends_nocase(path, ".tofu");
 }
 
-/* Only a plain file can be read a second time. */
+/* Only a regular file is checked, because a pipe cannot be read twice. */
 static bool is_zip(struct arena *arena, const char *path)
 {
     struct stat status;
     struct error err;
     return !text_is(path, "-") && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-           text_starts(file_read(arena, path, DOCUMENTS_MOST_BYTES, NULL, &err), "PK\x03\x04");
+           text_starts(file_read(arena, path, DOCUMENTS_MAX_BYTES, NULL, &err), "PK\x03\x04");
 }
 
 static bool read_text(struct reader *reader, const char *path, struct error *err)
@@ -117,7 +118,7 @@ static bool read_text(struct reader *reader, const char *path, struct error *err
     if (is_terraform_source(path))
         return error_set(err, ERROR_INVALID,
                          "%s: Terraform's source is not read; " SHOW_JSON " for a plan", name);
-    const char *text = file_read_text(reader->arena, path, DOCUMENTS_MOST_BYTES, err);
+    const char *text = file_read_text(reader->arena, path, DOCUMENTS_MAX_BYTES, err);
     if (!text && is_zip(reader->arena, path))
         return error_set(err, ERROR_INVALID,
                          "%s: a zip file, such as a binary Terraform plan; " SHOW_JSON " for it",
@@ -159,7 +160,7 @@ static bool is_chart(struct arena *arena, const char *folder)
     return stat(arena_printf(arena, "%s/Chart.yaml", folder), &status) == 0;
 }
 
-static bool is_passed_over(struct arena *arena, const FTSENT *entry)
+static bool should_skip(struct arena *arena, const FTSENT *entry)
 {
     if (entry->fts_level == 0)
         return false;
@@ -186,7 +187,7 @@ static void warn_of_kustomization(struct strings files)
     }
 }
 
-/* Links are followed, as a mounted ConfigMap is made of them; fts notices a cycle. */
+/* Symbolic links are followed, because a mounted ConfigMap consists of them. fts detects cycles. */
 static bool list_folder(struct arena *arena, const char *folder, struct strings *files,
                         struct error *err)
 {
@@ -200,11 +201,11 @@ static bool list_folder(struct arena *arena, const char *folder, struct strings 
     unsigned seen = 0;
     for (FTSENT *entry; ok && (errno = 0, entry = fts_read(tree));) {
         terraform = terraform || is_terraform_source(entry->fts_name);
-        if (is_passed_over(arena, entry))
+        if (should_skip(arena, entry))
             fts_set(tree, entry, FTS_SKIP);
-        else if (entry->fts_info != FTS_DP && ++seen > DOCUMENTS_MOST_FILES)
+        else if (entry->fts_info != FTS_DP && ++seen > DOCUMENTS_MAX_FILES)
             ok = error_set(err, ERROR_TOO_LARGE, "%s: more than the limit of %d files", folder,
-                           DOCUMENTS_MOST_FILES);
+                           DOCUMENTS_MAX_FILES);
         else if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR)
             ok = error_set(err, ERROR_INVALID, "%s: %s", entry->fts_path,
                            strerror(entry->fts_errno));

@@ -1,4 +1,4 @@
-/* The documents in the files, folders and standard input that a flag names. */
+/* Reads the YAML and JSON documents in files, folders and standard input. */
 #ifndef LBDRIFT_MANIFEST_DOCUMENTS_H
 #define LBDRIFT_MANIFEST_DOCUMENTS_H
 
@@ -6,8 +6,8 @@
 #include "lbdrift/text.h"
 
 enum {
-    DOCUMENTS_MOST_BYTES = 64 << 20, /* of each file */
-    DOCUMENTS_MOST_FILES = 100000,   /* of any name, under one folder */
+    DOCUMENTS_MAX_BYTES = 64 << 20, /* in one file */
+    DOCUMENTS_MAX_FILES = 100000,   /* under one folder, manifests or not */
 };
 
 /* Borrowed until the callback returns. */
@@ -20,8 +20,9 @@ struct document {
 
 typedef void document_fn(void *user, const struct document *document);
 
-/* A folder gives its *.yaml, *.yml and *.json at any depth, in order, without hidden ones. An error
- * names the file and, for broken YAML, the line. */
+/* Calls `each` for every document. A folder stands for its *.yaml, *.yml and *.json files at any
+ * depth, sorted by name and without hidden ones. An error names the file and, for broken YAML, the
+ * line. */
 bool documents_each(struct strings paths, document_fn *each, void *user, struct error *err);
 
 #endif

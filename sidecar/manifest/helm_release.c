@@ -15,25 +15,25 @@ static bool gunzip(const char *packed, size_t length, struct buffer *out, struct
     if (inflateInit2(&stream, MAX_WBITS + 16) != Z_OK)
         memory_exhausted();
     int status = Z_OK;
-    while (status == Z_OK && stream.total_out <= REVISION_MOST_BYTES) {
+    while (status == Z_OK && stream.total_out <= HELM_RELEASE_MAX_BYTES) {
         Bytef chunk[16384];
         stream.next_out = chunk;
         stream.avail_out = sizeof chunk;
         status = inflate(&stream, Z_NO_FLUSH);
-        if (stream.total_out <= REVISION_MOST_BYTES)
+        if (stream.total_out <= HELM_RELEASE_MAX_BYTES)
             buffer_append(out, chunk, sizeof chunk - stream.avail_out);
     }
-    bool too_large = stream.total_out > REVISION_MOST_BYTES;
+    bool too_large = stream.total_out > HELM_RELEASE_MAX_BYTES;
     inflateEnd(&stream);
     if (status == Z_MEM_ERROR)
         memory_exhausted();
     if (too_large)
         return error_set(err, ERROR_TOO_LARGE, "it unpacks to more than %d MiB",
-                         REVISION_MOST_BYTES >> 20);
+                         HELM_RELEASE_MAX_BYTES >> 20);
     return status == Z_STREAM_END || error_set(err, ERROR_MALFORMED, "its gzip data is damaged");
 }
 
-cJSON *revision_unpack(const char *stored, struct error *err)
+cJSON *helm_release_decode(const char *stored, struct error *err)
 {
     struct arena *scratch = arena_new();
     struct buffer unpacked = {0};
@@ -58,15 +58,15 @@ cJSON *revision_unpack(const char *stored, struct error *err)
     return release;
 }
 
-struct reduction {
+struct release_scan {
     struct arena *arena, *scratch;
     const struct catalogue *catalogue;
     const char *namespace;
-    struct revision *revision;
-    unsigned value_blocks; /* the first so many blocks are from the values */
+    struct helm_revision *revision;
+    unsigned value_blocks; /* how many of the first blocks come from the values */
 };
 
-static bool occurs(const char *text, size_t length, const char *key)
+static bool contains_key(const char *text, size_t length, const char *key)
 {
     const char *end = text + length;
     size_t size = strlen(key);
@@ -76,15 +76,17 @@ static bool occurs(const char *text, size_t length, const char *key)
     return false;
 }
 
-/* A value that ends up in a custom resource, a ConfigMap or an Ingress was meant for that. */
-static void excuse_keys_in(const struct reduction *reduction, const char *text, size_t length)
+/* A key that the chart rendered into a custom resource, a ConfigMap or an Ingress was meant for
+ * that object, and not for a Service. */
+static void mark_keys_used_elsewhere(const struct release_scan *state, const char *text,
+                                     size_t length)
 {
-    for (unsigned b = 0; b < reduction->value_blocks; b++) {
-        struct entries entries = reduction->revision->source.blocks.items[b].entries;
+    for (unsigned b = 0; b < state->value_blocks; b++) {
+        struct block_entries entries = state->revision->declared.blocks.items[b].entries;
         for (unsigned e = 0; e < entries.count; e++) {
-            struct entry *entry = &entries.items[e];
+            struct block_entry *entry = &entries.items[e];
             const char *written = entry->split ? strchr(entry->key, '/') : entry->key;
-            entry->excused = entry->excused || occurs(text, length, written);
+            entry->inapplicable = entry->inapplicable || contains_key(text, length, written);
         }
     }
 }
@@ -93,34 +95,34 @@ static const char *component_of(struct arena *arena, const cJSON *object)
 {
     const cJSON *labels = json_at(object, "metadata.labels");
     const char *plain = cJSON_GetStringValue(json_get(labels, "component"));
-    const char *usual = cJSON_GetStringValue(json_get(labels, "app.kubernetes.io/component"));
-    return plain && usual ? arena_printf(arena, "%s %s", plain, usual)
-                          : arena_strdup(arena, plain ? plain : usual);
+    const char *recommended = cJSON_GetStringValue(json_get(labels, "app.kubernetes.io/component"));
+    return plain && recommended ? arena_printf(arena, "%s %s", plain, recommended)
+                                : arena_strdup(arena, plain ? plain : recommended);
 }
 
 static void take_object(void *user, const cJSON *object, const char *kind)
 {
-    const struct reduction *reduction = user;
-    struct arena *arena = reduction->arena;
+    const struct release_scan *state = user;
+    struct arena *arena = state->arena;
     if (!object_is_service(object, kind)) {
-        if (reduction->value_blocks && !kind_is_workload(kind)) {
-            const char *text = json_print(reduction->scratch, object);
-            excuse_keys_in(reduction, text, strlen(text));
+        if (state->value_blocks && !kind_is_workload(kind)) {
+            const char *text = json_print(state->scratch, object);
+            mark_keys_used_elsewhere(state, text, strlen(text));
         }
         return;
     }
 
-    const char *namespace = object_text(reduction->scratch, object, "namespace");
-    struct scan scan = {
-        .catalogue = reduction->catalogue,
+    const char *namespace = object_text(state->scratch, object, "namespace");
+    struct scan_options scan = {
+        .catalogue = state->catalogue,
         .path = "metadata.annotations",
-        .service = object_text(reduction->scratch, object, "name"),
-        .namespace = namespace ? namespace : reduction->namespace,
+        .service = object_text(state->scratch, object, "name"),
+        .namespace = namespace ? namespace : state->namespace,
     };
     if (!scan.service)
         return;
-    source_scan(arena, &reduction->revision->source, json_at(object, scan.path), &scan);
-    *LIST_PUSH(arena, &reduction->revision->services) =
+    blocks_scan(arena, &state->revision->declared, json_at(object, scan.path), &scan);
+    *LIST_PUSH(arena, &state->revision->services) =
         (struct rendered_service){arena_strdup(arena, scan.namespace),
                                   arena_strdup(arena, scan.service), component_of(arena, object)};
 }
@@ -132,33 +134,34 @@ static bool take_document(void *user, const cJSON *document, struct error *err)
     return true;
 }
 
-/* The kind of a document that states it plainly, or NULL. */
+/* Finds a document's kind without parsing it. Returns NULL unless it has an unquoted `kind: ` line.
+ */
 static const char *plain_kind(struct arena *arena, const char *text, size_t length)
 {
-    static const char lead[] = "\nkind: ";
-    const char *line = memmem(text, length, lead, strlen(lead));
+    static const char prefix[] = "\nkind: ";
+    const char *line = memmem(text, length, prefix, strlen(prefix));
     if (!line)
         return NULL;
-    const char *kind = line + strlen(lead), *end = kind;
+    const char *kind = line + strlen(prefix), *end = kind;
     while (isalnum((unsigned char)*end))
         end++;
     return end > kind ? arena_strndup(arena, kind, (size_t)(end - kind)) : NULL;
 }
 
 /* Most of a large manifest is CRDs, so only what may be a Service is parsed. */
-static void take_text(struct reduction *reduction, const char *text, size_t length)
+static void scan_document_text(struct release_scan *state, const char *text, size_t length)
 {
-    reduction->scratch = arena_new();
-    const char *kind = plain_kind(reduction->scratch, text, length);
+    state->scratch = arena_new();
+    const char *kind = plain_kind(state->scratch, text, length);
     if (!kind || text_is(kind, "Service") || text_ends(kind, "List")) {
         struct error err = {0};
-        if (!yaml_each_document("manifest", arena_strndup(reduction->scratch, text, length),
-                                take_document, reduction, &err))
-            excuse_keys_in(reduction, text, length);
+        if (!yaml_each_document("manifest", arena_strndup(state->scratch, text, length),
+                                take_document, state, &err))
+            mark_keys_used_elsewhere(state, text, length);
     } else if (!kind_is_workload(kind)) {
-        excuse_keys_in(reduction, text, length);
+        mark_keys_used_elsewhere(state, text, length);
     }
-    arena_free(reduction->scratch);
+    arena_free(state->scratch);
 }
 
 static const char *document_end(const char *text)
@@ -169,19 +172,20 @@ static const char *document_end(const char *text)
     return at ? at + 1 : text + strlen(text);
 }
 
-struct revision *revision_reduce(struct arena *arena, const struct catalogue *catalogue,
-                                 const cJSON *release, const char *name, const char *namespace)
+struct helm_revision *helm_release_scan(struct arena *arena, const struct catalogue *catalogue,
+                                        const cJSON *release, const char *name,
+                                        const char *namespace)
 {
-    struct revision *revision = ARENA_NEW(arena, struct revision);
-    revision->source = (struct source){ORIGIN_RELEASE, arena_strdup(arena, name)};
-    source_scan(arena, &revision->source, json_get(release, "config"),
-                &(struct scan){catalogue, .defaults = json_at(release, "chart.values")});
+    struct helm_revision *revision = ARENA_NEW(arena, struct helm_revision);
+    revision->declared = (struct block_set){.name = arena_strdup(arena, name)};
+    blocks_scan(arena, &revision->declared, json_get(release, "config"),
+                &(struct scan_options){catalogue, .defaults = json_at(release, "chart.values")});
 
-    struct reduction reduction = {arena,     NULL,     catalogue,
-                                  namespace, revision, revision->source.blocks.count};
+    struct release_scan state = {arena,     NULL,     catalogue,
+                                 namespace, revision, revision->declared.blocks.count};
     for (const char *text = json_string(release, "manifest"); !text_empty(text);) {
         const char *end = document_end(text);
-        take_text(&reduction, text, (size_t)(end - text));
+        scan_document_text(&state, text, (size_t)(end - text));
         text = end;
     }
     return revision;

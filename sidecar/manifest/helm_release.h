@@ -1,28 +1,30 @@
-/* One revision of a Helm release, decoded and reduced. Of its content only watched annotations,
- * their paths and the names of Services are kept, and no error quotes any of it. Pure. */
+/* Decodes one revision of a Helm release. Values may hold passwords, so only watched annotations,
+ * their paths and the names of Services are kept, and no error quotes the content. */
 #ifndef LBDRIFT_MANIFEST_HELM_RELEASE_H
 #define LBDRIFT_MANIFEST_HELM_RELEASE_H
 
-#include "manifest/source.h"
+#include "manifest/blocks.h"
 
-enum { REVISION_MOST_BYTES = 32 << 20 }; /* unpacked */
+enum { HELM_RELEASE_MAX_BYTES = 32 << 20 }; /* after decompression */
 
 struct rendered_service {
     const char *namespace, *name;
-    const char *component; /* its labels of that name, or NULL */
+    const char *component; /* the values of its component labels, or NULL */
 };
 
-struct revision {
-    struct source source;
+struct helm_revision {
+    struct block_set declared;
     struct rendered_services LIST_OF(struct rendered_service) services;
 };
 
-/* From the text that Helm stores: base64 of JSON, which is usually gzipped. The caller deletes the
- * tree. */
-cJSON *revision_unpack(const char *stored, struct error *err);
+/* Decodes what Helm stores: base64 of JSON, which is usually gzipped. The caller deletes the tree.
+ */
+cJSON *helm_release_decode(const char *stored, struct error *err);
 
-/* `name` is the source's; `namespace` is the release's. */
-struct revision *revision_reduce(struct arena *arena, const struct catalogue *catalogue,
-                                 const cJSON *release, const char *name, const char *namespace);
+/* Finds the blocks in the release's values and in its rendered Services. `name` is for messages,
+ * and `namespace` is that of the release. */
+struct helm_revision *helm_release_scan(struct arena *arena, const struct catalogue *catalogue,
+                                        const cJSON *release, const char *name,
+                                        const char *namespace);
 
 #endif

@@ -1,6 +1,5 @@
 #include "manifest/objects.h"
 
-#include "lbdrift/memory.h"
 #include "lbdrift/text.h"
 
 static void visit(const cJSON *node, const char *implied_kind, object_fn *each, void *user)
@@ -31,12 +30,9 @@ bool object_is_service(const cJSON *object, const char *kind)
 
 bool kind_is_workload(const char *kind)
 {
-    static const char *const kinds[] = {"Pod",       "Deployment", "StatefulSet",
-                                        "DaemonSet", "Job",        "CronJob"};
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (text_is(kind, kinds[i]))
-            return true;
-    return false;
+    static const char *const kinds[] = {"Pod", "Deployment", "StatefulSet", "DaemonSet",
+                                        "Job", "CronJob",    NULL};
+    return text_among(kind, kinds);
 }
 
 const char *object_text(struct arena *arena, const cJSON *object, const char *field)

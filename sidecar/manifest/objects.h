@@ -1,4 +1,4 @@
-/* Kubernetes objects in manifests. Pure. */
+/* Finds and identifies the Kubernetes objects in a document. */
 #ifndef LBDRIFT_MANIFEST_OBJECTS_H
 #define LBDRIFT_MANIFEST_OBJECTS_H
 
@@ -6,13 +6,15 @@
 
 typedef void object_fn(void *user, const cJSON *object, const char *kind);
 
-/* Calls `each` for the document, or for the items of a List. What has no kind is left out. */
+/* Calls `each` for the document, or for each item if it is a List. Skips anything without a kind.
+ */
 void objects_each(const cJSON *document, object_fn *each, void *user);
-/* A core Service, not Knative's or another group's kind of that name. */
+/* Whether it is a core Service. Other groups, such as Knative's, have a kind of the same name. */
 bool object_is_service(const cJSON *object, const char *kind);
-/* A Pod, or a built-in kind that makes Pods. */
+/* Whether the kind is Pod, or a built-in one that creates Pods. */
 bool kind_is_workload(const char *kind);
-/* From `metadata`. A name such as 404 or "on" may be unquoted. NULL if it is absent or empty. */
+/* Returns a field of `metadata` as text, even an unquoted 404 or `on`. Returns NULL if it is absent
+ * or empty. */
 const char *object_text(struct arena *arena, const cJSON *object, const char *field);
 
 #endif

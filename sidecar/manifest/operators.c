@@ -11,7 +11,8 @@
 #define STACKABLE "listeners.stackable.tech"
 #define GATEWAY_API "gateway.networking.k8s.io"
 
-/* Only a Listener that states its own namespace shows whether an override's is the same. */
+/* An override applies only if it has the apiVersion, kind, name and namespace of the Service. The
+ * namespaces can be compared only if the Listener states its own. */
 static bool override_cannot_match(const cJSON *listener, const char *path)
 {
     const char *bracket = strchr(path, '[');
@@ -114,24 +115,27 @@ const struct known_operator *operator_find(const char *api_version, const char *
 
 bool operator_forwards(const struct known_operator *known, const char *path)
 {
-    for (size_t i = 0; known && i < COUNT_OF(known->forwards) && known->forwards[i]; i++)
-        if (fnmatch(known->forwards[i], path, 0) == 0)
+    for (size_t i = 0; known && i < COUNT_OF(known->forwarded_paths) && known->forwarded_paths[i];
+         i++)
+        if (fnmatch(known->forwarded_paths[i], path, 0) == 0)
             return true;
     return false;
 }
 
-const struct dead_end *operator_dead_end(const struct known_operator *known, const char *path)
+const struct ignored_path *operator_ignored_path(const struct known_operator *known,
+                                                 const char *path)
 {
-    for (size_t i = 0; known && i < COUNT_OF(known->dead_ends) && known->dead_ends[i].path; i++)
-        if (fnmatch(known->dead_ends[i].path, path, 0) == 0)
-            return &known->dead_ends[i];
+    for (size_t i = 0; known && i < COUNT_OF(known->ignored_paths) && known->ignored_paths[i].path;
+         i++)
+        if (fnmatch(known->ignored_paths[i].path, path, 0) == 0)
+            return &known->ignored_paths[i];
     return NULL;
 }
 
 /* Envoy Gateway's Services are owned by the GatewayClass, and name their Gateway in labels. */
-bool operator_link_of_service(const struct service *service, struct link *link)
+bool operator_link_of_service(const struct service *service, struct owner_link *link)
 {
-    *link = (struct link){
+    *link = (struct owner_link){
         .api_version = GATEWAY_API "/v1",
         .kind = "Gateway",
         .namespace = pairs_get(service->labels, "gateway.envoyproxy.io/owning-gateway-namespace"),
@@ -144,11 +148,11 @@ bool operator_link_of_service(const struct service *service, struct link *link)
 }
 
 bool operator_link_of_owner(const struct known_operator *known, const cJSON *object,
-                            struct link *link)
+                            struct owner_link *link)
 {
     if (!known || !text_is(known->group, STACKABLE) || !text_is(known->kind, "Listener"))
         return false;
-    *link = (struct link){
+    *link = (struct owner_link){
         .api_version = json_string(object, "apiVersion"),
         .kind = "ListenerClass",
         .name = json_string(object, "spec.className"),

@@ -1,39 +1,45 @@
-/* What is known of particular operators. It sharpens a cause and a fix, and finds the objects that
- * no owner reference leads to; whether an annotation is lost is the general rule's to say. Pure. */
+/* A table of known operators. It makes causes and fixes more exact, and finds owners that no owner
+ * reference leads to. It does not decide whether an annotation is lost on a live Service:
+ * intent/attribution.h does that in the same way for every operator. */
 #ifndef LBDRIFT_MANIFEST_OPERATORS_H
 #define LBDRIFT_MANIFEST_OPERATORS_H
 
 #include "lbdrift/json.h"
 #include "lbdrift/service.h"
 
-/* In a path, `*` stands for any text, such as a list's index. */
-struct dead_end {
+/* A field in which people put annotations, and which the operator does not copy to the Service. In
+ * a path, `*` matches any text, such as a list's index. */
+struct ignored_path {
     const char *path, *cause;
-    /* Set if it is a dead end only at times: whether the object alone shows that this is one. */
-    bool (*proven)(const cJSON *object, const char *path);
+    /* Set if the field is ignored only in some cases. Returns true if the object alone proves that
+     * this is such a case. */
+    bool (*applies)(const cJSON *object, const char *path);
 };
 
 struct known_operator {
     const char *group, *kind;
     const char *fix;
-    const char *forwards[4];      /* the paths that reach a Service */
-    struct dead_end dead_ends[4]; /* those that people try, and that do not */
+    const char *forwarded_paths[4]; /* the fields that are copied to a Service */
+    struct ignored_path ignored_paths[4];
 };
 
-/* NULL for any other. */
+/* Returns NULL if the kind is not in the table. */
 const struct known_operator *operator_find(const char *api_version, const char *kind);
-/* These two take a NULL operator. */
+/* These two accept a NULL operator. */
 bool operator_forwards(const struct known_operator *known, const char *path);
-const struct dead_end *operator_dead_end(const struct known_operator *known, const char *path);
+const struct ignored_path *operator_ignored_path(const struct known_operator *known,
+                                                 const char *path);
 
-/* The way to an owner. One that is found by name has no UID. */
-struct link {
+/* Identifies an owner. One that is found by name, and not through an owner reference, has no UID.
+ */
+struct owner_link {
     const char *api_version, *kind, *namespace, *name, *uid;
 };
 
-/* One more owner of a Service or of an owner, borrowed from it. False if there is none. */
-bool operator_link_of_service(const struct service *service, struct link *link);
+/* These find an owner that is named in a label or a field. `link` borrows from the Service or the
+ * object. They return false if there is none. */
+bool operator_link_of_service(const struct service *service, struct owner_link *link);
 bool operator_link_of_owner(const struct known_operator *known, const cJSON *object,
-                            struct link *link);
+                            struct owner_link *link);
 
 #endif

@@ -7,10 +7,10 @@
 #include "lbdrift/yaml.h"
 #include "manifest/objects.h"
 
-enum { MOST_NAME_PARTS = 32, MOST_INDEX = 255 };
+enum { MAX_NAME_PARTS = 32, MAX_INDEX = 255 };
 
-/* The provider's stand-in, in merged values, for what set_sensitive gave. */
-#define CLOAKED "(sensitive value)"
+/* In merged values, the provider writes this in place of each value of set_sensitive. */
+#define REDACTED "(sensitive value)"
 
 static cJSON *member(cJSON *object, const char *key)
 {
@@ -24,12 +24,12 @@ static cJSON *put(cJSON *object, const char *key, cJSON *value)
     return value;
 }
 
-/* As Helm merges values files: maps key by key, anything else whole. */
+/* Merges as Helm does with values files: maps key by key, and anything else as a whole. */
 static void merge(cJSON *into, const cJSON *from)
 {
-    bool live = !into->child;
+    bool was_empty = !into->child;
     JSON_EACH (item, from) {
-        cJSON *earlier = live ? NULL : member(into, item->string);
+        cJSON *earlier = was_empty ? NULL : member(into, item->string);
         if (cJSON_IsObject(earlier) && cJSON_IsObject(item))
             merge(earlier, item);
         else if (earlier)
@@ -39,7 +39,8 @@ static void merge(cJSON *into, const cJSON *from)
     }
 }
 
-/* Up to the first of `stops` that no backslash escapes, without the backslashes. */
+/* Consumes the text up to the first unescaped character of `stops`, and returns it without the
+ * backslashes. */
 static const char *take_unescaped(struct arena *arena, const char **text, const char *stops)
 {
     char *result = arena_alloc(arena, strlen(*text) + 1), *end = result;
@@ -63,12 +64,13 @@ static cJSON *typed_value(struct arena *arena, const cJSON *setting)
     return cJSON_CreateString(take_unescaped(arena, &written, ""));
 }
 
-/* The map at `key[INDEX]`, where `*name` is at the bracket; NULL if it is no such index. */
+/* Returns the map at `key[INDEX]`, or NULL if the index is not valid. `*name` points at the opening
+ * bracket, and is moved past the closing one. */
 static cJSON *list_item(cJSON *map, const char *key, const char **name)
 {
     char *end;
     long index = strtol(*name + 1, &end, 10);
-    if (!text_starts(end, "].") || index < 0 || index > MOST_INDEX)
+    if (!text_starts(end, "].") || index < 0 || index > MAX_INDEX)
         return NULL;
     *name = end + 1;
     cJSON *list = member(map, key);
@@ -80,12 +82,12 @@ static cJSON *list_item(cJSON *map, const char *key, const char **name)
     return cJSON_IsObject(item) ? item : NULL;
 }
 
-/* As `helm --set NAME=VALUE`. */
+/* Does what `helm --set NAME=VALUE` does. */
 static void apply_setting(struct arena *arena, cJSON *values, const cJSON *setting)
 {
     const char *name = json_string(setting, "name");
     cJSON *map = values;
-    for (unsigned parts = 0; name && map && parts < MOST_NAME_PARTS; parts++, name++) {
+    for (unsigned parts = 0; name && map && parts < MAX_NAME_PARTS; parts++, name++) {
         const char *key = take_unescaped(arena, &name, ".[");
         if (!*name) {
             put(map, key, typed_value(arena, setting));
@@ -100,14 +102,14 @@ static void apply_setting(struct arena *arena, cJSON *values, const cJSON *setti
     }
 }
 
-static void drop_cloaked(cJSON *node)
+static void drop_redacted(cJSON *node)
 {
     for (cJSON *child = node->child, *next; child; child = next) {
         next = child->next;
-        if (text_is(cJSON_GetStringValue(child), CLOAKED))
+        if (text_is(cJSON_GetStringValue(child), REDACTED))
             cJSON_Delete(cJSON_DetachItemViaPointer(node, child));
         else
-            drop_cloaked(child);
+            drop_redacted(child);
     }
 }
 
@@ -118,14 +120,15 @@ static const cJSON *block_of(const cJSON *values, const char *key)
     return cJSON_IsArray(block) ? json_first(block) : block;
 }
 
-/* set_sensitive is in clear in the document, and is never read. */
+/* Returns the release's merged values. set_sensitive is never read, because the document holds it
+ * in clear text. */
 static cJSON *release_values(const cJSON *values)
 {
     struct error err;
     const char *merged = json_string(block_of(values, "metadata"), "values");
     cJSON *result = merged ? json_parse(merged, strlen(merged), &err) : NULL;
     if (result) {
-        drop_cloaked(result);
+        drop_redacted(result);
         return result;
     }
 
@@ -154,18 +157,21 @@ static void take_resource(const cJSON *json, terraform_fn *each, void *user)
 
     if (text_is(type, "kubernetes_service") || text_is(type, "kubernetes_service_v1")) {
         metadata = block_of(values, "metadata");
+        resource.type = TERRAFORM_SERVICE;
         resource.path = "metadata[0].annotations";
     } else if (text_is(type, "kubernetes_manifest") &&
                object_is_service(manifest, json_string(manifest, "kind"))) {
         metadata = json_get(manifest, "metadata");
+        resource.type = TERRAFORM_MANIFEST;
         resource.path = "manifest.metadata.annotations";
     } else if (text_is(type, "helm_release")) {
+        resource.type = TERRAFORM_HELM_RELEASE;
         merged = release_values(values);
     } else {
         return;
     }
     const char *namespace = json_string(metadata, "namespace");
-    resource.namespace = text_empty(namespace) ? "default" : namespace;
+    resource.namespace = text_first(namespace, "default");
     resource.name = json_string(metadata, "name");
     resource.content = merged ? merged : json_get(metadata, "annotations");
     if (!text_empty(resource.name))
@@ -184,7 +190,7 @@ static void take_module(const cJSON *module, terraform_fn *each, void *user)
 
 void terraform_each(const cJSON *document, terraform_fn *each, void *user)
 {
-    /* The other parts of a plan hold old reads. */
+    /* Only planned_values shows what is declared. The rest of a plan shows the earlier state. */
     const cJSON *planned = json_get(document, "planned_values");
     take_module(json_get(planned ? planned : json_get(document, "values"), "root_module"), each,
                 user);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "intent/intent.h"
+#include "intent/source.h"
 #include "kube/selector.h"
 #include "lbdrift/clock.h"
 #include "lbdrift/memory.h"
@@ -200,21 +200,31 @@ static bool set_cloud_flag(struct arena *arena, struct setting setting, struct o
     return true;
 }
 
+static struct strings intent_source_names(struct arena *arena)
+{
+    struct strings names = {0};
+    for (const struct intent_source *const *source = intent_sources; *source; source++)
+        if ((*source)->name)
+            strings_add(arena, &names, (*source)->name);
+    return names;
+}
+
 static bool set_intent(struct arena *arena, struct setting setting, struct options *options,
                        struct error *err)
 {
-    static const unsigned sources[] = {INTENT_OWNER, INTENT_LAST_APPLIED, INTENT_HELM, 0};
+    const char *choices =
+        arena_printf(arena, "%s none", strings_join(arena, intent_source_names(arena), " "));
     struct strings names = text_split(arena, setting.value, ",");
     if (names.count == 0)
         return error_set(err, ERROR_INVALID, "names no source; write none for that");
     options->intent_sources = 0;
     for (unsigned i = 0; i < names.count; i++) {
-        int choice = choose(arena, "owner last-applied helm none", names.items[i], err);
-        if (choice < 0)
+        if (choose(arena, choices, names.items[i], err) < 0)
             return false;
-        if (!sources[choice] && names.count > 1)
+        unsigned bit = intent_source_bit(text_lower(arena, names.items[i]));
+        if (!bit && names.count > 1)
             return error_set(err, ERROR_INVALID, "none cannot be combined with a source");
-        options->intent_sources |= sources[choice];
+        options->intent_sources |= bit;
     }
     return true;
 }
@@ -321,9 +331,7 @@ static const struct flag own_flags[] = {
      "input. May be repeated",
      FIELD(manifests)},
     {"intent", 0, "LIST", GROUP_INTENT, LIVE, set_intent,
-     "Where in the cluster to look for declared intent: owner, last-applied, helm (which reads "
-     "Secrets), or none",
-     .default_value = "owner,last-applied,helm", .run_default = "owner,last-applied"},
+     "Where in the cluster to look for declared intent"},
 
     {"kubeconfig", 0, "FILE", GROUP_CLUSTER, LIVE, set_text,
      "Instead of $KUBECONFIG, ~/.kube/config or the Pod's ServiceAccount", FIELD(kubeconfig),
@@ -368,6 +376,29 @@ static const struct flag own_flags[] = {
     {"version", 0, NULL, GROUP_OUTPUT, EVERY, NULL, "Print the version"},
 };
 
+/* Completes the help and the defaults of --intent from the table of sources. */
+static void describe_intent_sources(struct arena *arena, struct flag *flag)
+{
+    struct strings entries = {0}, for_check = {0}, for_run = {0};
+    for (unsigned i = 0; intent_sources[i]; i++) {
+        const struct intent_source *source = intent_sources[i];
+        if (!source->name)
+            continue;
+        strings_add(arena, &entries,
+                    source->help_note
+                        ? arena_printf(arena, "%s (%s)", source->name, source->help_note)
+                        : source->name);
+        if (source->default_in_check)
+            strings_add(arena, &for_check, source->name);
+        if (source->default_in_run)
+            strings_add(arena, &for_run, source->name);
+    }
+    flag->help =
+        arena_printf(arena, "%s: %s, or none", flag->help, strings_join(arena, entries, ", "));
+    flag->default_value = strings_join(arena, for_check, ",");
+    flag->run_default = strings_join(arena, for_run, ",");
+}
+
 struct flags flags_all(struct arena *arena)
 {
     struct flags flags = {0};
@@ -376,6 +407,8 @@ struct flags flags_all(struct arena *arena)
         *flag = own_flags[i];
         if (flag->set == set_cloud)
             flag->value_name = strings_join(arena, provider_ids(arena), "|");
+        if (flag->set == set_intent)
+            describe_intent_sources(arena, flag);
     }
     for (const struct provider *const *provider = providers; *provider; provider++)
         for (const struct cloud_flag *own = (*provider)->flags; own && own->name; own++)

@@ -1,8 +1,8 @@
 /* Any document, as --manifests, as `lint` and as the owner of a Service. */
 #include <stdint.h>
 
-#include "intent/manifests.h"
-#include "intent/owner.h"
+#include "intent/manifest_store.h"
+#include "intent/sources/owner.h"
 #include "lbdrift/yaml.h"
 #include "lint/lint.h"
 
@@ -31,7 +31,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct readers readers = {manifests_new(),
                               lint_new(arena, &(struct lint_options){.default_namespace = "shop"})};
     readers.intent = intent_new(&(struct intent_options){.provider = providers[0],
-                                                         .sources = INTENT_OWNER,
+                                                         .sources = intent_source_bit("owner"),
                                                          .manifests = readers.manifests,
                                                          .default_namespace = "shop",
                                                          .keep_arrived = true});

@@ -15,10 +15,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     EVP_EncodeBlock((unsigned char *)stored, data, (int)size);
 
     struct error err = {0};
-    cJSON *release = revision_unpack(stored, &err);
+    cJSON *release = helm_release_decode(stored, &err);
     if ((release == NULL) == (err.kind == ERROR_NONE))
         abort();
-    revision_reduce(arena, providers[0]->catalogue, release, "release", "shop");
+    helm_release_scan(arena, providers[0]->catalogue, release, "release", "shop");
     cJSON_Delete(release);
     arena_free(arena);
     return 0;

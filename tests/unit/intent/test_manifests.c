@@ -1,4 +1,4 @@
-#include "intent/world.h"
+#include "intent/fake_intent.h"
 
 #define SERVICE(metadata) "{kind: Service, metadata: {" metadata ", annotations: " ASKS_NLB "}}"
 #define PLAN(resource) "{format_version: '1', planned_values: {root_module: " MODULE(resource) "}}"
@@ -13,15 +13,15 @@
 
 static struct intent *with_manifests(const char *text)
 {
-    struct intent *world = world_new();
-    world_load_balancer(world, "web", "annotations: {" OF_RELEASE "}");
-    world_manifests(world, text);
-    return world;
+    struct intent *intent = fake_intent();
+    fake_load_balancer(intent, "web", "annotations: {" OF_RELEASE "}");
+    fake_manifests(intent, text);
+    return intent;
 }
 
 static const char *losses(const char *text)
 {
-    return world_losses(with_manifests(text));
+    return all_losses(with_manifests(text));
 }
 
 TEST(a_manifest_is_matched_by_namespace_and_name)
@@ -33,13 +33,13 @@ TEST(a_manifest_is_matched_by_namespace_and_name)
 
 TEST(without_a_namespace_it_is_in_the_one_that_kubectl_would_use)
 {
-    struct intent *world = with_manifests(SERVICE("name: web"));
-    assert_string_equal(world_losses(world), LOST);
-    world->options.default_namespace = "default";
-    assert_string_equal(world_losses(world), "");
+    struct intent *intent = with_manifests(SERVICE("name: web"));
+    assert_string_equal(all_losses(intent), LOST);
+    intent->options.default_namespace = "default";
+    assert_string_equal(all_losses(intent), "");
 }
 
-TEST(lists_of_every_shape_are_opened)
+TEST(services_are_found_in_every_kind_of_list)
 {
     assert_string_equal(losses("[" SERVICE("name: web") "]"), LOST);
     assert_string_equal(
@@ -58,17 +58,17 @@ TEST(another_clouds_keys_in_a_manifest_are_not_lost)
 
 static const char *losses_of_applied(const char *name, const char *annotations, const char *more)
 {
-    struct intent *world = world_new();
-    world_load_balancer(world, "web",
-                        arena_printf(scratch,
-                                     "annotations: {" LAST_APPLIED_KEY ": '{\"kind\":\"Service\","
-                                     "\"metadata\":{\"name\":\"%s\",\"annotations\":{\"" TYPE
-                                     "\":\"nlb\"}}}', %s}, %s",
-                                     name, annotations, more));
-    return world_losses(world);
+    struct intent *intent = fake_intent();
+    fake_load_balancer(intent, "web",
+                       arena_printf(scratch,
+                                    "annotations: {" LAST_APPLIED_KEY ": '{\"kind\":\"Service\","
+                                    "\"metadata\":{\"name\":\"%s\",\"annotations\":{\"" TYPE
+                                    "\":\"nlb\"}}}', %s}, %s",
+                                    name, annotations, more));
+    return all_losses(intent);
 }
 
-TEST(the_last_applied_manifest_counts_unless_it_is_stale_or_anothers)
+TEST(the_last_applied_manifest_counts_unless_it_is_superseded_or_copied)
 {
     assert_string_equal(losses_of_applied("web", "", ""), LOST);
     assert_string_equal(losses_of_applied("api", "", ""), "");
@@ -84,7 +84,7 @@ TEST(terraform_is_read_from_a_plan_or_a_state_at_any_depth)
                         LOST);
 }
 
-TEST(old_reads_and_data_sources_are_no_wishes)
+TEST(prior_state_and_data_sources_declare_nothing)
 {
     assert_string_equal(losses("{format_version: '1', planned_values: {}, prior_state: {values: "
                                "{root_module: " MODULE(TF_SERVICE) "}}}"),
@@ -109,9 +109,9 @@ TEST(a_planned_release_merges_its_values_and_then_its_settings)
     assert_string_equal(
         losses(RELEASE(NLB_VALUES ", set: [{name: service.enabled, value: 'false'}]")), "");
 
-    struct intent *world =
+    struct intent *intent =
         with_manifests(RELEASE(NLB_VALUES ", set: [{name: " TYPE_SETTING ", value: 'a\\,b'}]"));
-    assert_string_equal(world_declared(world, "web").lost.items[0].value, "a,b");
+    assert_string_equal(declared_for(intent, "web").lost.items[0].value, "a,b");
 }
 
 TEST(a_setting_may_have_an_index_or_unescaped_dots)
@@ -123,7 +123,7 @@ TEST(a_setting_may_have_an_index_or_unescaped_dots)
         "");
 }
 
-TEST(merged_values_go_before_the_inputs_in_both_of_the_providers_shapes)
+TEST(merged_values_override_the_inputs_in_old_and_new_providers)
 {
     assert_string_equal(losses(RELEASE(NLB_VALUES ", metadata: {values: '{}'}")), "");
     assert_string_equal(losses(RELEASE("metadata: [{values: '{\"svc\":{\"" TYPE "\":\"nlb\"}}'}]")),
@@ -139,13 +139,13 @@ TEST(a_sensitive_setting_is_never_read)
         "");
 }
 
-TEST(the_live_release_excuses_a_value_that_terraform_cannot_judge)
+TEST(a_terraform_value_is_not_lost_if_the_live_release_disables_it)
 {
-    struct intent *world = with_manifests(RELEASE(NLB_VALUES));
-    assert_string_equal(world_losses(world), LOST);
-    world_revision(world, NEWEST, "service: {annotations: " ASKS_NLB "}",
-                   "service: {enabled: false}", "{kind: Service, metadata: {name: web}}");
-    assert_string_equal(world_losses(world), "");
+    struct intent *intent = with_manifests(RELEASE(NLB_VALUES));
+    assert_string_equal(all_losses(intent), LOST);
+    fake_revision(intent, REVISION_NEWEST, "service: {annotations: " ASKS_NLB "}",
+                  "service: {enabled: false}", "{kind: Service, metadata: {name: web}}");
+    assert_string_equal(all_losses(intent), "");
 }
 
 int main(void)
@@ -153,16 +153,16 @@ int main(void)
     const struct CMUnitTest tests[] = {
         UNIT(a_manifest_is_matched_by_namespace_and_name),
         UNIT(without_a_namespace_it_is_in_the_one_that_kubectl_would_use),
-        UNIT(lists_of_every_shape_are_opened),
+        UNIT(services_are_found_in_every_kind_of_list),
         UNIT(another_clouds_keys_in_a_manifest_are_not_lost),
-        UNIT(the_last_applied_manifest_counts_unless_it_is_stale_or_anothers),
+        UNIT(the_last_applied_manifest_counts_unless_it_is_superseded_or_copied),
         UNIT(terraform_is_read_from_a_plan_or_a_state_at_any_depth),
-        UNIT(old_reads_and_data_sources_are_no_wishes),
+        UNIT(prior_state_and_data_sources_declare_nothing),
         UNIT(a_planned_release_merges_its_values_and_then_its_settings),
         UNIT(a_setting_may_have_an_index_or_unescaped_dots),
-        UNIT(merged_values_go_before_the_inputs_in_both_of_the_providers_shapes),
+        UNIT(merged_values_override_the_inputs_in_old_and_new_providers),
         UNIT(a_sensitive_setting_is_never_read),
-        UNIT(the_live_release_excuses_a_value_that_terraform_cannot_judge),
+        UNIT(a_terraform_value_is_not_lost_if_the_live_release_disables_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,7 @@
-#include "intent/world.h"
 #include "lbdrift/yaml.h"
 #include "lint/lint.h"
+#include "manifest/sample_keys.h"
+#include "unit.h"
 
 #define AZURE_INTERNAL "service.beta.kubernetes.io/azure-load-balancer-internal"
 /* The annotations are on line 3, and the rest of the spec on line 6. */
@@ -22,7 +23,7 @@ static bool add_document(void *lint, const cJSON *root, struct error *err)
     return true;
 }
 
-static struct lint_findings problems_of(const char *cloud, const char *text)
+static struct lint_findings findings_of(const char *cloud, const char *text)
 {
     struct lint_options options = {.default_namespace = "default"};
     for (const struct provider *const *provider = providers; *provider; provider++)
@@ -32,18 +33,18 @@ static struct lint_findings problems_of(const char *cloud, const char *text)
     struct error err = {0};
     yaml_each_document("in.yaml", text, add_document, lint, &err);
     assert_string_equal(err.text, "");
-    return lint_finish(lint).problems;
+    return lint_finish(lint).findings;
 }
 
 /* "LINE CHECK, LINE CHECK" */
 static const char *lint_for(const char *cloud, const char *text)
 {
-    struct lint_findings problems = problems_of(cloud, text);
+    struct lint_findings findings = findings_of(cloud, text);
     struct strings lines = {0};
-    for (unsigned i = 0; i < problems.count; i++)
+    for (unsigned i = 0; i < findings.count; i++)
         strings_add(scratch, &lines,
-                    arena_printf(scratch, "%d %s", problems.items[i].line,
-                                 check_id(problems.items[i].finding.check)));
+                    arena_printf(scratch, "%d %s", findings.items[i].line,
+                                 check_id(findings.items[i].finding.check)));
     return strings_join(scratch, lines, ", ");
 }
 
@@ -70,7 +71,7 @@ TEST(udp_needs_a_network_load_balancer)
     assert_lint(SERVICE_OF("LoadBalancer", INTERNAL ": 'true'", UDP), "6 not-provisioned");
     assert_lint(SERVICE_OF("LoadBalancer", TYPE ": nlb", UDP), "");
     assert_lint(SERVICE_OF("LoadBalancer", "", UDP), "");
-    assert_mentions(problems_of("aws", SERVICE_OF("LoadBalancer", "", UDP)).items[0].finding.cause,
+    assert_mentions(findings_of("aws", SERVICE_OF("LoadBalancer", "", UDP)).items[0].finding.cause,
                     "names no class");
 }
 
@@ -140,11 +141,11 @@ TEST(external_dns_is_right_on_ingresses_and_gateways)
     assert_lint(GATEWAY(ASKS_INTERNAL, ""), "");
 }
 
-TEST(a_known_operators_dead_end_is_reported_and_an_unknown_operator_is_trusted)
+TEST(a_field_that_a_known_operator_ignores_is_reported_but_not_an_unknown_operators)
 {
 #define AWX(metadata, spec) OBJECT("awx.ansible.com/v1beta1", "AWX", metadata, spec)
 #define FORWARDED "service_annotations: '" INTERNAL ": true'"
-    assert_mentions(problems_of(NULL, AWX(ANNOTATED, "")).items[0].finding.fix,
+    assert_mentions(findings_of(NULL, AWX(ANNOTATED, "")).items[0].finding.fix,
                     "spec.service_annotations");
     assert_lint(AWX("", FORWARDED), "");
     assert_lint(AWX(ANNOTATED, FORWARDED), "");
@@ -190,7 +191,7 @@ int main(void)
         UNIT(an_annotation_elsewhere_in_a_service_is_reported_once),
         UNIT(an_annotation_on_a_workload_is_lost_unless_a_service_has_it_too),
         UNIT(external_dns_is_right_on_ingresses_and_gateways),
-        UNIT(a_known_operators_dead_end_is_reported_and_an_unknown_operator_is_trusted),
+        UNIT(a_field_that_a_known_operator_ignores_is_reported_but_not_an_unknown_operators),
         UNIT(a_stackable_override_needs_its_namespace),
         UNIT(lbdrifts_own_annotations_are_checked_and_honoured),
     };

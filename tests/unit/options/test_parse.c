@@ -1,4 +1,4 @@
-#include "intent/intent.h"
+#include "intent/source.h"
 #include "lbdrift/memory.h"
 #include "options/flags.h"
 #include "unit.h"
@@ -32,7 +32,8 @@ TEST(run_has_defaults_of_its_own)
     assert_true(options.cloud_qps == 2);
     assert_string_equal(options.listen, ":9732");
     assert_false(options.leader_elect);
-    assert_int_equal(options.intent_sources, INTENT_OWNER | INTENT_LAST_APPLIED);
+    assert_int_equal(options.intent_sources,
+                     intent_source_bit("owner") | intent_source_bit("last-applied"));
     assert_int_equal(options.log_style, LOG_TEXT);
     assert_int_equal(options.log_level, LOG_INFO);
 
@@ -40,7 +41,9 @@ TEST(run_has_defaults_of_its_own)
     assert_false(options.all_namespaces || options.json);
     assert_null(options.namespace);
     assert_true(options.grace == 120 && options.cloud_qps == 8);
-    assert_int_equal(options.intent_sources, INTENT_OWNER | INTENT_LAST_APPLIED | INTENT_HELM);
+    assert_int_equal(options.intent_sources, intent_source_bit("owner") |
+                                                 intent_source_bit("last-applied") |
+                                                 intent_source_bit("helm"));
     assert_int_equal(options.log_style, LOG_PLAIN);
 }
 
@@ -88,7 +91,8 @@ TEST(switches_and_lists)
 
     accept_line("run --leader-elect=false --intent=helm,owner --ignore tags --ignore a/*:tls");
     assert_false(options.leader_elect);
-    assert_int_equal(options.intent_sources, INTENT_HELM | INTENT_OWNER);
+    assert_int_equal(options.intent_sources,
+                     intent_source_bit("helm") | intent_source_bit("owner"));
     assert_string_equal(strings_join(scratch, options.policy.ignore, " "), "tags a/*:tls");
 
     accept_line("lint -f a.yaml b.yaml -f - --filename=c -f -");

@@ -1,0 +1,285 @@
+#include "intent/attribution.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "manifest/name_words.h"
+
+struct sibling {
+    const struct service *service;
+    struct strings name;  /* the words of its name, without numbers */
+    struct strings words; /* the words of its name and of its component labels */
+};
+struct sibling_list LIST_OF(const struct sibling *);
+
+struct attribution_context {
+    struct arena *arena, *scratch;
+    const struct provider *provider;
+    const struct block_set *set;
+    const struct siblings *siblings;
+    bool keep_all;
+    struct sibling_list known, name_only;
+    struct strings *block_words;
+    struct attributions attributions;
+};
+
+/* The Services that a block may be meant for. */
+struct candidates {
+    struct sibling_list matching;       /* those that it names, or that have all of its words */
+    struct sibling_list load_balancers; /* of those, the load balancers with no own block */
+    struct sibling_list chosen;         /* of those, the ones with the most general name */
+    bool needs_other_namespaces;        /* the block may match a Service that was not read */
+};
+
+static struct sibling_list split_names(struct arena *arena, struct services services)
+{
+    struct sibling_list list = {0};
+    for (unsigned i = 0; i < services.count; i++) {
+        const struct service *service = services.items[i];
+        struct sibling *sibling = ARENA_NEW(arena, struct sibling);
+        sibling->service = service;
+        words_add(arena, &sibling->words, service->name);
+        for (unsigned w = 0; w < sibling->words.count; w++) {
+            const char *word = sibling->words.items[w];
+            if (word[strspn(word, "0123456789")])
+                strings_add(arena, &sibling->name, word);
+        }
+        words_add(arena, &sibling->words, pairs_get(service->labels, "component"));
+        words_add(arena, &sibling->words,
+                  pairs_get(service->labels, "app.kubernetes.io/component"));
+        *LIST_PUSH(arena, &list) = sibling;
+    }
+    return list;
+}
+
+static struct watched_key classify(const struct attribution_context *context,
+                                   const struct block_entry *entry)
+{
+    return watched_key_classify(context->arena, context->provider->catalogue, entry->key,
+                                entry->value);
+}
+
+static bool has_key(const struct attribution_context *context, const struct sibling *sibling,
+                    struct watched_key watched)
+{
+    return watched_key_on_service(context->scratch, context->provider->catalogue, watched,
+                                  sibling->service);
+}
+
+static bool any_has_key(const struct attribution_context *context, struct sibling_list known,
+                        struct watched_key watched)
+{
+    for (unsigned i = 0; i < known.count; i++)
+        if (has_key(context, known.items[i], watched))
+            return true;
+    return false;
+}
+
+static void add_result(struct attribution_context *context, struct attribution attribution,
+                       const struct sibling *sibling, enum attribution_result result)
+{
+    attribution.service = sibling->service;
+    attribution.result = result;
+    if (result == ATTRIBUTION_LOST || attribution.needs_other_namespaces || context->keep_all)
+        *LIST_PUSH(context->arena, &context->attributions) = attribution;
+}
+
+static void add_results(struct attribution_context *context, struct attribution attribution,
+                        struct sibling_list known, enum attribution_result result)
+{
+    for (unsigned i = 0; i < known.count; i++)
+        add_result(context, attribution, known.items[i], result);
+}
+
+static bool block_names_service(const struct block *block, const struct service *service)
+{
+    return text_is(block->service, service->name) &&
+           (!block->namespace || text_is(block->namespace, service->namespace));
+}
+
+/* A NodePort Service can have a load balancer too, although its status shows no address. */
+static bool is_load_balancer(const struct attribution_context *context,
+                             const struct service *service)
+{
+    return service->type == SERVICE_LOAD_BALANCER ||
+           context->provider->claim(service).kind == CLAIM_ASKED;
+}
+
+/* Whether a more specific block, with these words and more, matches the Service and has arrived on
+ * it. */
+static bool has_own_block(const struct attribution_context *context, const struct sibling *sibling,
+                          struct strings words)
+{
+    for (unsigned b = 0; b < context->set->blocks.count; b++) {
+        const struct block *block = &context->set->blocks.items[b];
+        struct strings more = context->block_words[b];
+        if (block->service || more.count <= words.count || !words_are_subset(words, more) ||
+            !words_are_subset(more, sibling->words))
+            continue;
+        for (unsigned e = 0; e < block->entries.count; e++) {
+            struct watched_key watched = classify(context, &block->entries.items[e]);
+            if (watched.kind != KEY_UNWATCHED && has_key(context, sibling, watched))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Returns the Services whose name has only words that all the other names have too: of db-0, db-1
+ * and db-admin, the first two. There may be none. */
+static struct sibling_list most_general(struct arena *arena, struct sibling_list known)
+{
+    struct sibling_list found = {0};
+    if (known.count == 0)
+        return found;
+    struct strings fewest = known.items[0]->name;
+    for (unsigned i = 1; i < known.count; i++)
+        if (known.items[i]->name.count < fewest.count)
+            fewest = known.items[i]->name;
+    for (unsigned i = 0; i < known.count; i++) {
+        if (!words_are_subset(fewest, known.items[i]->name))
+            return (struct sibling_list){0};
+        if (known.items[i]->name.count == fewest.count)
+            *LIST_PUSH(arena, &found) = known.items[i];
+    }
+    return found;
+}
+
+static struct candidates find_by_words(const struct attribution_context *context,
+                                       struct strings words)
+{
+    struct candidates candidates = {.needs_other_namespaces = context->siblings->incomplete};
+    for (unsigned i = 0; i < context->known.count; i++) {
+        const struct sibling *sibling = context->known.items[i];
+        if (!words_are_subset(words, sibling->words))
+            continue;
+        *LIST_PUSH(context->scratch, &candidates.matching) = sibling;
+        if (is_load_balancer(context, sibling->service) && !has_own_block(context, sibling, words))
+            *LIST_PUSH(context->scratch, &candidates.load_balancers) = sibling;
+    }
+    for (unsigned i = 0; i < context->name_only.count; i++)
+        candidates.needs_other_namespaces |=
+            words_are_subset(words, context->name_only.items[i]->words);
+    candidates.chosen = most_general(context->scratch, candidates.load_balancers);
+    return candidates;
+}
+
+static struct candidates find_by_name(const struct attribution_context *context,
+                                      const struct block *block)
+{
+    struct candidates candidates = {0};
+    for (unsigned i = 0; i < context->known.count; i++)
+        if (block_names_service(block, context->known.items[i]->service))
+            *LIST_PUSH(context->scratch, &candidates.matching) = context->known.items[i];
+    return candidates;
+}
+
+static void attribute_entry(struct attribution_context *context, struct attribution attribution,
+                            const struct candidates *candidates)
+{
+    bool named = attribution.block->service, arrived = false;
+    for (unsigned i = 0; i < candidates->matching.count; i++) {
+        const struct sibling *sibling = candidates->matching.items[i];
+        if (has_key(context, sibling, attribution.watched)) {
+            add_result(context, attribution, sibling, ATTRIBUTION_ARRIVED);
+            arrived = true;
+        } else if (named) {
+            add_result(context, attribution, sibling, ATTRIBUTION_LOST);
+        }
+    }
+
+    if (candidates->matching.count == 0) {
+        if (context->keep_all && !attribution.block->namespace &&
+            !any_has_key(context, context->known, attribution.watched))
+            add_results(context, attribution, context->known, ATTRIBUTION_UNCLEAR);
+    } else if (!arrived && candidates->chosen.count) {
+        attribution.needs_other_namespaces = candidates->needs_other_namespaces;
+        add_results(context, attribution, candidates->chosen,
+                    candidates->needs_other_namespaces ? ATTRIBUTION_UNCLEAR : ATTRIBUTION_LOST);
+    } else if (!arrived) {
+        add_results(context, attribution, candidates->load_balancers, ATTRIBUTION_UNCLEAR);
+    }
+}
+
+static void attribute_block(struct attribution_context *context, const struct block *block,
+                            struct strings words)
+{
+    struct candidates candidates =
+        block->service ? find_by_name(context, block) : find_by_words(context, words);
+    for (unsigned e = 0; e < block->entries.count; e++) {
+        const struct block_entry *entry = &block->entries.items[e];
+        struct attribution attribution = {
+            .block = block, .entry = entry, .watched = classify(context, entry)};
+        if (!entry->inapplicable && attribution.watched.kind != KEY_UNWATCHED)
+            attribute_entry(context, attribution, &candidates);
+    }
+}
+
+static int compare_services(const struct service *a, const struct service *b)
+{
+    int order = strcmp(a->namespace, b->namespace);
+    return order ? order : strcmp(a->name, b->name);
+}
+
+static int compare_attributions(const void *left, const void *right)
+{
+    const struct attribution *a = left, *b = right;
+    if (a->service != b->service)
+        return compare_services(a->service, b->service);
+    if (a->block != b->block)
+        return a->block < b->block ? -1 : 1;
+    if (a->watched.kind != b->watched.kind)
+        return a->watched.kind < b->watched.kind ? -1 : 1;
+    return (a->entry > b->entry) - (a->entry < b->entry);
+}
+
+struct attributions attribution_run(struct arena *arena, const struct provider *provider,
+                                    const struct block_set *set, const struct siblings *siblings,
+                                    bool keep_all)
+{
+    struct attribution_context context = {arena, arena_new(), provider, set, siblings, keep_all};
+    context.known = split_names(context.scratch, siblings->known);
+    context.name_only = split_names(context.scratch, siblings->name_only);
+    context.block_words = arena_alloc(context.scratch, set->blocks.count * sizeof(struct strings));
+    for (unsigned b = 0; b < set->blocks.count; b++)
+        context.block_words[b] = text_split(context.scratch, set->blocks.items[b].words, " ");
+    for (unsigned b = 0; b < set->blocks.count; b++)
+        attribute_block(&context, &set->blocks.items[b], context.block_words[b]);
+    arena_free(context.scratch);
+    if (context.attributions.count)
+        qsort(context.attributions.items, context.attributions.count, sizeof(struct attribution),
+              compare_attributions);
+    return context.attributions;
+}
+
+struct attributions attributions_of_service(struct attributions attributions,
+                                            const struct service *service)
+{
+    unsigned first = 0, end = attributions.count;
+    while (first < end) {
+        unsigned middle = first + (end - first) / 2;
+        if (compare_services(attributions.items[middle].service, service) < 0)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    while (end < attributions.count &&
+           compare_services(attributions.items[end].service, service) == 0)
+        end++;
+    return (struct attributions){end > first ? attributions.items + first : NULL, end - first, 0};
+}
+
+bool attribution_may_find_loss(const struct block_set *set, const struct service *service)
+{
+    for (unsigned b = 0; b < set->blocks.count; b++) {
+        const struct block *block = &set->blocks.items[b];
+        if (block->service && !block_names_service(block, service))
+            continue;
+        for (unsigned e = 0; e < block->entries.count; e++) {
+            const struct block_entry *entry = &block->entries.items[e];
+            if (!entry->inapplicable && !pairs_get(service->annotations, entry->key))
+                return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,126 @@
+#include "intent/collector.h"
+
+const char *location_by_path(struct arena *arena, const struct block_set *set,
+                             const struct block *block)
+{
+    return arena_printf(arena, "%s, %s", set->name, block->path);
+}
+
+/* An annotation that arrived has no cause and no fix. */
+static struct advice advise(struct arena *arena, struct origin origin,
+                            const struct attribution *attribution)
+{
+    if (attribution->result == ATTRIBUTION_ARRIVED)
+        return (struct advice){0};
+    if (attribution->result == ATTRIBUTION_UNCLEAR)
+        return (struct advice){"it is not on this Service, and may be meant for something else",
+                               "if it is meant for this Service, move it to a field that is "
+                               "passed on to it"};
+    return origin.wording->advise(arena, attribution, origin.user);
+}
+
+static struct lost_annotation describe(struct arena *arena, struct origin origin,
+                                       const struct attribution *attribution)
+{
+    struct advice advice = advise(arena, origin, attribution);
+    if (advice.fix && !text_is(attribution->entry->key, attribution->watched.key))
+        advice.fix = arena_printf(arena, "correct the spelling of %s to %s, and %s",
+                                  text_quote(arena, attribution->entry->key),
+                                  attribution->watched.key, advice.fix);
+    return (struct lost_annotation){
+        .key = arena_strdup(arena, attribution->watched.key),
+        .value = arena_strdup(arena, attribution->entry->value),
+        .source = origin.wording->location(arena, origin.set, attribution->block),
+        .cause = advice.cause,
+        .fix = advice.fix,
+    };
+}
+
+static struct lost_annotation *find(struct lost_annotations list, const char *key)
+{
+    for (unsigned i = 0; i < list.count; i++)
+        if (text_is(list.items[i].key, key))
+            return &list.items[i];
+    return NULL;
+}
+
+static void add_lost(struct collector *collector, struct origin origin,
+                     const struct attribution *attribution)
+{
+    struct declared *declared = &collector->declared;
+    struct lost_annotation *lost = find(declared->lost, attribution->watched.key);
+    if (lost && (!attribution->block->service || strings_have(collector->named_keys, lost->key)))
+        return;
+    if (!lost)
+        lost = LIST_PUSH(collector->arena, &declared->lost);
+    *lost = describe(collector->arena, origin, attribution);
+    if (attribution->block->service)
+        strings_add(collector->arena, &collector->named_keys, lost->key);
+
+    struct lost_annotation *unclear = find(declared->unclear, lost->key);
+    if (unclear)
+        *unclear = declared->unclear.items[--declared->unclear.count];
+}
+
+static void add_not_lost(struct collector *collector, struct origin origin,
+                         const struct attribution *attribution)
+{
+    struct declared *declared = &collector->declared;
+    struct lost_annotations *list =
+        attribution->result == ATTRIBUTION_ARRIVED ? &declared->arrived : &declared->unclear;
+    if (collector->keep_all && !find(*list, attribution->watched.key) &&
+        !find(declared->lost, attribution->watched.key))
+        *LIST_PUSH(collector->arena, list) = describe(collector->arena, origin, attribution);
+}
+
+void collector_add(struct collector *collector, struct origin origin,
+                   struct attributions attributions)
+{
+    struct declared *declared = &collector->declared;
+    /* A block that has lost a load-balancer key is known to be meant for a Service. */
+    const struct block *for_a_service = NULL;
+
+    for (unsigned i = 0; i < attributions.count; i++) {
+        struct attribution attribution = attributions.items[i];
+        const struct block *block = attribution.block;
+        if (pairs_get(collector->service->annotations, attribution.watched.key))
+            attribution.result = ATTRIBUTION_ARRIVED;
+        if (attribution.result != ATTRIBUTION_ARRIVED &&
+            (policy_ignores_key(&declared->policy, attribution.watched.key) ||
+             policy_ignores_key(&declared->policy, attribution.entry->key)))
+            continue;
+
+        /* external-dns also reads Ingresses, Gateways and Pods, so its keys count as lost only in a
+         * block that is clearly meant for a Service. */
+        if (attribution.result != ATTRIBUTION_ARRIVED && attribution.watched.kind == KEY_DNS &&
+            !block->service && !block->under_service && block != for_a_service)
+            attribution.result = ATTRIBUTION_UNCLEAR;
+        else if (attribution.result == ATTRIBUTION_UNCLEAR && attribution.needs_other_namespaces)
+            declared->needs_other_namespaces = true;
+        if (attribution.result != ATTRIBUTION_LOST) {
+            add_not_lost(collector, origin, &attribution);
+            continue;
+        }
+        if (attribution.watched.kind == KEY_CLOUD)
+            for_a_service = block;
+        add_lost(collector, origin, &attribution);
+        if (origin.changed_at > declared->changed_at)
+            declared->changed_at = origin.changed_at;
+    }
+}
+
+void collector_add_manifest(struct collector *collector, struct origin origin)
+{
+    if (!collector->keep_all && !attribution_may_find_loss(origin.set, collector->service))
+        return;
+    struct siblings alone = {.known = {&collector->service, 1, 1}};
+    collector_add(collector, origin,
+                  attribution_run(collector->arena, collector->provider, origin.set, &alone,
+                                  collector->keep_all));
+}
+
+void collector_add_failure(struct collector *collector, const char *failure)
+{
+    if (!collector->declared.failure)
+        collector->declared.failure = arena_strdup(collector->arena, failure);
+}

@@ -1,0 +1,54 @@
+/* Merges what the sources declare for one Service into a `struct declared`. */
+#ifndef LBDRIFT_INTENT_COLLECTOR_H
+#define LBDRIFT_INTENT_COLLECTOR_H
+
+#include "intent/attribution.h"
+#include "model/declared.h"
+
+/* The end of a fix for an annotation that something may have removed. */
+#define IF_ON_PURPOSE "; if something removes it on purpose, add its key to lbdrift/ignore"
+
+struct advice {
+    const char *cause, *fix;
+};
+
+/* How a source words its findings. The texts must be static or in `arena`. */
+struct wording {
+    /* Says where a block was declared: "AWX awx/awx, metadata.annotations". */
+    const char *(*location)(struct arena *arena, const struct block_set *set,
+                            const struct block *block);
+    /* Says why an annotation is lost, and what to do. `user` is that of the `struct origin`. */
+    struct advice (*advise)(struct arena *arena, const struct attribution *lost, const void *user);
+};
+
+/* The object or file that some attributions come from. */
+struct origin {
+    const struct block_set *set;
+    const struct wording *wording;
+    const void *user;
+    double changed_at; /* the wall time of its last change, or 0 if that is unknown */
+};
+
+struct collector {
+    struct arena *arena;
+    const struct provider *provider;
+    const struct service *service;
+    bool keep_all;             /* also keep the annotations that arrived or are unclear */
+    struct declared declared;  /* its policy is set before the first source is collected */
+    struct strings named_keys; /* the lost keys that come from a block which names the Service */
+};
+
+/* Adds attributions to the collector's Service. The first origin to lose a key is the one that is
+ * reported, except that a block which names the Service replaces one which does not. */
+void collector_add(struct collector *collector, struct origin origin,
+                   struct attributions attributions);
+/* The same for a manifest of this Service alone, which needs no siblings. */
+void collector_add_manifest(struct collector *collector, struct origin origin);
+/* Records why a source could not be read. The first failure is kept. Accepts NULL. */
+void collector_add_failure(struct collector *collector, const char *failure);
+
+/* The usual `location`: "NAME, PATH". */
+const char *location_by_path(struct arena *arena, const struct block_set *set,
+                             const struct block *block);
+
+#endif

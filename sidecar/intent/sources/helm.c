@@ -1,0 +1,677 @@
+/* Helm releases: those that Helm stores in the cluster, and Terraform's helm_release resources in
+ * --manifests. */
+#include "intent/sources/helm.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "intent/api_calls.h"
+#include "intent/collector.h"
+#include "intent/manifest_store.h"
+#include "intent/other_namespaces.h"
+#include "intent/siblings.h"
+#include "lbdrift/memory.h"
+#include "manifest/terraform.h"
+
+#define RELEASE_NAME_KEY "meta.helm.sh/release-name"
+
+struct release {
+    struct stored_revision revisions[REVISION_SLOTS];
+    char *failure; /* why the last read failed, or NULL */
+    char key[];
+};
+
+/* Storing releases. */
+
+static struct map *releases_of(const struct intent *intent)
+{
+    return source_state(intent, &helm_source);
+}
+
+/* Anyone can write the annotations, and their values go into a selector and a path. So accept only
+ * what a label's value can be. */
+static bool is_label_value(const char *text)
+{
+    static const char allowed[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.";
+    static const char punctuation[] = "-_.";
+    size_t length = text ? strlen(text) : 0;
+    return length > 0 && length <= 63 && strspn(text, allowed) == length &&
+           !strchr(punctuation, text[0]) && !strchr(punctuation, text[length - 1]);
+}
+
+const char *helm_release_key(struct arena *arena, const struct service *service)
+{
+    const char *name = pairs_get(service->annotations, RELEASE_NAME_KEY);
+    const char *namespace = pairs_get(service->annotations, "meta.helm.sh/release-namespace");
+    namespace = namespace ? namespace : service->namespace;
+    return is_label_value(name) && is_label_value(namespace)
+               ? namespaced_name(arena, namespace, name)
+               : NULL;
+}
+
+static struct release *release_find_or_add(struct intent *intent, const char *key)
+{
+    return RECORD_FIND_OR_ADD(releases_of(intent), struct release, key);
+}
+
+static void stored_revision_clear(struct stored_revision *stored)
+{
+    free(stored->object_version);
+    arena_free(stored->arena);
+    *stored = (struct stored_revision){0};
+}
+
+void helm_store_revision(struct intent *intent, const char *key, int slot,
+                         struct stored_revision stored)
+{
+    struct release *release = release_find_or_add(intent, key);
+    attribution_cache_clear(intent);
+    stored_revision_clear(&release->revisions[slot]);
+    release->revisions[slot] = stored;
+}
+
+static const char *keep_if_needed(void *record, const void *needed)
+{
+    struct release *release = record;
+    if (map_get(needed, release->key))
+        return release->key;
+    for (int slot = 0; slot < REVISION_SLOTS; slot++)
+        stored_revision_clear(&release->revisions[slot]);
+    free(release->failure);
+    return NULL;
+}
+
+static void prune(struct intent *intent, struct services services)
+{
+    struct map needed = {0};
+    for (unsigned i = 0; i < services.count; i++) {
+        struct arena *scratch = arena_new();
+        const char *key = helm_release_key(scratch, services.items[i]);
+        struct release *release = key ? map_get(releases_of(intent), key) : NULL;
+        if (release)
+            map_put(&needed, release->key, release);
+        arena_free(scratch);
+    }
+    records_prune(releases_of(intent), keep_if_needed, &needed);
+    map_free(&needed);
+}
+
+/* Reading releases. A list of metadata shows the current revisions, and only new ones are read. */
+
+/* Helm stores releases in Secrets or in ConfigMaps. ConfigMaps are tried for the releases that no
+ * Secret holds. */
+struct storage_driver {
+    const char *resource, *list, *get;
+    bool encoded; /* the API adds a second layer of base64 */
+};
+static const struct storage_driver secrets = {"secrets", "list secrets", "get secrets", true};
+static const struct storage_driver config_maps = {"configmaps", "list configmaps",
+                                                  "get configmaps"};
+
+/* A revision as the list shows it. */
+struct listed_revision {
+    const char *name;
+    const char *object_version; /* its UID and resource version */
+    long number;
+    bool uninstalled;
+};
+
+struct release_request {
+    const char *key, *namespace, *name;
+    const struct storage_driver *driver;
+    struct listed_revision listed[REVISION_SLOTS];
+    bool secrets_denied;
+
+    /* These replace the stored revisions only when all of them have arrived. */
+    struct stored_revision read[REVISION_SLOTS];
+    unsigned pending_replies;
+    const struct error *failure;
+};
+struct release_requests LIST_OF(struct release_request *);
+
+/* One list call, and the releases that it looks for. */
+struct listing {
+    const struct storage_driver *driver;
+    const char *namespace;
+    struct release_requests releases;
+    struct map *by_key;
+};
+
+static void list_releases(struct api_calls *calls, const struct storage_driver *driver,
+                          struct release_requests releases, bool may_span_namespaces);
+
+static void fail(struct api_calls *calls, const struct release_request *request,
+                 const struct error *err)
+{
+    failure_set(&release_find_or_add(calls->intent, request->key)->failure,
+                arena_printf(calls->arena, "Helm release %s", request->key), err);
+}
+
+static struct stored_revision *find_stored(struct release *release, const char *object_version)
+{
+    for (int slot = 0; object_version && slot < REVISION_SLOTS; slot++)
+        if (text_is(release->revisions[slot].object_version, object_version))
+            return &release->revisions[slot];
+    return NULL;
+}
+
+static void commit(struct api_calls *calls, struct release_request *request)
+{
+    struct release *release = release_find_or_add(calls->intent, request->key);
+    struct stored_revision next[REVISION_SLOTS] = {0};
+    bool changed = false;
+    for (int slot = 0; slot < REVISION_SLOTS; slot++) {
+        const char *object_version = request->listed[slot].object_version;
+        struct stored_revision *from = find_stored(release, object_version);
+        changed = changed || !text_is(release->revisions[slot].object_version, object_version);
+        from = from ? from : &request->read[slot];
+        next[slot] = *from;
+        *from = (struct stored_revision){0};
+    }
+    if (changed)
+        attribution_cache_clear(calls->intent);
+    for (int slot = 0; slot < REVISION_SLOTS; slot++) {
+        stored_revision_clear(&release->revisions[slot]);
+        release->revisions[slot] = next[slot];
+    }
+    failure_set(&release->failure, NULL, NULL);
+}
+
+static void commit_as_absent(struct api_calls *calls, struct release_request *request)
+{
+    memset(request->listed, 0, sizeof request->listed);
+    commit(calls, request);
+}
+
+static void decode(struct api_calls *calls, struct release_request *request, int slot,
+                   const cJSON *object)
+{
+    struct arena *scratch = arena_new();
+    struct stored_revision *stored = &request->read[slot];
+    const char *name = arena_printf(scratch, "Helm release %s, revision %ld", request->key,
+                                    request->listed[slot].number);
+    const char *text = json_string(object, "data.release");
+    size_t length = 0;
+    if (text && request->driver->encoded)
+        text = text_base64_decode(scratch, text, &length);
+
+    struct error err = {0};
+    cJSON *json = helm_release_decode(text, &err);
+    if (!json)
+        log_message(LOG_WARNING, "%s is left out, as it cannot be decoded: %s", name, err.text);
+    stored->object_version = memory_strdup(request->listed[slot].object_version);
+    stored->changed_at = object_changed_at(object);
+    stored->arena = arena_new();
+    stored->revision = helm_release_scan(stored->arena, calls->intent->options.provider->catalogue,
+                                         json, name, request->namespace);
+    if (stored->revision->declared.blocks.count == 0) {
+        arena_free(stored->arena);
+        stored->arena = NULL;
+        stored->revision = NULL;
+    }
+    cJSON_Delete(json);
+    arena_free(scratch);
+}
+
+static void take_revision(const struct api_call *call, int slot, const cJSON *object,
+                          const struct error *err)
+{
+    struct api_calls *calls = call->calls;
+    struct release_request *request = call->user;
+    if (err && err->kind == ERROR_DENIED)
+        api_calls_report_denial(call, LOG_WARNING, "Helm releases");
+    if (err)
+        request->failure = memcpy(ARENA_NEW(calls->arena, struct error), err, sizeof *err);
+    else
+        decode(calls, request, slot, object);
+
+    if (--request->pending_replies > 0)
+        return;
+    if (!request->failure)
+        commit(calls, request);
+    else if (request->failure->kind == ERROR_DENIED || request->failure->kind == ERROR_NOT_FOUND)
+        commit_as_absent(calls, request);
+    else
+        fail(calls, request, request->failure);
+}
+
+static void take_newest(const struct api_call *call, const cJSON *object, const struct error *err)
+{
+    take_revision(call, REVISION_NEWEST, object, err);
+}
+
+static void take_deployed(const struct api_call *call, const cJSON *object, const struct error *err)
+{
+    take_revision(call, REVISION_DEPLOYED, object, err);
+}
+
+static void read_new_revisions(struct api_calls *calls, struct release_request *request)
+{
+    struct arena *arena = calls->arena;
+    struct release *release = map_get(releases_of(calls->intent), request->key);
+    if (request->listed[REVISION_NEWEST].uninstalled)
+        memset(request->listed, 0, sizeof request->listed);
+    if (request->listed[REVISION_DEPLOYED].number == request->listed[REVISION_NEWEST].number)
+        request->listed[REVISION_DEPLOYED] = (struct listed_revision){0};
+
+    for (int slot = 0; slot < REVISION_SLOTS; slot++) {
+        const struct listed_revision *listed = &request->listed[slot];
+        if (!listed->object_version || (release && find_stored(release, listed->object_version)))
+            continue;
+        request->pending_replies++;
+        api_calls_add(calls, (struct api_call){
+                                 .path = arena_printf(arena, "/api/v1/namespaces/%s/%s/%s",
+                                                      request->namespace, request->driver->resource,
+                                                      text_url_encode(arena, listed->name)),
+                                 .operation = request->driver->get,
+                                 .namespace = request->namespace,
+                                 .on_reply = slot == REVISION_NEWEST ? take_newest : take_deployed,
+                                 .user = request,
+                             });
+    }
+    if (request->pending_replies == 0)
+        commit(calls, request);
+}
+
+static void take_item(const struct api_call *call, const cJSON *item)
+{
+    const struct listing *listing = call->user;
+    struct arena *arena = call->calls->arena;
+    const cJSON *metadata = json_get(item, "metadata"), *labels = json_get(metadata, "labels");
+    const char *namespace = json_string(metadata, "namespace"), *name = json_string(labels, "name");
+    const char *uid = json_string(metadata, "uid"), *status = json_string(labels, "status");
+    const char *version = json_string(metadata, "resourceVersion");
+    struct listed_revision listed = {.name = json_string(metadata, "name")};
+    if (!namespace || !name || !uid || !version || !text_starts(listed.name, "sh.helm.release.") ||
+        !text_to_long(json_string(labels, "version"), &listed.number))
+        return;
+
+    /* The key is on the stack, because a list may hold many releases that are not needed. */
+    char key[160];
+    snprintf(key, sizeof key, "%s/%s", namespace, name);
+    struct release_request *request = map_get(listing->by_key, key);
+    if (!request)
+        return;
+    listed.name = arena_strdup(arena, listed.name);
+    listed.object_version = arena_printf(arena, "%s %s", uid, version);
+    listed.uninstalled = text_starts(status, "uninstall");
+    if (listed.number >= request->listed[REVISION_NEWEST].number)
+        request->listed[REVISION_NEWEST] = listed;
+    if (text_is(status, "deployed") && listed.number >= request->listed[REVISION_DEPLOYED].number)
+        request->listed[REVISION_DEPLOYED] = listed;
+}
+
+static void report_denial(const struct api_call *call, const struct listing *listing)
+{
+    if (listing->driver == &secrets)
+        api_calls_report_denial(call, LOG_WARNING, "Helm releases");
+    else if (!listing->releases.items[0]->secrets_denied)
+        api_calls_report_denial(call, LOG_INFO, "Helm releases that are stored in ConfigMaps");
+}
+
+static void take_list(const struct api_call *call, const cJSON *object, const struct error *err)
+{
+    (void)object;
+    struct api_calls *calls = call->calls;
+    const struct listing *listing = call->user;
+    bool denied = err && err->kind == ERROR_DENIED;
+    if (denied && !listing->namespace) {
+        list_releases(calls, listing->driver, listing->releases, false);
+        return;
+    }
+    if (denied)
+        report_denial(call, listing);
+
+    struct release_requests not_in_secrets = {0};
+    for (unsigned i = 0; i < listing->releases.count; i++) {
+        struct release_request *request = listing->releases.items[i];
+        request->driver = listing->driver;
+        if (err && !denied) {
+            fail(calls, request, err);
+        } else if (!request->listed[REVISION_NEWEST].object_version &&
+                   listing->driver == &secrets) {
+            request->secrets_denied = denied;
+            *LIST_PUSH(calls->arena, &not_in_secrets) = request;
+        } else {
+            read_new_revisions(calls, request);
+        }
+    }
+    list_releases(calls, &config_maps, not_in_secrets, true);
+}
+
+static void send_listing(struct api_calls *calls, struct listing *listing)
+{
+    struct arena *arena = calls->arena;
+    struct strings names = {0};
+    listing->by_key = api_calls_map(calls);
+    for (unsigned i = 0; i < listing->releases.count; i++) {
+        struct release_request *request = listing->releases.items[i];
+        map_put(listing->by_key, request->key, request);
+        if (listing->releases.count <= calls->list_threshold)
+            strings_add(arena, &names, request->name);
+    }
+
+    /* Most revisions are superseded, and those are never needed. */
+    const char *selector = "owner=helm,status!=superseded";
+    if (names.count)
+        selector =
+            arena_printf(arena, "%s,name in (%s)", selector, strings_join(arena, names, ","));
+    const char *scope =
+        listing->namespace ? arena_printf(arena, "namespaces/%s/", listing->namespace) : "";
+    api_calls_add(calls, (struct api_call){
+                             .path = arena_printf(arena, "/api/v1/%s%s?labelSelector=%s", scope,
+                                                  listing->driver->resource,
+                                                  text_url_encode(arena, selector)),
+                             .operation = listing->driver->list,
+                             .namespace = listing->namespace,
+                             .metadata_only = true,
+                             .on_item = take_item,
+                             .on_reply = take_list,
+                             .user = listing,
+                         });
+}
+
+/* Sends one list for each namespace, or one for the whole cluster if the namespaces are many. */
+static void list_releases(struct api_calls *calls, const struct storage_driver *driver,
+                          struct release_requests releases, bool may_span_namespaces)
+{
+    struct arena *arena = calls->arena;
+    struct map *listings = api_calls_map(calls);
+    for (unsigned i = 0; i < releases.count; i++) {
+        const char *namespace = releases.items[i]->namespace;
+        struct listing *listing = map_get(listings, namespace);
+        if (!listing) {
+            listing = ARENA_NEW(arena, struct listing);
+            *listing = (struct listing){driver, namespace};
+            map_put(listings, namespace, listing);
+        }
+        *LIST_PUSH(arena, &listing->releases) = releases.items[i];
+    }
+
+    if (may_span_namespaces && listings->count > calls->list_threshold) {
+        struct listing *listing = ARENA_NEW(arena, struct listing);
+        *listing = (struct listing){driver, NULL, releases};
+        send_listing(calls, listing);
+        return;
+    }
+    size_t cursor = 0;
+    for (struct listing *listing; (listing = map_next(listings, &cursor));)
+        send_listing(calls, listing);
+}
+
+static void drop_uncommitted(void *user)
+{
+    const struct release_requests *releases = user;
+    for (unsigned i = 0; i < releases->count; i++)
+        for (int slot = 0; slot < REVISION_SLOTS; slot++)
+            stored_revision_clear(&releases->items[i]->read[slot]);
+}
+
+static bool refresh(struct api_calls *calls, struct map *requested, struct services services)
+{
+    struct arena *arena = calls->arena;
+    struct release_requests *releases = ARENA_NEW(arena, struct release_requests);
+    arena_on_free(arena, drop_uncommitted, releases);
+    for (unsigned i = 0; i < services.count; i++) {
+        const char *key = helm_release_key(arena, services.items[i]);
+        if (!key || map_get(requested, key))
+            continue;
+        struct release_request *request = ARENA_NEW(arena, struct release_request);
+        request->key = key;
+        request->namespace = arena_strndup(arena, key, strcspn(key, "/"));
+        request->name = strchr(key, '/') + 1;
+        map_put(requested, key, request);
+        *LIST_PUSH(arena, releases) = request;
+    }
+    list_releases(calls, &secrets, *releases, true);
+    return releases->count > 0;
+}
+
+static void load_terraform(struct manifests *manifests, const char *file,
+                           const struct terraform_resource *resource)
+{
+    if (resource->type != TERRAFORM_HELM_RELEASE)
+        return;
+    struct arena *arena = manifests_arena(manifests);
+    struct stored_manifest values = {0};
+    blocks_scan(arena, &values.set, resource->content, &(struct scan_options){0});
+    if (values.set.blocks.count == 0)
+        return;
+    values.set.name = arena_printf(arena, "%s in %s", resource->address, file);
+    manifests_store(manifests, &helm_source, resource->namespace, resource->name, values);
+}
+
+/* Finding siblings. */
+
+static bool has_release_annotation(const struct service *service)
+{
+    return pairs_get(service->annotations, RELEASE_NAME_KEY);
+}
+
+static bool names_valid_release(const struct service *service)
+{
+    struct arena *scratch = arena_new();
+    bool valid = helm_release_key(scratch, service);
+    arena_free(scratch);
+    return valid;
+}
+
+static struct strings sibling_keys(struct intent *intent, struct arena *arena,
+                                   const struct service *service)
+{
+    (void)intent;
+    struct strings keys = {0};
+    const char *key = helm_release_key(arena, service);
+    if (key)
+        strings_add(arena, &keys, key);
+    return keys;
+}
+
+static const struct service *name_only_service(struct arena *arena,
+                                               struct rendered_service rendered)
+{
+    struct service *service = ARENA_NEW(arena, struct service);
+    service->namespace = rendered.namespace;
+    service->name = rendered.name;
+    if (rendered.component)
+        pairs_add(arena, &service->labels, "component", rendered.component);
+    return service;
+}
+
+/* The siblings of a revision are the Services in its rendered manifest. */
+static struct siblings find_rendered_siblings(struct intent *intent, struct arena *arena,
+                                              const void *user)
+{
+    const struct helm_revision *revision = user;
+    const char *only = only_known_namespace(intent);
+    struct siblings siblings = {0};
+    for (unsigned i = 0; i < revision->services.count; i++) {
+        struct rendered_service rendered = revision->services.items[i];
+        const struct service *live =
+            tracked_service(intent, namespaced_name(arena, rendered.namespace, rendered.name));
+        if (live)
+            *LIST_PUSH(arena, &siblings.known) = live;
+        else if (only && !text_is(only, rendered.namespace))
+            *LIST_PUSH(arena, &siblings.name_only) = name_only_service(arena, rendered);
+    }
+    return siblings;
+}
+
+/* Terraform does not show the rendered manifest, so the siblings are the Services that name the
+ * release. */
+static struct siblings find_annotated_siblings(struct intent *intent, struct arena *arena,
+                                               const void *user)
+{
+    (void)arena;
+    const char *key = user, *only = only_known_namespace(intent);
+    /* A release that is stored in another namespace has probably put Services there too. */
+    return (struct siblings){.known = siblings_by_key(intent, &helm_source, key),
+                             .incomplete =
+                                 only && !(text_starts(key, only) && key[strlen(only)] == '/')};
+}
+
+static struct attributions attribute_revision(struct intent *intent,
+                                              const struct helm_revision *revision,
+                                              const struct service *service)
+{
+    return siblings_attribute(intent, &revision->declared, service, find_rendered_siblings,
+                              revision);
+}
+
+/* Reporting. */
+
+/* A block that names a Service is from the rendered manifest. Any other is from the values. */
+static const char *location(struct arena *arena, const struct block_set *set,
+                            const struct block *block)
+{
+    if (block->service)
+        return arena_printf(arena, "%s, rendered manifest", set->name);
+    return arena_printf(arena, "%s, %s%s", set->name,
+                        *block->path ? "values at " : "top of the values", block->path);
+}
+
+static struct advice advise_on_values(struct arena *arena, const struct attribution *lost,
+                                      bool from_terraform)
+{
+    if (lost->entry->split)
+        return (struct advice){
+            "the key's dots were not escaped in --set, so Helm split it into nested maps",
+            "escape each dot of the key with a backslash, or put it in a values file, and "
+            "upgrade the release"};
+    const char *path = *lost->block->path ? lost->block->path : "the top of the values";
+    const char *fix = "move the annotation to the value that the chart reads for this Service "
+                      "(helm show values lists them), or upgrade to a chart that passes it on";
+    if (!from_terraform)
+        return (struct advice){
+            arena_printf(arena, "the chart does not render %s on this Service", path), fix};
+    return (struct advice){arena_printf(arena,
+                                        "the chart does not render %s on this Service, or the "
+                                        "annotation was removed; terraform plan notices neither",
+                                        path),
+                           fix};
+}
+
+static struct advice advise_on_release(struct arena *arena, const struct attribution *lost,
+                                       const void *user)
+{
+    (void)user;
+    if (!lost->block->service)
+        return advise_on_values(arena, lost, false);
+    return (struct advice){"Helm rendered the annotation, and something removed it afterwards",
+                           "run helm upgrade again to put it back" IF_ON_PURPOSE};
+}
+
+static struct advice advise_on_terraform(struct arena *arena, const struct attribution *lost,
+                                         const void *user)
+{
+    (void)user;
+    return advise_on_values(arena, lost, true);
+}
+
+static const struct wording release_wording = {location, advise_on_release};
+static const struct wording terraform_wording = {location, advise_on_terraform};
+
+static bool loses(struct attributions attributions, const char *key)
+{
+    for (unsigned i = 0; i < attributions.count; i++)
+        if (attributions.items[i].result == ATTRIBUTION_LOST &&
+            text_is(attributions.items[i].watched.key, key))
+            return true;
+    return false;
+}
+
+/* After an upgrade that did not finish, the Service may match either revision. So a key is lost
+ * only if both lose it. */
+static struct attributions keep_lost_by_both(struct arena *arena, struct attributions newest,
+                                             struct attributions deployed)
+{
+    struct attributions kept = {0};
+    for (unsigned i = 0; i < newest.count; i++) {
+        struct attribution attribution = newest.items[i];
+        if (attribution.result == ATTRIBUTION_LOST && !loses(deployed, attribution.watched.key))
+            attribution.result = ATTRIBUTION_UNCLEAR;
+        *LIST_PUSH(arena, &kept) = attribution;
+    }
+    return kept;
+}
+
+static void collect_release(struct intent *intent, struct collector *collector,
+                            const struct release *release)
+{
+    const struct stored_revision *newest = &release->revisions[REVISION_NEWEST];
+    const struct stored_revision *deployed = &release->revisions[REVISION_DEPLOYED];
+    collector_add_failure(collector, release->failure);
+    if (!newest->revision)
+        return;
+    struct attributions attributions =
+        attribute_revision(intent, newest->revision, collector->service);
+    if (deployed->object_version) {
+        struct attributions earlier = {0};
+        if (deployed->revision)
+            earlier = attribute_revision(intent, deployed->revision, collector->service);
+        attributions = keep_lost_by_both(collector->arena, attributions, earlier);
+    }
+    struct origin origin = {&newest->revision->declared, &release_wording,
+                            .changed_at = newest->changed_at};
+    collector_add(collector, origin, attributions);
+}
+
+/* Terraform shows neither the chart's defaults nor its manifest. So leave out a value if the live
+ * release shows that it is disabled, or meant for another object. */
+static struct attributions without_inapplicable(struct arena *arena,
+                                                struct attributions attributions,
+                                                const struct release *release)
+{
+    const struct helm_revision *live =
+        release ? release->revisions[REVISION_NEWEST].revision : NULL;
+    struct attributions rest = {0};
+    for (unsigned i = 0; i < attributions.count; i++) {
+        const struct attribution *attribution = &attributions.items[i];
+        const struct block_entry *live_entry =
+            live ? blocks_find_entry(&live->declared, attribution->block->path,
+                                     attribution->entry->key)
+                 : NULL;
+        if (!live_entry || !live_entry->inapplicable)
+            *LIST_PUSH(arena, &rest) = *attribution;
+    }
+    return rest;
+}
+
+static void collect(struct intent *intent, struct collector *collector)
+{
+    struct arena *arena = collector->arena;
+    const char *key = helm_release_key(arena, collector->service);
+    if (!key)
+        return;
+    const struct release *release = map_get(releases_of(intent), key);
+    for (const struct stored_manifest *values =
+             manifests_find(intent->options.manifests, &helm_source, key);
+         values; values = values->next) {
+        struct attributions attributions = siblings_attribute(
+            intent, &values->set, collector->service, find_annotated_siblings, key);
+        collector_add(collector, (struct origin){&values->set, &terraform_wording},
+                      without_inapplicable(arena, attributions, release));
+    }
+    if (release)
+        collect_release(intent, collector, release);
+    else if (source_is_enabled(intent, &helm_source))
+        collector_add_failure(collector,
+                              arena_printf(arena, "Helm release %s has not been read yet", key));
+}
+
+const struct intent_source helm_source = {
+    .name = "helm",
+    .help_note = "which reads Secrets",
+    .default_in_check = true,
+    .manages = names_valid_release,
+    .needs_all_services = true,
+    .supersedes_last_applied = has_release_annotation,
+    .sibling_keys = sibling_keys,
+    .state_size = sizeof(struct map),
+    .refresh = refresh,
+    .prune = prune,
+    .load_terraform = load_terraform,
+    .collect = collect,
+};

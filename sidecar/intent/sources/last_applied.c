@@ -1,0 +1,43 @@
+/* The manifest that `kubectl apply` last stored in an annotation of the Service. */
+#include "intent/collector.h"
+#include "intent/source.h"
+
+static struct advice advise(struct arena *arena, const struct attribution *lost, const void *user)
+{
+    (void)arena, (void)lost, (void)user;
+    return (struct advice){"the annotation was applied, and something removed it afterwards",
+                           "apply the manifest again, without the annotation if it is no "
+                           "longer wanted" IF_ON_PURPOSE};
+}
+
+static const struct wording wording = {location_by_path, advise};
+
+static bool is_superseded(const struct service *service)
+{
+    for (const struct intent_source *const *source = intent_sources; *source; source++)
+        if ((*source)->supersedes_last_applied && (*source)->supersedes_last_applied(service))
+            return true;
+    return false;
+}
+
+static void collect(struct intent *intent, struct collector *collector)
+{
+    (void)intent;
+    const struct service *service = collector->service;
+    if (!service->applied.count || is_superseded(service))
+        return;
+    struct block block = {.path = "metadata.annotations", .words = "", .service = service->name};
+    for (unsigned i = 0; i < service->applied.count && i < BLOCKS_MAX_ENTRIES; i++)
+        *LIST_PUSH(collector->arena, &block.entries) =
+            (struct block_entry){service->applied.items[i].key, service->applied.items[i].value};
+    struct block_set set = {"the Service's " LAST_APPLIED_KEY, {&block, 1, 1}};
+    collector_add_manifest(collector, (struct origin){&set, &wording});
+}
+
+const struct intent_source last_applied_source = {
+    .name = "last-applied",
+    .default_in_check = true,
+    .default_in_run = true,
+    .collect = collect,
+    .is_service_manifest = true,
+};

@@ -1,0 +1,279 @@
+#include "manifest/blocks.h"
+
+#include <string.h>
+
+#include "lbdrift/memory.h"
+#include "lbdrift/yaml.h"
+#include "manifest/name_words.h"
+#include "manifest/watched_keys.h"
+
+enum {
+    MAX_DEPTH = 64,
+    MAX_KEY_PARTS = 6, /* how many nested maps a key's dots may have made */
+    MAX_STRINGS = 256, /* how many strings one scan parses as YAML */
+    MAX_STRING_DEPTH = 2,
+    MAX_PATH_LENGTH = 1024,
+};
+
+/* One of the maps or lists between the root and the current node. */
+struct frame {
+    const cJSON *node, *defaults;
+    const char *key; /* its key in the parent; NULL for the root and for a list's item */
+    int index;       /* its index, if the parent is a list */
+    bool off;        /* it or a map above it is disabled */
+    unsigned block;  /* its block's index plus one, or 0 */
+};
+
+struct walk {
+    struct arena *arena, *scratch;
+    struct block_set *set;
+    const struct scan_options *scan;
+    struct frame frames[MAX_DEPTH];
+    unsigned depth, strings, string_depth;
+    int string_line; /* the line of the outermost string that is being parsed as YAML */
+};
+
+static bool switched_off(const cJSON *map, const cJSON *defaults)
+{
+    static const char *const switches[] = {"enabled", "create", "expose"};
+    for (size_t i = 0; i < COUNT_OF(switches); i++) {
+        const cJSON *given = json_get(map, switches[i]),
+                    *fallback = json_get(defaults, switches[i]);
+        const cJSON *value = given ? given : fallback;
+        /* A null deletes the default, and a template takes what is absent as false. */
+        if (cJSON_IsFalse(value) || text_is_nocase(cJSON_GetStringValue(value), "false") ||
+            (cJSON_IsNull(given) && cJSON_IsBool(fallback)))
+            return true;
+    }
+    return false;
+}
+
+/* If the map at `level` is some object's `metadata.annotations`, returns that object. */
+static const cJSON *template_of(const struct walk *walk, unsigned level)
+{
+    bool fits = level >= 2 && text_is(walk->frames[level].key, "annotations") &&
+                text_is(walk->frames[level - 1].key, "metadata");
+    return fits ? walk->frames[level - 2].node : NULL;
+}
+
+static bool is_for_another_kind(const struct walk *walk, unsigned level)
+{
+    const char *kind = json_string(template_of(walk, level), "kind");
+    return kind && !text_is_nocase(kind, "Service");
+}
+
+static void describe_path(const struct walk *walk, unsigned level, struct block *block)
+{
+    struct buffer path = {0};
+    struct strings words = {0};
+    buffer_add(&path, walk->scan->path ? walk->scan->path : "");
+    block->under_service = words_add(walk->scratch, &words, walk->scan->path);
+    for (unsigned i = 1; i <= level; i++) {
+        const struct frame *frame = &walk->frames[i];
+        const char *text = frame->key ? frame->key : json_string(frame->node, "name");
+        if (frame->key)
+            buffer_printf(&path, "%s%.*s", path.length ? "." : "", MAX_PATH_LENGTH, frame->key);
+        else
+            buffer_printf(&path, "[%d]", frame->index);
+        text = text ? arena_strndup(walk->scratch, text, strnlen(text, MAX_PATH_LENGTH)) : NULL;
+        block->under_service |= words_add(walk->scratch, &words, text);
+    }
+    block->path = arena_strndup(walk->arena, path.bytes, strnlen(path.bytes, MAX_PATH_LENGTH));
+    block->words = arena_strdup(walk->arena, strings_join(walk->scratch, words, " "));
+    buffer_free(&path);
+}
+
+static struct block *block_at(struct walk *walk, unsigned level)
+{
+    struct blocks *blocks = &walk->set->blocks;
+    struct frame *frame = &walk->frames[level];
+    if (frame->block)
+        return &blocks->items[frame->block - 1];
+
+    struct block *block = LIST_PUSH(walk->arena, blocks);
+    frame->block = blocks->count;
+    describe_path(walk, level, block);
+    block->applied = walk->scan->applied;
+    const char *name = walk->scan->templates
+                           ? json_string(template_of(walk, level), "metadata.name")
+                           : walk->scan->service;
+    block->service = text_empty(name) ? NULL : arena_strdup(walk->arena, name);
+    block->namespace = arena_strdup(walk->arena, walk->scan->namespace);
+    return block;
+}
+
+/* Scores how well a key that was joined from nested maps matches a watched key: 0 if not at all, 4
+ * if exactly. A wrong prefix scores lowest, because joining too few or too many maps also gives a
+ * wrong prefix. */
+static int key_score(const struct walk *walk, const char *key, const char *value)
+{
+    struct watched_key watched =
+        watched_key_classify(walk->scratch, walk->scan->catalogue, key, value);
+    if (watched.kind == KEY_UNWATCHED)
+        return 0;
+    return 4 - (int)text_distance(key, watched.key, 2);
+}
+
+/* Joins the leaf's key with those of the maps above it until they make a watched key. Returns how
+ * many maps that took, or -1 if there is no such key. */
+static int rejoin_split_key(const struct walk *walk, const cJSON *leaf, const char *value,
+                            const char **key)
+{
+    const char *joined = leaf->string;
+    int best = -1, best_score = 0;
+    for (unsigned up = 0; up < MAX_KEY_PARTS && strlen(joined) < MAX_PATH_LENGTH; up++) {
+        int score = key_score(walk, joined, value);
+        if (score > best_score && (up == 0 || score > 1)) {
+            best = (int)up;
+            best_score = score;
+            *key = joined;
+        }
+        const char *above = walk->frames[walk->depth - 1 - up].key;
+        if (!above || best_score == 4)
+            break;
+        joined = arena_printf(walk->scratch, "%.*s.%s", MAX_PATH_LENGTH, above, joined);
+    }
+    return best;
+}
+
+static bool take_entry(struct walk *walk, const cJSON *leaf)
+{
+    if (!leaf->string ||
+        (!strchr(leaf->string, '/') && !text_has(walk->frames[walk->depth - 1].key, "/")))
+        return false;
+    const char *value =
+        cJSON_IsString(leaf) ? leaf->valuestring : json_scalar_text(walk->scratch, leaf);
+    const char *key = NULL;
+    int up = value ? rejoin_split_key(walk, leaf, value, &key) : -1;
+    if (up < 0)
+        return false;
+
+    unsigned level = walk->depth - 1 - (unsigned)up;
+    if ((walk->scan->service && level > 0) || walk->set->entry_count == BLOCKS_MAX_ENTRIES)
+        return true;
+    walk->set->entry_count++;
+    struct block *block = block_at(walk, level);
+    *LIST_PUSH(walk->arena, &block->entries) = (struct block_entry){
+        .key = arena_strdup(walk->arena, key),
+        .value = arena_strdup(walk->arena, value),
+        .line = walk->string_depth ? walk->string_line : yaml_line(leaf),
+        .split = up > 0,
+        .inapplicable = walk->frames[level].off || is_for_another_kind(walk, level),
+    };
+    return true;
+}
+
+static void descend(struct walk *walk, const cJSON *node, const char *key, int index);
+
+struct inner_documents {
+    struct walk *walk;
+    const char *key;
+    int index;
+};
+
+static bool take_inner_document(void *user, const cJSON *document, struct error *err)
+{
+    (void)err;
+    const struct inner_documents *inner = user;
+    if (inner->walk)
+        descend(inner->walk, document, inner->key, inner->index);
+    return true;
+}
+
+static void take_string(struct walk *walk, const cJSON *leaf, int index)
+{
+    const char *text = leaf->valuestring;
+    if (walk->scan->service || walk->string_depth == MAX_STRING_DEPTH ||
+        walk->strings == MAX_STRINGS || text_is(leaf->string, LAST_APPLIED_KEY) ||
+        !watched_key_in_text(walk->scan->catalogue, text))
+        return;
+    walk->strings++;
+
+    /* Parse the text once without scanning it, because none of it counts if a later document is
+     * broken. */
+    struct error err = {0};
+    struct inner_documents inner = {NULL, leaf->string, index};
+    if (!yaml_each_document("string", text, take_inner_document, &inner, &err))
+        return;
+    if (walk->string_depth++ == 0)
+        walk->string_line = yaml_line(leaf);
+    inner.walk = walk;
+    yaml_each_document("string", text, take_inner_document, &inner, &err);
+    walk->string_depth--;
+}
+
+static void descend(struct walk *walk, const cJSON *node, const char *key, int index)
+{
+    if (walk->depth == MAX_DEPTH || (!cJSON_IsObject(node) && !cJSON_IsArray(node)))
+        return;
+    const struct frame *parent = walk->depth ? &walk->frames[walk->depth - 1] : NULL;
+    const cJSON *defaults = walk->scan->defaults;
+    if (parent)
+        defaults = key ? json_get(parent->defaults, key) : NULL;
+    bool off = (parent && parent->off) || (!walk->scan->service && switched_off(node, defaults));
+    walk->frames[walk->depth++] = (struct frame){node, defaults, key, index, off, 0};
+
+    int position = 0;
+    JSON_EACH (child, node) {
+        if (cJSON_IsObject(child) || cJSON_IsArray(child))
+            descend(walk, child, child->string, position);
+        else if (!take_entry(walk, child) && cJSON_IsString(child))
+            take_string(walk, child, position);
+        position++;
+    }
+    walk->depth--;
+}
+
+void blocks_scan(struct arena *arena, struct block_set *set, const cJSON *root,
+                 const struct scan_options *scan)
+{
+    struct walk walk = {.arena = arena, .scratch = arena_new(), .set = set, .scan = scan};
+    descend(&walk, root, NULL, 0);
+    arena_free(walk.scratch);
+}
+
+void blocks_scan_object(struct arena *arena, struct block_set *set, const cJSON *object,
+                        const struct scan_options *scan)
+{
+    struct scan_options part = {
+        .catalogue = scan->catalogue, .applied = scan->applied, .path = "spec"};
+    part.defaults = json_get(scan->defaults, "spec");
+    part.templates = true;
+    blocks_scan(arena, set, json_get(object, "spec"), &part);
+
+    part.defaults = NULL;
+    part.templates = false;
+    part.path = "metadata.annotations";
+    blocks_scan(arena, set, json_at(object, part.path), &part);
+
+    /* Wrongly indented fields exist only in manifests, because the API server prunes them. */
+    if (!scan->applied)
+        return;
+    JSON_EACH (field, object) {
+        part.path = field->string;
+        if (!text_is(part.path, "spec") && !text_is(part.path, "metadata") &&
+            !text_is(part.path, "status"))
+            blocks_scan(arena, set, field, &part);
+    }
+    JSON_EACH (field, json_get(object, "metadata")) {
+        if (!field->string || text_is(field->string, "annotations") || !cJSON_IsObject(field))
+            continue;
+        struct buffer path = {0};
+        buffer_printf(&path, "metadata.%s", field->string);
+        part.path = path.bytes;
+        blocks_scan(arena, set, field, &part);
+        buffer_free(&path);
+    }
+}
+
+const struct block_entry *blocks_find_entry(const struct block_set *set, const char *path,
+                                            const char *key)
+{
+    for (unsigned b = 0; b < set->blocks.count; b++) {
+        const struct block *block = &set->blocks.items[b];
+        for (unsigned e = 0; text_is(block->path, path) && e < block->entries.count; e++)
+            if (text_is(block->entries.items[e].key, key))
+                return &block->entries.items[e];
+    }
+    return NULL;
+}

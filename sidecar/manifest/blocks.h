@@ -1,0 +1,57 @@
+/* Finds annotations at any depth of a YAML or JSON tree. A block is a map that holds at least one
+ * watched key. Only those keys, their values and their paths are kept. */
+#ifndef LBDRIFT_MANIFEST_BLOCKS_H
+#define LBDRIFT_MANIFEST_BLOCKS_H
+
+#include "lbdrift/annotation.h"
+#include "lbdrift/json.h"
+
+#define LAST_APPLIED_KEY "kubectl.kubernetes.io/last-applied-configuration"
+
+struct block_entry {
+    const char *key, *value; /* as written */
+    int line;                /* 0 if it is unknown */
+    bool split;              /* the key was written as nested maps, one for each dot */
+    bool inapplicable;       /* it is for something that is disabled, or that is not a Service */
+};
+
+struct block {
+    const char *path;  /* "spec.http.service.metadata.annotations" */
+    const char *words; /* the path's words (see name_words.h), separated by spaces */
+    /* The Service that the block names, or NULL if it names none. A NULL namespace matches any. */
+    const char *service, *namespace;
+    bool under_service; /* the path has the word "service" */
+    bool applied;       /* it is from an owner's last applied manifest */
+    struct block_entries LIST_OF(struct block_entry) entries;
+};
+
+/* The blocks of one object, manifest or release. */
+struct block_set {
+    const char *name; /* what they were found in, for messages: "AWX awx/awx" */
+    struct blocks LIST_OF(struct block) blocks;
+    unsigned entry_count;
+};
+
+struct scan_options {
+    const struct catalogue *catalogue; /* NULL stands for the catalogues of all clouds */
+    const char *path;                  /* the path of the root, or NULL */
+    const cJSON *defaults;             /* default values for switches such as `enabled`, or NULL */
+    const char *service, *namespace;   /* set if the root is the annotations of this Service */
+    bool templates; /* a nested `metadata: {name, annotations}` names a Service */
+    bool applied;   /* the root is from a manifest, and not from a live object */
+};
+
+enum { BLOCKS_MAX_ENTRIES = 2000 };
+
+/* Adds the blocks at and below `root`, which may be NULL. Copies what it keeps. */
+void blocks_scan(struct arena *arena, struct block_set *set, const cJSON *root,
+                 const struct scan_options *scan);
+/* Adds the blocks in the annotations and the spec of a Kubernetes object. */
+void blocks_scan_object(struct arena *arena, struct block_set *set, const cJSON *object,
+                        const struct scan_options *scan);
+
+/* Returns the entry with this key at this path, or NULL. */
+const struct block_entry *blocks_find_entry(const struct block_set *set, const char *path,
+                                            const char *key);
+
+#endif
