@@ -43,6 +43,7 @@ struct annotation_spec {
     const char *doc;          /* one sentence */
     const char *not_compared; /* with CHECK_NONE: why */
     unsigned traits;          /* the provider's own, such as the kinds that it applies to */
+    unsigned details;         /* the provider's own: what must be read to compare it */
 };
 
 struct controller {

@@ -3,12 +3,29 @@
 #include <stdlib.h>
 
 #include "aws/api/reply.h"
-#include "aws/expected/catalogue.h"
 #include "aws/observed/firewall.h"
 
 bool aws_was_read(const struct details *details, enum detail detail)
 {
-    return details && details->needs[detail] && !details->failed[detail];
+    return details && details->needs[detail] && !details->errors[detail];
+}
+
+bool aws_needs_listener_attributes(struct arena *arena, const struct details *details,
+                                   const struct listener *listener)
+{
+    struct strings names = details->attribute_listeners;
+
+    return names.count && !aws_terminates_tls(listener) &&
+           (strings_have(names, EVERY_LISTENER) ||
+            strings_have(names, arena_printf(arena, "%s-%d", listener->protocol, listener->port)));
+}
+
+bool aws_has_subnet_name(struct strings subnets)
+{
+    for (unsigned i = 0; i < subnets.count; i++)
+        if (!text_starts(subnets.items[i], "subnet-"))
+            return true;
+    return false;
 }
 
 const struct listener *aws_listener_on(const struct details *details, int port)
@@ -42,8 +59,9 @@ static void on_failure(const struct batch_item *item, const struct error *err)
     struct lb *have = &read->comparison->have;
     bool denied = err->kind == ERROR_DENIED;
 
-    read->details.failed[item->id] = true;
-    lb_cover(have, read->details.needs[item->id], denied ? COVERAGE_DENIED : COVERAGE_FAILED);
+    /* A denial only skips the checks, so it must not hide another key's failure. */
+    if (!denied || !read->details.errors[item->id])
+        read->details.errors[item->id] = err->kind;
     if (denied)
         strings_add_once(read->arena, &have->denied, aws_iam_action(item->operation));
     else if (!have->failure)
@@ -221,12 +239,10 @@ static void fetch_for_listener(struct batch *batch, struct details_read *read,
                                struct listener *listener)
 {
     check_set *needs = read->details.needs;
-    const char *attributes_key = arena_printf(read->arena, KEY("listener-attributes.%s-%d"),
-                                              listener->protocol, listener->port);
 
     if (aws_terminates_tls(listener))
         fetch_if_needed(batch, read, DETAIL_CERTIFICATES, listener->arn, &listener->certificates);
-    else if (annotations_requested(read->comparison->annotations, attributes_key).value)
+    if (aws_needs_listener_attributes(read->arena, &read->details, listener))
         fetch_if_needed(batch, read, DETAIL_LISTENER_ATTRIBUTES, listener->arn,
                         &listener->attributes);
     /* Among weighted target groups, only the tags tell which one is the Service's own. */

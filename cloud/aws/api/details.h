@@ -24,14 +24,21 @@ enum detail {
     DETAIL_COUNT
 };
 
+/* Sets of details, as in a catalogue row: DETAIL(TAGS) | DETAIL(ATTRIBUTES). */
+#define DETAIL_BIT(detail) (1u << (detail))
+#define DETAIL(name) DETAIL_BIT(DETAIL_##name)
+
+#define EVERY_LISTENER "*"
+
 /* All that was read about one Service's load balancer. */
 struct details {
-    struct lb_match match;           /* `in_use` is set */
-    const char *service_key;         /* "namespace/name" */
-    struct strings requested_ranges; /* with DETAIL_NODE_GROUPS */
-    bool detailed;                   /* false if only the list of load balancers was read */
-    check_set needs[DETAIL_COUNT];   /* the checks that need it; none if it is not read */
-    bool failed[DETAIL_COUNT];
+    struct lb_match match;                /* `in_use` is set */
+    const char *service_key;              /* "namespace/name" */
+    struct strings requested_ranges;      /* with DETAIL_NODE_GROUPS */
+    bool detailed;                        /* false if only the list of load balancers was read */
+    check_set needs[DETAIL_COUNT];        /* the checks that need it; none if it is not read */
+    enum error_kind errors[DETAIL_COUNT]; /* why it could not be read */
+    struct strings attribute_listeners;   /* whose attributes to read: "TCP-443", EVERY_LISTENER */
 
     struct pairs tags, attributes;
     struct listeners listeners;
@@ -43,6 +50,11 @@ struct details {
 
 /* Whether the detail was read completely. It is false for NULL `details`. */
 bool aws_was_read(const struct details *details, enum detail detail);
+/* Each listener's attributes take a call, so they are read only where an annotation sets some. */
+bool aws_needs_listener_attributes(struct arena *arena, const struct details *details,
+                                   const struct listener *listener);
+/* Whether a subnet is given by its Name tag, which only DETAIL_SUBNET_NAMES can resolve. */
+bool aws_has_subnet_name(struct strings subnets);
 /* Returns NULL if the port has no listener, or if the listeners were not read. */
 const struct listener *aws_listener_on(const struct details *details, int port);
 /* The target group that serves the Service behind this listener, or NULL. */

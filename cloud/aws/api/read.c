@@ -9,6 +9,7 @@
 #include "aws/expected/claim.h"
 #include "aws/expected/expected.h"
 #include "aws/expected/needs.h"
+#include "aws/observed/coverage.h"
 #include "aws/observed/observed.h"
 #include "aws/provider.h"
 
@@ -63,14 +64,23 @@ static struct lb_match match_from_inventory(const struct cloud *cloud, struct ar
     return match;
 }
 
+/* Fills in both sides of the comparison. `details` is NULL if there is no load balancer to observe.
+ */
+static void fill_comparison(const struct cloud *cloud, struct arena *arena,
+                            const struct details *details, struct comparison *comparison)
+{
+    aws_expect(arena, &cloud->settings, comparison->annotations, details, &comparison->want);
+    if (!details)
+        return;
+    aws_observe(arena, details, &comparison->have);
+    aws_cover(arena, details, &comparison->want, &comparison->have);
+}
+
 void aws_read_cached(struct cloud *cloud, struct arena *arena, struct comparison *comparison)
 {
     struct details details = {.match = match_from_inventory(cloud, arena, comparison->annotations)};
 
-    if (details.match.in_use)
-        aws_observe(arena, &details, &comparison->have);
-    aws_expect(arena, &cloud->settings, comparison->annotations,
-               details.match.in_use ? &details : NULL, &comparison->want);
+    fill_comparison(cloud, arena, details.match.in_use ? &details : NULL, comparison);
 }
 
 static void on_lookup_failure(const struct batch_item *item, const struct error *err)
@@ -180,16 +190,15 @@ static void finish_task(const struct read_job *read, struct task *task)
     struct lb *have = &comparison->have;
     bool present = !task->search_failed && !task->details_read.deleted && details->match.in_use;
 
-    if (present) {
-        aws_observe(arena, details, have);
-    } else if (have->failure) {
+    fill_comparison(read->cloud, arena, present ? details : NULL, comparison);
+    if (present)
+        return;
+    if (have->failure) {
         lb_cover(have, FIELD_CHECKS, COVERAGE_FAILED);
     } else {
         have->existence = EXISTENCE_ABSENT;
         lb_cover(have, FIELD_CHECKS, COVERED);
     }
-    aws_expect(arena, &read->cloud->settings, comparison->annotations, present ? details : NULL,
-               &comparison->want);
 }
 
 static void on_all_read(void *user)

@@ -1,7 +1,11 @@
-/* The annotations that each of AWS's three controllers reads. */
+/* The annotations that each of AWS's three controllers reads.
+ *
+ * A row's `details` names what must be read when the annotation is set. It may leave out what
+ * needs.c reads for every Service of that controller. */
 #ifndef LBDRIFT_AWS_EXPECTED_CATALOGUE_H
 #define LBDRIFT_AWS_EXPECTED_CATALOGUE_H
 
+#include "aws/api/details.h"
 #include "lbdrift/annotation.h"
 
 #define KEY(name) "service.beta.kubernetes.io/aws-load-balancer-" name

@@ -204,6 +204,9 @@ static void want_listener_attributes(const struct builder *builder, const struct
                                arena_printf(builder->arena, "remove %s", map.annotation->key));
     else
         choose_map(builder, &choices, map);
+    /* A listener that wrongly terminates TLS is a finding already, and has no attributes. */
+    if (!aws_tls_agrees(port))
+        return;
     for (unsigned i = 0; i < choices.count; i++)
         aws_want_attribute(builder, port, choices.items[i].key, choices.items[i].requested, NULL);
 }

@@ -4,7 +4,8 @@
 
 #include "aws/api/details.h"
 
-/* Sets `needs` and `detailed`. */
+/* Sets `needs` and `detailed`, from the controller's defaults and from the `details` in the
+ * catalogue row of each annotation that is set. */
 void aws_plan_details(struct arena *arena, const struct annotations *annotations,
                       struct details *details);
 

@@ -4,10 +4,6 @@
 #include "aws/observed/fields.h"
 #include "aws/observed/firewall.h"
 
-#define INVENTORY_CHECKS                                                                           \
-    (CHECK_BIT(CHECK_DUPLICATE) | CHECK_BIT(CHECK_TYPE) | CHECK_BIT(CHECK_EXPOSURE) |              \
-     CHECK_BIT(CHECK_ADDRESS) | CHECK_BIT(CHECK_IP_FAMILY))
-
 struct observer {
     struct arena *arena;
     const struct details *details;
@@ -221,9 +217,9 @@ static void observe_details(const struct observer *observer)
     const struct details *details = observer->details;
     const struct balancer *balancer = observer->balancer;
 
-    if (!details->failed[DETAIL_SUBNET_NAMES])
+    if (!details->errors[DETAIL_SUBNET_NAMES])
         add_field(observer, CHECK_SUBNET, NULL)->values = balancer->subnets;
-    if (!details->failed[DETAIL_SECURITY_GROUPS])
+    if (!details->errors[DETAIL_SECURITY_GROUPS])
         add_field(observer, CHECK_SECURITY_GROUPS, NULL)->values = balancer->groups;
     for (unsigned i = 0; i < balancer->groups.count; i++)
         strings_add(observer->arena, &observer->have->resources, balancer->groups.items[i]);
@@ -252,5 +248,4 @@ void aws_observe(struct arena *arena, const struct details *details, struct lb *
     observe_identity(&observer);
     if (details->detailed)
         observe_details(&observer);
-    lb_cover(have, details->detailed ? FIELD_CHECKS : INVENTORY_CHECKS, COVERED);
 }

@@ -4,8 +4,7 @@
 
 #include "aws/api/details.h"
 
-/* Adds the observed fields, and marks as covered each check that no failure has affected. The
- * result borrows from `details`. */
+/* Adds the observed fields, which borrow from `details`. aws_cover() sets the coverage. */
 void aws_observe(struct arena *arena, const struct details *details, struct lb *have);
 
 #endif

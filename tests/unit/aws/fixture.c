@@ -4,6 +4,7 @@
 
 #include "aws/expected/expected.h"
 #include "aws/expected/needs.h"
+#include "aws/observed/coverage.h"
 #include "aws/observed/observed.h"
 #include "drift/assess.h"
 
@@ -174,6 +175,8 @@ const char *fixture_checks(struct fixture *fixture)
     aws_plan_details(scratch, comparison.annotations, &details);
     aws_observe(scratch, &details, &comparison.have);
     aws_expect(scratch, &fixture->settings, comparison.annotations, &details, &comparison.want);
+    aws_cover(scratch, &details, &comparison.want, &comparison.have);
+    assert_null(comparison.have.failure);
 
     struct assessment assessment =
         assess(scratch, &(struct evidence){claim, &comparison, &(struct declared){0},
