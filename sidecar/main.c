@@ -39,7 +39,8 @@ int main(int count, char **words)
     }
     arena_free(arena);
 
-    /* A pipeline must not take half a report for a clean one. */
+    /* A failed write is an error, so that a pipeline does not mistake half a report for a clean
+     * one. */
     if (fflush(stdout) != 0 || ferror(stdout)) {
         if (errno != EPIPE)
             log_message(LOG_ERROR, "cannot write to standard output: %s", strerror(errno));

@@ -1,33 +1,138 @@
-/* One pass. It has no memory, so it grants the grace by when each Service last changed. */
+/* `check` and `explain`. They remember nothing between runs, so a grace period counts from when the
+ * Service last changed. */
 #include "check/command.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
-#include "check/pass.h"
-#include "check/results.h"
+#include "check/session.h"
 #include "lbdrift/clock.h"
+#include "options/engine_settings.h"
+#include "report/report.h"
 
 enum {
+    PARALLEL_CALLS = 12,
     FIRST_WAIT = 2,
     LONGEST_WAIT = 15,
-    LIST_LIFETIME = 2, /* no controller has acted on a change that is younger */
+    LIST_LIFETIME = 2, /* seconds; no controller acts on a change faster than this */
+};
+
+/* The latest assessment of a Service, kept after its batch has been freed. */
+struct result {
+    struct assessment assessment;
+    bool is_reported;
+    bool may_converge; /* it differs, or a write to its load balancer is under way */
+    double changed_at; /* of the Service, or of the source of an annotation that it lost */
+};
+
+/* All zero is empty. */
+struct results {
+    struct arena *arena;
+    struct map by_uid;
 };
 
 struct checker {
-    struct pass pass;
+    const struct options *options;
+    struct session session;
     struct arena *arena;
     struct results results;
     struct orphans orphans;
-    double began_at; /* wall time: no grace runs from later, whatever the server's clock says */
-    bool is_looking_again;
+    /* Wall time. No grace period starts later than this, even if the server's clock is ahead. */
+    double began_at;
+    bool is_rereading;
 };
 
-/* Whether its grace period began after the pass did. Waiting for those might never end. */
-static bool is_latecomer(const struct checker *checker, const struct evaluation *evaluation)
+static struct strings copy_strings(struct arena *arena, struct strings list)
 {
-    double grace = checker->pass.runtime.options->grace;
+    struct strings copy = {0};
+    for (unsigned i = 0; i < list.count; i++)
+        strings_add(arena, &copy, arena_strdup(arena, list.items[i]));
+    return copy;
+}
+
+static struct finding copy_finding(struct arena *arena, struct finding finding)
+{
+    finding.expected = arena_strdup(arena, finding.expected);
+    finding.actual = arena_strdup(arena, finding.actual);
+    finding.cause = arena_strdup(arena, finding.cause);
+    finding.fix = arena_strdup(arena, finding.fix);
+    finding.source = arena_strdup(arena, finding.source);
+    finding.note = arena_strdup(arena, finding.note);
+    return finding;
+}
+
+static struct assessment copy_assessment(struct arena *arena, const struct assessment *original)
+{
+    struct assessment copy = *original;
+    copy.namespace = arena_strdup(arena, original->namespace);
+    copy.name = arena_strdup(arena, original->name);
+    copy.reason = arena_strdup(arena, original->reason);
+    copy.type = arena_strdup(arena, original->type);
+    copy.denied = copy_strings(arena, original->denied);
+    copy.resources = copy_strings(arena, original->resources);
+    copy.findings = (struct findings){0};
+    for (unsigned i = 0; i < original->findings.count; i++)
+        *LIST_PUSH(arena, &copy.findings) = copy_finding(arena, original->findings.items[i]);
+    return copy;
+}
+
+static void results_put(struct results *results, const struct evaluation *evaluation)
+{
+    if (!results->arena)
+        results->arena = arena_new();
+    struct result *result = ARENA_NEW(results->arena, struct result);
+    result->assessment = copy_assessment(results->arena, &evaluation->assessment);
+    result->is_reported =
+        evaluation_is_reported(evaluation) || evaluation->comparison->have.failure;
+    enum state state = evaluation->assessment.state;
+    result->may_converge = state == STATE_DRIFTED ||
+                           (state == STATE_UNKNOWN && evaluation->comparison->have.unsettled);
+    result->changed_at = fmax(evaluation->evidence.changed_at, evaluation->declared.changed_at);
+    map_put(&results->by_uid, arena_strdup(results->arena, evaluation->service->uid), result);
+}
+
+static const struct result *results_get(const struct results *results,
+                                        const struct service *service)
+{
+    return map_get(&results->by_uid, service->uid);
+}
+
+static int by_name(const void *left, const void *right)
+{
+    const struct assessment *a = left, *b = right;
+    int order = strcmp(a->namespace, b->namespace);
+    return order ? order : strcmp(a->name, b->name);
+}
+
+/* The assessments of those `services` that are reported, by namespace and name. */
+static struct assessments results_list(const struct results *results, struct arena *arena,
+                                       struct services services)
+{
+    struct assessments list = {.capacity = services.count};
+    list.items = arena_alloc(arena, services.count * sizeof *list.items);
+    for (unsigned i = 0; i < services.count; i++) {
+        const struct result *result = results_get(results, services.items[i]);
+        if (result && result->is_reported)
+            list.items[list.count++] = result->assessment;
+    }
+    qsort(list.items, list.count, sizeof *list.items, by_name);
+    return list;
+}
+
+static void results_free(struct results *results)
+{
+    map_free(&results->by_uid);
+    arena_free(results->arena);
+}
+
+/* Whether the Service's grace period began after this check did. Such a Service is reported as
+ * pending, because waiting for every new change might never end. */
+static bool changed_during_check(const struct checker *checker, const struct evaluation *evaluation)
+{
+    double grace = checker->options->grace;
     const struct result *earlier = results_get(&checker->results, evaluation->service);
-    return checker->is_looking_again && grace > 0 &&
+    return checker->is_rereading && grace > 0 &&
            (!earlier || earlier->changed_at + grace < checker->began_at) &&
            evaluation->evidence.changed_at + grace > clock_wall();
 }
@@ -37,7 +142,7 @@ static void keep_result(void *user, struct arena *arena, const struct evaluation
     struct checker *checker = user;
     struct evaluation kept = *evaluation;
     (void)arena;
-    if (kept.assessment.state == STATE_DRIFTED && is_latecomer(checker, evaluation)) {
+    if (kept.assessment.state == STATE_DRIFTED && changed_during_check(checker, evaluation)) {
         kept.assessment.state = STATE_PENDING;
         kept.assessment.reason = "it changed while this check ran, and is within its grace period";
         kept.assessment.findings.count = 0;
@@ -47,15 +152,14 @@ static void keep_result(void *user, struct arena *arena, const struct evaluation
 
 static double grace_left(const struct checker *checker, double changed_at)
 {
-    return fmin(changed_at, checker->began_at) + checker->pass.runtime.options->grace -
-           clock_wall();
+    return fmin(changed_at, checker->began_at) + checker->options->grace - clock_wall();
 }
 
-/* Who is still within the grace period. */
+/* The Services that differ and are still within their grace period. */
 struct waiting {
     struct map uids;
-    const char *example; /* one of their names */
-    bool orphans;
+    const char *example; /* the name of one of them */
+    bool orphans;        /* an orphan may belong to one of them */
     double longest;
 };
 
@@ -64,24 +168,23 @@ static void wait_for(struct checker *checker, struct waiting *waiting,
 {
     char *uid = arena_strdup(checker->arena, service->uid);
     map_put(&waiting->uids, uid, uid);
-    waiting->example = arena_printf(checker->arena, "%s/%s", service->namespace, service->name);
+    waiting->example = service_key(checker->arena, service);
     waiting->longest = fmax(waiting->longest, left);
 }
 
-/* `read_began` ago, a Service may still have had grace: then that read was not its last. */
-static struct waiting find_waiting(struct checker *checker, double read_began)
+/* A Service that still had grace left when the last read began must be read again. */
+static struct waiting find_waiting(struct checker *checker, double read_began_at)
 {
-    const struct service_store *service_store = checker->pass.engine->service_store;
+    const struct service_store *service_store = checker->session.engine->service_store;
     struct waiting waiting = {0};
-    if (checker->pass.engine->inventory_error.kind != ERROR_NONE ||
-        checker->pass.runtime.options->grace <= 0)
+    if (checker->session.engine->inventory_error.kind != ERROR_NONE || checker->options->grace <= 0)
         return waiting;
-    double read_took = clock_wall() - read_began;
+    double read_took = clock_wall() - read_began_at;
     struct arena *lists = arena_new();
     struct services services = service_store_in_scope(service_store, lists);
     for (unsigned i = 0; i < services.count; i++) {
         const struct result *result = results_get(&checker->results, services.items[i]);
-        if (!result || !result->counts || !result->may_settle)
+        if (!result || !result->is_reported || !result->may_converge)
             continue;
         double left = grace_left(checker, result->changed_at);
         if (left + read_took > 0)
@@ -101,39 +204,39 @@ static struct waiting find_waiting(struct checker *checker, double read_began)
     return waiting;
 }
 
-static bool lacks_result(const struct checker *checker, const struct service *service)
+static bool needs_evaluation(const struct checker *checker, const struct service *service)
 {
     const struct result *result = results_get(&checker->results, service);
-    return !result || (result->may_settle &&
+    return !result || (result->may_converge &&
                        fmax(service->changed_at, service->deleted_at) > result->changed_at);
 }
 
-/* Reads the Services that are new, or differed and have changed since, and those in `again`. */
-static void inspect(struct checker *checker, const struct map *again, bool live)
+/* Evaluates new Services, those that differed and have changed since, and those in `again`. */
+static void evaluate_due(struct checker *checker, const struct map *again, bool live)
 {
     struct arena *lists = arena_new();
-    struct services all = service_store_in_scope(checker->pass.engine->service_store, lists),
+    struct services all = service_store_in_scope(checker->session.engine->service_store, lists),
                     due = {0};
     for (unsigned i = 0; i < all.count; i++)
-        if (lacks_result(checker, all.items[i]) || map_get(again, all.items[i]->uid))
+        if (needs_evaluation(checker, all.items[i]) || map_get(again, all.items[i]->uid))
             *LIST_PUSH(lists, &due) = all.items[i];
-    pass_inspect(&checker->pass, due, live, keep_result, checker);
+    session_evaluate(&checker->session, due, live, keep_result, checker);
     arena_free(lists);
 }
 
-/* The Services are listed before the inventory and after it, as one that came or went in between
- * would look as if it had left an orphan. */
-static bool find_orphans(struct checker *checker, bool says_why_not)
+/* Only what is an orphan by the lists of Services from both before and after the inventory counts.
+ * A Service created or deleted in between would otherwise seem to have left one. */
+static bool find_orphans(struct checker *checker, bool logs_failure)
 {
-    struct engine *engine = checker->pass.engine;
+    struct engine *engine = checker->session.engine;
     struct orphans before = {0}, after = {0};
     struct error err = {0};
     checker->orphans = (struct orphans){0};
-    if (!engine_find_orphans(engine, checker->arena, &before, &err) && err.kind && says_why_not)
+    if (!engine_find_orphans(engine, checker->arena, &before, &err) && err.kind && logs_failure)
         log_message(LOG_WARNING, "not looking for orphans: %s", err.text);
     if (!before.count)
         return true;
-    if (!pass_list_services(&checker->pass))
+    if (!session_list_services(&checker->session))
         return false;
     engine_find_orphans(engine, checker->arena, &after, &err);
     struct map earlier = {0};
@@ -146,7 +249,7 @@ static bool find_orphans(struct checker *checker, bool says_why_not)
     return true;
 }
 
-static void say_waiting(struct checker *checker, const struct waiting *waiting)
+static void log_waiting(struct checker *checker, const struct waiting *waiting)
 {
     size_t others = waiting->uids.count - 1;
     log_message(
@@ -157,52 +260,53 @@ static void say_waiting(struct checker *checker, const struct waiting *waiting)
         others ? "differ" : "differs", duration_format(checker->arena, fmax(waiting->longest, 1)));
 }
 
-static bool look_again(struct checker *checker, const struct waiting *waiting)
+static bool reread(struct checker *checker, const struct waiting *waiting)
 {
-    if (!pass_list_services(&checker->pass))
+    if (!session_list_services(&checker->session))
         return false;
-    checker->is_looking_again = true;
+    checker->is_rereading = true;
     if (waiting->orphans)
-        pass_take_stock(&checker->pass);
-    inspect(checker, &waiting->uids, true);
+        session_take_inventory(&checker->session);
+    evaluate_due(checker, &waiting->uids, true);
     return !waiting->orphans || find_orphans(checker, false);
 }
 
-/* In a long pass, the cloud may have followed a change that came after the Services were listed. */
-static bool may_have_moved_on(const struct checker *checker)
+/* During a long check, the controller may have applied a change that was made after the Services
+ * were listed. That would look like drift. */
+static bool list_may_be_stale(const struct checker *checker)
 {
-    if (checker->pass.engine->inventory_error.kind != ERROR_NONE ||
+    if (checker->session.engine->inventory_error.kind != ERROR_NONE ||
         clock_wall() - checker->began_at < LIST_LIFETIME)
         return false;
     struct arena *lists = arena_new();
-    struct services all = service_store_in_scope(checker->pass.engine->service_store, lists);
+    struct services all = service_store_in_scope(checker->session.engine->service_store, lists);
     bool differs = false;
     for (unsigned i = 0; i < all.count && !differs; i++) {
         const struct result *result = results_get(&checker->results, all.items[i]);
-        differs = result && result->may_settle;
+        differs = result && result->may_converge;
     }
     arena_free(lists);
     return differs;
 }
 
-static bool gather(struct checker *checker)
+static bool collect_results(struct checker *checker)
 {
-    double read_began = clock_wall();
-    pass_take_stock(&checker->pass);
-    inspect(checker, &(struct map){0}, false);
+    double read_began_at = clock_wall();
+    session_take_inventory(&checker->session);
+    evaluate_due(checker, &(struct map){0}, false);
     bool listed = find_orphans(checker, true), settled = false;
-    if (listed && may_have_moved_on(checker))
-        listed = look_again(checker, &(struct waiting){0});
-    for (unsigned round = 0; listed && !settled; round++) {
-        struct waiting waiting = find_waiting(checker, read_began);
+    if (listed && list_may_be_stale(checker))
+        listed = reread(checker, &(struct waiting){0});
+    for (unsigned attempt = 0; listed && !settled; attempt++) {
+        struct waiting waiting = find_waiting(checker, read_began_at);
         settled = !waiting.uids.count;
-        if (!settled && round == 0)
-            say_waiting(checker, &waiting);
+        if (!settled && attempt == 0)
+            log_waiting(checker, &waiting);
         if (!settled) {
-            double pause = fmin(FIRST_WAIT * (round + 1), LONGEST_WAIT);
-            pass_wait(&checker->pass, fmin(pause, waiting.longest));
-            read_began = clock_wall();
-            listed = look_again(checker, &waiting);
+            double pause = fmin(FIRST_WAIT * (attempt + 1), LONGEST_WAIT);
+            session_wait(&checker->session, fmin(pause, waiting.longest));
+            read_began_at = clock_wall();
+            listed = reread(checker, &waiting);
         }
         map_free(&waiting.uids);
     }
@@ -218,28 +322,28 @@ static enum exit_code exit_code_for(const struct assessment *assessment)
 
 static enum exit_code print_report(struct checker *checker)
 {
-    const struct engine *engine = checker->pass.engine;
+    const struct engine *engine = checker->session.engine;
     struct report report = {
         .services = results_list(&checker->results, checker->arena,
                                  service_store_in_scope(engine->service_store, checker->arena)),
         .orphans = checker->orphans,
         .namespace = runtime_namespace(engine->runtime),
     };
-    (engine->runtime->options->json ? report_print_json : report_print_table)(stdout, &report);
+    (checker->options->json ? report_print_json : report_print_table)(stdout, &report);
 
-    const char *trouble = engine->inventory_error.kind ? engine->inventory_error.text : NULL;
+    const char *failure = engine->inventory_error.kind ? engine->inventory_error.text : NULL;
     enum exit_code code = report.orphans.count ? EXIT_FINDINGS : EXIT_CLEAN;
     for (unsigned i = 0; i < report.services.count; i++) {
         const struct assessment *assessment = &report.services.items[i];
         if (exit_code_for(assessment) == EXIT_FINDINGS)
             code = EXIT_FINDINGS;
-        if (exit_code_for(assessment) == EXIT_TROUBLE && !trouble)
-            trouble = assessment->reason;
+        if (exit_code_for(assessment) == EXIT_TROUBLE && !failure)
+            failure = assessment->reason;
     }
-    if (!trouble)
+    if (!failure)
         return code;
     fflush(stdout);
-    log_message(LOG_ERROR, "%s", trouble);
+    log_message(LOG_ERROR, "%s", failure);
     return EXIT_TROUBLE;
 }
 
@@ -255,7 +359,7 @@ static void print_explanation(void *user, struct arena *arena, const struct eval
     struct explanation explanation = {evaluation->assessment, assess_rows(arena, evidence),
                                       evaluation->comparison->want.hints, evaluation->declared,
                                       evaluation->service};
-    if (!evaluation_counts(evaluation) && !evaluation->comparison->have.failure) {
+    if (!evaluation_is_reported(evaluation) && !evaluation->comparison->have.failure) {
         explanation.assessment.findings.count = 0;
         explanation.assessment.state = STATE_IGNORED;
         explanation.assessment.reason =
@@ -277,40 +381,54 @@ static void print_explanation(void *user, struct arena *arena, const struct eval
 
 static enum exit_code explain(struct checker *checker, struct services services)
 {
-    struct explainer explainer = {checker->pass.runtime.options, EXIT_TROUBLE};
-    pass_take_stock(&checker->pass);
-    pass_inspect(&checker->pass, services, false, print_explanation, &explainer);
+    struct explainer explainer = {checker->options, EXIT_TROUBLE};
+    session_take_inventory(&checker->session);
+    session_evaluate(&checker->session, services, false, print_explanation, &explainer);
     return explainer.code;
 }
 
-static bool find_named(struct checker *checker, struct services in_scope)
+static bool require_named_service(struct checker *checker, struct services in_scope)
 {
-    const struct options *options = checker->pass.runtime.options;
-    const char *namespace = runtime_namespace(&checker->pass.runtime);
+    const struct options *options = checker->options;
+    const char *namespace = runtime_namespace(&checker->session.runtime);
     if (!options->name || in_scope.count)
         return true;
-    if (!service_store_find(checker->pass.engine->service_store, namespace, options->name))
-        return error_set(&checker->pass.err, ERROR_NOT_FOUND,
+    if (!service_store_find(checker->session.engine->service_store, namespace, options->name))
+        return error_set(&checker->session.err, ERROR_NOT_FOUND,
                          "there is no Service %s in the namespace %s", options->name, namespace);
     if (options->command == COMMAND_CHECK)
         return true;
-    return error_set(&checker->pass.err, ERROR_INVALID,
+    return error_set(&checker->session.err, ERROR_INVALID,
                      "the Service %s/%s asks for no load balancer", namespace, options->name);
 }
 
-/* False on an error, which is in the pass. */
-static bool carry_out(struct checker *checker, const struct options *options, enum exit_code *code)
+static struct engine_settings settings_for(const struct options *options)
 {
-    if (!pass_open(&checker->pass, options) || !pass_list_services(&checker->pass))
+    struct engine_settings settings = options_engine_settings(options);
+    settings.parallel_calls = PARALLEL_CALLS;
+    /* Nothing else in this process needs a part of the rate limit. */
+    settings.priority = HTTP_URGENT;
+    settings.may_list_other_namespaces = true;
+    settings.keep_all_declared = options->command == COMMAND_EXPLAIN;
+    settings.grace = options->grace;
+    return settings;
+}
+
+/* Returns false on an error, which is in `checker->session.err`. */
+static bool execute(struct checker *checker, enum exit_code *code)
+{
+    const struct options *options = checker->options;
+    struct engine_settings settings = settings_for(options);
+    if (!session_open(&checker->session, &settings) || !session_list_services(&checker->session))
         return false;
     checker->began_at = clock_wall();
     struct services in_scope =
-        service_store_in_scope(checker->pass.engine->service_store, checker->arena);
-    if (!find_named(checker, in_scope))
+        service_store_in_scope(checker->session.engine->service_store, checker->arena);
+    if (!require_named_service(checker, in_scope))
         return false;
     if (options->command == COMMAND_EXPLAIN)
         *code = explain(checker, in_scope);
-    else if (gather(checker))
+    else if (collect_results(checker))
         *code = print_report(checker);
     else
         return false;
@@ -319,12 +437,12 @@ static bool carry_out(struct checker *checker, const struct options *options, en
 
 enum exit_code command_check(const struct options *options)
 {
-    struct checker checker = {.arena = arena_new()};
+    struct checker checker = {.options = options, .arena = arena_new()};
     enum exit_code code = EXIT_TROUBLE;
-    if (!carry_out(&checker, options, &code))
-        log_message(LOG_ERROR, "%s", checker.pass.err.text);
+    if (!execute(&checker, &code))
+        log_message(LOG_ERROR, "%s", checker.session.err.text);
     results_free(&checker.results);
-    pass_close(&checker.pass);
+    session_close(&checker.session);
     arena_free(checker.arena);
     return code;
 }

@@ -5,14 +5,14 @@
 #include "kube/service_record.h"
 #include "lbdrift/clock.h"
 
-bool evaluation_counts(const struct evaluation *evaluation)
+bool evaluation_is_reported(const struct evaluation *evaluation)
 {
     const struct lb *have = &evaluation->comparison->have;
     return evaluation->evidence.claim.kind != CLAIM_LEFTOVER ||
            have->existence == EXISTENCE_PRESENT;
 }
 
-/* Gathers all but the cloud's part. */
+/* Fills in the claim and the declared intent, and parses the annotations. */
 static struct annotations *prepare(struct engine *engine, struct arena *arena,
                                    struct evaluation *evaluation)
 {
@@ -35,8 +35,7 @@ static bool needs_cloud(const struct evaluation *evaluation)
            evaluation->service->deleted_at == 0;
 }
 
-static void go_without_cloud(struct engine *engine, struct arena *arena,
-                             struct evaluation *evaluation)
+static void skip_cloud(struct engine *engine, struct arena *arena, struct evaluation *evaluation)
 {
     struct comparison *comparison = evaluation->comparison;
     if (!needs_cloud(evaluation))
@@ -47,18 +46,16 @@ static void go_without_cloud(struct engine *engine, struct arena *arena,
                                    : arena_strdup(arena, engine->inventory_error.text);
 }
 
-static void conclude(struct engine *engine, struct arena *arena, struct evaluation *evaluation)
+static void evaluate(struct engine *engine, struct arena *arena, struct evaluation *evaluation)
 {
-    const struct options *options = engine->runtime->options;
     struct evidence *evidence = &evaluation->evidence;
     evaluation->controller_events =
-        service_store_history(engine->service_store, arena, evaluation->service->uid);
+        service_store_controller_events(engine->service_store, arena, evaluation->service->uid);
     evidence->comparison = evaluation->comparison;
     evidence->declared = &evaluation->declared;
     evidence->controller_events = &evaluation->controller_events;
     evidence->now = clock_wall();
-    /* In `run` the ledger grants the grace, which must not be granted twice. */
-    evidence->grace = options->command == COMMAND_RUN ? 0 : options->grace;
+    evidence->grace = engine->runtime->settings.grace;
     evidence->changed_at = fmax(evaluation->service->changed_at, evaluation->service->created_at);
     evaluation->assessment = assess(arena, evidence);
 }
@@ -74,8 +71,8 @@ struct evaluation *engine_evaluate_cached(struct engine *engine, struct arena *a
         engine->inventory_error.kind == ERROR_NONE)
         engine->provider->read_cached(engine->cloud, arena, evaluation->comparison);
     else
-        go_without_cloud(engine, arena, evaluation);
-    conclude(engine, arena, evaluation);
+        skip_cloud(engine, arena, evaluation);
+    evaluate(engine, arena, evaluation);
     return evaluation;
 }
 
@@ -83,13 +80,13 @@ static void finish(void *user)
 {
     struct batch *batch = user;
     for (unsigned i = 0; i < batch->count; i++)
-        conclude(batch->engine, batch->arena, &batch->evaluations[i]);
+        evaluate(batch->engine, batch->arena, &batch->evaluations[i]);
     batch->plan.done(batch);
 }
 
 static void cloud_read(void *user, const struct error *err)
 {
-    (void)err; /* a read's failures are in each comparison */
+    (void)err; /* a read reports its failures in each comparison */
     finish(user);
 }
 
@@ -99,7 +96,7 @@ static void read_cloud(void *user)
     struct engine *engine = batch->engine;
     struct arena *arena = batch->arena;
     struct comparison *comparisons = arena_alloc(arena, batch->count * sizeof *comparisons);
-    /* The provider takes one array, so those that it is to read are put at the front. */
+    /* The provider takes one array, so the comparisons that it must read go at the front. */
     unsigned front = 0, back = batch->count;
     for (unsigned i = 0; i < batch->count; i++) {
         struct evaluation *evaluation = &batch->evaluations[i];
@@ -108,7 +105,7 @@ static void read_cloud(void *user)
         evaluation->comparison = &comparisons[is_read ? front++ : --back];
         evaluation->comparison->annotations = annotations;
         if (!is_read)
-            go_without_cloud(engine, arena, evaluation);
+            skip_cloud(engine, arena, evaluation);
     }
     batch->job = (struct cloud_job){arena, batch->group, cloud_read, batch};
     if (front)

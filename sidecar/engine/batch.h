@@ -4,7 +4,7 @@
 
 #include "engine/engine.h"
 
-/* One Service's evidence, and what it comes to. */
+/* The evidence about one Service, and the assessment that follows from it. */
 struct evaluation {
     const struct service *service;
     struct comparison *comparison;
@@ -14,36 +14,37 @@ struct evaluation {
     struct assessment assessment;
 };
 
-/* False for a Service whose annotations are leftovers, with no load balancer behind them. */
-bool evaluation_counts(const struct evaluation *evaluation);
+/* False for a Service that only has leftover annotations and no load balancer. Reports and metrics
+ * leave it out. */
+bool evaluation_is_reported(const struct evaluation *evaluation);
 
-/* From the last inventory, with no call. It borrows `service`. */
+/* Evaluates the Service against the last inventory, with no call. Borrows `service`. */
 struct evaluation *engine_evaluate_cached(struct engine *engine, struct arena *arena,
                                           const struct service *service);
 
 struct batch;
 struct batch_plan {
-    bool live; /* read intent and the load balancers anew, rather than trust the last stock */
+    bool live; /* read intent and load balancers again, instead of using the inventory */
     enum http_priority priority;
     void (*done)(struct batch *batch);
     void *user;
 };
 
-/* The caller may use `arena` and `group` for work that is to end with the inspection. */
+/* The caller may use `arena` and `group` for work that must end with the batch. */
 struct batch {
     struct engine *engine;
     struct batch_plan plan;
     struct arena *arena;
     struct http_group *group;
-    struct evaluation
-        *evaluations; /* in the order of the Services; complete once `done` is called */
+    /* In the order of the Services, and complete once `done` is called. */
+    struct evaluation *evaluations;
     unsigned count;
     struct cloud_job job;
 };
 
-/* Copies the Services. `done` comes once, from the loop, and may free the inspection. */
+/* Copies the Services. `done` is called once, from the loop, and may free the batch. */
 struct batch *batch_start(struct engine *engine, struct services services, struct batch_plan plan);
-/* At any time. Accepts NULL. */
+/* Cancels the batch if it is still under way. Accepts NULL. */
 void batch_free(struct batch *batch);
 
 #endif

@@ -22,7 +22,7 @@ struct record {
     char uid[];
 };
 
-/* The table's own copy of the Event's reason, or NULL. */
+/* Returns the entry of `reasons` that equals the Event's reason, or NULL. It outlives the Event. */
 static const char *reason_among(const cJSON *event, const char *const *reasons)
 {
     const char *reason = json_string(event, "reason");
@@ -45,14 +45,14 @@ double event_last_time(const cJSON *event)
                                                  "eventTime", "metadata.creationTimestamp", NULL});
 }
 
-static struct record *record_for(struct histories *histories, const char *uid)
+static struct record *record_for(struct controller_event_store *store, const char *uid)
 {
-    struct record *record = map_get(&histories->by_uid, uid);
+    struct record *record = map_get(&store->by_uid, uid);
     if (!record) {
         size_t size = strlen(uid) + 1;
         record = memory_zeroed(sizeof *record + size);
         memcpy(record->uid, uid, size);
-        map_put(&histories->by_uid, record->uid, record);
+        map_put(&store->by_uid, record->uid, record);
     }
     return record;
 }
@@ -65,7 +65,8 @@ static void clear_failure(struct record *record)
     record->failing_since = record->failed_at = 0;
 }
 
-/* SDKs lay their errors out over many lines with rules between them, which would fill a quote. */
+/* Cloud SDKs spread an error over many lines with rows of dashes between them. Those would use up
+ * the space that a finding has for quoting it. */
 static char *one_line(const char *message)
 {
     struct arena *arena = arena_new();
@@ -81,8 +82,8 @@ static char *one_line(const char *message)
     return line;
 }
 
-static enum history_news note_failure(struct record *record, const cJSON *event, const char *reason,
-                                      double last)
+static enum controller_transition record_failure(struct record *record, const cJSON *event,
+                                                 const char *reason, double last)
 {
     bool began = !record->failure_reason;
     double first = first_time_of(event, (const char *[]){"firstTimestamp", "eventTime", NULL});
@@ -94,35 +95,37 @@ static enum history_news note_failure(struct record *record, const cJSON *event,
         record->failure_reason = reason;
         record->failed_at = last;
     }
-    return began ? HISTORY_BEGAN_FAILING : HISTORY_NO_NEWS;
+    return began ? CONTROLLER_BEGAN_FAILING : CONTROLLER_UNCHANGED;
 }
 
-enum history_news histories_note(struct histories *histories, const cJSON *event)
+enum controller_transition controller_event_store_add(struct controller_event_store *store,
+                                                      const cJSON *event)
 {
     const char *uid = json_string(event, "involvedObject.uid");
     const char *failure = reason_among(event, failures);
     if (!uid || !(failure || reason_among(event, successes)))
-        return HISTORY_NO_NEWS;
-    struct record *record = record_for(histories, uid);
+        return CONTROLLER_UNCHANGED;
+    struct record *record = record_for(store, uid);
     double last = event_last_time(event);
-    /* Times are whole seconds. A controller that goes on failing soon says so again. */
+    /* Event times are whole seconds, so a success wins a tie. A controller that is still failing
+     * soon writes another Event. */
     if (failure)
-        return last > record->succeeded_at ? note_failure(record, event, failure, last)
-                                           : HISTORY_NO_NEWS;
+        return last > record->succeeded_at ? record_failure(record, event, failure, last)
+                                           : CONTROLLER_UNCHANGED;
     if (last < record->succeeded_at)
-        return HISTORY_NO_NEWS;
+        return CONTROLLER_UNCHANGED;
     record->succeeded_at = last;
-    /* Each change of nodes brings this one, on every Service, and it mends nothing else. */
+    /* Every Service gets this Event whenever the Nodes change, and it fixes nothing else. */
     bool is_routine =
         !record->failure_reason && text_is(json_string(event, "reason"), "UpdatedLoadBalancer");
     if (last >= record->failed_at)
         clear_failure(record);
-    return is_routine ? HISTORY_NO_NEWS : HISTORY_SUCCEEDED;
+    return is_routine ? CONTROLLER_UNCHANGED : CONTROLLER_SUCCEEDED;
 }
 
-void histories_drop(struct histories *histories, const cJSON *event)
+void controller_event_store_expire(struct controller_event_store *store, const cJSON *event)
 {
-    struct record *record = map_get(&histories->by_uid, json_string(event, "involvedObject.uid"));
+    struct record *record = map_get(&store->by_uid, json_string(event, "involvedObject.uid"));
     if (!record)
         return;
     double last = event_last_time(event);
@@ -131,13 +134,13 @@ void histories_drop(struct histories *histories, const cJSON *event)
     if (reason_among(event, successes) && last >= record->succeeded_at)
         record->succeeded_at = 0;
     if (!record->failure_reason && record->succeeded_at == 0)
-        histories_forget(histories, record->uid);
+        controller_event_store_forget(store, record->uid);
 }
 
-struct controller_events histories_get(const struct histories *histories, struct arena *arena,
-                                       const char *uid)
+struct controller_events controller_event_store_get(const struct controller_event_store *store,
+                                                    struct arena *arena, const char *uid)
 {
-    const struct record *record = map_get(&histories->by_uid, uid);
+    const struct record *record = map_get(&store->by_uid, uid);
     if (!record)
         return (struct controller_events){0};
     return (struct controller_events){.failure_reason = record->failure_reason,
@@ -155,15 +158,15 @@ static void record_free(struct record *record)
     free(record);
 }
 
-void histories_forget(struct histories *histories, const char *uid)
+void controller_event_store_forget(struct controller_event_store *store, const char *uid)
 {
-    record_free(map_remove(&histories->by_uid, uid));
+    record_free(map_remove(&store->by_uid, uid));
 }
 
-void histories_free(struct histories *histories)
+void controller_event_store_free(struct controller_event_store *store)
 {
     struct record *record = NULL;
-    for (size_t cursor = 0; (record = map_next(&histories->by_uid, &cursor));)
+    for (size_t cursor = 0; (record = map_next(&store->by_uid, &cursor));)
         record_free(record);
-    map_free(&histories->by_uid);
+    map_free(&store->by_uid);
 }

@@ -1,4 +1,4 @@
-/* What the controllers' Events say, by Service UID. All zero is empty. */
+/* The latest failure and success that a controller's Events report, by Service UID. */
 #ifndef LBDRIFT_ENGINE_CONTROLLER_EVENTS_H
 #define LBDRIFT_ENGINE_CONTROLLER_EVENTS_H
 
@@ -6,25 +6,27 @@
 #include "lbdrift/json.h"
 #include "lbdrift/map.h"
 
-struct histories {
+/* All zero is empty. */
+struct controller_event_store {
     struct map by_uid;
 };
 
-enum history_news {
-    HISTORY_NO_NEWS,
-    HISTORY_SUCCEEDED,
-    HISTORY_BEGAN_FAILING,
+enum controller_transition {
+    CONTROLLER_UNCHANGED,
+    CONTROLLER_SUCCEEDED,
+    CONTROLLER_BEGAN_FAILING,
 };
 
-enum history_news histories_note(struct histories *histories, const cJSON *event);
-/* The Event has expired. */
-void histories_drop(struct histories *histories, const cJSON *event);
-struct controller_events histories_get(const struct histories *histories, struct arena *arena,
-                                       const char *uid);
-void histories_forget(struct histories *histories, const char *uid);
-void histories_free(struct histories *histories);
+enum controller_transition controller_event_store_add(struct controller_event_store *store,
+                                                      const cJSON *event);
+/* Call this when the API server has deleted the Event. */
+void controller_event_store_expire(struct controller_event_store *store, const cJSON *event);
+struct controller_events controller_event_store_get(const struct controller_event_store *store,
+                                                    struct arena *arena, const char *uid);
+void controller_event_store_forget(struct controller_event_store *store, const char *uid);
+void controller_event_store_free(struct controller_event_store *store);
 
-/* When an Event last happened, in either API's fields; 0 if it does not say. */
+/* When an Event last happened, from the fields of either Events API; 0 if it has no time. */
 double event_last_time(const cJSON *event);
 
 #endif

@@ -5,7 +5,7 @@
 #include "lbdrift/clock.h"
 #include "lbdrift/memory.h"
 
-struct step {
+struct engine_task {
     struct arena *arena;
     struct http_group *group;
     engine_done_fn *done;
@@ -16,36 +16,35 @@ struct step {
     unsigned parts_left;
 };
 
-static struct step *step_begin(struct engine *engine, engine_done_fn *done, void *user)
+static struct engine_task *task_begin(struct engine *engine, engine_done_fn *done, void *user)
 {
     struct arena *arena = arena_new();
-    struct step *step = engine->step = ARENA_NEW(arena, struct step);
-    step->arena = arena;
-    /* Only in `run` is there anyone to leave a part of the quota to. */
-    bool shares = engine->runtime->options->command == COMMAND_RUN;
-    step->group = http_group_new(engine->runtime->loop, shares ? HTTP_ROUTINE : HTTP_URGENT);
-    step->done = done;
-    step->user = user;
-    step->began_at = clock_steady();
-    return step;
+    struct engine_task *task = engine->task = ARENA_NEW(arena, struct engine_task);
+    task->arena = arena;
+    task->group = http_group_new(engine->runtime->loop, engine->runtime->settings.priority);
+    task->done = done;
+    task->user = user;
+    task->began_at = clock_steady();
+    return task;
 }
 
-static void step_cancel(struct engine *engine)
+static void task_cancel(struct engine *engine)
 {
-    if (!engine->step)
+    if (!engine->task)
         return;
-    http_group_free(engine->step->group);
-    arena_free(engine->step->arena);
-    engine->step = NULL;
+    http_group_free(engine->task->group);
+    arena_free(engine->task->arena);
+    engine->task = NULL;
 }
 
-static void step_end(struct engine *engine, struct error err)
+static void task_end(struct engine *engine, struct error err)
 {
-    struct step step = *engine->step;
-    step_cancel(engine);
-    step.done(step.user, err.kind == ERROR_NONE ? NULL : &err);
+    struct engine_task task = *engine->task;
+    task_cancel(engine);
+    task.done(task.user, err.kind == ERROR_NONE ? NULL : &err);
 }
 
+/* The provider with the highest score wins. A tie is an error. */
 static const struct provider *recognise_cloud(struct arena *arena, const struct cloud_hints *hints,
                                               struct error *err)
 {
@@ -68,10 +67,10 @@ static const struct provider *recognise_cloud(struct arena *arena, const struct 
 static void open_cloud(struct engine *engine, struct error *err)
 {
     struct runtime *runtime = engine->runtime;
-    const struct options *options = runtime->options;
-    const struct cloud_hints *hints = &engine->step->hints;
-    engine->provider = options->provider;
-    if (!engine->provider && !(engine->provider = recognise_cloud(engine->step->arena, hints, err)))
+    const struct engine_settings *settings = &runtime->settings;
+    const struct cloud_hints *hints = &engine->task->hints;
+    engine->provider = settings->provider;
+    if (!engine->provider && !(engine->provider = recognise_cloud(engine->task->arena, hints, err)))
         return;
     engine->cloud = engine->provider->open(runtime->loop, hints, runtime->rate_limiter,
                                            &runtime->cloud_calls, err);
@@ -81,22 +80,21 @@ static void open_cloud(struct engine *engine, struct error *err)
     engine->intent = intent_new(&(struct intent_options){
         .kube = runtime->kube,
         .provider = engine->provider,
-        .sources = options->intent_sources,
+        .sources = settings->intent_sources,
         .manifests = runtime->manifests,
-        .policy = &options->policy,
+        .policy = settings->policy,
         .only_namespace = runtime_namespace(runtime),
-        .default_namespace =
-            options->namespace ? options->namespace : kube_namespace(runtime->kube),
-        .may_list_other_namespaces = options->command != COMMAND_RUN,
-        .keep_arrived = options->command == COMMAND_EXPLAIN,
+        .default_namespace = runtime_default_namespace(runtime),
+        .may_list_other_namespaces = settings->may_list_other_namespaces,
+        .keep_arrived = settings->keep_all_declared,
     });
     engine->service_store = service_store_new(&(struct service_store_options){
         .kube = runtime->kube,
         .provider = engine->provider,
         .intent = engine->intent,
         .namespace = runtime_namespace(runtime),
-        .name = options->name,
-        .selector = options->selector,
+        .name = settings->scope.name,
+        .selector = settings->scope.selector,
     });
 }
 
@@ -106,16 +104,16 @@ static void hints_gathered(void *user, const struct error *failure)
     struct error err = failure ? *failure : (struct error){0};
     if (!failure)
         open_cloud(engine, &err);
-    step_end(engine, err);
+    task_end(engine, err);
 }
 
 struct engine *engine_open(struct runtime *runtime, engine_done_fn *done, void *user)
 {
     struct engine *engine = memory_zeroed(sizeof *engine);
     engine->runtime = runtime;
-    struct step *step = step_begin(engine, done, user);
-    step->hints = runtime->options->hints;
-    kube_gather_hints(runtime->kube, step->arena, step->group, &step->hints, hints_gathered,
+    struct engine_task *task = task_begin(engine, done, user);
+    task->hints = runtime->settings.hints;
+    kube_gather_hints(runtime->kube, task->arena, task->group, &task->hints, hints_gathered,
                       engine);
     return engine;
 }
@@ -124,19 +122,19 @@ void engine_free(struct engine *engine)
 {
     if (!engine)
         return;
-    step_cancel(engine);
-    intent_free(engine->intent); /* first, as it points to the registry's Services */
+    task_cancel(engine);
+    intent_free(engine->intent); /* first, because it points to the store's Services */
     service_store_free(engine->service_store);
     if (engine->cloud)
         engine->provider->close(engine->cloud);
     free(engine);
 }
 
-static void stock_part_done(void *user)
+static void inventory_part_done(void *user)
 {
     struct engine *engine = user;
-    if (--engine->step->parts_left == 0)
-        step_end(engine, engine->inventory_error);
+    if (--engine->task->parts_left == 0)
+        task_end(engine, engine->inventory_error);
 }
 
 static void inventory_taken(void *user, const struct error *err)
@@ -145,36 +143,53 @@ static void inventory_taken(void *user, const struct error *err)
     engine->inventory_error = err ? *err : (struct error){0};
     if (engine->inventory_error.kind == ERROR_NONE) {
         engine->has_inventory = true;
-        engine->inventory_began_at = engine->step->began_at;
+        engine->inventory_began_at = engine->task->began_at;
     }
-    stock_part_done(engine);
+    inventory_part_done(engine);
 }
 
 void engine_take_inventory(struct engine *engine, engine_done_fn *done, void *user)
 {
-    struct step *step = step_begin(engine, done, user);
+    struct engine_task *task = task_begin(engine, done, user);
     struct arena *lists = arena_new();
-    step->parts_left = 2;
-    step->job = (struct cloud_job){step->arena, step->group, inventory_taken, engine};
+    task->parts_left = 2;
+    task->job = (struct cloud_job){task->arena, task->group, inventory_taken, engine};
     engine->provider->take_inventory(engine->cloud, service_store_all(engine->service_store, lists),
-                                     &step->job);
-    intent_refresh(engine->intent, step->arena, step->group,
-                   service_store_in_scope(engine->service_store, lists), stock_part_done, engine);
+                                     &task->job);
+    intent_refresh(engine->intent, task->arena, task->group,
+                   service_store_in_scope(engine->service_store, lists), inventory_part_done,
+                   engine);
     arena_free(lists);
 }
 
-void engine_cancel_inventory(struct engine *engine, const struct error *why)
+void engine_fail_inventory(struct engine *engine, const struct error *why)
 {
-    step_cancel(engine);
+    task_cancel(engine);
     if (engine->inventory_error.kind == ERROR_NONE)
         engine->inventory_error = *why;
+}
+
+struct engine_status engine_status(const struct engine *engine)
+{
+    return (struct engine_status){
+        .services_current = service_store_current(engine->service_store),
+        .events_failing = service_store_events_failing(engine->service_store),
+        .has_inventory = engine->has_inventory,
+        .inventory_failed = engine->inventory_error.kind != ERROR_NONE,
+        .inventory_began_at = engine->inventory_began_at,
+    };
+}
+
+bool engine_status_is_degraded(struct engine_status status)
+{
+    return status.inventory_failed || !status.services_current || status.events_failing;
 }
 
 bool engine_find_orphans(struct engine *engine, struct arena *arena, struct orphans *orphans,
                          struct error *err)
 {
-    const struct options *options = engine->runtime->options;
-    bool sees_all = options->all_namespaces && !options->selector && !options->name;
+    const struct engine_scope *scope = &engine->runtime->settings.scope;
+    bool sees_all = scope->all_namespaces && !scope->selector && !scope->name;
     if (!sees_all || !engine->has_inventory || engine->inventory_error.kind != ERROR_NONE ||
         !service_store_current(engine->service_store))
         return false;

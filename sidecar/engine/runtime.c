@@ -1,27 +1,21 @@
-#include "engine/engine.h"
+#include "engine/runtime.h"
 
-#include "lbdrift/memory.h"
-
-/* Urgent requests, which all of `check`'s are, get four more. */
-enum { RUN_PARALLEL = 4, CHECK_PARALLEL = 12 };
-
-bool runtime_open(struct runtime *runtime, const struct options *options, struct error *err)
+bool runtime_open(struct runtime *runtime, const struct engine_settings *settings,
+                  struct error *err)
 {
-    *runtime = (struct runtime){.options = options, .loop = loop_new()};
-    runtime->rate_limiter = rate_limiter_new(runtime->loop, options->cloud_qps);
-    /* `run` is in no hurry, and is judged by its memory. */
-    rate_limiter_limit_parallel(runtime->rate_limiter,
-                                options->command == COMMAND_RUN ? RUN_PARALLEL : CHECK_PARALLEL);
-    if (!options->manifests.count)
+    *runtime = (struct runtime){.settings = *settings, .loop = loop_new()};
+    runtime->rate_limiter = rate_limiter_new(runtime->loop, settings->cloud_qps);
+    rate_limiter_limit_parallel(runtime->rate_limiter, settings->parallel_calls);
+    if (!settings->manifests.count)
         return true;
-    runtime->manifests = manifests_load(options->manifests, err);
+    runtime->manifests = manifests_load(settings->manifests, err);
     return runtime->manifests;
 }
 
 bool runtime_connect(struct runtime *runtime, struct error *err)
 {
-    runtime->kube = kube_open(runtime->loop, runtime->options->kubeconfig,
-                              runtime->options->context, &runtime->kube_calls, err);
+    runtime->kube = kube_open(runtime->loop, runtime->settings.kubeconfig,
+                              runtime->settings.context, &runtime->kube_calls, err);
     return runtime->kube;
 }
 
@@ -36,10 +30,15 @@ void runtime_close(struct runtime *runtime)
     loop_free(runtime->loop);
 }
 
+const char *runtime_default_namespace(const struct runtime *runtime)
+{
+    const char *namespace = runtime->settings.scope.namespace;
+    return namespace ? namespace : kube_namespace(runtime->kube);
+}
+
 const char *runtime_namespace(const struct runtime *runtime)
 {
-    if (runtime->options->all_namespaces)
+    if (runtime->settings.scope.all_namespaces)
         return NULL;
-    return runtime->options->namespace ? runtime->options->namespace
-                                       : kube_namespace(runtime->kube);
+    return runtime_default_namespace(runtime);
 }

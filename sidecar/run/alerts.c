@@ -24,7 +24,7 @@ static struct alert *find_or_add(struct alerts *alerts, enum check check)
     return alert;
 }
 
-static void forget(struct alerts *alerts, struct alert *alert)
+static void remove_alert(struct alerts *alerts, struct alert *alert)
 {
     free(alert->message);
     *alert = alerts->items[--alerts->count];
@@ -40,121 +40,122 @@ void alerts_clear(struct alerts *alerts)
     *alerts = (struct alerts){0};
 }
 
-/* Whether a difference seen now has had its grace. */
-static bool is_ripe(const struct alert *alert, double now, double grace)
+/* Whether a finding that is seen now has outlasted the grace period. `alert` may be NULL. */
+static bool is_past_grace(const struct alert *alert, double now, double grace)
 {
-    if (alert && alert->confirmed)
+    if (alert && alert->firing)
         return true;
-    return now >= (alert && alert->suspected ? alert->suspected_since : now) + grace;
+    return now >= (alert && alert->pending ? alert->pending_since : now) + grace;
 }
 
-/* A finding gives way only to findings that are confirmed themselves, or its alert would flap
- * whenever a read catches the controller replacing the load balancer. */
-static bool all_are_ripe(const struct alerts *alerts, const struct assessment *assessment,
-                         double now, double grace)
+/* Only findings that are past their own grace period may inhibit a firing alert. Otherwise the
+ * alert would flap whenever a read catches the controller replacing the load balancer. */
+static bool all_past_grace(const struct alerts *alerts, const struct assessment *assessment,
+                           double now, double grace)
 {
     for (unsigned i = 0; i < assessment->findings.count; i++)
-        if (!is_ripe(alerts_find(alerts, assessment->findings.items[i].check), now, grace))
+        if (!is_past_grace(alerts_find(alerts, assessment->findings.items[i].check), now, grace))
             return false;
     return true;
 }
 
-bool alerts_has_news(const struct alerts *alerts, const struct assessment *assessment, double now,
-                     double grace)
+bool alerts_would_transition(const struct alerts *alerts, const struct assessment *assessment,
+                             double now, double grace)
 {
     for (unsigned i = 0; i < assessment->findings.count; i++) {
         const struct alert *alert = alerts_find(alerts, assessment->findings.items[i].check);
-        if (!(alert && alert->confirmed) && is_ripe(alert, now, grace))
+        if (!(alert && alert->firing) && is_past_grace(alert, now, grace))
             return true;
     }
     for (unsigned i = 0; i < alerts->count; i++) {
         const struct alert *alert = &alerts->items[i];
         enum verdict verdict = assessment->verdicts[alert->check];
-        if (verdict == VERDICT_SAME && alert->announced)
+        if (verdict == VERDICT_SAME && alert->has_event)
             return true;
-        if (verdict == VERDICT_MOOT && alert->confirmed &&
-            all_are_ripe(alerts, assessment, now, grace))
+        if (verdict == VERDICT_MOOT && alert->firing &&
+            all_past_grace(alerts, assessment, now, grace))
             return true;
     }
     return false;
 }
 
-static bool absorb_finding(struct alerts *alerts, const struct finding *finding,
-                           struct occasion occasion, const struct alerts_listener *listener)
+static bool update_finding(struct alerts *alerts, const struct finding *finding,
+                           struct alert_context context, const struct alerts_listener *listener)
 {
     struct alert *alert = find_or_add(alerts, finding->check);
-    bool is_new = !alert->confirmed && !alert->suspected;
+    bool is_new = !alert->firing && !alert->pending;
     if (is_new) {
-        alert->suspected = true;
-        alert->suspected_since = occasion.now;
+        alert->pending = true;
+        alert->pending_since = context.now;
     }
-    bool raised = alert->suspected && occasion.look == LOOK_FRESH &&
-                  is_ripe(alert, occasion.now, occasion.grace);
-    if (raised) {
-        alert->suspected = false;
-        alert->confirmed = alert->announced = true;
+    bool started_firing = alert->pending && context.kind == READ_LIVE &&
+                          is_past_grace(alert, context.now, context.grace);
+    if (started_firing) {
+        alert->pending = false;
+        alert->firing = alert->has_event = true;
     }
-    if (alert->confirmed && occasion.look != LOOK_GLANCE) {
+    if (alert->firing && context.kind != READ_CACHED) {
         alert->severity = finding->severity;
-        listener->seen(listener->user, alert, finding, raised);
+        listener->seen(listener->user, alert, finding, started_firing);
     }
     return is_new;
 }
 
-bool alerts_absorb(struct alerts *alerts, const struct assessment *assessment,
-                   struct occasion occasion, const struct alerts_listener *listener)
+bool alerts_update(struct alerts *alerts, const struct assessment *assessment,
+                   struct alert_context context, const struct alerts_listener *listener)
 {
-    bool live = occasion.look == LOOK_FRESH, suspects_more = false;
-    bool may_hide = live && all_are_ripe(alerts, assessment, occasion.now, occasion.grace);
+    bool live = context.kind == READ_LIVE, has_new_pending = false;
+    bool may_inhibit = live && all_past_grace(alerts, assessment, context.now, context.grace);
     for (unsigned i = 0; i < assessment->findings.count; i++)
-        suspects_more |= absorb_finding(alerts, &assessment->findings.items[i], occasion, listener);
+        has_new_pending |=
+            update_finding(alerts, &assessment->findings.items[i], context, listener);
 
     for (unsigned i = alerts->count; i-- > 0;) {
         struct alert *alert = &alerts->items[i];
         enum verdict verdict = assessment->verdicts[alert->check];
         if (verdict == VERDICT_SAME || verdict == VERDICT_MOOT ||
             (verdict == VERDICT_SKIPPED && live))
-            alert->suspected = false;
-        if (verdict == VERDICT_MOOT && may_hide)
-            alert->confirmed = false;
-        if (verdict == VERDICT_SAME && live && alert->announced) {
+            alert->pending = false;
+        if (verdict == VERDICT_MOOT && may_inhibit)
+            alert->firing = false;
+        if (verdict == VERDICT_SAME && live && alert->has_event) {
             listener->resolved(listener->user, alert);
-            alert->announced = false;
+            alert->has_event = false;
         }
-        if (!alert->suspected && !alert->announced)
-            forget(alerts, alert);
+        if (!alert->pending && !alert->has_event)
+            remove_alert(alerts, alert);
     }
-    return suspects_more;
+    return has_new_pending;
 }
 
-struct alert *alerts_adopt(struct alerts *alerts, enum check check, enum severity severity)
+struct alert *alerts_restore(struct alerts *alerts, enum check check, enum severity severity)
 {
     struct alert *alert = find_or_add(alerts, check);
     alert->severity = severity;
-    alert->suspected = false;
-    alert->confirmed = alert->announced = true;
+    alert->pending = false;
+    alert->firing = alert->has_event = true;
     return alert;
 }
 
 void alerts_restart_grace(struct alerts *alerts, double now)
 {
     for (unsigned i = 0; i < alerts->count; i++)
-        alerts->items[i].suspected_since = now;
+        alerts->items[i].pending_since = now;
 }
 
-bool alerts_has_confirmed(const struct alerts *alerts)
+bool alerts_any_firing(const struct alerts *alerts)
 {
     for (unsigned i = 0; i < alerts->count; i++)
-        if (alerts->items[i].confirmed)
+        if (alerts->items[i].firing)
             return true;
     return false;
 }
 
-double alerts_suspected_since(const struct alerts *alerts)
+double alerts_pending_since(const struct alerts *alerts)
 {
     double since = INFINITY;
     for (unsigned i = 0; i < alerts->count; i++)
-        if (alerts->items[i].suspected)
-            since = fmin(since, alerts->items[i].suspected_since);
+        if (alerts->items[i].pending)
+            since = fmin(since, alerts->items[i].pending_since);
     return since;
 }

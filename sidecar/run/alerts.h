@@ -1,5 +1,6 @@
-/* What `run` believes of one Service. A read can catch the controller halfway, so a difference is
- * only suspected until it has outlasted the grace period and a fresh read confirms it. Pure. */
+/* The alerts of one Service, one for each check. A read can catch the controller halfway, so a
+ * finding is pending at first. It fires when a live read still shows it after the grace period.
+ * Pure; times are steady. */
 #ifndef LBDRIFT_RUN_ALERTS_H
 #define LBDRIFT_RUN_ALERTS_H
 
@@ -8,11 +9,13 @@
 struct alert {
     enum check check;
     enum severity severity;
-    bool suspected, confirmed;
-    bool announced; /* an Event stands, and is owed its Resolved even if another finding hides it */
-    double suspected_since;
-    char *message;     /* of that Event; on the heap, and freed with the belief */
-    double written_at; /* when it was last written */
+    bool pending, firing;
+    /* Its Drift Event has been emitted, so a Resolved Event must follow. This stays true while
+     * another finding inhibits the alert. */
+    bool has_event;
+    double pending_since;
+    char *message;     /* of that Event; on the heap, and freed with the alert */
+    double written_at; /* when that Event was last written */
 };
 
 /* All zero is empty. */
@@ -21,36 +24,41 @@ struct alerts {
     unsigned count;
 };
 
-/* How an assessment was come by. Only a fresh read raises or resolves. */
-enum look { LOOK_GLANCE, LOOK_PACED, LOOK_FRESH };
+/* Only a live read fires or resolves an alert. */
+enum read_kind {
+    READ_CACHED,     /* from the last inventory, with no call */
+    READ_BACKGROUND, /* the details are read, and the rest comes from the last inventory */
+    READ_LIVE,       /* everything is read again */
+};
 
-struct occasion {
-    enum look look;
+struct alert_context {
+    enum read_kind kind;
     double now, grace;
 };
 
 struct alerts_listener {
-    /* A read has seen a confirmed finding: for the first time, if `raised`. */
-    void (*seen)(void *user, struct alert *alert, const struct finding *finding, bool raised);
+    /* A background or live read has seen the finding of a firing alert. */
+    void (*seen)(void *user, struct alert *alert, const struct finding *finding,
+                 bool started_firing);
     void (*resolved)(void *user, const struct alert *alert);
     void *user;
 };
 
-/* Whether a fresh read with these verdicts would raise, resolve or hide a finding. */
-bool alerts_has_news(const struct alerts *alerts, const struct assessment *assessment, double now,
-                     double grace);
-/* Returns whether something is suspected that was not before. */
-bool alerts_absorb(struct alerts *alerts, const struct assessment *assessment,
-                   struct occasion occasion, const struct alerts_listener *listener);
+/* Whether a live read with this assessment would fire, resolve or inhibit an alert. */
+bool alerts_would_transition(const struct alerts *alerts, const struct assessment *assessment,
+                             double now, double grace);
+/* Returns whether an alert has become pending. */
+bool alerts_update(struct alerts *alerts, const struct assessment *assessment,
+                   struct alert_context context, const struct alerts_listener *listener);
 
-/* Takes over a finding that an earlier process confirmed. */
-struct alert *alerts_adopt(struct alerts *alerts, enum check check, enum severity severity);
+/* Adds an alert that was firing in an earlier process. */
+struct alert *alerts_restore(struct alerts *alerts, enum check check, enum severity severity);
 void alerts_restart_grace(struct alerts *alerts, double now);
 void alerts_clear(struct alerts *alerts);
 
 struct alert *alerts_find(const struct alerts *alerts, enum check check);
-bool alerts_has_confirmed(const struct alerts *alerts);
-/* When the oldest suspicion began; infinity if there is none. */
-double alerts_suspected_since(const struct alerts *alerts);
+bool alerts_any_firing(const struct alerts *alerts);
+/* When the oldest pending alert began; infinity if there is none. */
+double alerts_pending_since(const struct alerts *alerts);
 
 #endif

@@ -7,7 +7,7 @@
 #include "lbdrift/clock.h"
 #include "lbdrift/memory.h"
 
-/* A later process reads these back, so they are a stored format. */
+/* A later process, perhaps of a later version, reads these back. They must not change. */
 #define CHECK_KEY "lbdrift/check"
 #define SEVERITY_KEY "lbdrift/severity"
 #define WRITTEN_AT_KEY "lbdrift/written-at"
@@ -55,8 +55,18 @@ const char *drift_message(struct arena *arena, const struct finding *finding)
                         parts[4]);
 }
 
+static void emit(const struct notifier *notifier, const struct event *event)
+{
+    notifier->backend->write_event(notifier->backend->user, event);
+}
+
+void notifier_forget(const struct notifier *notifier, const char *topic)
+{
+    notifier->backend->forget_events(notifier->backend->user, topic);
+}
+
 static struct event event_on(struct arena *arena, const struct service *service,
-                             enum own_event_kind kind, const char *suffix)
+                             enum own_event_kind kind, const char *suffix, struct instant now)
 {
     struct event event = {
         .name = arena_printf(arena, "lbdrift.%s.%s", service->uid, suffix),
@@ -68,40 +78,42 @@ static struct event event_on(struct arena *arena, const struct service *service,
         .warning = kind != OWN_RESOLVED,
         .reason = reasons[kind],
     };
-    pairs_add(arena, &event.annotations, WRITTEN_AT_KEY, clock_format_micro(arena, clock_wall()));
+    pairs_add(arena, &event.annotations, WRITTEN_AT_KEY, clock_format_micro(arena, now.wall));
     return event;
 }
 
-void write_drift_event(struct event_writer *writer, const struct service *service, enum check check,
-                       enum severity severity, const char *message, bool routine)
+void emit_drift_event(const struct notifier *notifier, const struct service *service,
+                      enum check check, enum severity severity, const char *message,
+                      bool is_heartbeat, struct instant now)
 {
     struct arena *arena = arena_new();
-    struct event event = event_on(arena, service, OWN_DRIFT, check_id(check));
+    struct event event = event_on(arena, service, OWN_DRIFT, check_id(check), now);
     pairs_add(arena, &event.annotations, CHECK_KEY, check_id(check));
     pairs_add(arena, &event.annotations, SEVERITY_KEY, severity_name(severity));
     event.message = message;
-    event.routine = routine;
-    event_write(writer, &event);
+    event.routine = is_heartbeat;
+    emit(notifier, &event);
     arena_free(arena);
 }
 
-void write_resolved_event(struct event_writer *writer, const struct service *service,
-                          enum check check)
+void emit_resolved_event(const struct notifier *notifier, const struct service *service,
+                         enum check check, struct instant now)
 {
     struct arena *arena = arena_new();
-    struct event event =
-        event_on(arena, service, OWN_RESOLVED, arena_printf(arena, "%s.resolved", check_id(check)));
+    struct event event = event_on(arena, service, OWN_RESOLVED,
+                                  arena_printf(arena, "%s.resolved", check_id(check)), now);
     pairs_add(arena, &event.annotations, CHECK_KEY, check_id(check));
     event.message =
         arena_printf(arena, "%s: resolved. A complete read no longer shows it", check_id(check));
-    event_write(writer, &event);
+    emit(notifier, &event);
     arena_free(arena);
 }
 
-void write_became_public_event(struct event_writer *writer, const struct service *service)
+void emit_became_public_event(const struct notifier *notifier, const struct service *service,
+                              struct instant now)
 {
     struct arena *arena = arena_new();
-    struct event event = event_on(arena, service, OWN_BECAME_PUBLIC, "became-public");
+    struct event event = event_on(arena, service, OWN_BECAME_PUBLIC, "became-public", now);
     const char *addresses =
         text_printable(arena, strings_join(arena, service->addresses, ", "), 300);
     event.message = arena_printf(
@@ -109,7 +121,7 @@ void write_became_public_event(struct event_writer *writer, const struct service
         "The load balancer was internal and is now public%s. If that was not meant, restore the "
         "Service's request for an internal one, and find out what removed it",
         *addresses ? arena_printf(arena, "; the Service's status shows %s", addresses) : "");
-    event_write(writer, &event);
+    emit(notifier, &event);
     arena_free(arena);
 }
 
@@ -129,7 +141,7 @@ const char *orphan_event_name(struct arena *arena, const struct orphan *orphan)
 const char *orphan_message(struct arena *arena, const struct orphan *orphan)
 {
     const char *owner = orphan->namespace && orphan->service
-                            ? arena_printf(arena, "%s/%s", orphan->namespace, orphan->service)
+                            ? namespaced_name(arena, orphan->namespace, orphan->service)
                             : "a Service";
     const char *parts[] = {orphan->id, owner, orphan->fix};
     share_budget(arena, parts, COUNT_OF(parts));
@@ -147,18 +159,22 @@ static struct event event_on_own_pod(void)
     return is_known ? event : (struct event){0};
 }
 
-void write_orphan_event(struct event_writer *writer, const struct orphan *orphan,
-                        const struct service *service, bool routine)
+void emit_orphan_event(const struct notifier *notifier, const struct orphan *orphan,
+                       bool is_heartbeat, struct instant now)
 {
+    const struct backend *backend = notifier->backend;
+    const struct service *service =
+        backend->find_service(backend->user, orphan->namespace, orphan->service);
     struct arena *arena = arena_new();
-    struct event event = service ? event_on(arena, service, OWN_ORPHANED, "") : event_on_own_pod();
+    struct event event =
+        service ? event_on(arena, service, OWN_ORPHANED, "", now) : event_on_own_pod();
     event.name = event.topic = orphan_event_name(arena, orphan);
     event.warning = true;
     event.reason = reasons[OWN_ORPHANED];
     event.message = orphan_message(arena, orphan);
-    event.routine = routine;
+    event.routine = is_heartbeat;
     if (event.kind)
-        event_write(writer, &event);
+        emit(notifier, &event);
     arena_free(arena);
 }
 

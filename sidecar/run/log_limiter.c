@@ -1,39 +1,38 @@
 #include "run/log_limiter.h"
 
-#include "lbdrift/clock.h"
 #include "lbdrift/log.h"
 
 enum { REMINDER_INTERVAL = 600 };
 
-void complain(struct complaint *complaint, const char *what, const char *why)
+void log_failure(struct log_limiter *limiter, const char *what, const char *why, struct instant now)
 {
-    bool is_due = !complaint->standing || clock_steady() - complaint->said_at >= REMINDER_INTERVAL;
+    bool is_due = !limiter->failing || now.steady - limiter->warned_at >= REMINDER_INTERVAL;
     log_message(is_due ? LOG_WARNING : LOG_DEBUG, "%s: %s", what, why);
     if (is_due)
-        *complaint = (struct complaint){clock_steady(), true};
+        *limiter = (struct log_limiter){.warned_at = now.steady, .failing = true};
 }
 
-void complaint_end(struct complaint *complaint, const char *news)
+void log_recovery(struct log_limiter *limiter, const char *message)
 {
-    if (complaint->standing)
-        log_message(LOG_INFO, "%s", news);
-    complaint->standing = false;
+    if (limiter->failing)
+        log_message(LOG_INFO, "%s", message);
+    limiter->failing = false;
 }
 
-void denials_say(struct denials *denials, struct strings rights)
+void log_denials(struct denial_log *log, struct strings permissions)
 {
-    for (unsigned i = 0; i < rights.count; i++) {
-        if (strings_have(denials->said, rights.items[i]))
+    for (unsigned i = 0; i < permissions.count; i++) {
+        if (strings_have(log->logged, permissions.items[i]))
             continue;
-        if (!denials->arena)
-            denials->arena = arena_new();
-        strings_add(denials->arena, &denials->said, arena_strdup(denials->arena, rights.items[i]));
+        if (!log->arena)
+            log->arena = arena_new();
+        strings_add(log->arena, &log->logged, arena_strdup(log->arena, permissions.items[i]));
         log_message(LOG_WARNING, "some checks are skipped until lbdrift is granted %s",
-                    rights.items[i]);
+                    permissions.items[i]);
     }
 }
 
-void denials_free(struct denials *denials)
+void denial_log_free(struct denial_log *log)
 {
-    arena_free(denials->arena);
+    arena_free(log->arena);
 }

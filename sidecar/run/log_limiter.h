@@ -1,23 +1,28 @@
+/* Keeps a failure that lasts or repeats from flooding the log. */
 #ifndef LBDRIFT_RUN_LOG_LIMITER_H
 #define LBDRIFT_RUN_LOG_LIMITER_H
 
 #include "lbdrift/text.h"
+#include "run/instant.h"
 
-/* Says a trouble when it begins, and again only now and then. All zero is "no trouble". */
-struct complaint {
-    double said_at;
-    bool standing;
+/* All zero means that nothing is failing. */
+struct log_limiter {
+    double warned_at;
+    bool failing;
 };
-void complain(struct complaint *complaint, const char *what, const char *why);
-/* Logs `news` if there was a trouble. */
-void complaint_end(struct complaint *complaint, const char *news);
+/* Logs a warning the first time and then every ten minutes, and a debug line in between. */
+void log_failure(struct log_limiter *limiter, const char *what, const char *why,
+                 struct instant now);
+/* Logs `message` if a failure came before it. */
+void log_recovery(struct log_limiter *limiter, const char *message);
 
-/* Rights that have been named in the log, each once. All zero is none. */
-struct denials {
+/* The missing permissions that have been logged. All zero is empty. */
+struct denial_log {
     struct arena *arena;
-    struct strings said;
+    struct strings logged;
 };
-void denials_say(struct denials *denials, struct strings rights);
-void denials_free(struct denials *denials);
+/* Logs each permission only once. */
+void log_denials(struct denial_log *log, struct strings permissions);
+void denial_log_free(struct denial_log *log);
 
 #endif

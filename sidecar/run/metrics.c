@@ -7,7 +7,6 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "lbdrift/clock.h"
 #include "lbdrift/file.h"
 #include "lbdrift/memory.h"
 
@@ -23,28 +22,30 @@ struct samples {
     bool has_heading;
 };
 
-enum audience { EVERY_REPLICA, THE_LEADER, THE_PATROL };
+/* Which replicas export a family. Each role also exports those of the roles before it. */
+enum exporter { EVERY_REPLICA, LEADER, MONITORING_LEADER };
 
 struct family {
     const char *name, *type;
-    enum audience audience;
+    enum exporter exporter;
     void (*emit)(struct samples *);
     const char *help;
     const char *labels[MOST_LABELS];
 };
 
-/* Declares `subject`, and walks those that count. */
-#define EACH_SUBJECT(subject, samples)                                                             \
+/* Declares `state`, and loops over the Services that are reported. */
+#define EACH_SERVICE_STATE(state, samples)                                                         \
     for (size_t cursor = 0, more = 1; more; more = 0)                                              \
-        for (const struct subject *subject = NULL; ((subject) = next_subject((samples), &cursor));)
+        for (const struct service_state *state = NULL;                                             \
+             ((state) = next_reported((samples), &cursor));)
 
-static const struct subject *next_subject(const struct samples *samples, size_t *cursor)
+static const struct service_state *next_reported(const struct samples *samples, size_t *cursor)
 {
-    const struct subject *subject = NULL;
+    const struct service_state *state = NULL;
     do
-        subject = map_next(&samples->source->monitor->subjects, cursor);
-    while (subject && !subject->counts);
-    return subject;
+        state = map_next(&samples->source->monitor->states, cursor);
+    while (state && !state->is_reported);
+    return state;
 }
 
 static void add_label_value(struct samples *samples, const char *value)
@@ -85,12 +86,12 @@ static void sample(struct samples *samples, double number, const char *const *va
 
 static void emit_findings(struct samples *samples)
 {
-    EACH_SUBJECT (subject, samples) {
-        for (unsigned i = 0; i < subject->alerts.count; i++) {
-            const struct alert *alert = &subject->alerts.items[i];
-            if (alert->confirmed)
+    EACH_SERVICE_STATE (state, samples) {
+        for (unsigned i = 0; i < state->alerts.count; i++) {
+            const struct alert *alert = &state->alerts.items[i];
+            if (alert->firing)
                 sample(samples, 1,
-                       LABELS(subject->service->namespace, subject->service->name,
+                       LABELS(state->service->namespace, state->service->name,
                               check_id(alert->check), severity_name(alert->severity)));
         }
     }
@@ -99,50 +100,50 @@ static void emit_findings(struct samples *samples)
 static void emit_services(struct samples *samples)
 {
     unsigned counts[STATES] = {0};
-    bool blind = monitor_is_blind(samples->source->monitor);
-    EACH_SUBJECT (subject, samples)
-        counts[subject_state(subject, blind)]++;
-    for (enum state state = STATE_IN_SYNC; state < STATES; state++)
-        sample(samples, counts[state], LABELS(state_name(state)));
+    bool degraded = monitor_is_degraded(samples->source->monitor);
+    EACH_SERVICE_STATE (state, samples)
+        counts[service_state_summary(state, degraded)]++;
+    for (enum state each = STATE_IN_SYNC; each < STATES; each++)
+        sample(samples, counts[each], LABELS(state_name(each)));
 }
 
 static void emit_load_balancers(struct samples *samples)
 {
-    EACH_SUBJECT (subject, samples)
-        if (subject->has_load_balancer)
+    EACH_SERVICE_STATE (state, samples)
+        if (state->has_load_balancer)
             sample(samples, 1,
-                   LABELS(subject->service->namespace, subject->service->name, subject->type,
-                          exposure_name(subject->exposure), subject->controller));
+                   LABELS(state->service->namespace, state->service->name, state->type,
+                          exposure_name(state->exposure), state->controller));
 }
 
 static void emit_became_public(struct samples *samples)
 {
-    EACH_SUBJECT (subject, samples)
-        if (subject->became_public_at > 0)
-            sample(samples, floor(subject->became_public_at),
-                   LABELS(subject->service->namespace, subject->service->name));
+    EACH_SERVICE_STATE (state, samples)
+        if (state->became_public_at > 0)
+            sample(samples, floor(state->became_public_at),
+                   LABELS(state->service->namespace, state->service->name));
 }
 
 static void emit_orphan_count(struct samples *samples)
 {
-    const struct orphanage *orphanage = &samples->source->monitor->orphanage;
+    const struct orphan_alerts *orphans = &samples->source->monitor->orphans;
     unsigned count = 0;
-    for (unsigned i = 0; i < orphanage->known.count; i++)
-        count += orphanage->known.items[i].confirmed;
-    if (orphanage->judged)
+    for (unsigned i = 0; i < orphans->alerts.count; i++)
+        count += orphans->alerts.items[i].firing;
+    if (orphans->has_full_list)
         sample(samples, count, NULL);
 }
 
 static void emit_orphans(struct samples *samples)
 {
-    const struct orphanage *orphanage = &samples->source->monitor->orphanage;
+    const struct orphan_alerts *orphans = &samples->source->monitor->orphans;
     struct map seen = {0}; /* a classic and a network load balancer can share all three labels */
-    for (unsigned i = 0; orphanage->judged && i < orphanage->known.count; i++) {
-        const struct orphan *orphan = &orphanage->known.items[i].orphan;
+    for (unsigned i = 0; orphans->has_full_list && i < orphans->alerts.count; i++) {
+        const struct orphan *orphan = &orphans->alerts.items[i].orphan;
         const char *namespace = orphan->namespace ? orphan->namespace : "";
         const char *service = orphan->service ? orphan->service : "";
         char *key = arena_printf(samples->arena, "%s/%s/%s", namespace, service, orphan->name);
-        if (!orphanage->known.items[i].confirmed || map_get(&seen, key))
+        if (!orphans->alerts.items[i].firing || map_get(&seen, key))
             continue;
         map_put(&seen, key, key);
         sample(samples, 1, LABELS(namespace, service, orphan->name));
@@ -150,47 +151,49 @@ static void emit_orphans(struct samples *samples)
     map_free(&seen);
 }
 
-static void emit_last_sweep(struct samples *samples)
+static void emit_last_inventory(struct samples *samples)
 {
     const struct monitor *monitor = samples->source->monitor;
-    sample(samples, monitor ? monitor->stock_succeeded_at : 0, NULL);
+    sample(samples, monitor ? monitor->inventory_succeeded_at : 0, NULL);
 }
 
-static void emit_sweep_duration(struct samples *samples)
+static void emit_inventory_duration(struct samples *samples)
 {
-    if (samples->source->monitor->stock_succeeded_at > 0)
-        sample(samples, round(samples->source->monitor->stock_took * 1e3) / 1e3, NULL);
+    const struct monitor *monitor = samples->source->monitor;
+    if (monitor->inventory_succeeded_at > 0)
+        sample(samples, round(scheduler_inventory_duration(monitor->scheduler) * 1e3) / 1e3, NULL);
 }
 
 static void emit_oldest_details(struct samples *samples)
 {
-    double oldest = clock_wall();
-    EACH_SUBJECT (subject, samples)
-        oldest = fmin(oldest, subject->details_read_at);
+    double oldest = samples->source->now.wall;
+    EACH_SERVICE_STATE (state, samples)
+        oldest = fmin(oldest, state->details_read_at);
     sample(samples, oldest, NULL);
 }
 
 static void emit_denials_of(struct samples *samples, const struct call_stats *call_stats)
 {
-    /* A call that is no longer made, say as its Service has gone, is no longer denied. */
-    double memory = fmax(3 * samples->source->runtime->options->details_interval, 3600);
+    /* A denial expires, because the call may never be made again, as when its Service is deleted.
+     */
+    double retention = fmax(3 * samples->source->details_interval, 3600);
     for (size_t i = 0; i < call_stats->count; i++)
         if (call_stats->rows[i].denied_at > 0 &&
-            clock_wall() - call_stats->rows[i].denied_at < memory)
+            samples->source->now.wall - call_stats->rows[i].denied_at < retention)
             sample(samples, 1, LABELS(call_stats->rows[i].operation));
 }
 
 static void emit_denials(struct samples *samples)
 {
-    emit_denials_of(samples, &samples->source->runtime->cloud_calls);
-    emit_denials_of(samples, &samples->source->runtime->kube_calls);
+    emit_denials_of(samples, samples->source->cloud_calls);
+    emit_denials_of(samples, samples->source->kube_calls);
 }
 
 static void emit_cloud_requests(struct samples *samples)
 {
     static const char *const results[HTTP_RESULTS] = {"ok", "not_found", "throttled", "denied",
                                                       "failed"};
-    const struct call_stats *call_stats = &samples->source->runtime->cloud_calls;
+    const struct call_stats *call_stats = samples->source->cloud_calls;
     for (size_t i = 0; i < call_stats->count; i++)
         for (enum http_result result = HTTP_OK; result < HTTP_RESULTS; result++)
             sample(samples, (double)call_stats->rows[i].counts[result],
@@ -200,14 +203,12 @@ static void emit_cloud_requests(struct samples *samples)
 static void emit_kubernetes_up(struct samples *samples)
 {
     const struct monitor *monitor = samples->source->monitor;
-    bool is_up = monitor && monitor->has_listed && !monitor->cluster_trouble.standing &&
-                 !service_store_events_fail(monitor->engine->service_store);
-    sample(samples, is_up, NULL);
+    sample(samples, monitor && monitor_is_watching(monitor), NULL);
 }
 
 static void emit_events_backlog(struct samples *samples)
 {
-    sample(samples, (double)event_writer_backlog(samples->source->monitor->voice.writer), NULL);
+    sample(samples, (double)samples->source->events_backlog, NULL);
 }
 
 static void emit_build(struct samples *samples)
@@ -259,31 +260,31 @@ static void emit_open_descriptors(struct samples *samples)
 
 /* clang-format off */
 static const struct family families[] = {
-    {"lbdrift_finding", "gauge", THE_PATROL, emit_findings,
+    {"lbdrift_finding", "gauge", MONITORING_LEADER, emit_findings,
      "A confirmed finding, for as long as it lasts.", {"namespace", "service", "check", "severity"}},
-    {"lbdrift_services", "gauge", THE_PATROL, emit_services,
+    {"lbdrift_services", "gauge", MONITORING_LEADER, emit_services,
      "Services that ask for a load balancer, by state.", {"state"}},
-    {"lbdrift_load_balancer_info", "gauge", THE_PATROL, emit_load_balancers,
+    {"lbdrift_load_balancer_info", "gauge", MONITORING_LEADER, emit_load_balancers,
      "What the cloud has for a Service.", {"namespace", "service", "type", "exposure", "controller"}},
-    {"lbdrift_became_public_timestamp_seconds", "gauge", THE_PATROL, emit_became_public,
+    {"lbdrift_became_public_timestamp_seconds", "gauge", MONITORING_LEADER, emit_became_public,
      "When an internal load balancer was seen to have become public.", {"namespace", "service"}},
-    {"lbdrift_orphans", "gauge", THE_PATROL, emit_orphan_count,
+    {"lbdrift_orphans", "gauge", MONITORING_LEADER, emit_orphan_count,
      "Cloud resources of this cluster that serve no Service."},
-    {"lbdrift_orphan_info", "gauge", THE_PATROL, emit_orphans,
+    {"lbdrift_orphan_info", "gauge", MONITORING_LEADER, emit_orphans,
      "An orphan, and the Service that it was made for.", {"namespace", "service", "name"}},
-    {"lbdrift_last_sweep_success_timestamp_seconds", "gauge", THE_LEADER, emit_last_sweep,
+    {"lbdrift_last_sweep_success_timestamp_seconds", "gauge", LEADER, emit_last_inventory,
      "When the last complete inventory ended; 0 before the first."},
-    {"lbdrift_sweep_duration_seconds", "gauge", THE_PATROL, emit_sweep_duration,
+    {"lbdrift_sweep_duration_seconds", "gauge", MONITORING_LEADER, emit_inventory_duration,
      "How long the last complete inventory took."},
-    {"lbdrift_oldest_details_timestamp_seconds", "gauge", THE_PATROL, emit_oldest_details,
+    {"lbdrift_oldest_details_timestamp_seconds", "gauge", MONITORING_LEADER, emit_oldest_details,
      "Since when some load balancer's details have not been read."},
-    {"lbdrift_denied", "gauge", THE_LEADER, emit_denials,
+    {"lbdrift_denied", "gauge", LEADER, emit_denials,
      "A call that was refused for lack of a right.", {"operation"}},
-    {"lbdrift_cloud_requests_total", "counter", THE_LEADER, emit_cloud_requests,
+    {"lbdrift_cloud_requests_total", "counter", LEADER, emit_cloud_requests,
      "Calls to the cloud.", {"operation", "result"}},
-    {"lbdrift_kubernetes_up", "gauge", THE_LEADER, emit_kubernetes_up,
+    {"lbdrift_kubernetes_up", "gauge", LEADER, emit_kubernetes_up,
      "Whether Services and their Events are being watched."},
-    {"lbdrift_events_backlog", "gauge", THE_PATROL, emit_events_backlog,
+    {"lbdrift_events_backlog", "gauge", MONITORING_LEADER, emit_events_backlog,
      "Events that wait to be written."},
     {"lbdrift_leader", "gauge", EVERY_REPLICA, emit_leader,
      "Whether this replica does the work."},
@@ -302,12 +303,12 @@ static const struct family families[] = {
 
 void metrics_render(struct buffer *out, const struct metrics_source *source)
 {
-    enum audience reach = !source->leading  ? EVERY_REPLICA
-                          : source->monitor ? THE_PATROL
-                                            : THE_LEADER;
+    enum exporter role = !source->leading  ? EVERY_REPLICA
+                         : source->monitor ? MONITORING_LEADER
+                                           : LEADER;
     struct arena *arena = arena_new();
     for (size_t i = 0; i < COUNT_OF(families); i++)
-        if (families[i].audience <= reach)
+        if (families[i].exporter <= role)
             families[i].emit(&(struct samples){out, arena, source, &families[i]});
     arena_free(arena);
 }

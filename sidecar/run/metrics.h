@@ -1,5 +1,4 @@
-/* Prometheus' text format. A scrape renders what is believed now, so nothing leaves a stale series.
- */
+/* Prometheus' text format. Each scrape renders the current state, so no series goes stale. */
 #ifndef LBDRIFT_RUN_METRICS_H
 #define LBDRIFT_RUN_METRICS_H
 
@@ -8,10 +7,13 @@
 #define METRICS_CONTENT_TYPE "text/plain; version=0.0.4; charset=utf-8"
 
 struct metrics_source {
-    const struct runtime *runtime;
+    const struct call_stats *cloud_calls, *kube_calls;
     const struct monitor *monitor; /* NULL on a standby, and until the cloud has been opened */
+    size_t events_backlog;
     bool leading;
-    double started_at;
+    double details_interval;
+    double started_at; /* wall time */
+    struct instant now;
 };
 
 void metrics_render(struct buffer *out, const struct metrics_source *source);

@@ -3,259 +3,182 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "lbdrift/clock.h"
+#include "lbdrift/log.h"
 #include "lbdrift/memory.h"
 #include "run/restore.h"
-#include "run/scheduler.h"
 
 enum {
-    GLANCES_AT_ONCE = 100, /* between two turns of the loop, so that /metrics stays quick */
-    FIRST_RETRY = 5,
-    SHORTEST_PAUSE = 2,
-    LONGEST_HEARTBEAT = 20 * 60, /* a third of an Event's usual life */
+    SHORTEST_HEARTBEAT = 5,
+    LONGEST_HEARTBEAT = 20 * 60, /* a third of the time that an API server usually keeps an Event */
+    CHECKS_PER_HEARTBEAT = 4,    /* so an Event is written at most a quarter of an interval late */
 };
 
-bool monitor_is_blind(const struct monitor *monitor)
+bool monitor_is_degraded(const struct monitor *monitor)
 {
-    return monitor->engine->inventory_error.kind != ERROR_NONE ||
-           !service_store_current(monitor->engine->service_store) ||
-           service_store_events_fail(monitor->engine->service_store);
+    return engine_status_is_degraded(monitor->backend.status(monitor->backend.user));
 }
 
-bool monitor_inventory_covers(const struct monitor *monitor, const struct subject *subject)
+bool monitor_is_watching(const struct monitor *monitor)
 {
-    const struct engine *engine = monitor->engine;
-    return engine->has_inventory && engine->inventory_error.kind == ERROR_NONE &&
-           fmax(subject->changed_at, subject->fresh_at) < engine->inventory_began_at;
+    return monitor->services_listed && !monitor->cluster_failing &&
+           !monitor->backend.status(monitor->backend.user).events_failing;
 }
 
-static void make_due(struct monitor *monitor, struct subject *subject)
+void monitor_service_changed(struct monitor *monitor, const struct service *before,
+                             const struct service *after, struct instant now)
 {
-    subject->due_at = 0;
-    subject->retry_at = subject->in_credit_at;
-    scheduler_wake(monitor->scheduler);
-}
-
-static void subject_free(struct subject *subject)
-{
-    alerts_clear(&subject->alerts);
-    free(subject);
-}
-
-static void service_changed(void *user, const struct service *before, const struct service *after)
-{
-    struct monitor *monitor = user;
-    struct subject *subject = before ? map_remove(&monitor->subjects, before->uid) : NULL;
+    struct service_state *state = before ? map_remove(&monitor->states, before->uid) : NULL;
     if (before && !after)
-        event_writer_forget(monitor->voice.writer, before->uid);
+        notifier_forget(&monitor->notifier, before->uid);
     if (!after) {
-        subject_free(subject);
+        service_state_free(state);
         return;
     }
-    if (!subject) {
-        subject = memory_zeroed(sizeof *subject);
-        subject->state = STATE_UNKNOWN;
-        subject->due_at = INFINITY;
-        subject->details_read_at = clock_wall();
-        subject->counts = monitor->engine->provider->claim(after).kind != CLAIM_LEFTOVER;
+    if (!state) {
+        state = service_state_new(monitor->backend.claim(monitor->backend.user, after), now);
+        scheduler_add_service(monitor->scheduler, state);
     }
-    subject->service = after;
-    subject->version = ++monitor->versions;
-    map_put(&monitor->subjects, after->uid, subject);
-    if (monitor->has_listed) {
-        subject->changed_at = clock_steady();
-        subject->is_urgent = true;
-        make_due(monitor, subject);
-    }
+    state->service = after;
+    state->version = ++monitor->last_version;
+    map_put(&monitor->states, after->uid, state);
+    /* The Services of the first list have not changed, so they are left to the background pass. */
+    if (monitor->services_listed)
+        scheduler_service_changed(monitor->scheduler, state, now);
 }
 
-/* A controller that starts reports on every Service. That is no news for those in good order, and
- * the others must not get in the way of one that has changed. */
-static void controller_spoke(void *user, const char *uid, enum history_news news)
+/* A controller that restarts reports a success on every Service. So a success leads to a read only
+ * if the Service has an alert, and that read does not go ahead of Services that have changed. */
+void monitor_controller_changed(struct monitor *monitor, const char *uid,
+                                enum controller_transition transition, struct instant now)
 {
-    struct monitor *monitor = user;
-    struct subject *subject = map_get(&monitor->subjects, uid);
-    if (subject && (news == HISTORY_BEGAN_FAILING || subject->alerts.count))
-        make_due(monitor, subject);
+    struct service_state *state = map_get(&monitor->states, uid);
+    if (state && (transition == CONTROLLER_BEGAN_FAILING || state->alerts.count))
+        scheduler_request_read(monitor->scheduler, state, now);
 }
 
-static void own_event_listed(void *user, const cJSON *event)
+void monitor_own_event(struct monitor *monitor, const cJSON *event, struct instant now)
 {
-    struct monitor *monitor = user;
-    adoption_note(monitor->adoption, event);
+    if (monitor->restore)
+        restore_add_event(monitor->restore, event, now);
 }
 
-static void own_events_listed(void *user)
+void monitor_own_events_listed(struct monitor *monitor, struct instant now)
 {
-    struct monitor *monitor = user;
-    monitor->has_own_events = true;
-    if (monitor->has_listed)
-        adoption_apply(monitor->adoption);
-    scheduler_wake(monitor->scheduler);
+    monitor->own_events_listed = true;
+    if (monitor->services_listed)
+        restore_apply(monitor->restore, now);
+    scheduler_wake(monitor->scheduler, now);
 }
 
-static void cluster_status(void *user, const struct error *err)
+void monitor_cluster_status(struct monitor *monitor, const struct error *err, struct instant now)
 {
-    struct monitor *monitor = user;
+    monitor->cluster_failing = err != NULL;
     if (err) {
-        complain(&monitor->cluster_trouble, "cannot read the cluster", err->text);
+        log_failure(&monitor->cluster_log, "cannot read the cluster", err->text, now);
         return;
     }
-    complaint_end(&monitor->cluster_trouble, "the cluster can be read again");
-    if (!monitor->has_listed) {
-        monitor->has_listed = true;
-        if (monitor->has_own_events)
-            adoption_apply(monitor->adoption);
+    log_recovery(&monitor->cluster_log, "the cluster can be read again");
+    if (!monitor->services_listed) {
+        monitor->services_listed = true;
+        if (monitor->own_events_listed)
+            restore_apply(monitor->restore, now);
         log_message(LOG_INFO, "watching the Services that ask for a load balancer: %zu so far",
-                    monitor->subjects.count);
+                    monitor->states.count);
     }
-    if (!monitor->taking_stock && !timer_running(monitor->stock_timer))
-        timer_start(monitor->stock_timer, 0);
-    scheduler_wake(monitor->scheduler);
+    scheduler_resume(monitor->scheduler, now);
 }
 
-static void glance_at_some(void *user)
-{
-    struct monitor *monitor = user;
-    bool has_failed = monitor->engine->inventory_error.kind != ERROR_NONE;
-    struct subject *subject = NULL;
-    unsigned left = GLANCES_AT_ONCE;
-    for (size_t cursor = 0; left && (subject = map_next(&monitor->subjects, &cursor));) {
-        if (subject->stock == monitor->stock ||
-            !service_store_current(monitor->engine->service_store))
-            continue;
-        subject->stock = monitor->stock;
-        if (subject->version_in_fresh_read ||
-            !(has_failed || monitor_inventory_covers(monitor, subject)))
-            continue;
-        struct arena *arena = arena_new();
-        const struct evaluation *evaluation =
-            engine_evaluate_cached(monitor->engine, arena, subject->service);
-        if (subject_absorb(subject, evaluation, LOOK_GLANCE, &monitor->voice))
-            subject->due_at = 0;
-        arena_free(arena);
-        left--;
-    }
-    if (!left) {
-        timer_start(monitor->glance_timer, 0);
-        return;
-    }
-    scheduler_wake(monitor->scheduler);
-    memory_trim();
-}
-
-static void judge_orphans(struct monitor *monitor)
+static void update_orphans(struct monitor *monitor, struct instant now)
 {
     struct arena *arena = arena_new();
-    struct orphans orphans = {0};
+    struct orphans found = {0};
     struct error err = {0};
-    if (engine_find_orphans(monitor->engine, arena, &orphans, &err)) {
-        complaint_end(&monitor->orphan_trouble, "looking for orphans");
-        orphanage_absorb(&monitor->orphanage, orphans, monitor->engine->service_store,
-                         &monitor->voice);
-    } else if (err.kind != ERROR_NONE && !monitor->orphan_trouble.standing) {
-        complain(&monitor->orphan_trouble, "not looking for orphans", err.text);
+    if (monitor->backend.find_orphans(monitor->backend.user, arena, &found, &err)) {
+        if (monitor->orphans_refused)
+            log_message(LOG_INFO, "looking for orphans");
+        monitor->orphans_refused = false;
+        orphans_update(&monitor->orphans, found, &monitor->notifier, now);
+    } else if (err.kind != ERROR_NONE && !monitor->orphans_refused) {
+        log_message(LOG_WARNING, "not looking for orphans: %s", err.text);
+        monitor->orphans_refused = true;
     }
     arena_free(arena);
 }
 
-static double next_stock_in(const struct monitor *monitor)
+void monitor_inventory_done(struct monitor *monitor, const struct error *err, struct instant now)
 {
-    double interval = monitor->engine->runtime->options->interval, now = clock_steady();
-    if (monitor->stock_failures)
-        return backoff_delay(monitor->stock_failures, fmin(FIRST_RETRY, interval), interval);
-    /* An inventory that takes longer than the interval must leave quota for the details. */
-    double usual = fmax(interval - monitor->stock_took, fmin(monitor->stock_took, interval));
-    double for_orphans = orphanage_due_at(&monitor->orphanage, monitor->voice.grace) - now;
-    return monitor->orphan_trouble.standing ? usual
-                                            : fmin(usual, fmax(for_orphans, SHORTEST_PAUSE));
-}
-
-static void stock_taken(void *user, const struct error *err)
-{
-    struct monitor *monitor = user;
-    monitor->taking_stock = false;
-    monitor->stock++;
     if (err) {
-        monitor->stock_failures++;
-        complain(&monitor->cloud_trouble, "cannot read the cloud", err->text);
+        log_failure(&monitor->cloud_log, "cannot read the cloud", err->text, now);
     } else {
-        monitor->stock_failures = 0;
-        monitor->stock_succeeded_at = clock_wall();
-        monitor->stock_took = clock_steady() - monitor->stock_began_at;
-        complaint_end(&monitor->cloud_trouble, "the cloud can be read again");
-        judge_orphans(monitor);
+        monitor->inventory_succeeded_at = now.wall;
+        log_recovery(&monitor->cloud_log, "the cloud can be read again");
+        update_orphans(monitor, now);
     }
-    if (monitor->has_own_events) {
-        adoption_free(monitor->adoption);
-        monitor->adoption = NULL;
+    if (monitor->own_events_listed) {
+        restore_free(monitor->restore);
+        monitor->restore = NULL;
     }
-    timer_start(monitor->stock_timer, next_stock_in(monitor));
-    glance_at_some(monitor);
+    /* Only an inventory can make an orphan's alert fire, so one is wanted when its grace ends. */
+    double wanted_at = monitor->orphans_refused
+                           ? INFINITY
+                           : orphans_due_at(&monitor->orphans, monitor->notifier.grace);
+    scheduler_inventory_done(monitor->scheduler, !err, wanted_at, now);
 }
 
-static void take_stock(void *user)
+static void plan_heartbeat(struct monitor *monitor, struct instant now)
 {
-    struct monitor *monitor = user;
-    /* Nothing could be concluded; cluster_status() starts the timer again. */
-    if (!service_store_current(monitor->engine->service_store))
-        return;
-    monitor->taking_stock = true;
-    monitor->stock_began_at = clock_steady();
-    engine_take_inventory(monitor->engine, stock_taken, monitor);
+    monitor->heartbeat_at =
+        now.steady + monitor->notifier.heartbeat_interval / CHECKS_PER_HEARTBEAT;
 }
 
-static void keep_events_alive(void *user)
+static void send_heartbeats(struct monitor *monitor, struct instant now)
 {
-    struct monitor *monitor = user;
-    struct subject *subject = NULL;
-    for (size_t cursor = 0; (subject = map_next(&monitor->subjects, &cursor));)
-        subject_keep_events_alive(subject, &monitor->voice);
-    orphanage_keep_events_alive(&monitor->orphanage, monitor->engine->service_store,
-                                &monitor->voice);
-    timer_start(monitor->heartbeat_timer, monitor->voice.heartbeat / 4);
+    struct service_state *state = NULL;
+    for (size_t cursor = 0; (state = map_next(&monitor->states, &cursor));)
+        service_state_heartbeat(state, &monitor->notifier, now);
+    orphans_heartbeat(&monitor->orphans, &monitor->notifier, now);
+    plan_heartbeat(monitor, now);
 }
 
-struct monitor *monitor_start(struct engine *engine, bool (*may_speak)(void *user), void *user)
+double monitor_next_tick(const struct monitor *monitor)
 {
-    const struct runtime *runtime = engine->runtime;
-    const struct options *options = runtime->options;
+    return fmin(monitor->heartbeat_at, scheduler_next_tick(monitor->scheduler));
+}
+
+void monitor_tick(struct monitor *monitor, struct instant now)
+{
+    if (scheduler_next_tick(monitor->scheduler) < monitor->heartbeat_at)
+        scheduler_tick(monitor->scheduler, now);
+    else if (monitor->heartbeat_at <= now.steady)
+        send_heartbeats(monitor, now);
+}
+
+struct monitor *monitor_new(struct scheduler_settings settings, struct backend backend,
+                            struct instant now)
+{
     struct monitor *monitor = memory_zeroed(sizeof *monitor);
-    monitor->engine = engine;
-    monitor->voice = (struct voice){
-        .writer = event_writer_new(runtime->kube, may_speak, user),
-        .grace = options->grace,
-        .heartbeat = fmin(fmax(options->details_interval, FIRST_RETRY), LONGEST_HEARTBEAT),
+    monitor->backend = backend;
+    monitor->notifier = (struct notifier){
+        .backend = &monitor->backend,
+        .grace = settings.grace,
+        .heartbeat_interval =
+            fmin(fmax(settings.details_interval, SHORTEST_HEARTBEAT), LONGEST_HEARTBEAT),
     };
-    monitor->scheduler = scheduler_new(monitor);
-    monitor->adoption = adoption_start(monitor);
-    monitor->stock_timer = timer_new(runtime->loop, take_stock, monitor);
-    monitor->glance_timer = timer_new(runtime->loop, glance_at_some, monitor);
-    monitor->heartbeat_timer = timer_new(runtime->loop, keep_events_alive, monitor);
-    timer_start(monitor->heartbeat_timer, monitor->voice.heartbeat / 4);
-    service_store_follow(engine->service_store, true,
-                         (struct service_store_observer){service_changed, controller_spoke,
-                                                         own_event_listed, own_events_listed,
-                                                         cluster_status, monitor});
+    monitor->scheduler =
+        scheduler_new(settings, &monitor->backend, &monitor->notifier, &monitor->states);
+    monitor->restore = restore_new(&monitor->states, &monitor->orphans);
+    plan_heartbeat(monitor, now);
     return monitor;
 }
 
 void monitor_free(struct monitor *monitor)
 {
-    if (!monitor)
-        return;
     scheduler_free(monitor->scheduler);
-    adoption_free(monitor->adoption);
-    timer_free(monitor->stock_timer);
-    timer_free(monitor->glance_timer);
-    timer_free(monitor->heartbeat_timer);
-    struct subject *subject = NULL;
-    for (size_t cursor = 0; (subject = map_next(&monitor->subjects, &cursor));)
-        subject_free(subject);
-    map_free(&monitor->subjects);
-    orphanage_free(&monitor->orphanage);
-    denials_free(&monitor->denials);
-    event_writer_free(monitor->voice.writer);
-    engine_free(monitor->engine);
+    restore_free(monitor->restore);
+    struct service_state *state = NULL;
+    for (size_t cursor = 0; (state = map_next(&monitor->states, &cursor));)
+        service_state_free(state);
+    map_free(&monitor->states);
+    orphans_free(&monitor->orphans);
     free(monitor);
 }

@@ -2,19 +2,18 @@
 
 #include <math.h>
 
-#include "lbdrift/clock.h"
-#include "run/events.h"
+#include "lbdrift/log.h"
 
-void orphanage_adopt(struct orphanage *orphanage, const char *event_name, double written_at)
+void orphans_restore(struct orphan_alerts *orphans, const char *event_name, double written_at)
 {
-    if (orphanage->judged)
+    if (orphans->has_full_list)
         return;
-    if (!orphanage->arena)
-        orphanage->arena = arena_new();
-    *LIST_PUSH(orphanage->arena, &orphanage->known) =
-        (struct known_orphan){.event_name = arena_strdup(orphanage->arena, event_name),
+    if (!orphans->arena)
+        orphans->arena = arena_new();
+    *LIST_PUSH(orphans->arena, &orphans->alerts) =
+        (struct orphan_alert){.event_name = arena_strdup(orphans->arena, event_name),
                               .written_at = written_at,
-                              .confirmed = true};
+                              .firing = true};
 }
 
 static struct orphan copy_orphan(struct arena *arena, const struct orphan *orphan)
@@ -29,68 +28,63 @@ static struct orphan copy_orphan(struct arena *arena, const struct orphan *orpha
     };
 }
 
-static void write_event(struct known_orphan *known, const struct service_store *service_store,
-                        const struct voice *voice, bool routine)
+static void emit_alert(struct orphan_alert *alert, const struct notifier *notifier,
+                       bool is_heartbeat, struct instant now)
 {
-    const struct orphan *orphan = &known->orphan;
-    write_orphan_event(voice->writer, orphan,
-                       service_store_find(service_store, orphan->namespace, orphan->service),
-                       routine);
-    known->written_at = clock_steady();
+    emit_orphan_event(notifier, &alert->orphan, is_heartbeat, now);
+    alert->written_at = now.steady;
 }
 
-void orphanage_absorb(struct orphanage *orphanage, struct orphans orphans,
-                      const struct service_store *service_store, const struct voice *voice)
+void orphans_update(struct orphan_alerts *orphans, struct orphans found,
+                    const struct notifier *notifier, struct instant now)
 {
     struct map before = {0};
-    for (unsigned i = 0; i < orphanage->known.count; i++)
-        map_put(&before, orphanage->known.items[i].event_name, &orphanage->known.items[i]);
+    for (unsigned i = 0; i < orphans->alerts.count; i++)
+        map_put(&before, orphans->alerts.items[i].event_name, &orphans->alerts.items[i]);
 
-    struct orphanage next = {.arena = arena_new(), .judged = true};
-    double now = clock_steady();
-    for (unsigned i = 0; i < orphans.count; i++) {
-        const char *event_name = orphan_event_name(next.arena, &orphans.items[i]);
-        const struct known_orphan *earlier = map_remove(&before, event_name);
-        struct known_orphan *known = LIST_PUSH(next.arena, &next.known);
-        *known = earlier ? *earlier : (struct known_orphan){.first_seen_at = now};
-        known->event_name = event_name;
-        known->orphan = copy_orphan(next.arena, &orphans.items[i]);
-        if (earlier && !known->confirmed && now >= known->first_seen_at + voice->grace) {
-            known->confirmed = true;
-            log_message(LOG_WARNING, "%s", orphan_message(next.arena, &known->orphan));
-            write_event(known, service_store, voice, false);
+    struct orphan_alerts next = {.arena = arena_new(), .has_full_list = true};
+    for (unsigned i = 0; i < found.count; i++) {
+        const char *event_name = orphan_event_name(next.arena, &found.items[i]);
+        const struct orphan_alert *earlier = map_remove(&before, event_name);
+        struct orphan_alert *alert = LIST_PUSH(next.arena, &next.alerts);
+        *alert = earlier ? *earlier : (struct orphan_alert){.first_seen_at = now.steady};
+        alert->event_name = event_name;
+        alert->orphan = copy_orphan(next.arena, &found.items[i]);
+        if (earlier && !alert->firing && now.steady >= alert->first_seen_at + notifier->grace) {
+            alert->firing = true;
+            log_message(LOG_WARNING, "%s", orphan_message(next.arena, &alert->orphan));
+            emit_alert(alert, notifier, false, now);
         }
     }
-    const struct known_orphan *gone = NULL;
+    const struct orphan_alert *gone = NULL;
     for (size_t cursor = 0; (gone = map_next(&before, &cursor));)
-        event_writer_forget(voice->writer, gone->event_name);
+        notifier_forget(notifier, gone->event_name);
     map_free(&before);
-    orphanage_free(orphanage);
-    *orphanage = next;
+    orphans_free(orphans);
+    *orphans = next;
 }
 
-void orphanage_keep_events_alive(struct orphanage *orphanage,
-                                 const struct service_store *service_store,
-                                 const struct voice *voice)
+void orphans_heartbeat(struct orphan_alerts *orphans, const struct notifier *notifier,
+                       struct instant now)
 {
-    for (unsigned i = 0; orphanage->judged && i < orphanage->known.count; i++) {
-        struct known_orphan *known = &orphanage->known.items[i];
-        if (known->confirmed && clock_steady() - known->written_at >= voice->heartbeat)
-            write_event(known, service_store, voice, true);
+    for (unsigned i = 0; orphans->has_full_list && i < orphans->alerts.count; i++) {
+        struct orphan_alert *alert = &orphans->alerts.items[i];
+        if (alert->firing && now.steady - alert->written_at >= notifier->heartbeat_interval)
+            emit_alert(alert, notifier, true, now);
     }
 }
 
-double orphanage_due_at(const struct orphanage *orphanage, double grace)
+double orphans_due_at(const struct orphan_alerts *orphans, double grace)
 {
     double due_at = INFINITY;
-    for (unsigned i = 0; i < orphanage->known.count; i++)
-        if (!orphanage->known.items[i].confirmed)
-            due_at = fmin(due_at, orphanage->known.items[i].first_seen_at + grace);
+    for (unsigned i = 0; i < orphans->alerts.count; i++)
+        if (!orphans->alerts.items[i].firing)
+            due_at = fmin(due_at, orphans->alerts.items[i].first_seen_at + grace);
     return due_at;
 }
 
-void orphanage_free(struct orphanage *orphanage)
+void orphans_free(struct orphan_alerts *orphans)
 {
-    arena_free(orphanage->arena);
-    *orphanage = (struct orphanage){0};
+    arena_free(orphans->arena);
+    *orphans = (struct orphan_alerts){0};
 }

@@ -1,32 +1,35 @@
-/* The orphans that `run` suspects or has confirmed. All zero is empty. Times are steady. */
+/* The alerts for orphans, pending or firing. Times are steady. */
 #ifndef LBDRIFT_RUN_ORPHANS_H
 #define LBDRIFT_RUN_ORPHANS_H
 
-#include "run/service_state.h"
+#include "run/events.h"
 
-struct known_orphan {
+struct orphan_alert {
     struct orphan orphan;
     const char *event_name;
     double first_seen_at, written_at;
-    bool confirmed;
+    bool firing;
 };
 
-struct orphanage {
+/* All zero is empty. */
+struct orphan_alerts {
     struct arena *arena;
-    struct known_orphans LIST_OF(struct known_orphan) known;
-    bool judged; /* it has seen a complete list */
+    struct orphan_alert_list LIST_OF(struct orphan_alert) alerts;
+    bool has_full_list; /* until then, restored alerts have only their Event's name and time */
 };
 
-/* Takes over an orphan that an earlier process reported, if the first inventory still has it. */
-void orphanage_adopt(struct orphanage *orphanage, const char *event_name, double written_at);
-/* Takes all orphans of one inventory. One is confirmed by a later inventory, past its grace. */
-void orphanage_absorb(struct orphanage *orphanage, struct orphans orphans,
-                      const struct service_store *service_store, const struct voice *voice);
-void orphanage_keep_events_alive(struct orphanage *orphanage,
-                                 const struct service_store *service_store,
-                                 const struct voice *voice);
-/* When an inventory could next confirm one; infinity for never. */
-double orphanage_due_at(const struct orphanage *orphanage, double grace);
-void orphanage_free(struct orphanage *orphanage);
+/* Adds an alert that was firing in an earlier process. It stays if the first list has its orphan.
+ */
+void orphans_restore(struct orphan_alerts *orphans, const char *event_name, double written_at);
+/* Takes all the orphans of one inventory. An alert fires when a later inventory still has its
+ * orphan after the grace period. */
+void orphans_update(struct orphan_alerts *orphans, struct orphans found,
+                    const struct notifier *notifier, struct instant now);
+/* Writes the Events of firing alerts again, if they are due, so that they do not expire. */
+void orphans_heartbeat(struct orphan_alerts *orphans, const struct notifier *notifier,
+                       struct instant now);
+/* When an inventory could next make an alert fire; infinity if none is pending. */
+double orphans_due_at(const struct orphan_alerts *orphans, double grace);
+void orphans_free(struct orphan_alerts *orphans);
 
 #endif

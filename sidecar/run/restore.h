@@ -1,18 +1,19 @@
-/* On starting or taking over, lbdrift's own Events say what was already confirmed, so that no
- * Event is repeated and no alert flaps. */
+/* After a restart or a failover, lbdrift's own Events tell which alerts were firing. Restoring
+ * those keeps Events from being repeated and alerts from flapping. */
 #ifndef LBDRIFT_RUN_RESTORE_H
 #define LBDRIFT_RUN_RESTORE_H
 
-#include "run/monitor.h"
+#include "run/orphans.h"
 
-struct adoption;
-/* Also asks for the orphan Events on lbdrift's Pods, which no list of Services' Events has. */
-struct adoption *adoption_start(struct monitor *monitor);
-void adoption_note(struct adoption *adoption, const cJSON *event);
-/* Once Services and Events are listed: hands the findings to their subjects, and makes those due.
- */
-void adoption_apply(struct adoption *adoption);
+struct restore;
+/* Borrows `states`, a map from UID to `struct service_state`, and `orphans`. */
+struct restore *restore_new(struct map *states, struct orphan_alerts *orphans);
+/* Takes one of lbdrift's own Events. An orphan's alert is restored at once. */
+void restore_add_event(struct restore *restore, const cJSON *event, struct instant now);
+/* Restores the Services' alerts, and makes those Services due for a live read. Call it once both
+ * the Services and the Events have been listed. */
+void restore_apply(struct restore *restore, struct instant now);
 /* Accepts NULL. */
-void adoption_free(struct adoption *adoption);
+void restore_free(struct restore *restore);
 
 #endif

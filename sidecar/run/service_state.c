@@ -4,181 +4,208 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "lbdrift/clock.h"
+#include "lbdrift/log.h"
 #include "lbdrift/memory.h"
-#include "run/events.h"
 
-struct speaker {
-    const struct subject *subject;
-    const struct voice *voice;
+/* What the callbacks of alerts_update() need to emit an Event. */
+struct emitter {
+    const struct service *service;
+    const struct notifier *notifier;
+    struct instant now;
 };
 
-static void write_belief(const struct speaker *speaker, struct alert *alert, bool routine)
+struct service_state *service_state_new(struct claim claim, struct instant now)
 {
-    write_drift_event(speaker->voice->writer, speaker->subject->service, alert->check,
-                      alert->severity, alert->message, routine);
-    alert->written_at = clock_steady();
+    struct service_state *state = memory_zeroed(sizeof *state);
+    state->last_read = STATE_UNKNOWN;
+    state->details_read_at = now.wall;
+    state->is_reported = claim.kind != CLAIM_LEFTOVER;
+    return state;
+}
+
+void service_state_free(struct service_state *state)
+{
+    alerts_clear(&state->alerts);
+    free(state);
+}
+
+static void emit_alert(const struct emitter *emitter, struct alert *alert, bool is_heartbeat)
+{
+    emit_drift_event(emitter->notifier, emitter->service, alert->check, alert->severity,
+                     alert->message, is_heartbeat, emitter->now);
+    alert->written_at = emitter->now.steady;
 }
 
 static void finding_seen(void *user, struct alert *alert, const struct finding *finding,
-                         bool raised)
+                         bool started_firing)
 {
-    const struct speaker *speaker = user;
-    const struct service *service = speaker->subject->service;
+    const struct emitter *emitter = user;
     struct arena *arena = arena_new();
     const char *message = drift_message(arena, finding);
-    if (raised)
-        log_message(LOG_WARNING, "%s/%s: %s", service->namespace, service->name, message);
-    if (raised || !text_is(message, alert->message)) {
+    if (started_firing)
+        log_message(LOG_WARNING, "%s: %s", service_key(arena, emitter->service), message);
+    if (started_firing || !text_is(message, alert->message)) {
         free(alert->message);
         alert->message = memory_strdup(message);
-        write_belief(speaker, alert, !raised);
+        emit_alert(emitter, alert, !started_firing);
     }
     arena_free(arena);
 }
 
 static void finding_resolved(void *user, const struct alert *alert)
 {
-    const struct speaker *speaker = user;
-    const struct service *service = speaker->subject->service;
-    log_message(LOG_INFO, "%s/%s: %s: resolved", service->namespace, service->name,
+    const struct emitter *emitter = user;
+    struct arena *arena = arena_new();
+    log_message(LOG_INFO, "%s: %s: resolved", service_key(arena, emitter->service),
                 check_id(alert->check));
-    write_resolved_event(speaker->voice->writer, service, alert->check);
+    emit_resolved_event(emitter->notifier, emitter->service, alert->check, emitter->now);
+    arena_free(arena);
 }
 
-void subject_keep_events_alive(struct subject *subject, const struct voice *voice)
+void service_state_heartbeat(struct service_state *state, const struct notifier *notifier,
+                             struct instant now)
 {
-    for (unsigned i = 0; i < subject->alerts.count; i++) {
-        struct alert *alert = &subject->alerts.items[i];
-        if (alert->confirmed && clock_steady() - alert->written_at >= voice->heartbeat)
-            write_belief(&(struct speaker){subject, voice}, alert, true);
+    for (unsigned i = 0; i < state->alerts.count; i++) {
+        struct alert *alert = &state->alerts.items[i];
+        if (alert->firing && now.steady - alert->written_at >= notifier->heartbeat_interval)
+            emit_alert(&(struct emitter){state->service, notifier, now}, alert, true);
     }
 }
 
-static bool has_become_public(const struct subject *subject, const struct evaluation *evaluation)
+static bool has_become_public(const struct service_state *state,
+                              const struct evaluation *evaluation)
 {
-    return subject->exposure == EXPOSURE_INTERNAL &&
+    return state->exposure == EXPOSURE_INTERNAL &&
            evaluation->assessment.exposure == EXPOSURE_PUBLIC;
 }
 
-bool subject_has_news(const struct subject *subject, const struct evaluation *evaluation,
-                      const struct voice *voice)
+bool service_state_would_transition(const struct service_state *state,
+                                    const struct evaluation *evaluation, double grace,
+                                    struct instant now)
 {
-    return evaluation_counts(evaluation) &&
-           (has_become_public(subject, evaluation) ||
-            alerts_has_news(&subject->alerts, &evaluation->assessment, clock_steady(),
-                            voice->grace));
+    return evaluation_is_reported(evaluation) &&
+           (has_become_public(state, evaluation) ||
+            alerts_would_transition(&state->alerts, &evaluation->assessment, now.steady, grace));
 }
 
-static void note_load_balancer(struct subject *subject, const struct evaluation *evaluation,
-                               enum look look, const struct voice *voice)
+static void report_became_public(struct service_state *state, const struct emitter *emitter)
+{
+    struct arena *arena = arena_new();
+    log_message(LOG_WARNING, "%s: the load balancer was internal and is now public",
+                service_key(arena, state->service));
+    emit_became_public_event(emitter->notifier, state->service, emitter->now);
+    state->became_public_at = emitter->now.wall;
+    arena_free(arena);
+}
+
+static void update_load_balancer(struct service_state *state, const struct evaluation *evaluation,
+                                 enum read_kind kind, const struct emitter *emitter)
 {
     const struct assessment *assessment = &evaluation->assessment;
     enum existence existence = evaluation->comparison->have.existence;
-    subject->controller = assessment->controller;
+    state->controller = assessment->controller;
     if (existence != EXISTENCE_UNKNOWN || assessment->state == STATE_IGNORED)
-        subject->has_load_balancer = existence == EXISTENCE_PRESENT;
+        state->has_load_balancer = existence == EXISTENCE_PRESENT;
     if (assessment->type)
-        snprintf(subject->type, sizeof subject->type, "%s", assessment->type);
+        snprintf(state->type, sizeof state->type, "%s", assessment->type);
 
-    if (has_become_public(subject, evaluation)) {
-        if (look != LOOK_FRESH)
+    if (has_become_public(state, evaluation)) {
+        /* The old exposure is kept, so that the live read that follows sees the change too. */
+        if (kind != READ_LIVE)
             return;
-        log_message(LOG_WARNING, "%s/%s: the load balancer was internal and is now public",
-                    assessment->namespace, assessment->name);
-        write_became_public_event(voice->writer, subject->service);
-        subject->became_public_at = clock_wall();
+        report_became_public(state, emitter);
     }
     if (assessment->exposure != EXPOSURE_UNKNOWN || assessment->state == STATE_IGNORED)
-        subject->exposure = assessment->exposure;
+        state->exposure = assessment->exposure;
     if (assessment->exposure == EXPOSURE_INTERNAL || assessment->state == STATE_IGNORED)
-        subject->became_public_at = 0;
+        state->became_public_at = 0;
 }
 
-/* Reading the cloud again does not bring Events back, so they count only if a suspicion waits. */
-static bool is_complete(const struct subject *subject, const struct evaluation *evaluation)
+/* Whether every check has a verdict. Retrying the cloud would not make Events readable, so
+ * `sync-failed` may lack one, unless a pending alert is waiting for it. */
+static bool is_complete(const struct service_state *state, const struct evaluation *evaluation)
 {
-    const struct alert *stuck = alerts_find(&subject->alerts, CHECK_SYNC_FAILED);
-    bool goes_without_events =
-        evaluation->controller_events.unknown && !(stuck && stuck->suspected);
+    const struct alert *sync_failed = alerts_find(&state->alerts, CHECK_SYNC_FAILED);
+    bool skips_events =
+        evaluation->controller_events.unknown && !(sync_failed && sync_failed->pending);
     EACH_CHECK (check)
         if (evaluation->assessment.verdicts[check] <= VERDICT_FAILED &&
-            !(check == CHECK_SYNC_FAILED && goes_without_events))
+            !(check == CHECK_SYNC_FAILED && skips_events))
             return false;
     return true;
 }
 
-static void note_state(struct subject *subject, const struct evaluation *evaluation, enum look look)
+static void update_last_read(struct service_state *state, const struct evaluation *evaluation,
+                             enum read_kind kind, struct instant now)
 {
     const struct assessment *assessment = &evaluation->assessment;
-    bool set_aside = assessment->state == STATE_IGNORED || assessment->state == STATE_PENDING;
-    if (set_aside || is_complete(subject, evaluation)) {
-        subject->state = set_aside ? assessment->state : STATE_IN_SYNC;
-        subject->details_read_at = clock_wall();
-    } else if (look != LOOK_GLANCE || subject->state == STATE_IGNORED) {
-        subject->state = STATE_UNKNOWN;
+    bool not_compared = assessment->state == STATE_IGNORED || assessment->state == STATE_PENDING;
+    if (not_compared || is_complete(state, evaluation)) {
+        state->last_read = not_compared ? assessment->state : STATE_IN_SYNC;
+        state->details_read_at = now.wall;
+    } else if (kind != READ_CACHED || state->last_read == STATE_IGNORED) {
+        state->last_read = STATE_UNKNOWN;
     }
 }
 
-/* A list that lacks a load balancer proves nothing, so a read has to settle it. */
-static bool may_be_gone(const struct subject *subject, const struct assessment *assessment)
+/* A load balancer that the inventory lacks may still exist. Only a live read can tell. */
+static bool may_be_missing(const struct service_state *state, const struct assessment *assessment)
 {
     return assessment->verdicts[CHECK_MISSING] == VERDICT_UNREAD &&
-           !alerts_find(&subject->alerts, CHECK_MISSING) &&
-           !alerts_find(&subject->alerts, CHECK_NOT_PROVISIONED);
+           !alerts_find(&state->alerts, CHECK_MISSING) &&
+           !alerts_find(&state->alerts, CHECK_NOT_PROVISIONED);
 }
 
-static bool absorb_leftover(struct subject *subject, const struct evaluation *evaluation,
-                            enum look look)
+/* The Service has only leftover annotations. It stops being reported once a live read has shown
+ * that it has no load balancer. Returns whether that read is still needed. */
+static bool update_leftover(struct service_state *state, const struct evaluation *evaluation,
+                            enum read_kind kind)
 {
-    if (look == LOOK_FRESH && !evaluation->comparison->have.failure) {
-        subject->counts = subject->has_load_balancer = false;
-        alerts_clear(&subject->alerts);
+    if (kind == READ_LIVE && !evaluation->comparison->have.failure) {
+        state->is_reported = state->has_load_balancer = false;
+        alerts_clear(&state->alerts);
     }
-    return subject->counts && !evaluation->comparison->have.failure;
+    return state->is_reported && !evaluation->comparison->have.failure;
 }
 
-bool subject_absorb(struct subject *subject, const struct evaluation *evaluation, enum look look,
-                    const struct voice *voice)
+bool service_state_update(struct service_state *state, const struct evaluation *evaluation,
+                          enum read_kind kind, const struct notifier *notifier, struct instant now)
 {
     const struct assessment *assessment = &evaluation->assessment;
-    if (!evaluation_counts(evaluation))
-        return absorb_leftover(subject, evaluation, look);
-    subject->counts = true;
-    bool was_ignored = subject->state == STATE_IGNORED;
+    if (!evaluation_is_reported(evaluation))
+        return update_leftover(state, evaluation, kind);
+    state->is_reported = true;
+    bool was_ignored = state->last_read == STATE_IGNORED;
 
-    /* The operator gets as long to pass a change on as the controller does. */
-    if (evaluation->declared.changed_at > subject->source_changed_at) {
-        subject->source_changed_at = evaluation->declared.changed_at;
-        alerts_restart_grace(&subject->alerts, clock_steady());
+    /* When an owner or a release changes, its operator gets a full grace period to pass the change
+     * on to the Service. */
+    if (evaluation->declared.changed_at > state->source_changed_at) {
+        state->source_changed_at = evaluation->declared.changed_at;
+        alerts_restart_grace(&state->alerts, now.steady);
     }
-    bool suspects_more = alerts_absorb(
-        &subject->alerts, assessment, (struct occasion){look, clock_steady(), voice->grace},
-        &(struct alerts_listener){finding_seen, finding_resolved,
-                                  &(struct speaker){subject, voice}});
-    note_load_balancer(subject, evaluation, look, voice);
-    note_state(subject, evaluation, look);
-    if (look == LOOK_FRESH)
+    struct emitter emitter = {state->service, notifier, now};
+    bool has_new_pending = alerts_update(
+        &state->alerts, assessment, (struct alert_context){kind, now.steady, notifier->grace},
+        &(struct alerts_listener){finding_seen, finding_resolved, &emitter});
+    update_load_balancer(state, evaluation, kind, &emitter);
+    update_last_read(state, evaluation, kind, now);
+    if (kind == READ_LIVE)
         return false;
-    bool is_back = was_ignored && subject->state != STATE_IGNORED;
-    return subject_has_news(subject, evaluation, voice) || may_be_gone(subject, assessment) ||
-           (look == LOOK_GLANCE && (suspects_more || is_back));
+    bool no_longer_ignored = was_ignored && state->last_read != STATE_IGNORED;
+    return service_state_would_transition(state, evaluation, notifier->grace, now) ||
+           may_be_missing(state, assessment) ||
+           (kind == READ_CACHED && (has_new_pending || no_longer_ignored));
 }
 
-double subject_due_at(const struct subject *subject, double grace)
+enum state service_state_summary(const struct service_state *state, bool degraded)
 {
-    double due_at = fmin(subject->due_at, alerts_suspected_since(&subject->alerts) + grace);
-    return fmax(due_at, subject->retry_at);
-}
-
-enum state subject_state(const struct subject *subject, bool blind)
-{
-    if (alerts_has_confirmed(&subject->alerts))
+    if (alerts_any_firing(&state->alerts))
         return STATE_DRIFTED;
-    if (subject->state == STATE_IGNORED)
+    if (state->last_read == STATE_IGNORED)
         return STATE_IGNORED;
-    if (blind || subject->failures)
+    if (degraded || state->schedule.failures)
         return STATE_UNKNOWN;
-    bool awaits_verdict = subject->is_urgent || isfinite(alerts_suspected_since(&subject->alerts));
-    return awaits_verdict ? STATE_PENDING : subject->state;
+    bool awaits_verdict =
+        state->schedule.is_urgent || isfinite(alerts_pending_since(&state->alerts));
+    return awaits_verdict ? STATE_PENDING : state->last_read;
 }

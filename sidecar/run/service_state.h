@@ -1,58 +1,62 @@
-/* What `run` remembers of one Service, and how an appraisal changes that. Times are steady. */
+/* What `run` remembers of each Service, and how an evaluation changes that. Times are steady unless
+ * they are marked as wall time. */
 #ifndef LBDRIFT_RUN_SERVICE_STATE_H
 #define LBDRIFT_RUN_SERVICE_STATE_H
 
-#include "engine/batch.h"
-#include "kube/event_writer.h"
+#include "base/token_bucket.h"
 #include "run/alerts.h"
+#include "run/events.h"
 
-struct subject {
-    const struct service *service; /* the registry's */
+/* The part of a Service's state that the scheduler keeps. */
+struct read_schedule {
+    double changed_at;             /* 0 if it has not changed since lbdrift first listed it */
+    double live_read_at;           /* when the last live read began */
+    double details_tried_at;       /* when the last live or background read began, or 0 */
+    double due_at;                 /* of the next live read; a pending alert may need one sooner */
+    double not_before;             /* no live read starts before this, even if it is due */
+    double retry_at;               /* of a read that has failed */
+    struct token_bucket share;     /* of the rate limit: one token for each read after a change */
+    unsigned failures;             /* of reads, in a row */
+    unsigned inventory_generation; /* of the last inventory that it was evaluated against */
+    unsigned live_read_version;    /* the version that a live read is under way for, or 0 */
+    bool in_background_read;
+    bool is_urgent; /* it is due because it changed */
+};
+
+struct service_state {
+    const struct service *service; /* borrowed from the service store */
+    unsigned version; /* changes with the Service, so that an outdated read can be discarded */
     struct alerts alerts;
-    unsigned version; /* changes with the Service, which makes reads that are under way worthless */
+    struct read_schedule schedule;
 
-    unsigned version_in_fresh_read; /* or 0 */
-
-    double changed_at;        /* 0 if it has not since lbdrift first saw it */
-    double fresh_at;          /* when the last fresh read began */
-    double due_at;            /* of the next fresh read, beside those that suspicions call for */
-    double retry_at;          /* no read before this */
-    double repeat_at;         /* of a read that has failed */
-    double in_credit_at;      /* it has used up its share of the quota until then */
-    double details_tried_at;  /* when the last read of either kind began, or 0 */
-    double details_read_at;   /* wall time of the last complete one, or else of first sight */
-    double source_changed_at; /* as `struct declared` last had it */
+    double details_read_at;   /* wall time of the last complete read, or else of first listing */
+    double source_changed_at; /* the latest `changed_at` of its declared intent */
     double became_public_at;  /* wall time, or 0 */
-    unsigned stock;           /* the last stocktaking that it was held against */
-    unsigned failures;        /* reads in a row */
-    bool is_urgent;           /* it is due because it changed */
-    bool in_paced_read;
 
-    bool counts;            /* false while its annotations seem to be leftovers */
-    enum state state;       /* of the last read: in-sync if that was complete, whatever it found */
+    bool is_reported;       /* see evaluation_is_reported() */
+    enum state last_read;   /* in-sync if the last read was complete, whatever it found */
     enum exposure exposure; /* the last that was known */
     bool has_load_balancer;
     const char *controller;
     char type[16];
 };
 
-struct voice {
-    struct event_writer *writer;
-    double grace;
-    double heartbeat; /* how often a standing Event is written again */
-};
+struct service_state *service_state_new(struct claim claim, struct instant now);
+void service_state_free(struct service_state *state);
 
-/* Whether a fresh read with this result would write an Event or change an alert. */
-bool subject_has_news(const struct subject *subject, const struct evaluation *evaluation,
-                      const struct voice *voice);
-/* Returns whether it takes a fresh read to go on from here. */
-bool subject_absorb(struct subject *subject, const struct evaluation *evaluation, enum look look,
-                    const struct voice *voice);
-void subject_keep_events_alive(struct subject *subject, const struct voice *voice);
+/* Whether a live read with this result would emit an Event or change what is firing. */
+bool service_state_would_transition(const struct service_state *state,
+                                    const struct evaluation *evaluation, double grace,
+                                    struct instant now);
+/* Applies the result of a read, and emits its Events. Returns whether a live read must follow. */
+bool service_state_update(struct service_state *state, const struct evaluation *evaluation,
+                          enum read_kind kind, const struct notifier *notifier, struct instant now);
+/* Writes the Events of firing alerts again, if they are due, so that they do not expire. */
+void service_state_heartbeat(struct service_state *state, const struct notifier *notifier,
+                             struct instant now);
 
-/* When it is next to be read afresh; infinity for never. */
-double subject_due_at(const struct subject *subject, double grace);
-/* `blind`: the cloud or the cluster cannot be read just now. */
-enum state subject_state(const struct subject *subject, bool blind);
+/* The state that the metrics show. `degraded` means that the cloud or the cluster cannot be read.
+ */
+enum state service_state_summary(const struct service_state *state, bool degraded);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "run/events.h"
 
-TEST(a_message_starts_with_the_check_and_puts_the_address_aside)
+TEST(a_message_starts_with_the_check_and_has_the_address_in_brackets)
 {
     struct finding finding = {CHECK_EXPOSURE,        SEVERITY_CRITICAL, "internal",
                               "public, 203.0.113.7", "a typo",          "mend it",
@@ -28,7 +28,7 @@ TEST(long_values_do_not_crowd_out_the_fix)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        UNIT(a_message_starts_with_the_check_and_puts_the_address_aside),
+        UNIT(a_message_starts_with_the_check_and_has_the_address_in_brackets),
         UNIT(long_values_do_not_crowd_out_the_fix),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
