@@ -39,7 +39,8 @@ static double first_time_of(const cJSON *event, const char *const *paths)
     return time;
 }
 
-double event_last_time(const cJSON *event)
+/* When an Event last happened, from the fields of either Events API; 0 if it has no time. */
+static double event_last_time(const cJSON *event)
 {
     return first_time_of(event, (const char *[]){"series.lastObservedTime", "lastTimestamp",
                                                  "eventTime", "metadata.creationTimestamp", NULL});

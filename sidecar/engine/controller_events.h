@@ -26,7 +26,4 @@ struct controller_events controller_event_store_get(const struct controller_even
 void controller_event_store_forget(struct controller_event_store *store, const char *uid);
 void controller_event_store_free(struct controller_event_store *store);
 
-/* When an Event last happened, from the fields of either Events API; 0 if it has no time. */
-double event_last_time(const cJSON *event);
-
 #endif
