@@ -193,7 +193,7 @@ def test_run_outlasts_a_cloud_config_that_is_not_there_yet(stage, tmp_path):
 
 def test_every_metric_is_documented(stage):
     page = (ROOT / "docs/events-and-metrics.md").read_text()
-    source = (ROOT / "sidecar/report/metrics.c").read_text()
+    source = (ROOT / "sidecar/run/metrics.c").read_text()
     families = set(re.findall(r'\{"((?:lbdrift|process)_\w+)", "(?:gauge|counter)"', source))
     assert families == set(re.findall(r"`((?:lbdrift|process)_\w+)`", page))
     with stage("aws/nlb-in-capitals").sidecar() as sidecar:
