@@ -73,8 +73,8 @@ enum problem {
                       */
     PROBLEM_IGNORED, /* valid, and without effect on this controller or kind of load balancer */
     PROBLEM_LOST,
-    PROBLEM_FOREIGN, /* another cloud's request for a private address */
-    PROBLEM_EXCUSED, /* explains a difference if there is one, and is no finding by itself */
+    PROBLEM_OTHER_CLOUD, /* another cloud's request for a private address */
+    PROBLEM_CAUSE_ONLY,  /* explains a difference if there is one, and is no finding by itself */
 };
 
 /* One annotation that the author wrote. Its problem is the cause of a difference in any field that
@@ -97,7 +97,7 @@ struct annotations {
     const struct service *service;
     const struct controller *controller;
     struct annotation_list LIST_OF(struct annotation) list; /* this cloud's; items never move */
-    struct annotation *foreign_private;                     /* or NULL */
+    struct annotation *other_cloud_internal;                /* or NULL */
 };
 
 /* Reads annotations, labels, keys that `helm --set` split, and `lost`. A key that only another of

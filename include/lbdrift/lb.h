@@ -43,9 +43,10 @@ struct field {
     enum match match;
     enum critical_if critical_if;
     bool ignore_case;
-    bool optional; /* a cloud that does not list it is no finding */
-    bool decisive; /* if it differs, only `duplicate`, `type` and `exposure` are reported */
-    struct strings tolerated;      /* observed values that are never extra */
+    bool optional;            /* a cloud that does not list it is no finding */
+    bool hides_other_checks;  /* if it differs, only `duplicate`, `type` and `exposure` are reported
+                               */
+    struct strings tolerated; /* observed values that are never extra */
     struct annotation *annotation; /* what asked for it, or else */
     const char *origin;            /* "spec.ports"; with neither, it is the controller's default */
     /* Set both where a reconcile would not remove a difference. They come after the cause and fix
@@ -81,7 +82,7 @@ struct lb {
     enum existence existence; /* absent only on proof, which a cached list is not */
     enum coverage coverage[CHECK_COUNT];
     /* A write is under way, as `failure` says: a difference in these checks proves nothing. */
-    check_set unsettled;
+    check_set updating;
     const char *type;         /* "classic", "network", or the SKU in lower case */
     enum exposure exposure;   /* public if any part is */
     struct strings resources; /* ids in the cloud, the load balancer's first */

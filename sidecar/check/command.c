@@ -86,8 +86,8 @@ static void results_put(struct results *results, const struct evaluation *evalua
     result->is_reported =
         evaluation_is_reported(evaluation) || evaluation->comparison->have.failure;
     enum state state = evaluation->assessment.state;
-    result->may_converge = state == STATE_DRIFTED ||
-                           (state == STATE_UNKNOWN && evaluation->comparison->have.unsettled);
+    result->may_converge =
+        state == STATE_DRIFTED || (state == STATE_UNKNOWN && evaluation->comparison->have.updating);
     result->changed_at = fmax(evaluation->evidence.changed_at, evaluation->declared.changed_at);
     map_put(&results->by_uid, arena_strdup(results->arena, evaluation->service->uid), result);
 }

@@ -93,7 +93,7 @@ struct outcome check_annotation_problems(struct arena *arena, const struct evide
         enum verdict consequence = consequence_of(annotation, &comparison->want, verdicts);
         if (follows || explains(annotation, differences) ||
             policy_ignores_key(policy, annotation->written_key))
-            otherwise = otherwise == VERDICT_SAME ? VERDICT_MOOT : otherwise;
+            otherwise = otherwise == VERDICT_SAME ? VERDICT_SUPPRESSED : otherwise;
         else if (consequence == VERDICT_UNREAD)
             return (struct outcome){VERDICT_UNREAD};
         else if (consequence == VERDICT_FAILED)
@@ -179,7 +179,7 @@ struct outcome check_policy(struct arena *arena, const struct evidence *evidence
     if (policy->exposure == EXPOSURE_UNKNOWN && !policy->type)
         return (struct outcome){VERDICT_SAME};
     if (existence != VERDICT_SAME)
-        return (struct outcome){existence <= VERDICT_FAILED ? existence : VERDICT_MOOT};
+        return (struct outcome){existence <= VERDICT_FAILED ? existence : VERDICT_SUPPRESSED};
 
     struct finding_builder builder = {0};
     bool wrong_exposure = policy->exposure != EXPOSURE_UNKNOWN &&

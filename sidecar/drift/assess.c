@@ -50,7 +50,7 @@ static enum verdict check_existence(struct assessor *assessor)
 
     if (has_status ? !assessor->service->addresses.count : existence == VERDICT_DIFFERS) {
         report(assessor, describe_not_provisioned(assessor->arena, assessor->evidence));
-        set_verdict(assessor, CHECK_BIT(CHECK_MISSING), VERDICT_MOOT);
+        set_verdict(assessor, CHECK_BIT(CHECK_MISSING), VERDICT_SUPPRESSED);
         return VERDICT_DIFFERS;
     }
     set_verdict(assessor, CHECK_BIT(CHECK_NOT_PROVISIONED), has_status ? VERDICT_SAME : existence);
@@ -76,14 +76,14 @@ static struct differences check_fields(struct assessor *assessor)
     struct arena *arena = assessor->arena;
     struct differences all =
         lb_compare(arena, &assessor->evidence->comparison->want, assessor->have);
-    check_set open = FIELD_CHECKS, unsettled = assessor->have->unsettled;
+    check_set open = FIELD_CHECKS, updating = assessor->have->updating;
     enum verdict verdict_of_others = VERDICT_FAILED;
     for (unsigned i = 0; i < all.count; i++) {
         const struct field *want = all.items[i].want;
-        if (want->decisive)
+        if (want->hides_other_checks)
             open = IDENTITY_CHECKS;
-        if (want->decisive && !(unsettled & CHECK_BIT(want->check)))
-            verdict_of_others = VERDICT_MOOT;
+        if (want->hides_other_checks && !(updating & CHECK_BIT(want->check)))
+            verdict_of_others = VERDICT_SUPPRESSED;
     }
     set_verdict(assessor, FIELD_CHECKS, verdict_of_others);
 
@@ -98,7 +98,7 @@ static struct differences check_fields(struct assessor *assessor)
             *LIST_PUSH(arena, &own) = all.items[i];
             *LIST_PUSH(arena, &reported) = all.items[i];
         }
-        if (own.count && unsettled & CHECK_BIT(check))
+        if (own.count && updating & CHECK_BIT(check))
             set_verdict(assessor, CHECK_BIT(check), VERDICT_FAILED);
         else if (own.count)
             report(assessor, describe_differences(arena, assessor->evidence, own));
@@ -157,7 +157,7 @@ static struct outcome check_controller(const struct assessor *assessor)
     if (!controller_is_stuck(assessor))
         return (struct outcome){VERDICT_SAME};
     if (failure_is_explained(assessor))
-        return (struct outcome){VERDICT_MOOT};
+        return (struct outcome){VERDICT_SUPPRESSED};
     /* A check that was not read might explain the failure. */
     EACH_CHECK (check)
         if (FIELD_CHECKS & CHECK_BIT(check) && assessor->result.verdicts[check] <= VERDICT_FAILED)
@@ -176,7 +176,7 @@ static void check_all(struct assessor *assessor)
         differences = check_fields(assessor);
     else
         set_verdict(assessor, FIELD_CHECKS,
-                    existence == VERDICT_DIFFERS ? VERDICT_MOOT : existence);
+                    existence == VERDICT_DIFFERS ? VERDICT_SUPPRESSED : existence);
 
     for (enum check check = CHECK_ANNOTATION_INVALID; check <= CHECK_ANNOTATION_IGNORED; check++)
         record(assessor, check,
@@ -209,7 +209,7 @@ static const char *why_unknown(const struct assessor *assessor)
 static void set_state(struct assessor *assessor)
 {
     struct assessment *result = &assessor->result;
-    set_verdict(assessor, assessor->evidence->declared->policy.ignored_checks, VERDICT_MOOT);
+    set_verdict(assessor, assessor->evidence->declared->policy.ignored_checks, VERDICT_SUPPRESSED);
     if (result->findings.count) {
         qsort(result->findings.items, result->findings.count, sizeof *result->findings.items,
               worst_first);
@@ -242,7 +242,7 @@ static void describe_load_balancer(struct assessor *assessor)
 static struct assessment skip_all_checks(struct assessor *assessor, enum state state,
                                          const char *reason)
 {
-    set_verdict(assessor, ALL_CHECKS, VERDICT_MOOT);
+    set_verdict(assessor, ALL_CHECKS, VERDICT_SUPPRESSED);
     assessor->result.state = state;
     assessor->result.reason = reason;
     return assessor->result;

@@ -28,7 +28,7 @@ enum verdict {
     VERDICT_FAILED,  /* it needs a read that failed */
     VERDICT_SKIPPED, /* it needs a read that was denied, or a setting */
     VERDICT_SAME,
-    VERDICT_MOOT, /* it is ignored, or would only follow from another finding */
+    VERDICT_SUPPRESSED, /* it is ignored, or would only follow from another finding */
     VERDICT_DIFFERS,
 };
 

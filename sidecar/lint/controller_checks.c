@@ -37,7 +37,7 @@ static bool is_default(const struct provider *provider, const struct controller 
 static void add_exposure(struct arena *arena, struct findings *findings,
                          const struct annotations *annotations, const struct lb *want)
 {
-    const struct annotation *foreign = annotations->foreign_private;
+    const struct annotation *foreign = annotations->other_cloud_internal;
     const struct field *exposure = lb_find(want, CHECK_EXPOSURE, NULL, NULL);
     if (foreign && exposure && exposure->annotation == foreign)
         *LIST_PUSH(arena, findings) = (struct finding){

@@ -217,12 +217,12 @@ static void read_other_clouds_internal(struct reader *reader, const struct entry
 {
     struct arena *arena = reader->arena;
     const struct controller *own = reader->annotations->controller;
-    struct annotation *annotation = reader->annotations->foreign_private =
+    struct annotation *annotation = reader->annotations->other_cloud_internal =
         ARENA_NEW(arena, struct annotation);
     *annotation = new_annotation(arena, entry, entry->written.key);
     annotation->meant = "internal";
     annotation_set_problem(
-        annotation, PROBLEM_FOREIGN,
+        annotation, PROBLEM_OTHER_CLOUD,
         arena_printf(arena, "%s is another cloud's request, which %s does not read",
                      annotation->key, own->name),
         arena_printf(arena, "add %s to the Service", own_internal_annotation(arena, own)));
@@ -239,7 +239,7 @@ static void read_entry(struct reader *reader, const struct entry *entry)
         return;
     else if (catalogue_has_prefix_of(reader->catalogue, written) && !entry->lost)
         read_unknown(reader, entry);
-    else if (!reader->annotations->foreign_private &&
+    else if (!reader->annotations->other_cloud_internal &&
              asks_for_private_address(written, entry->written.value))
         read_other_clouds_internal(reader, entry);
 }

@@ -72,7 +72,7 @@ bool alerts_would_transition(const struct alerts *alerts, const struct assessmen
         enum verdict verdict = assessment->verdicts[alert->check];
         if (verdict == VERDICT_SAME && alert->has_event)
             return true;
-        if (verdict == VERDICT_MOOT && alert->firing &&
+        if (verdict == VERDICT_SUPPRESSED && alert->firing &&
             all_past_grace(alerts, assessment, now, grace))
             return true;
     }
@@ -113,10 +113,10 @@ bool alerts_update(struct alerts *alerts, const struct assessment *assessment,
     for (unsigned i = alerts->count; i-- > 0;) {
         struct alert *alert = &alerts->items[i];
         enum verdict verdict = assessment->verdicts[alert->check];
-        if (verdict == VERDICT_SAME || verdict == VERDICT_MOOT ||
+        if (verdict == VERDICT_SAME || verdict == VERDICT_SUPPRESSED ||
             (verdict == VERDICT_SKIPPED && live))
             alert->pending = false;
-        if (verdict == VERDICT_MOOT && may_inhibit)
+        if (verdict == VERDICT_SUPPRESSED && may_inhibit)
             alert->firing = false;
         if (verdict == VERDICT_SAME && live && alert->has_event) {
             listener->resolved(listener->user, alert);

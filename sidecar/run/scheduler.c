@@ -150,7 +150,7 @@ static void back_off(const struct read_job *job, struct read_schedule *schedule,
     const struct scheduler_settings *settings = &job->scheduler->settings;
     double short_cap = fmax(settings->interval, FIRST_READ_RETRY);
     bool is_transient = engine_status_is_degraded(status_of(job->scheduler)) ||
-                        next_evaluation(job)->comparison->have.unsettled;
+                        next_evaluation(job)->comparison->have.updating;
     double cap = is_transient ? short_cap : fmax(settings->details_interval, short_cap);
     double delay = backoff_delay(++schedule->failures, FIRST_READ_RETRY, cap);
     schedule->retry_at = now.steady + delay;
@@ -187,7 +187,7 @@ static void log_failed_read(struct scheduler *scheduler, const struct evaluation
                             struct instant now)
 {
     /* An outage has its own log line, and a write that is under way is not a fault. */
-    if (engine_status_is_degraded(status_of(scheduler)) || evaluation->comparison->have.unsettled)
+    if (engine_status_is_degraded(status_of(scheduler)) || evaluation->comparison->have.updating)
         return;
     struct arena *arena = arena_new();
     log_failure(

@@ -5,8 +5,8 @@
 struct field *aws_want_exposure(const struct builder *builder, struct requested requested,
                                 bool internal)
 {
-    if (!requested.value && builder->annotations->foreign_private) {
-        requested = (struct requested){builder->annotations->foreign_private, "internal"};
+    if (!requested.value && builder->annotations->other_cloud_internal) {
+        requested = (struct requested){builder->annotations->other_cloud_internal, "internal"};
         internal = true;
     }
 

@@ -126,7 +126,7 @@ static void want_identity(const struct builder *builder)
     struct field *type = lb_add(builder->arena, builder->want, CHECK_TYPE, NULL, NULL,
                                 builder->classic ? "classic" : "network");
 
-    type->decisive = true;
+    type->hides_other_checks = true;
     if (builder->service->load_balancer_class)
         type->origin = "spec.loadBalancerClass";
     else

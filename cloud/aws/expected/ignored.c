@@ -104,7 +104,7 @@ static void mark_one(const struct builder *builder, struct annotation *annotatio
         /* AWS's guide contradicts itself on these keys, so they are reported only if the load
          * balancer differs. */
         cause = arena_printf(builder->arena, "EKS Auto Mode does not support %s", annotation->key);
-        problem = PROBLEM_EXCUSED;
+        problem = PROBLEM_CAUSE_ONLY;
     } else {
         return;
     }

@@ -218,8 +218,7 @@ void azure_expect_addresses(const struct builder *builder)
             warn_of_new_address(builder, &list.items[i]);
     expect_status(builder);
     expect_configuration(builder);
-    EACH_FAMILY(family)
-    {
+    EACH_FAMILY (family) {
         if (!expects_family(builder, family))
             continue;
         struct requested_address wanted =

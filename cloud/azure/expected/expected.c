@@ -46,7 +46,7 @@ static void expect_exposure(const struct builder *builder, enum exposure exposur
 {
     struct field *field =
         write_text(expected_writer(builder, CHECK_EXPOSURE, NULL), NULL, exposure_name(exposure));
-    field->decisive = true;
+    field->hides_other_checks = true;
     field->annotation = annotation;
     field->critical_if = exposure == EXPOSURE_INTERNAL ? CRITICAL_ALWAYS : CRITICAL_NEVER;
     field->warning = frontend_move_warning(builder);
@@ -56,7 +56,7 @@ static void expect_type(const struct builder *builder)
 {
     struct field *field =
         write_text(expected_writer(builder, CHECK_TYPE, NULL), NULL, builder->settings->sku);
-    field->decisive = field->optional = true;
+    field->hides_other_checks = field->optional = true;
     field->origin = "loadBalancerSku in the cloud config";
     field->cause = "a load balancer keeps the SKU that it was made with, and the controller "
                    "cannot change that";
@@ -89,16 +89,16 @@ static void expect_one_balancer(const struct builder *builder,
 {
     struct field *field = write_text(expected_writer(builder, CHECK_DUPLICATE, NULL),
                                      FIELD_BALANCERS, matched->frontend->balancer->id.name);
-    field->decisive = field->ignore_case = true;
+    field->hides_other_checks = field->ignore_case = true;
     field->warning = frontend_move_warning(builder);
 }
 
 static void expect_families(const struct builder *builder)
 {
     struct field *field = write_text(expected_writer(builder, CHECK_IP_FAMILY, NULL), NULL, NULL);
-    EACH_FAMILY(family)
-    if (azure_has_family(builder->service, family))
-        strings_add(builder->arena, &field->values, family == 6 ? "IPv6" : "IPv4");
+    EACH_FAMILY (family)
+        if (azure_has_family(builder->service, family))
+            strings_add(builder->arena, &field->values, family == 6 ? "IPv6" : "IPv4");
     field->origin = "spec.ipFamilies";
     for (unsigned i = 0; i < builder->match->frontends.count; i++)
         if (!azure_has_family(builder->service, builder->match->frontends.items[i].family))

@@ -106,8 +106,7 @@ void azure_expect_firewall(const struct builder *builder)
         return;
     if (builder->match->nsg_absent)
         expect_nsg_exists(builder);
-    EACH_FAMILY(family)
-    {
+    EACH_FAMILY (family) {
         /* Given only 0.0.0.0/0, some controller versions also allow all of IPv6, and others none of
          * it. That family is then not compared. */
         bool other_is_open = requested.restricted &&

@@ -93,10 +93,10 @@ static void expect_unsupported_ha_rule(const struct builder *builder, struct fie
 {
     rules->values.count = 0;
     rules->critical_if = CRITICAL_NEVER;
-    EACH_FAMILY(family)
-    if (expects_family(builder, family))
-        strings_add(builder->arena, &rules->values,
-                    rule_label(builder->arena, builder->service, family, PROTOCOL_ALL, 0));
+    EACH_FAMILY (family)
+        if (expects_family(builder, family))
+            strings_add(builder->arena, &rules->values,
+                        rule_label(builder->arena, builder->service, family, PROTOCOL_ALL, 0));
 }
 
 static void check_sctp(const struct builder *builder)
@@ -126,8 +126,7 @@ void azure_expect_listeners(const struct builder *builder)
         write_text(expected_writer(builder, CHECK_LISTENERS, NULL), FIELD_RULES, NULL);
     rules->origin = "spec.ports";
     rules->critical_if = CRITICAL_IF_LACKING;
-    EACH_FAMILY(family)
-    {
+    EACH_FAMILY (family) {
         if (!expects_family(builder, family))
             continue;
         if (expects_ha_rule(builder))

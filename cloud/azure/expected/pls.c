@@ -33,7 +33,7 @@ static void check_possible(const struct builder *builder, struct annotation *ann
     }
     lb_add_rejection(builder->arena, builder->want, KEY_PLS, cause, fix);
     if (builder->match->frontends.count)
-        annotation_set_problem(annotation, PROBLEM_EXCUSED, cause, fix);
+        annotation_set_problem(annotation, PROBLEM_CAUSE_ONLY, cause, fix);
 }
 
 static void expect_immutable(const struct builder *builder, struct field_writer writer,

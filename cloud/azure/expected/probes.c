@@ -245,7 +245,7 @@ void azure_expect_paths(const struct builder *builder, const struct probe_paths 
             (field && strings_have(field->values, annotation->meant)))
             continue;
         bool reported_by_field = field && builder->match->frontends.count;
-        annotation_set_problem(annotation, reported_by_field ? PROBLEM_EXCUSED : PROBLEM_IGNORED,
+        annotation_set_problem(annotation, reported_by_field ? PROBLEM_CAUSE_ONLY : PROBLEM_IGNORED,
                                dropped.cause, dropped.fix);
         if (!field) {
             field = write_text(expected_writer(builder, CHECK_HEALTH_CHECK, NULL),

@@ -33,7 +33,7 @@ enum exposure azure_requested_exposure(const struct annotations *annotations,
     if (own && own->meant && !text_empty(own->written_value))
         return text_is(own->meant, "true") ? EXPOSURE_INTERNAL : EXPOSURE_PUBLIC;
     struct requested subnet = annotations_requested(annotations, KEY_SUBNET);
-    *annotation = subnet.value ? subnet.annotation : annotations->foreign_private;
+    *annotation = subnet.value ? subnet.annotation : annotations->other_cloud_internal;
     if (*annotation)
         return EXPOSURE_INTERNAL;
     return own && !own->meant ? EXPOSURE_UNKNOWN : EXPOSURE_PUBLIC;

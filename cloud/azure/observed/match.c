@@ -120,8 +120,7 @@ static const struct frontend *find_requested(struct matcher *matcher, int family
 
 static void find_by_requested_address(struct matcher *matcher)
 {
-    EACH_FAMILY(family)
-    {
+    EACH_FAMILY (family) {
         const struct frontend *frontend = azure_has_family(matcher->annotations->service, family)
                                               ? find_requested(matcher, family)
                                               : NULL;

@@ -70,11 +70,11 @@ TEST(only_proof_makes_a_load_balancer_missing)
 TEST(the_wrong_kind_hides_all_but_the_exposure)
 {
     struct toy *toy = TOY_WITH(TOY("name"), "web");
-    toy_field(toy, CHECK_TYPE, NULL, "network", "classic")->decisive = true;
+    toy_field(toy, CHECK_TYPE, NULL, "network", "classic")->hides_other_checks = true;
     toy_field(toy, CHECK_EXPOSURE, NULL, "internal", "public")->critical_if = CRITICAL_ALWAYS;
     toy_field(toy, CHECK_TAGS, "team", "shop", "");
     assert_string_equal(ids(toy), "exposure,type");
-    toy->comparison.have.unsettled = FIELD_CHECKS;
+    toy->comparison.have.updating = FIELD_CHECKS;
     assert_int_equal(assessed(toy).state, STATE_UNKNOWN);
 }
 

@@ -1,6 +1,6 @@
 #include "toy_cloud.h"
 
-static const struct annotation *only_wish(const char *key, const char *value)
+static const struct annotation *only_annotation(const char *key, const char *value)
 {
     const struct annotations *annotations = TOY_WITH(key, value)->comparison.annotations;
     assert_int_equal(annotations->list.count, 1);
@@ -9,7 +9,7 @@ static const struct annotation *only_wish(const char *key, const char *value)
 
 TEST(a_right_annotation_has_no_flaw)
 {
-    const struct annotation *annotation = only_wish(TOY("scheme"), "internal");
+    const struct annotation *annotation = only_annotation(TOY("scheme"), "internal");
     assert_int_equal(annotation->problem, PROBLEM_NONE);
     assert_string_equal(annotation->meant, "internal");
 }
@@ -24,7 +24,7 @@ TEST(a_value_counts_by_its_plain_sense)
                                   "\u201cinternal\u201d",
                                   NULL};
     for (const char *const *value = values; *value; value++) {
-        const struct annotation *annotation = only_wish(TOY("scheme"), *value);
+        const struct annotation *annotation = only_annotation(TOY("scheme"), *value);
         assert_int_equal(annotation->problem, PROBLEM_INVALID);
         assert_string_equal(annotation->meant, "internal");
         assert_mentions(annotation->fix, "\"internal\"");
@@ -33,12 +33,12 @@ TEST(a_value_counts_by_its_plain_sense)
 
 TEST(an_opposite_word_is_no_misspelling)
 {
-    assert_null(only_wish(TOY("scheme"), "external")->meant);
+    assert_null(only_annotation(TOY("scheme"), "external")->meant);
 }
 
 TEST(a_number_out_of_range_is_meant_and_never_suggested)
 {
-    const struct annotation *annotation = only_wish(TOY("idle-timeout"), "1800");
+    const struct annotation *annotation = only_annotation(TOY("idle-timeout"), "1800");
     assert_string_equal(annotation->meant, "1800");
     assert_mentions(annotation->fix, "4 to 100");
     assert_false(text_has(annotation->fix, "1800"));
@@ -54,7 +54,7 @@ TEST(a_misspelt_or_misprefixed_key_counts_as_the_known_one)
                                 NULL};
     for (const char *const *key = keys; *key; key++) {
         assert_true(catalogue_concerns(&toy_catalogue, *key));
-        const struct annotation *annotation = only_wish(*key, "internal");
+        const struct annotation *annotation = only_annotation(*key, "internal");
         assert_string_equal(annotation->key, TOY("scheme"));
         assert_int_equal(annotation->problem, PROBLEM_INVALID);
         assert_mentions(annotation->cause, *key);
@@ -63,22 +63,22 @@ TEST(a_misspelt_or_misprefixed_key_counts_as_the_known_one)
 
 TEST(a_misspelt_key_keeps_its_port)
 {
-    assert_string_equal(only_wish("service.beta.kubernetes.io/port_443_no-probe", "true")->part,
-                        "443");
-    assert_string_equal(only_wish(TOY("atributes.TCP-80"), "a=b")->part, "TCP-80");
+    assert_string_equal(
+        only_annotation("service.beta.kubernetes.io/port_443_no-probe", "true")->part, "443");
+    assert_string_equal(only_annotation(TOY("atributes.TCP-80"), "a=b")->part, "TCP-80");
 }
 
 TEST(a_key_between_two_known_ones_means_neither)
 {
-    const struct annotation *annotation = only_wish(TOY("ipv5"), "x");
+    const struct annotation *annotation = only_annotation(TOY("ipv5"), "x");
     assert_null(annotation->spec);
     assert_mentions(annotation->fix, TOY("ipv4"));
 }
 
 TEST(an_unknown_key_gets_a_suggestion_only_if_one_is_like_it)
 {
-    assert_mentions(only_wish(TOY("timeout-when-idle"), "4")->fix, TOY("idle-timeout"));
-    assert_false(text_has(only_wish(TOY("owner-team"), "shop")->fix, "nearest"));
+    assert_mentions(only_annotation(TOY("timeout-when-idle"), "4")->fix, TOY("idle-timeout"));
+    assert_false(text_has(only_annotation(TOY("owner-team"), "shop")->fix, "nearest"));
 }
 
 TEST(other_vendors_keys_are_left_alone)
@@ -93,7 +93,7 @@ TEST(other_vendors_keys_are_left_alone)
 
 TEST(another_controllers_key_is_ignored)
 {
-    const struct annotation *annotation = only_wish(TOY("name"), "web");
+    const struct annotation *annotation = only_annotation(TOY("name"), "web");
     assert_int_equal(annotation->problem, PROBLEM_IGNORED);
     assert_mentions(annotation->cause, "the other controller");
 }
@@ -124,8 +124,8 @@ TEST(keys_that_helm_split_are_rejoined)
 TEST(only_another_clouds_request_for_a_private_address_is_heard)
 {
     const char *key = "networking.gke.io/load-balancer-type";
-    assert_non_null(TOY_WITH(key, "Internal")->comparison.annotations->foreign_private);
-    assert_null(TOY_WITH(key, "External")->comparison.annotations->foreign_private);
+    assert_non_null(TOY_WITH(key, "Internal")->comparison.annotations->other_cloud_internal);
+    assert_null(TOY_WITH(key, "External")->comparison.annotations->other_cloud_internal);
 }
 
 int main(void)

@@ -90,9 +90,9 @@ TEST(only_a_live_read_fires_or_resolves)
 TEST(an_inhibited_alert_is_resolved_only_when_a_read_shows_it_fixed)
 {
     make_firing();
-    assert_string_equal(read_both(READ_LIVE, 200, VERDICT_DIFFERS, VERDICT_MOOT), "");
+    assert_string_equal(read_both(READ_LIVE, 200, VERDICT_DIFFERS, VERDICT_SUPPRESSED), "");
     assert_true(alerts_find(&alerts, CHECK_EXPOSURE)->firing);
-    assert_string_equal(read_both(READ_LIVE, 320, VERDICT_DIFFERS, VERDICT_MOOT), "+missing");
+    assert_string_equal(read_both(READ_LIVE, 320, VERDICT_DIFFERS, VERDICT_SUPPRESSED), "+missing");
     assert_false(alerts_find(&alerts, CHECK_EXPOSURE)->firing);
     assert_string_equal(read_at(400, VERDICT_SAME), "-missing-exposure");
 }
