@@ -238,7 +238,7 @@ static const char *name_of(struct file_parser *parser, const cJSON *node)
 {
     const char *name = text_of(parser, node);
     if (name && !arm_name_is_valid(name))
-        fail_at(parser, node, "is no name that Azure allows");
+        fail_at(parser, node, "is not a name that Azure allows");
     return name;
 }
 
@@ -290,7 +290,7 @@ static void read_balancers(struct file_parser *parser, struct azure_settings *se
     const char *text = text_of(parser, sku);
     settings->sku = text ? text_lower(parser->arena, text) : "standard";
     if (text && !text_is(settings->sku, "standard") && !text_is(settings->sku, "basic"))
-        fail_at(parser, sku, "must be standard or basic: lbdrift knows no other design");
+        fail_at(parser, sku, "must be standard or basic: lbdrift supports no other SKU");
 
     const char *name = name_at(parser, "loadBalancerName");
     if (name)

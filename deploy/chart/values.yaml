@@ -36,12 +36,12 @@ logFormat: ""
 expect: []  # such as "db/*:exposure=internal"
 ignore: []  # such as "shop/*:tags"
 
-# Where else to look for annotations that never reached a Service. Each adds rights.
+# Where else to look for annotations that never reached a Service. Each adds permissions.
 intent:
   owners:
     apiGroups: []  # such as awx.ansible.com
   helm:
-    # lbdrift gets the right to read every Secret there: RBAC cannot single out Helm's.
+    # lbdrift gets the permission to read every Secret there: RBAC cannot single out Helm's.
     namespaces: []
     allNamespaces: false
 

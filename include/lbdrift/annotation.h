@@ -3,6 +3,7 @@
 #define LBDRIFT_ANNOTATION_H
 
 #include "lbdrift/finding.h"
+#include "lbdrift/fix.h"
 #include "lbdrift/service.h"
 
 /* What the author meant is kept apart from what the controller accepts. For example "True" is meant
@@ -63,7 +64,8 @@ struct catalogue {
 struct lost_annotation {
     const char *key, *value;
     const char *source; /* "AWX awx/awx, metadata.annotations" */
-    const char *cause, *fix;
+    const char *cause;
+    struct fix fix;
 };
 struct lost_annotations LIST_OF(struct lost_annotation);
 
@@ -88,8 +90,10 @@ struct annotation {
     const struct annotation_spec *spec; /* this controller's row, else another's; NULL: unknown */
     const struct controller *read_by;   /* whose row that is */
     const char *source;                 /* "annotation KEY", or where a lost one was declared */
+    bool is_on_service;                 /* among its annotations: neither a label nor lost */
     enum problem problem;
-    const char *cause, *fix; /* of the problem; the fix is only the edit to make */
+    const char *cause; /* of the problem */
+    struct fix fix;    /* only the edit to make; a field adds what else it takes */
 };
 
 /* A Service's annotations, as their author meant them. */
@@ -124,7 +128,7 @@ struct requested annotations_requested(const struct annotations *annotations, co
 /* For rules that span several keys. It leaves a lost or already invalid annotation as it is, and
  * accepts NULL. PROBLEM_NONE withdraws PROBLEM_IGNORED. */
 void annotation_set_problem(struct annotation *annotation, enum problem problem, const char *cause,
-                            const char *fix);
+                            struct fix fix);
 
 /* The row that has exactly this key, in any of the cloud's tables, or NULL. */
 const struct annotation_spec *catalogue_find(const struct catalogue *catalogue, const char *key);

@@ -63,7 +63,7 @@ struct orphan {
     const char *id, *name;
     const char *kind;                /* "classic load balancer", "public IP" */
     const char *namespace, *service; /* that it was made for, or NULL if it does not say */
-    const char *fix;
+    struct fix fix;
 };
 struct orphans LIST_OF(struct orphan);
 

@@ -54,14 +54,23 @@ enum check check_by_id(const char *id);
 enum severity { SEVERITY_WARNING, SEVERITY_CRITICAL };
 const char *severity_name(enum severity severity);
 
+/* A fix in words, as drift/advice.c writes it. The steps are taken in order. */
+struct advice_step {
+    const char *text;
+    const char *command; /* for a shell, or NULL */
+    bool is_alternative; /* to be taken in place of the steps that are none */
+};
+struct advice LIST_OF(struct advice_step);
+
 /* The texts may hold anything that a user or a cloud wrote; whoever shows them escapes them. Each
  * starts in lower case and has no final full stop. */
 struct finding {
     enum check check;
     enum severity severity;
-    const char *expected, *actual, *cause, *fix;
-    const char *source; /* where it was asked for, or NULL */
-    const char *note;   /* the detail that `actual` ends in, after a comma, or NULL */
+    const char *expected, *actual, *cause;
+    struct advice advice;
+    const char *source;             /* where it was asked for, or NULL */
+    const char *actual_in_sentence; /* optional, for an Event: "public (203.0.113.7)" */
 };
 struct findings LIST_OF(struct finding);
 

@@ -52,7 +52,8 @@ struct field {
     /* Set both where a reconcile would not remove a difference. They come after the cause and fix
      * of the annotation's problem, if it has one. The fix warns if it replaces an address or leaks
      * anything. */
-    const char *cause, *fix;
+    const char *cause;
+    struct fix fix;
     const char *warning; /* a side effect of the reconcile: "this replaces the address" */
 };
 /* Pointers, so that a field stays where it is. */
@@ -61,7 +62,8 @@ struct fields LIST_OF(struct field *);
 /* Why the controller refuses the Service as a whole, such as UDP on a classic load balancer. */
 struct rejection {
     const char *path; /* for `lint`: "spec.ports", or an annotation's key */
-    const char *cause, *fix;
+    const char *cause;
+    struct fix fix;
 };
 struct rejections LIST_OF(struct rejection);
 
@@ -75,8 +77,12 @@ struct lb {
 
     /* Expected only. */
     struct rejections rejections;
-    struct strings hints;    /* for `explain`; never findings */
-    const char *missing_fix; /* optional: how to get it back, if a reconcile would not do it */
+    struct strings hints;   /* for `explain`; never findings */
+    struct fix missing_fix; /* optional: how to get it back, if a reconcile would not do it */
+
+    /* Steps that surround any fix which recreates the Service, such as turning deletion protection
+     * off, or deleting a load balancer that would be leaked. */
+    struct fix before_recreate, after_recreate;
 
     /* Observed only. */
     enum existence existence; /* absent only on proof, which a cached list is not */
@@ -98,7 +104,7 @@ struct field *lb_find(const struct lb *lb, enum check check, const char *scope, 
 /* Adds a hint to `want`, unless it is there already. */
 void lb_add_hint(struct arena *arena, struct lb *want, const char *hint);
 void lb_add_rejection(struct arena *arena, struct lb *want, const char *path, const char *cause,
-                      const char *fix);
+                      struct fix fix);
 /* Sets the coverage of these checks. A failure or a denial is never overwritten by a success. */
 void lb_cover(struct lb *lb, check_set checks, enum coverage coverage);
 

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "check/session.h"
+#include "drift/advice.h"
 #include "lbdrift/clock.h"
 #include "options/engine_settings.h"
 #include "report/report.h"
@@ -56,9 +57,9 @@ static struct finding copy_finding(struct arena *arena, struct finding finding)
     finding.expected = arena_strdup(arena, finding.expected);
     finding.actual = arena_strdup(arena, finding.actual);
     finding.cause = arena_strdup(arena, finding.cause);
-    finding.fix = arena_strdup(arena, finding.fix);
+    finding.advice = advice_copy(arena, finding.advice);
     finding.source = arena_strdup(arena, finding.source);
-    finding.note = arena_strdup(arena, finding.note);
+    finding.actual_in_sentence = arena_strdup(arena, finding.actual_in_sentence);
     return finding;
 }
 

@@ -1,5 +1,8 @@
 #include "drift/annotation_checks.h"
 
+#include "drift/advice.h"
+#include "drift/finding_builder.h"
+
 static enum check check_for_problem(enum problem problem)
 {
     if (problem == PROBLEM_INVALID)
@@ -7,13 +10,12 @@ static enum check check_for_problem(enum problem problem)
     return problem == PROBLEM_IGNORED ? CHECK_ANNOTATION_IGNORED : CHECK_NONE;
 }
 
-static struct finding describe_problem(struct arena *arena, const struct service *service,
-                                       const struct annotation *annotation)
+static struct finding_part describe_problem(struct arena *arena, const struct service *service,
+                                            const struct annotation *annotation)
 {
     /* A split key's value is only a part of what is on the Service. */
     const char *value = pairs_get(service->annotations, annotation->written_key);
-    struct finding part = {
-        .check = check_for_problem(annotation->problem),
+    struct finding_part part = {
         .expected = "annotations that take effect",
         .actual = arena_printf(arena, "%s: %s", annotation->written_key,
                                text_quote(arena, value ? value : annotation->written_value)),
@@ -59,21 +61,22 @@ static void add_policy_mistakes(struct arena *arena, const struct policy *policy
         const struct policy_mistake *mistake = &policy->mistakes.items[i];
         finding_builder_add(
             arena, builder,
-            (struct finding){.expected = mistake->expected,
-                             .actual = mistake->actual,
-                             .cause = "lbdrift cannot read that entry, and skips it",
-                             .fix = mistake->fix,
-                             .source = mistake->source});
+            (struct finding_part){.expected = mistake->expected,
+                                  .actual = mistake->actual,
+                                  .cause = "lbdrift cannot read that entry, and skips it",
+                                  .fix = mistake->fix,
+                                  .source = mistake->source});
     }
 }
 
 static struct outcome outcome_of(struct arena *arena, const struct finding_builder *builder,
-                                 enum check check, enum verdict otherwise)
+                                 const struct evidence *evidence, enum check check,
+                                 enum verdict otherwise)
 {
     if (!builder->count)
         return (struct outcome){otherwise};
-    return (struct outcome){VERDICT_DIFFERS,
-                            finding_builder_finish(arena, builder, check, SEVERITY_WARNING)};
+    return (struct outcome){
+        VERDICT_DIFFERS, finding_builder_finish(arena, builder, evidence, check, SEVERITY_WARNING)};
 }
 
 struct outcome check_annotation_problems(struct arena *arena, const struct evidence *evidence,
@@ -105,7 +108,7 @@ struct outcome check_annotation_problems(struct arena *arena, const struct evide
     }
     if (check == CHECK_ANNOTATION_INVALID)
         add_policy_mistakes(arena, policy, &builder);
-    return outcome_of(arena, &builder, check, otherwise);
+    return outcome_of(arena, &builder, evidence, check, otherwise);
 }
 
 static bool is_of_another_cloud(const struct annotations *annotations,
@@ -118,8 +121,8 @@ static bool is_of_another_cloud(const struct annotations *annotations,
 }
 
 /* Putting an annotation back can replace or leak a load balancer, which its fix must say too. */
-static const char *fix_for_lost(struct arena *arena, const struct lost_annotation *lost,
-                                struct differences differences)
+static struct fix fix_for_lost(struct arena *arena, const struct lost_annotation *lost,
+                               struct differences differences)
 {
     for (unsigned i = 0; i < differences.count; i++) {
         const struct field *want = differences.items[i].want;
@@ -145,28 +148,29 @@ struct outcome check_lost_annotations(struct arena *arena, const struct evidence
         }
         finding_builder_add(
             arena, &builder,
-            (struct finding){.expected = arena_printf(arena, "%s: %s", lost->key,
-                                                      text_quote(arena, lost->value)),
-                             .actual = "no such annotation on the Service",
-                             .cause = lost->cause,
-                             .fix = fix_for_lost(arena, lost, differences),
-                             .source = lost->source});
+            (struct finding_part){.expected = arena_printf(arena, "%s: %s", lost->key,
+                                                           text_quote(arena, lost->value)),
+                                  .actual = "no such annotation on the Service",
+                                  .cause = lost->cause,
+                                  .fix = fix_for_lost(arena, lost, differences),
+                                  .source = lost->source});
     }
-    return outcome_of(arena, &builder, CHECK_ANNOTATION_LOST, VERDICT_SAME);
+    return outcome_of(arena, &builder, evidence, CHECK_ANNOTATION_LOST, VERDICT_SAME);
 }
 
-static struct finding describe_policy_violation(struct arena *arena, const char *key,
-                                                const char *expected, const char *actual,
-                                                const char *source)
+static struct finding_part describe_policy_violation(struct arena *arena, const char *key,
+                                                     const char *expected, const char *actual,
+                                                     const char *source)
 {
-    return (struct finding){
+    return (struct finding_part){
         .expected = arena_printf(arena, "%s=%s", key, expected),
         .actual = arena_printf(arena, "%s=%s", key, actual),
         .cause = arena_printf(arena, "the load balancer is not what %s expects", source),
-        .fix = arena_printf(arena,
-                            "make the Service ask for a%s %s load balancer, which replaces its "
-                            "address and may need the Service created again; or change %s",
-                            *expected == 'i' ? "n" : "", expected, source),
+        .fix = fix_or(
+            arena,
+            fix_warn(arena, fix_edit(arena, "ask for a load balancer that is %s", expected),
+                     "this replaces the address, and the Service may have to be created again"),
+            "change %s", source),
         .source = source,
     };
 }
@@ -195,7 +199,7 @@ struct outcome check_policy(struct arena *arena, const struct evidence *evidence
         finding_builder_add(arena, &builder,
                             describe_policy_violation(arena, "type", policy->type, have->type,
                                                       policy->type_source));
-    struct outcome outcome = outcome_of(arena, &builder, CHECK_POLICY, VERDICT_SAME);
+    struct outcome outcome = outcome_of(arena, &builder, evidence, CHECK_POLICY, VERDICT_SAME);
     if (wrong_exposure && have->exposure == EXPOSURE_PUBLIC)
         outcome.finding.severity = SEVERITY_CRITICAL;
     return outcome;
@@ -207,11 +211,16 @@ struct findings assess_offline(struct arena *arena, const struct annotations *an
     struct findings findings = {0};
     for (unsigned i = 0; i < annotations->list.count; i++) {
         const struct annotation *annotation = &annotations->list.items[i];
-        if (check_for_problem(annotation->problem) == CHECK_NONE)
+        enum check check = check_for_problem(annotation->problem);
+        if (check == CHECK_NONE)
             continue;
-        struct finding *finding = LIST_PUSH(arena, &findings);
-        *finding = describe_problem(arena, annotations->service, annotation);
-        finding->source = annotation->written_key;
+        struct finding_part part = describe_problem(arena, annotations->service, annotation);
+        *LIST_PUSH(arena, &findings) = (struct finding){.check = check,
+                                                        .expected = part.expected,
+                                                        .actual = part.actual,
+                                                        .cause = part.cause,
+                                                        .advice = advice_for(arena, part.fix, NULL),
+                                                        .source = annotation->written_key};
     }
     for (unsigned i = 0; i < want->rejections.count; i++) {
         const struct rejection *rejection = &want->rejections.items[i];
@@ -220,7 +229,7 @@ struct findings assess_offline(struct arena *arena, const struct annotations *an
                              .expected = "a Service that the controller accepts",
                              .actual = "one that it refuses",
                              .cause = rejection->cause,
-                             .fix = rejection->fix,
+                             .advice = advice_for(arena, rejection->fix, NULL),
                              .source = rejection->path};
     }
     return findings;

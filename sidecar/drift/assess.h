@@ -41,6 +41,7 @@ struct row {
     const char *field;  /* "port 443 probe path" */
     const char *asked;  /* NULL if nobody asked */
     const char *where;  /* the annotation, spec field, lost source or default that asked */
+    const char *key;    /* of the annotation on the Service that `where` names, or NULL */
     const char *actual; /* NULL if it was not read */
     bool differs;
 };

@@ -27,6 +27,8 @@ static void add_expected(struct arena *arena, struct rows *rows, const struct fi
     row->where = want->annotation ? want->annotation->source
                  : want->origin   ? want->origin
                                   : "default";
+    if (want->annotation && want->annotation->is_on_service)
+        row->key = want->annotation->written_key;
     if (counterpart || have->coverage[want->check] == COVERED ||
         have->existence == EXISTENCE_ABSENT)
         row->actual = observed_text(arena, counterpart);

@@ -1,47 +1,41 @@
-#include "drift/causes.h"
+#include "drift/finding_builder.h"
 
-enum { MOST_PARTS = 6, MOST_REASONS = 4, LONGEST_TEXT = 1500 };
+#include "drift/advice.h"
 
-static void add_part(struct arena *arena, struct strings *parts, const char *text, unsigned most,
-                     bool is_prose)
+enum { MOST_PARTS = 6, MOST_CAUSES = 5, LONGEST_TEXT = 1500 };
+
+static void add_text(struct arena *arena, struct strings *texts, const char *text, unsigned most)
 {
-    if (text_empty(text))
-        return;
-    text = text_printable(arena, text, LONGEST_TEXT);
-    /* A sentence that goes on from another says all that the other does. */
-    for (unsigned i = 0; i < parts->count; i++) {
-        if (text_is(parts->items[i], text) || (is_prose && text_starts(parts->items[i], text)))
-            return;
-        if (is_prose && text_starts(text, parts->items[i])) {
-            parts->items[i] = text;
-            return;
-        }
-    }
-    if (parts->count < most)
-        strings_add(arena, parts, text);
+    if (!text_empty(text) && texts->count < most)
+        strings_add_once(arena, texts, text_printable(arena, text, LONGEST_TEXT));
 }
 
-void finding_builder_add(struct arena *arena, struct finding_builder *builder, struct finding part)
+void finding_builder_add(struct arena *arena, struct finding_builder *builder,
+                         struct finding_part part)
 {
     builder->count += part.actual != NULL;
-    add_part(arena, &builder->expected, part.expected, MOST_PARTS, false);
-    add_part(arena, &builder->actual, part.actual, MOST_PARTS, false);
-    add_part(arena, &builder->sources, part.source, MOST_PARTS, false);
-    add_part(arena, &builder->causes, part.cause, part.actual ? MOST_REASONS : 2 * MOST_REASONS,
-             true);
-    add_part(arena, &builder->fixes, part.fix, part.actual ? MOST_REASONS : 2 * MOST_REASONS, true);
+    add_text(arena, &builder->expected, part.expected, MOST_PARTS);
+    add_text(arena, &builder->actual, part.actual, MOST_PARTS);
+    add_text(arena, &builder->sources, part.source, MOST_PARTS);
+    /* A cause of the whole finding, such as the controller's failure, still finds room. */
+    add_text(arena, &builder->causes, part.cause, part.actual ? MOST_CAUSES : 2 * MOST_CAUSES);
+    builder->fix = fix_merge(arena, builder->fix, part.fix);
 }
 
 struct finding finding_builder_finish(struct arena *arena, const struct finding_builder *builder,
-                                      enum check check, enum severity severity)
+                                      const struct evidence *evidence, enum check check,
+                                      enum severity severity)
 {
+    const struct comparison *comparison = evidence->comparison;
+    struct advice_context context = {comparison->annotations->service, &evidence->declared->manager,
+                                     &comparison->want};
     struct finding finding = {
         .check = check,
         .severity = severity,
         .expected = strings_join(arena, builder->expected, "; "),
         .actual = strings_join(arena, builder->actual, "; "),
         .cause = strings_join(arena, builder->causes, "; "),
-        .fix = strings_join(arena, builder->fixes, "; "),
+        .advice = advice_for(arena, builder->fix, &context),
         .source = builder->sources.count ? strings_join(arena, builder->sources, "; ") : NULL,
     };
     if (builder->count > MOST_PARTS && builder->expected.count == MOST_PARTS)

@@ -112,7 +112,8 @@ static void service_changed(void *user, const cJSON *object)
 {
     struct service_store *store = user;
     struct arena *arena = arena_new();
-    struct service *service = service_parse(arena, object, store->options.provider->catalogue);
+    struct service *service =
+        service_parse(arena, object, intent_kept_keys(store->options.provider));
     if (service && service->uid && service->namespace)
         put_service(store, service, is_in_scope(store, service, object));
     arena_free(arena);

@@ -43,7 +43,7 @@ void api_calls_report_denial(const struct api_call *call, enum log_level level,
     if (map_get(&intent->denials, call->operation))
         return;
     deny(intent, call->operation, INFINITY);
-    log_message(level, "cannot see %s: that takes the RBAC right to %s%s%s; going on without",
+    log_message(level, "cannot see %s: that needs the RBAC permission to %s%s%s; going on without",
                 unreadable, call->operation, call->namespace ? " in namespace " : "",
                 call->namespace ? call->namespace : "");
 }

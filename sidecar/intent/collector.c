@@ -6,33 +6,44 @@ const char *location_by_path(struct arena *arena, const struct block_set *set,
     return arena_printf(arena, "%s, %s", set->name, block->path);
 }
 
+struct diagnosis diagnose_removal(struct arena *arena, const char *cause, const char *action)
+{
+    return (struct diagnosis){
+        cause, fix_or(arena, fix_edit_source(arena, "%s", action),
+                      "if something removes it on purpose, add its key to lbdrift/ignore")};
+}
+
 /* An annotation that arrived has no cause and no fix. */
-static struct advice advise(struct arena *arena, struct origin origin,
-                            const struct attribution *attribution)
+static struct diagnosis advise(struct arena *arena, struct origin origin,
+                               const struct attribution *attribution)
 {
     if (attribution->result == ATTRIBUTION_ARRIVED)
-        return (struct advice){0};
+        return (struct diagnosis){0};
     if (attribution->result == ATTRIBUTION_UNCLEAR)
-        return (struct advice){"it is not on this Service, and may be meant for something else",
-                               "if it is meant for this Service, move it to a field that is "
-                               "passed on to it"};
+        return (struct diagnosis){
+            "it is not on this Service, and may be meant for something else",
+            fix_edit_source(
+                arena,
+                "if it is meant for this Service, move it to a field that is passed on to it")};
     return origin.wording->advise(arena, attribution, origin.user);
 }
 
 static struct lost_annotation describe(struct arena *arena, struct origin origin,
                                        const struct attribution *attribution)
 {
-    struct advice advice = advise(arena, origin, attribution);
-    if (advice.fix && !text_is(attribution->entry->key, attribution->watched.key))
-        advice.fix = arena_printf(arena, "correct the spelling of %s to %s, and %s",
-                                  text_quote(arena, attribution->entry->key),
-                                  attribution->watched.key, advice.fix);
+    struct diagnosis diagnosis = advise(arena, origin, attribution);
+    if (diagnosis.fix.count && !text_is(attribution->entry->key, attribution->watched.key))
+        diagnosis.fix = fix_then(arena,
+                                 fix_edit_source(arena, "correct the spelling of %s to %s",
+                                                 text_quote(arena, attribution->entry->key),
+                                                 attribution->watched.key),
+                                 diagnosis.fix);
     return (struct lost_annotation){
         .key = arena_strdup(arena, attribution->watched.key),
         .value = arena_strdup(arena, attribution->entry->value),
         .source = origin.wording->location(arena, origin.set, attribution->block),
-        .cause = advice.cause,
-        .fix = advice.fix,
+        .cause = diagnosis.cause,
+        .fix = diagnosis.fix,
     };
 }
 

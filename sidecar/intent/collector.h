@@ -5,20 +5,14 @@
 #include "intent/attribution.h"
 #include "model/declared.h"
 
-/* The end of a fix for an annotation that something may have removed. */
-#define IF_ON_PURPOSE "; if something removes it on purpose, add its key to lbdrift/ignore"
-
-struct advice {
-    const char *cause, *fix;
-};
-
 /* How a source words its findings. The texts must be static or in `arena`. */
 struct wording {
     /* Says where a block was declared: "AWX awx/awx, metadata.annotations". */
     const char *(*location)(struct arena *arena, const struct block_set *set,
                             const struct block *block);
     /* Says why an annotation is lost, and what to do. `user` is that of the `struct origin`. */
-    struct advice (*advise)(struct arena *arena, const struct attribution *lost, const void *user);
+    struct diagnosis (*advise)(struct arena *arena, const struct attribution *lost,
+                               const void *user);
 };
 
 /* The object or file that some attributions come from. */
@@ -50,5 +44,8 @@ void collector_add_failure(struct collector *collector, const char *failure);
 /* The usual `location`: "NAME, PATH". */
 const char *location_by_path(struct arena *arena, const struct block_set *set,
                              const struct block *block);
+
+/* The diagnosis for an annotation that something may have removed. `action` puts it back. */
+struct diagnosis diagnose_removal(struct arena *arena, const char *cause, const char *action);
 
 #endif

@@ -261,6 +261,16 @@ static void collect_from_sources(struct intent *intent, struct collector *collec
             (*source)->collect(intent, collector);
 }
 
+static struct manager find_manager(struct arena *arena, const struct service *service)
+{
+    struct manager manager = {0};
+    for (const struct intent_source *const *source = intent_sources; *source && !manager.place;
+         source++)
+        if ((*source)->manager)
+            manager = (*source)->manager(arena, service);
+    return manager;
+}
+
 struct declared intent_declared(struct intent *intent, struct arena *arena,
                                 const struct service *service)
 {
@@ -273,10 +283,28 @@ struct declared intent_declared(struct intent *intent, struct arena *arena,
     if (collector.declared.policy.ignore_all)
         return collector.declared;
     collector_add_failure(&collector, failure);
+    collector.declared.manager = find_manager(arena, service);
 
     collect_from_sources(intent, &collector, true);
     collect_from_sources(intent, &collector, false);
     if (collector.declared.needs_other_namespaces)
         collector_add_failure(&collector, intent->other_namespaces.failure);
     return collector.declared;
+}
+
+bool intent_needs_key(const char *key, bool is_label)
+{
+    for (const struct intent_source *const *source = intent_sources; *source; source++) {
+        const char *const *prefix =
+            is_label ? (*source)->label_prefixes : (*source)->annotation_prefixes;
+        for (; prefix && *prefix; prefix++)
+            if (text_starts(key, *prefix))
+                return true;
+    }
+    return false;
+}
+
+struct kept_keys intent_kept_keys(const struct provider *provider)
+{
+    return (struct kept_keys){provider->catalogue, intent_needs_key};
 }

@@ -4,6 +4,7 @@
 #define LBDRIFT_INTENT_INTENT_H
 
 #include "kube/client.h"
+#include "kube/service_record.h"
 #include "lbdrift/cloud.h"
 #include "model/declared.h"
 
@@ -33,6 +34,11 @@ struct intent;
 struct intent *intent_new(const struct intent_options *options);
 /* Call this after every refresh has ended. Accepts NULL. */
 void intent_free(struct intent *intent);
+
+/* Whether some source recognises its Services by this label or annotation. */
+bool intent_needs_key(const char *key, bool is_label);
+/* What to keep of a Service that is to be tracked. */
+struct kept_keys intent_kept_keys(const struct provider *provider);
 
 /* Whether the Service has no load balancer and cannot be the sibling of one. That is true of most
  * Services, and their annotations and labels need not be kept. */

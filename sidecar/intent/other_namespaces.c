@@ -15,7 +15,7 @@ static void take_item(const struct api_call *call, const cJSON *item)
     struct intent *intent = call->calls->intent;
     struct arena *scratch = arena_new();
     const struct service *service =
-        service_parse(scratch, item, intent->options.provider->catalogue);
+        service_parse(scratch, item, intent_kept_keys(intent->options.provider));
     if (service && service->namespace &&
         !text_is(service->namespace, intent->options.only_namespace) &&
         any_source_manages(service)) {

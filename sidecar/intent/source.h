@@ -3,14 +3,13 @@
  *
  * To add one, write a file in sources/ that defines a `struct intent_source`, and list it in
  * sources/table.c. sources/last_applied.c is the smallest example, and sources/helm.c reads from
- * the API server. If the source recognises its Services by a label or an annotation, make sure that
- * kube/service_parse.c keeps that key. */
+ * the API server. */
 #ifndef LBDRIFT_INTENT_SOURCE_H
 #define LBDRIFT_INTENT_SOURCE_H
 
 #include "lbdrift/json.h"
 #include "lbdrift/map.h"
-#include "lbdrift/service.h"
+#include "model/declared.h"
 
 struct api_calls;
 struct collector;
@@ -28,6 +27,9 @@ struct intent_source {
 
     /* Which Services it concerns. */
 
+    /* The labels and annotations that it reads on a Service, ending in NULL. Others are not kept.
+     */
+    const char *const *label_prefixes, *const *annotation_prefixes;
     /* Whether the Service has this source's label, annotation or owner reference. Such a Service is
      * tracked even without a load balancer, because an annotation may be meant for it. */
     bool (*manages)(const struct service *service);
@@ -73,6 +75,9 @@ struct intent_source {
     void (*collect)(struct intent *intent, struct collector *collector);
     /* Set if it holds the manifest of the Service itself. Such sources are collected first. */
     bool is_service_manifest;
+    /* Says where a fix has to change the Service, if this source writes it; otherwise all zero. It
+     * is asked even if the source is disabled, and the first answer in the table counts. */
+    struct manager (*manager)(struct arena *arena, const struct service *service);
 };
 
 /* It ends in NULL. */

@@ -7,27 +7,31 @@
 
 #define LAST_APPLIED "kubectl.kubernetes.io/last-applied-configuration"
 
-typedef bool key_filter(const struct catalogue *catalogue, const char *key);
+typedef bool key_filter(struct kept_keys kept, const char *key);
 
-static bool is_watched(const struct catalogue *catalogue, const char *key)
+static bool is_watched(struct kept_keys kept, const char *key)
 {
     return text_starts(key, "external-dns.alpha.kubernetes.io/") ||
            text_starts(key, "external-dns.kubernetes.io/") ||
-           key_is_for_a_controller(catalogue, key);
+           key_is_for_a_controller(kept.catalogue, key);
 }
 
-static bool annotation_matters(const struct catalogue *catalogue, const char *key)
+static bool is_for_intent(struct kept_keys kept, const char *key, bool is_label)
+{
+    return kept.is_for_intent && kept.is_for_intent(key, is_label);
+}
+
+static bool annotation_matters(struct kept_keys kept, const char *key)
 {
     /* This also keeps misspellings such as "lbdrift.io/expect", so that they can be reported. */
-    return text_starts_nocase(key, "lbdrift") || text_starts(key, "meta.helm.sh/") ||
-           is_watched(catalogue, key);
+    return text_starts_nocase(key, "lbdrift") || is_for_intent(kept, key, false) ||
+           is_watched(kept, key);
 }
 
-static bool label_matters(const struct catalogue *catalogue, const char *key)
+static bool label_matters(struct kept_keys kept, const char *key)
 {
     return text_is(key, "component") || text_is(key, "app.kubernetes.io/component") ||
-           text_starts(key, "gateway.envoyproxy.io/owning-gateway-") ||
-           key_is_for_a_controller(catalogue, key);
+           is_for_intent(kept, key, true) || key_is_for_a_controller(kept.catalogue, key);
 }
 
 /* Go makes no difference between an empty field and an absent one. */
@@ -51,12 +55,12 @@ static double time_field(const cJSON *object, const char *key)
 }
 
 static struct pairs take_pairs(struct arena *arena, const cJSON *map, key_filter *matters,
-                               const struct catalogue *catalogue)
+                               struct kept_keys kept)
 {
     struct pairs pairs = {0};
 
     JSON_EACH (item, map) {
-        if (!item->string || !matters(catalogue, item->string))
+        if (!item->string || !matters(kept, item->string))
             continue;
         const char *value = json_scalar_text(arena, item);
         if (value)
@@ -89,7 +93,7 @@ static bool may_have_annotations(const char *manifest)
 }
 
 static struct pairs take_applied(struct arena *arena, const char *manifest, const char *name,
-                                 const struct catalogue *catalogue)
+                                 struct kept_keys kept)
 {
     struct pairs applied = {0};
     struct error unreadable;
@@ -99,7 +103,7 @@ static struct pairs take_applied(struct arena *arena, const char *manifest, cons
     cJSON *json = json_parse(manifest, strlen(manifest), &unreadable);
     if (text_is(json_string(json, "kind"), "Service") &&
         text_is(json_string(json, "metadata.name"), name))
-        applied = take_pairs(arena, json_at(json, "metadata.annotations"), is_watched, catalogue);
+        applied = take_pairs(arena, json_at(json, "metadata.annotations"), is_watched, kept);
     for (unsigned i = 0; i < applied.count; i++) {
         applied.items[i].key = arena_strdup(arena, applied.items[i].key);
         applied.items[i].value = arena_strdup(arena, applied.items[i].value);
@@ -123,16 +127,16 @@ static void take_times(struct service *service, const cJSON *metadata)
 }
 
 static void take_metadata(struct arena *arena, struct service *service, const cJSON *metadata,
-                          const struct catalogue *catalogue)
+                          struct kept_keys kept)
 {
     const cJSON *annotations = json_get(metadata, "annotations");
     const char *manifest = cJSON_GetStringValue(json_get(annotations, LAST_APPLIED));
 
     service->namespace = field(arena, metadata, "namespace");
     service->uid = field(arena, metadata, "uid");
-    service->annotations = take_pairs(arena, annotations, annotation_matters, catalogue);
-    service->labels = take_pairs(arena, json_get(metadata, "labels"), label_matters, catalogue);
-    service->applied = take_applied(arena, manifest, service->name, catalogue);
+    service->annotations = take_pairs(arena, annotations, annotation_matters, kept);
+    service->labels = take_pairs(arena, json_get(metadata, "labels"), label_matters, kept);
+    service->applied = take_applied(arena, manifest, service->name, kept);
     service->finalizers = take_strings(arena, json_get(metadata, "finalizers"));
     JSON_EACH (item, json_get(metadata, "ownerReferences")) {
         struct owner_reference owner = {
@@ -189,16 +193,16 @@ static void take_families(struct arena *arena, struct service *service, const cJ
 
 /* Ports are kept only for these Services. Most Services have no load balancer, and ports would be a
  * fifth of their records' size. */
-static bool may_have_load_balancer(const struct service *service, const struct catalogue *catalogue)
+static bool may_have_load_balancer(const struct service *service, struct kept_keys kept)
 {
     for (unsigned i = 0; i < service->annotations.count; i++)
-        if (key_is_for_a_controller(catalogue, service->annotations.items[i].key))
+        if (key_is_for_a_controller(kept.catalogue, service->annotations.items[i].key))
             return true;
     return service->type == SERVICE_LOAD_BALANCER || service->finalizers.count;
 }
 
 static void take_spec(struct arena *arena, struct service *service, const cJSON *spec,
-                      const struct catalogue *catalogue)
+                      struct kept_keys kept)
 {
     service->type = take_type(field(arena, spec, "type"));
     service->load_balancer_class = field(arena, spec, "loadBalancerClass");
@@ -209,7 +213,7 @@ static void take_spec(struct arena *arena, struct service *service, const cJSON 
     service->client_ip_affinity = text_is(json_string(spec, "sessionAffinity"), "ClientIP");
     service->no_node_ports = !json_bool(spec, "allocateLoadBalancerNodePorts", true);
     take_families(arena, service, spec);
-    JSON_EACH (item, may_have_load_balancer(service, catalogue) ? json_get(spec, "ports") : NULL) {
+    JSON_EACH (item, may_have_load_balancer(service, kept) ? json_get(spec, "ports") : NULL) {
         if (cJSON_IsObject(item))
             *LIST_PUSH(arena, &service->ports) = take_port(arena, item);
     }
@@ -227,8 +231,7 @@ static void take_addresses(struct arena *arena, struct service *service, const c
     }
 }
 
-struct service *service_parse(struct arena *arena, const cJSON *json,
-                              const struct catalogue *catalogue)
+struct service *service_parse(struct arena *arena, const cJSON *json, struct kept_keys kept)
 {
     const cJSON *metadata = json_get(json, "metadata");
     const char *name = field(arena, metadata, "name");
@@ -237,8 +240,8 @@ struct service *service_parse(struct arena *arena, const cJSON *json,
         return NULL;
     struct service *service = ARENA_NEW(arena, struct service);
     service->name = name;
-    take_metadata(arena, service, metadata, catalogue);
-    take_spec(arena, service, json_get(json, "spec"), catalogue);
+    take_metadata(arena, service, metadata, kept);
+    take_spec(arena, service, json_get(json, "spec"), kept);
     take_addresses(arena, service, json_at(json, "status.loadBalancer.ingress"));
     return service;
 }

@@ -5,12 +5,16 @@
 #include "lbdrift/annotation.h"
 #include "lbdrift/json.h"
 
-/* Keeps the annotations and labels that concern `catalogue`, lbdrift, Helm, external-dns or the
- * matching of declared intent. It also reads a manifest, where the server has filled in nothing:
- * the usual defaults apply, and an unquoted boolean or number stands for its text. The record
- * borrows from `json`. NULL if there is no name. */
-struct service *service_parse(struct arena *arena, const cJSON *json,
-                              const struct catalogue *catalogue);
+/* Which annotations and labels are kept, beside those of lbdrift and external-dns. */
+struct kept_keys {
+    const struct catalogue *catalogue;
+    bool (*is_for_intent)(const char *key, bool is_label); /* optional */
+};
+
+/* Parses a Service of the API server. It also reads a manifest, where the server has filled in
+ * nothing: the usual defaults apply, and an unquoted boolean or number stands for its text. The
+ * record borrows from `json`. NULL if there is no name. */
+struct service *service_parse(struct arena *arena, const cJSON *json, struct kept_keys kept);
 
 /* A deep copy. */
 struct service *service_copy(struct arena *arena, const struct service *service);

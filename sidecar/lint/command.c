@@ -23,7 +23,7 @@ static void print_lint_finding(struct page *page, const struct lint_finding *ite
                           item->finding.cause));
     page_end_line(page);
     print_detail(page, "template", object->template);
-    print_fix(page, item->finding.fix);
+    print_fix(page, item->finding.advice);
 }
 
 static void print_text(struct lint_findings findings)

@@ -1,5 +1,6 @@
 #include "lint/controller_checks.h"
 
+#include "drift/advice.h"
 #include "drift/assess.h"
 
 struct controller_result {
@@ -46,7 +47,7 @@ static void add_exposure(struct arena *arena, struct findings *findings,
             .expected = exposure_name(EXPOSURE_INTERNAL),
             .actual = exposure_name(EXPOSURE_PUBLIC),
             .cause = foreign->cause,
-            .fix = foreign->fix,
+            .advice = advice_for(arena, foreign->fix, NULL),
             .source = foreign->written_key,
         };
 }

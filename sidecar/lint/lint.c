@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "drift/advice.h"
 #include "kube/service_record.h"
 #include "lbdrift/map.h"
 #include "lbdrift/yaml.h"
@@ -101,7 +102,7 @@ static void check_policy(struct lint *lint, const struct lint_object *object, co
              .actual = mistake->actual,
              .cause = arena_printf(lint->arena, "%s has %s, where lbdrift takes %s",
                                    mistake->source, mistake->actual, mistake->expected),
-             .fix = mistake->fix,
+             .advice = advice_for(lint->arena, mistake->fix, NULL),
              .source = mistake->key},
         };
     }
@@ -130,7 +131,8 @@ static void add_service(struct lint *lint, const struct lint_object *object, con
     unsigned first = lint->pending.count;
     bool has_any_keys = false;
     for (const struct provider *const *provider = providers; *provider; provider++) {
-        struct service *service = service_parse(scratch, json, (*provider)->catalogue);
+        struct service *service =
+            service_parse(scratch, json, (struct kept_keys){(*provider)->catalogue});
         if (!service || (lint->options.provider && lint->options.provider != *provider))
             continue;
         service->namespace = namespace_of(lint, object);

@@ -1,5 +1,6 @@
 #include "lint/placement_checks.h"
 
+#include "drift/advice.h"
 #include "lbdrift/yaml.h"
 #include "manifest/blocks.h"
 #include "manifest/objects.h"
@@ -30,7 +31,7 @@ static struct lint_finding *report(const struct placement_context *context, enum
         .expected = expected,
         .actual = arena_printf(arena, "%s: %s", entry->key, text_quote(arena, entry->value)),
         .cause = cause,
-        .fix = fix,
+        .advice = advice_for(arena, fix_edit_source(arena, "%s", fix), NULL),
         .source = arena_strdup(arena, entry->key),
     };
     return item;

@@ -21,6 +21,7 @@ struct known_operator {
     const char *fix;
     const char *forwarded_paths[4]; /* the fields that are copied to a Service */
     struct ignored_path ignored_paths[4];
+    bool needs_live_annotation; /* no field reaches the Service, and its own annotations last */
 };
 
 /* Returns NULL if the kind is not in the table. */

@@ -49,7 +49,7 @@ struct requested annotations_requested(const struct annotations *annotations, co
 }
 
 void annotation_set_problem(struct annotation *annotation, enum problem problem, const char *cause,
-                            const char *fix)
+                            struct fix fix)
 {
     if (!annotation || annotation->problem == PROBLEM_LOST ||
         annotation->problem == PROBLEM_INVALID)
@@ -101,42 +101,56 @@ static const char *corrected(struct arena *arena, const struct annotation *annot
                         nearest ? arena_printf(arena, " (the nearest is \"%s\")", nearest) : "");
 }
 
-static void report_bad_value(struct arena *arena, struct annotation *annotation,
-                             struct parsed_value reading)
+/* Sets the annotation to the value that was meant, if that is clear. */
+static struct fix fix_correct(struct arena *arena, const struct annotation *annotation)
 {
-    const char *why = reading.why;
+    const char *value = annotation_good_value(arena, annotation);
+    return value ? fix_set_annotation(arena, annotation->key, value)
+                 : fix_edit(arena, "write %s", corrected(arena, annotation));
+}
+
+static void report_bad_value(struct arena *arena, struct annotation *annotation,
+                             struct parsed_value parsed)
+{
+    const char *why = parsed.why;
     if (!why)
         why = arena_printf(arena, "takes only %s", annotation->spec->syntax->doc);
     annotation_set_problem(annotation, PROBLEM_INVALID,
                            arena_printf(arena, "%s is %s, and %s %s", annotation->key,
                                         text_quote(arena, annotation->written_value),
                                         annotation->read_by->name, why),
-                           arena_printf(arena, "write %s", corrected(arena, annotation)));
+                           fix_correct(arena, annotation));
 }
 
 static void report_misplaced(const struct reader *reader, struct annotation *annotation,
                              const struct entry *entry)
 {
     struct arena *arena = reader->arena;
-    const char *right = corrected(arena, annotation), *cause = NULL, *fix = NULL;
+    const char *cause = NULL;
+    struct fix fix = fix_correct(arena, annotation);
     if (entry->place == IN_LABELS) {
         cause = arena_printf(arena, "%s is a label, and controllers read only annotations",
                              entry->holder);
-        fix = arena_printf(arena, "move it to metadata.annotations, as %s", right);
+        struct fix_step step = fix.steps[0];
+        step.text = arena_printf(arena, "put it in metadata.annotations, as %s",
+                                 corrected(arena, annotation));
+        fix = fix_of(arena, step);
     } else if (entry->place == IN_SPLIT_KEY) {
         cause = arena_printf(arena,
                              "helm --set split %s at its dots, which left an annotation named %s",
                              entry->written.key, text_quote(arena, entry->holder));
-        fix = arena_printf(
-            arena, "escape each dot of the key as \\. or use a values file, to get %s", right);
+        fix = fix_edit(arena, "escape each dot of the key as \\. or use a values file, to get %s",
+                       corrected(arena, annotation));
     } else {
         cause =
             arena_printf(arena, "the key %s is misspelt, so no controller reads it", entry->holder);
-        fix = arena_printf(arena, "write %s", right);
+        fix = fix_then(arena, fix, fix_remove_annotation(arena, entry->holder));
     }
     if (pairs_get(reader->annotations->service->annotations, annotation->key))
-        fix = arena_printf(arena, "remove %s, as the Service also has %s", entry->holder,
-                           annotation->key);
+        fix = fix_of(arena, (struct fix_step){
+                                STEP_REMOVE_ANNOTATION, entry->holder,
+                                .text = arena_printf(arena, "remove %s, as the Service also has %s",
+                                                     entry->holder, annotation->key)});
     annotation_set_problem(annotation, PROBLEM_INVALID, cause, fix);
 }
 
@@ -146,8 +160,8 @@ static void report_other_controller(struct arena *arena, struct annotation *anno
     annotation_set_problem(annotation, PROBLEM_IGNORED,
                            arena_printf(arena, "%s is for %s, and this Service belongs to %s",
                                         annotation->key, annotation->read_by->name, own->name),
-                           arena_printf(arena, "remove %s, or hand the Service to %s",
-                                        annotation->key, annotation->read_by->name));
+                           fix_edit(arena, "remove %s, or hand the Service to %s", annotation->key,
+                                    annotation->read_by->name));
 }
 
 static struct annotation new_annotation(struct arena *arena, const struct entry *entry,
@@ -156,7 +170,8 @@ static struct annotation new_annotation(struct arena *arena, const struct entry 
     return (struct annotation){.key = key,
                                .written_key = entry->holder,
                                .written_value = entry->written.value,
-                               .source = source_of(arena, entry)};
+                               .source = source_of(arena, entry),
+                               .is_on_service = !entry->lost && entry->place != IN_LABELS};
 }
 
 static void read_known(struct reader *reader, const struct entry *entry, const char *key)
@@ -194,23 +209,21 @@ static void read_unknown(struct reader *reader, const struct entry *entry)
         controller_nearest_key(arena, reader->catalogue, reader->annotations->controller, key);
     struct annotation *annotation = LIST_PUSH(arena, &reader->annotations->list);
     *annotation = new_annotation(arena, entry, key);
-    annotation_set_problem(annotation, PROBLEM_INVALID,
-                           arena_printf(arena, "no controller knows the key %s", key),
-                           arena_printf(arena, "remove %s%s%s", entry->holder,
-                                        nearest ? ", or correct it: the nearest key is " : "",
-                                        nearest ? nearest : ""));
+    annotation_set_problem(
+        annotation, PROBLEM_INVALID, arena_printf(arena, "no controller knows the key %s", key),
+        fix_edit(arena, "remove %s%s%s", entry->holder,
+                 nearest ? ", or correct it: the nearest key is " : "", nearest ? nearest : ""));
 }
 
-/* How this controller is asked for a private address. */
-static const char *own_internal_annotation(struct arena *arena, const struct controller *controller)
+struct fix controller_fix_internal(struct arena *arena, const struct controller *controller)
 {
     for (size_t i = 0; i < controller->spec_count; i++) {
         const char *key = controller->specs[i].key;
         if (asks_for_private_address(key, NULL))
-            return arena_printf(arena, "%s: \"%s\"", key,
-                                asks_for_private_address(key, "true") ? "true" : "internal");
+            return fix_set_annotation(arena, key,
+                                      asks_for_private_address(key, "true") ? "true" : "internal");
     }
-    return "this cloud's annotation for an internal load balancer";
+    return fix_edit(arena, "add this cloud's annotation for an internal load balancer");
 }
 
 static void read_other_clouds_internal(struct reader *reader, const struct entry *entry)
@@ -221,11 +234,11 @@ static void read_other_clouds_internal(struct reader *reader, const struct entry
         ARENA_NEW(arena, struct annotation);
     *annotation = new_annotation(arena, entry, entry->written.key);
     annotation->meant = "internal";
-    annotation_set_problem(
-        annotation, PROBLEM_OTHER_CLOUD,
-        arena_printf(arena, "%s is another cloud's request, which %s does not read",
-                     annotation->key, own->name),
-        arena_printf(arena, "add %s to the Service", own_internal_annotation(arena, own)));
+    annotation_set_problem(annotation, PROBLEM_OTHER_CLOUD,
+                           arena_printf(arena,
+                                        "%s is another cloud's request, which %s does not read",
+                                        annotation->key, own->name),
+                           controller_fix_internal(arena, own));
 }
 
 static void read_entry(struct reader *reader, const struct entry *entry)

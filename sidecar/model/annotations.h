@@ -7,4 +7,7 @@
 /* The value that the author meant, if the controller would accept it; otherwise NULL. */
 const char *annotation_good_value(struct arena *arena, const struct annotation *annotation);
 
+/* Sets the annotation with which this controller is asked for a private address. */
+struct fix controller_fix_internal(struct arena *arena, const struct controller *controller);
+
 #endif

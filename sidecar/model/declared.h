@@ -5,7 +5,17 @@
 
 #include "model/policy.h"
 
+/* What creates and updates the Service, and so where a change to it has to be made. All zero means
+ * that a person applies its manifest. */
+struct manager {
+    const char *place;          /* "the values of Helm release shop/web" */
+    struct advice_step apply;   /* how a change there reaches the Service; optional */
+    struct advice_step restore; /* how a deleted Service comes back */
+    bool reverts_live_edits;
+};
+
 struct declared {
+    struct manager manager;
     struct policy policy;
     /* Without ignored keys, and each key once. It includes other clouds' requests for a private
      * address, which the comparison reports only where the load balancer is public. */

@@ -40,7 +40,7 @@ void lb_add_hint(struct arena *arena, struct lb *want, const char *hint)
 }
 
 void lb_add_rejection(struct arena *arena, struct lb *want, const char *path, const char *cause,
-                      const char *fix)
+                      struct fix fix)
 {
     *LIST_PUSH(arena, &want->rejections) = (struct rejection){path, cause, fix};
 }

@@ -29,10 +29,10 @@ static void add_mistake(const struct policy_reader *reader, const char *expected
         .source = reader->source,
         .expected = expected,
         .actual = actual,
-        .fix =
-            suggestion
-                ? arena_printf(arena, "change %s to %s in %s", actual, suggestion, reader->source)
-                : arena_printf(arena, "correct or remove %s in %s", actual, reader->source),
+        .fix = suggestion
+                   ? fix_edit_source(arena, "change %s to %s in %s", actual, suggestion,
+                                     reader->source)
+                   : fix_edit_source(arena, "correct or remove %s in %s", actual, reader->source),
     };
 }
 

@@ -8,7 +8,8 @@
 struct policy_mistake {
     const char *key;    /* of the annotation */
     const char *source; /* "annotation lbdrift/expect on Namespace db" */
-    const char *expected, *actual, *fix;
+    const char *expected, *actual;
+    struct fix fix;
 };
 
 /* What holds for one Service; all zero is "nothing". */

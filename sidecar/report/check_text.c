@@ -1,4 +1,5 @@
 /* What `check` prints for a person. */
+#include "drift/advice.h"
 #include "lbdrift/map.h"
 #include "lbdrift/memory.h"
 #include "report/parts.h"
@@ -113,7 +114,7 @@ static void print_orphans(struct page *page, struct orphans orphans)
         const struct orphan *orphan = &orphans.items[i];
         table_print_row(page, &table, orphan_line(page->arena, orphan).cells);
         print_detail(page, "id", text_is(orphan->id, orphan->name) ? NULL : orphan->id);
-        print_fix(page, orphan->fix);
+        print_fix(page, advice_for(page->arena, orphan->fix, NULL));
     }
 }
 

@@ -25,10 +25,10 @@ static void print_facts(struct page *page, const struct assessment *service)
 }
 
 /* An annotation's prefix is the same on every row, and would leave the table no room. */
-static const char *short_origin(struct arena *arena, const char *where)
+static const char *short_origin(struct arena *arena, const struct row *row)
 {
-    const char *slash = text_starts(where, "annotation ") ? strchr(where, '/') : NULL;
-    return slash ? arena_printf(arena, "...%s", slash) : where;
+    const char *slash = row->key ? strchr(row->key, '/') : NULL;
+    return slash ? arena_printf(arena, "...%s", slash) : row->where;
 }
 
 static const char *actual_text(const struct row *row)
@@ -47,7 +47,7 @@ struct line {
 static struct line field_line(struct page *page, const struct row *row)
 {
     enum style style = row->differs ? STYLE_BAD : row->asked ? STYLE_PLAIN : STYLE_DIM;
-    const char *where = page->width ? short_origin(page->arena, row->where) : row->where;
+    const char *where = page->width ? short_origin(page->arena, row) : row->where;
     return (struct line){
         {{row->differs ? arena_printf(page->arena, "%s (!)", row->field) : row->field, style},
          {row->asked, style},
@@ -140,7 +140,7 @@ void explanation_print(FILE *out, const struct explanation *explanation)
         page_heading(&page, "Hints (not findings)");
     for (unsigned i = 0; i < explanation->hints.count; i++) {
         page_put(&page, STYLE_PLAIN, "  -");
-        page_advise(&page, 4, explanation->hints.items[i]);
+        page_wrap(&page, 4, explanation->hints.items[i]);
     }
     page_close(&page);
 }

@@ -1,4 +1,5 @@
 /* `-o json`, of `check` and of `explain`. */
+#include "drift/advice.h"
 #include "report/json_writer.h"
 #include "report/parts.h"
 
@@ -37,7 +38,7 @@ static void write_orphan(struct json_writer *json, const struct orphan *orphan)
     json_write_text(json, "service", orphan_owner(arena, orphan));
     json_write_text(json, "name", orphan->name);
     json_write_text(json, "kind", orphan->kind);
-    json_write_text(json, "fix", orphan->fix);
+    json_write_advice(json, advice_for(arena, orphan->fix, NULL));
     json_write_close(json, '}');
     arena_free(arena);
 }

@@ -3,6 +3,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "drift/advice.h"
+
 enum { INDENT = 2 };
 
 static void begin_value(struct json_writer *writer, const char *key)
@@ -77,6 +79,26 @@ void json_write_bool(struct json_writer *writer, const char *key, bool value)
     fputs(value ? "true" : "false", writer->out);
 }
 
+void json_write_advice(struct json_writer *writer, struct advice advice)
+{
+    struct arena *arena = arena_new();
+    json_write_text(writer, "fix", advice_text(arena, advice, true));
+    json_write_open(writer, "steps", '[');
+    for (unsigned i = 0; i < advice.count; i++) {
+        struct advice_step step = advice.items[i];
+        /* A script that runs each `command` must not run an alternative's too. */
+        if (step.is_alternative)
+            step = (struct advice_step){
+                advice_text(arena, (struct advice){&advice.items[i], 1}, true)};
+        json_write_open(writer, NULL, '{');
+        json_write_text(writer, "text", step.text);
+        json_write_text(writer, "command", step.command);
+        json_write_close(writer, '}');
+    }
+    json_write_close(writer, ']');
+    arena_free(arena);
+}
+
 void json_write_finding(struct json_writer *writer, const struct finding *finding)
 {
     json_write_text(writer, "check", check_id(finding->check));
@@ -85,5 +107,5 @@ void json_write_finding(struct json_writer *writer, const struct finding *findin
     json_write_text(writer, "actual", finding->actual);
     json_write_text(writer, "source", finding->source ? finding->source : "");
     json_write_text(writer, "cause", finding->cause ? finding->cause : "");
-    json_write_text(writer, "fix", finding->fix);
+    json_write_advice(writer, finding->advice);
 }

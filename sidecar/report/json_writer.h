@@ -24,7 +24,8 @@ void json_write_text(struct json_writer *writer, const char *key, const char *te
 void json_write_texts(struct json_writer *writer, const char *key, struct strings texts);
 void json_write_number(struct json_writer *writer, const char *key, long value);
 void json_write_bool(struct json_writer *writer, const char *key, bool value);
-/* Its members, into an object that is open. */
+/* These write members into an object that is open. The first writes `fix` and `steps`. */
+void json_write_advice(struct json_writer *writer, struct advice advice);
 void json_write_finding(struct json_writer *writer, const struct finding *finding);
 
 #endif

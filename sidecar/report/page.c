@@ -158,74 +158,12 @@ void page_wrap(struct page *page, size_t indent, const char *text)
     wrap(page, indent, text_printable(page->arena, text, LONGEST_TEXT));
 }
 
-struct command {
-    const char *before, *start, *end, *after; /* the outer two take in the backticks */
-};
-
-/* A few plain words and then an option, with none of the words that make a sentence. */
-static bool reads_as_command(const char *text)
+void page_command(struct page *page, size_t indent, const char *command)
 {
-    static const char *const prose[] = {" the ", " a ", " to ", " with ", " it ", " and ", ". "};
-    size_t length = strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789-./= ");
-    const char *option = memmem(text, length, " -", 2);
-    if (!option || option[2] == ' ')
-        return false;
-    for (size_t i = 0; i < COUNT_OF(prose); i++)
-        if (memmem(text, (size_t)(option - text) + 1, prose[i], strlen(prose[i])))
-            return false;
-    return true;
-}
-
-/* Where the sentence goes on, outside the shell's quotes. */
-static const char *command_end(const char *at)
-{
-    for (bool quoted = false; *at; at++) {
-        if (!quoted && (text_starts(at, "; ") || text_starts(at, ", ") || text_starts(at, ". ") ||
-                        text_starts(at, " (")))
-            break;
-        if (!quoted && *at == '\\' && at[1])
-            at++;
-        else if (*at == '\'')
-            quoted = !quoted;
-    }
-    return at;
-}
-
-static bool find_command(const char *text, struct command *command)
-{
-    for (const char *at = text; *at; at++) {
-        const char *close = *at == '`' ? strchr(at + 1, '`') : NULL;
-        if (close && memchr(at, ' ', (size_t)(close - at))) {
-            *command = (struct command){at, at + 1, close, close + 1};
-            return true;
-        }
-        if (close) {
-            at = close;
-        } else if (text_starts(at, ": ") && reads_as_command(at + 2)) {
-            const char *end = command_end(at + 2);
-            *command = (struct command){at + 1, at + 2, end, end};
-            return true;
-        }
-    }
-    return false;
-}
-
-void page_advise(struct page *page, size_t indent, const char *text)
-{
-    text = text_printable(page->arena, text, LONGEST_TEXT);
-    struct command command;
-    while (find_command(text, &command)) {
-        const char *lead = text_trim(
-            page->arena, arena_strndup(page->arena, text, (size_t)(command.before - text)));
-        if (*lead)
-            wrap(page, indent, lead);
-        pad_to(page, page->column ? indent : indent + GUTTER);
-        put_span(page, STYLE_COMMAND, command.start, command.end);
-        page_end_line(page);
-        text = command.after + strspn(command.after, " ,;.");
-    }
-    if (*text || page->column)
-        wrap(page, indent, text);
+    command = text_printable(page->arena, command, SIZE_MAX);
+    pad_to(page, indent + GUTTER);
+    put_span(page, STYLE_COMMAND, command, command + strlen(command));
+    page_end_line(page);
 }
 
 static const char *cell_text(struct page *page, struct cell cell)

@@ -38,9 +38,8 @@ void page_heading(struct page *page, const char *title);
 
 /* Continues the line from column `indent`, wraps to that column, and ends the line. */
 void page_wrap(struct page *page, size_t indent, const char *text);
-/* The same, but a command gets a line of its own and is never broken, so that it can be pasted. A
- * command is in backticks, or follows ": " and has an option. */
-void page_advise(struct page *page, size_t indent, const char *text);
+/* Gives a command a line of its own, which is never broken, so that it can be pasted. */
+void page_command(struct page *page, size_t indent, const char *command);
 
 enum { TABLE_MOST_COLUMNS = 6 };
 

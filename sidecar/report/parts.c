@@ -67,12 +67,32 @@ void print_detail(struct page *page, const char *label, const char *text)
     page_wrap(page, DETAIL_COLUMN, text);
 }
 
-void print_fix(struct page *page, const char *fix)
+void print_fix(struct page *page, struct advice advice)
 {
-    if (text_empty(fix))
-        return;
-    print_label(page, "fix");
-    page_advise(page, DETAIL_COLUMN, fix);
+    if (advice.count)
+        print_label(page, "fix");
+    for (unsigned i = 0; i < advice.count; i++) {
+        const struct advice_step *step = &advice.items[i];
+        size_t indent = DETAIL_COLUMN;
+        if (advice.count > 1) {
+            page_put(page, STYLE_PLAIN,
+                     arena_printf(page->arena, "%*s%u. ", (int)(indent - page->column), "", i + 1));
+            indent = page->column;
+        }
+        page_wrap(page, indent,
+                  arena_printf(page->arena, "%s%s", step->text, step->command ? ":" : ""));
+        if (step->command)
+            page_command(page, indent, step->command);
+    }
+}
+
+static bool is_same_advice(struct advice a, struct advice b)
+{
+    for (unsigned i = 0; i < a.count && i < b.count; i++)
+        if (!text_is(a.items[i].text, b.items[i].text) ||
+            !text_is(a.items[i].command, b.items[i].command))
+            return false;
+    return a.count == b.count;
 }
 
 static const char *unless_repeated(const char *text, const char *before)
@@ -88,14 +108,18 @@ void print_finding(struct page *page, const struct finding *finding, const struc
         print_detail(page, "expected", finding->expected);
         print_detail(page, "actual", finding->actual);
     }
+    bool same_fix = is_same_advice(finding->advice, above.advice);
     if (text_is(finding->source, above.source) && text_is(finding->cause, above.cause) &&
-        text_is(finding->fix, above.fix)) {
-        print_fix(page, "as above, for the same cause");
+        same_fix) {
+        print_detail(page, "fix", "as above, for the same cause");
         return;
     }
     print_detail(page, "source", unless_repeated(finding->source, above.source));
     print_detail(page, "cause", unless_repeated(finding->cause, above.cause));
-    print_fix(page, unless_repeated(finding->fix, above.fix));
+    if (same_fix)
+        print_detail(page, "fix", "as above");
+    else
+        print_fix(page, finding->advice);
 }
 
 const char *arrival_name(enum arrival arrival)

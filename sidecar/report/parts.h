@@ -18,8 +18,8 @@ const char *skipped_in_words(struct arena *arena, const struct assessment *servi
 
 /* An indented line under a finding: "expected: internal". NULL prints nothing. */
 void print_detail(struct page *page, const char *label, const char *text);
-/* The same, for a text that may hold a command. */
-void print_fix(struct page *page, const char *fix);
+/* The same for the steps of a fix, numbered if there are several. */
+void print_fix(struct page *page, struct advice advice);
 /* What it shares with `before`, the finding above it or NULL, is not said again. */
 void print_finding(struct page *page, const struct finding *finding, const struct finding *before,
                    bool with_values);

@@ -192,7 +192,7 @@ static bool is_unchanged(const struct read *read, const cJSON *list)
 {
     const struct service *latest =
         service_parse(read->batch->arena, json_first(json_get(list, "items")),
-                      read->driver->engine->provider->catalogue);
+                      intent_kept_keys(read->driver->engine->provider));
     return latest && service_equal(latest, read->verifying);
 }
 

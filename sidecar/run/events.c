@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "drift/advice.h"
 #include "lbdrift/clock.h"
 #include "lbdrift/memory.h"
 
@@ -22,37 +23,55 @@ static const char *const reasons[] = {
 enum { MESSAGE_BUDGET = 940 }; /* leaves room under 1,024 bytes for the words between the parts */
 
 /* Cuts the longest parts until all fit, so that a long value cannot crowd out the fix. */
-static void share_budget(struct arena *arena, const char **parts, size_t count)
+static void share_budget(struct arena *arena, const char **parts, size_t count, size_t budget)
 {
-    size_t most = MESSAGE_BUDGET;
+    size_t most = budget;
     for (size_t i = 0; i < count; i++)
         parts[i] = text_printable(arena, parts[i], most);
     for (;; most -= 4) {
         size_t total = 0;
         for (size_t i = 0; i < count; i++)
             total += strnlen(parts[i], most);
-        if (total <= MESSAGE_BUDGET)
+        if (total <= budget)
             break;
     }
     for (size_t i = 0; i < count; i++)
         parts[i] = text_printable(arena, parts[i], most);
 }
 
+/* Makes the fix the last part. Half a command could do harm, so the commands are there whole, or
+ * else the message names the lbdrift command that prints them. */
+static void fit_with_fix(struct arena *arena, const char **parts, size_t count,
+                         struct advice advice, const char *command)
+{
+    const char *whole = advice_text(arena, advice, true),
+               *brief = advice_text(arena, advice, false);
+    size_t others = 0;
+    for (size_t i = 0; i + 1 < count; i++)
+        others += strlen(parts[i] = text_printable(arena, parts[i], MESSAGE_BUDGET));
+    if (strlen(whole) + (others < MESSAGE_BUDGET / 2 ? others : MESSAGE_BUDGET / 2) <=
+        MESSAGE_BUDGET) {
+        share_budget(arena, parts, count - 1, MESSAGE_BUDGET - strlen(whole));
+        parts[count - 1] = whole;
+        return;
+    }
+    const char *lead = arena_printf(arena, "(in full from lbdrift %s) ", command);
+    parts[count - 1] = brief;
+    share_budget(arena, parts, count, MESSAGE_BUDGET - strlen(lead));
+    parts[count - 1] = arena_printf(arena, "%s%s", lead, parts[count - 1]);
+}
+
 const char *drift_message(struct arena *arena, const struct finding *finding)
 {
-    const char *actual = finding->actual;
-    if (finding->note && text_ends(actual, arena_printf(arena, ", %s", finding->note)))
-        actual = arena_printf(arena, "%.*s (%s)", (int)(strlen(actual) - strlen(finding->note) - 2),
-                              actual, finding->note);
-    bool names_source =
-        finding->check == CHECK_ANNOTATION_LOST && !text_has(finding->cause, finding->source);
-    const char *parts[] = {finding->expected, actual, names_source ? finding->source : "",
-                           finding->cause, finding->fix};
-    share_budget(arena, parts, COUNT_OF(parts));
+    const char *source = finding->check == CHECK_ANNOTATION_LOST ? finding->source : NULL;
+    const char *parts[] = {finding->expected,
+                           finding->actual_in_sentence ? finding->actual_in_sentence
+                                                       : finding->actual,
+                           source ? source : "", finding->cause, NULL};
+    fit_with_fix(arena, parts, COUNT_OF(parts), finding->advice, "explain");
     return arena_printf(arena, "%s: expected %s, got %s. %s%s%sCause: %s. Fix: %s",
-                        check_id(finding->check), parts[0], parts[1],
-                        *parts[2] ? "Declared in " : "", parts[2], *parts[2] ? ". " : "", parts[3],
-                        parts[4]);
+                        check_id(finding->check), parts[0], parts[1], source ? "Declared in " : "",
+                        parts[2], source ? ". " : "", parts[3], parts[4]);
 }
 
 static void emit(const struct notifier *notifier, const struct event *event)
@@ -143,8 +162,8 @@ const char *orphan_message(struct arena *arena, const struct orphan *orphan)
     const char *owner = orphan->namespace && orphan->service
                             ? namespaced_name(arena, orphan->namespace, orphan->service)
                             : "a Service";
-    const char *parts[] = {orphan->id, owner, orphan->fix};
-    share_budget(arena, parts, COUNT_OF(parts));
+    const char *parts[] = {orphan->id, owner, NULL};
+    fit_with_fix(arena, parts, COUNT_OF(parts), advice_for(arena, orphan->fix, NULL), "check -A");
     return arena_printf(arena, "orphan: the %s %s was made for %s, and serves none. Fix: %s",
                         orphan->kind, parts[0], parts[1], parts[2]);
 }

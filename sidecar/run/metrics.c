@@ -261,7 +261,7 @@ static void emit_open_descriptors(struct samples *samples)
 /* clang-format off */
 static const struct family families[] = {
     {"lbdrift_finding", "gauge", MONITORING_LEADER, emit_findings,
-     "A confirmed finding, for as long as it lasts.", {"namespace", "service", "check", "severity"}},
+     "A firing finding, for as long as it lasts.", {"namespace", "service", "check", "severity"}},
     {"lbdrift_services", "gauge", MONITORING_LEADER, emit_services,
      "Services that ask for a load balancer, by state.", {"state"}},
     {"lbdrift_load_balancer_info", "gauge", MONITORING_LEADER, emit_load_balancers,
@@ -279,7 +279,7 @@ static const struct family families[] = {
     {"lbdrift_oldest_details_timestamp_seconds", "gauge", MONITORING_LEADER, emit_oldest_details,
      "Since when some load balancer's details have not been read."},
     {"lbdrift_denied", "gauge", LEADER, emit_denials,
-     "A call that was refused for lack of a right.", {"operation"}},
+     "A call that was refused for lack of a permission.", {"operation"}},
     {"lbdrift_cloud_requests_total", "counter", LEADER, emit_cloud_requests,
      "Calls to the cloud.", {"operation", "result"}},
     {"lbdrift_kubernetes_up", "gauge", LEADER, emit_kubernetes_up,

@@ -24,7 +24,7 @@ static struct orphan copy_orphan(struct arena *arena, const struct orphan *orpha
         .kind = arena_strdup(arena, orphan->kind),
         .namespace = arena_strdup(arena, orphan->namespace),
         .service = arena_strdup(arena, orphan->service),
-        .fix = arena_strdup(arena, orphan->fix),
+        .fix = fix_copy(arena, orphan->fix),
     };
 }
 

@@ -131,7 +131,7 @@ def run_memory(world: World, _options):
     )
     yield share("Peak anonymous memory", ours.anonymous, theirs.anonymous, "MiB", "informer", 8)
     slowest = 1000 * percentile_99(scrapes)
-    yield under(f"`/metrics` during an unpaced pass, p99 of {len(scrapes)}", slowest, "ms", 50)
+    yield under(f"`/metrics` during an unthrottled pass, p99 of {len(scrapes)}", slowest, "ms", 50)
 
 
 def check(world: World, _options):
@@ -215,7 +215,7 @@ def change(world: World, options):
     for name in names:
         world.cluster.annotate(name, {SCHEME: "internal"})
     forget_events(world)
-    measure = f"From a change to its Event in a paced pass, p99 of {len(names)}"
+    measure = f"From a change to its Event in a background pass, p99 of {len(names)}"
     yield under(measure, percentile_99(delays), "s", 1)
     yield at_most("Cloud calls for one change, the most", max(counts), 10)
 

@@ -87,7 +87,9 @@ def test_run_and_check_survive_each_fault(stage, name):
     if failures:
         raise ExceptionGroup("faults that lbdrift did not survive", failures)
     assert [
-        (event["involvedObject"]["name"], event["reason"]) for event in scene.cluster.events()
+        (event["involvedObject"]["name"], event["reason"])
+        for event in scene.cluster.events()
+        if event["source"].get("component") == "lbdrift"
     ] == [("web-0", "LoadBalancerDrift")]
 
 

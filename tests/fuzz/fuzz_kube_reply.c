@@ -13,7 +13,7 @@ static void take_service(void *arena, const cJSON *json)
         .controllers = (const struct controller *const[]){NULL},
         .prefixes = (const char *const[]){"service.beta.kubernetes.io/", NULL},
     };
-    const struct service *service = service_parse(arena, json, &catalogue);
+    const struct service *service = service_parse(arena, json, (struct kept_keys){&catalogue});
 
     if (!service)
         return;

@@ -1,5 +1,7 @@
 #include "unit.h"
 
+#include "drift/advice.h"
+
 #include "lbdrift/memory.h"
 
 struct arena *scratch;
@@ -32,4 +34,19 @@ unsigned unit_random(uint64_t *seed, unsigned bound)
 {
     *seed = *seed * 6364136223846793005U + 1442695040888963407U;
     return (unsigned)(*seed >> 33) % bound;
+}
+
+const char *fix_in_words(struct fix fix)
+{
+    return advice_text(scratch, advice_for(scratch, fix, NULL), true);
+}
+
+const char *fix_of_finding(struct finding finding)
+{
+    return advice_text(scratch, finding.advice, true);
+}
+
+struct advice plain_advice(const char *text)
+{
+    return advice_for(scratch, fix_text(scratch, "%s", text), NULL);
 }

@@ -82,11 +82,13 @@ const char *aws_name_in_hostname(struct arena *arena, const char *hostname)
     return aws_is_balancer_name(name) ? name : NULL;
 }
 
-const char *aws_delete_command(struct arena *arena, const struct settings *settings,
-                               const struct balancer *balancer)
+struct fix aws_fix_delete(struct arena *arena, const struct settings *settings,
+                          const struct balancer *balancer, const char *text)
 {
-    return arena_printf(arena, "`aws %s delete-load-balancer --region %s --load-balancer-%s %s`",
-                        balancer->classic ? "elb" : "elbv2", settings->region,
-                        balancer->classic ? "name" : "arn",
-                        text_shell_word(arena, aws_balancer_id(balancer)));
+    return fix_command(arena, text,
+                       arena_printf(arena,
+                                    "aws %s delete-load-balancer --region %s --load-balancer-%s %s",
+                                    balancer->classic ? "elb" : "elbv2", settings->region,
+                                    balancer->classic ? "name" : "arn",
+                                    text_shell_word(arena, aws_balancer_id(balancer))));
 }

@@ -4,6 +4,7 @@
 
 #include "aws/api/records.h"
 #include "aws/settings.h"
+#include "lbdrift/fix.h"
 
 /* The cloud controller's name for the load balancer. */
 const char *aws_uid_name(struct arena *arena, const struct service *service);
@@ -18,8 +19,8 @@ const char *aws_name_in_hostname(struct arena *arena, const char *hostname);
 bool aws_is_balancer_name(const char *name);
 bool aws_is_uid_name(const char *name);
 
-/* The AWS CLI command that deletes the load balancer, in backticks. */
-const char *aws_delete_command(struct arena *arena, const struct settings *settings,
-                               const struct balancer *balancer);
+/* The step that deletes the load balancer with the AWS CLI, worded as `text`. */
+struct fix aws_fix_delete(struct arena *arena, const struct settings *settings,
+                          const struct balancer *balancer, const char *text);
 
 #endif

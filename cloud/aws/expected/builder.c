@@ -54,8 +54,69 @@ struct field *aws_want_proxy(const struct builder *builder, const struct port *p
     return field;
 }
 
-void aws_explain(struct field *field, const char *cause, const char *fix)
+void aws_explain(struct field *field, const char *cause, struct fix fix)
 {
     field->cause = cause;
     field->fix = fix;
+}
+
+struct fix aws_fix_remove(const struct builder *builder, const struct annotation *annotation)
+{
+    if (!annotation->is_on_service)
+        return fix_edit(builder->arena, "remove the %s", annotation->source);
+    return fix_remove_annotation(builder->arena, annotation->written_key);
+}
+
+static bool has_loose_maps(const struct builder *builder)
+{
+    return builder->annotations->controller == &aws_cloud_controller;
+}
+
+struct pairs aws_map_entries(const struct builder *builder, const char *key)
+{
+    const char *map = annotations_requested(builder->annotations, key).value;
+
+    return has_loose_maps(builder) ? aws_loose_pairs(builder->arena, map)
+                                   : aws_strict_pairs(builder->arena, map);
+}
+
+static const char *map_text(const struct builder *builder, struct pairs entries)
+{
+    return has_loose_maps(builder) ? aws_loose_map(builder->arena, entries)
+                                   : aws_strict_map(builder->arena, entries);
+}
+
+struct fix aws_fix_set_entries(const struct builder *builder, const char *key, struct pairs entries)
+{
+    const struct annotation *annotation = annotations_find(builder->annotations, key);
+
+    /* A map with a problem has a fix of its own, which a whole new value would undo. */
+    if (annotation && annotation->problem != PROBLEM_NONE)
+        return fix_edit(builder->arena, "add %s to %s", map_text(builder, entries), key);
+
+    struct pairs map = aws_map_entries(builder, key);
+
+    for (unsigned i = 0; i < map.count; i++) {
+        const char *value = pairs_get(entries, map.items[i].key);
+
+        if (value)
+            map.items[i].value = value;
+    }
+    for (unsigned i = 0; i < entries.count; i++)
+        if (!pairs_get(map, entries.items[i].key))
+            *LIST_PUSH(builder->arena, &map) = entries.items[i];
+    return fix_set_annotation(builder->arena, key, map_text(builder, map));
+}
+
+struct fix aws_fix_set_entry(const struct builder *builder, const char *key, const char *name,
+                             const char *value)
+{
+    return aws_fix_set_entries(builder, key, (struct pairs){&(struct pair){name, value}, 1, 1});
+}
+
+void aws_reject_sctp(const struct builder *builder)
+{
+    lb_add_rejection(builder->arena, builder->want, "spec.ports",
+                     "AWS's load balancers do not support SCTP",
+                     fix_edit(builder->arena, "use only TCP or UDP in spec.ports"));
 }

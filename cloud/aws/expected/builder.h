@@ -7,10 +7,6 @@
 #include "aws/expected/syntax.h"
 #include "aws/observed/fields.h"
 
-#define RECREATE                                                                                   \
-    "delete the Service, wait until it is gone and create it again, which replaces the load "      \
-    "balancer and its address"
-
 /* One port number of the Service, which becomes one listener. */
 struct port {
     int number;
@@ -56,7 +52,19 @@ struct field *aws_want_attribute(const struct builder *builder, const struct por
 struct field *aws_want_proxy(const struct builder *builder, const struct port *port,
                              struct requested requested, const char *otherwise);
 /* Says why another reconcile would not fix a difference in this field, and what would. */
-void aws_explain(struct field *field, const char *cause, const char *fix);
+void aws_explain(struct field *field, const char *cause, struct fix fix);
+
+/* Removes the annotation, under the key and from the place where it was written. */
+struct fix aws_fix_remove(const struct builder *builder, const struct annotation *annotation);
+/* The entries of a map annotation, as this controller parses them. */
+struct pairs aws_map_entries(const struct builder *builder, const char *key);
+/* Sets these entries of a map annotation, and keeps its others. */
+struct fix aws_fix_set_entries(const struct builder *builder, const char *key,
+                               struct pairs entries);
+struct fix aws_fix_set_entry(const struct builder *builder, const char *key, const char *name,
+                             const char *value);
+/* Both controllers refuse SCTP. */
+void aws_reject_sctp(const struct builder *builder);
 
 /* Fills in the builder's `ports` from the Service. */
 void aws_collect_ports(struct builder *builder);

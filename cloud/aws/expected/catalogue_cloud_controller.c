@@ -5,7 +5,7 @@
 
 static const struct annotation_spec specs[] = {
     {KEY("type"), &aws_syntax_type, CHECK_TYPE, "classic",
-     "`nlb` makes a network load balancer; the others hand the Service to the AWS Load Balancer "
+     "`nlb` creates a network load balancer; the others hand the Service to the AWS Load Balancer "
      "Controller."},
     {KEY("internal"), &aws_syntax_internal, CHECK_EXPOSURE, "not compared",
      "Makes it internal, at creation only."},
@@ -17,13 +17,13 @@ static const struct annotation_spec specs[] = {
     {KEY("private-ipv4-addresses"), &aws_syntax_strict_list, CHECK_ADDRESS, "not compared",
      "An internal NLB's addresses, one for each subnet, at creation only.", .traits = NLB_ONLY},
     {KEY("ssl-cert"), &aws_syntax_certificate, CHECK_TLS, "no TLS",
-     "Ends TLS with this certificate."},
+     "Terminates TLS with this certificate."},
     {KEY("ssl-ports"), &aws_syntax_strict_ports, CHECK_TLS, "all TCP ports",
-     "The ports that end TLS."},
+     "The ports that terminate TLS."},
     {KEY("ssl-negotiation-policy"), &aws_syntax_word, CHECK_TLS, "not compared",
      "The predefined TLS policy.", .details = DETAIL(POLICIES)},
     {KEY("backend-protocol"), &aws_syntax_backend_protocol, CHECK_LISTENERS, "tcp",
-     "What the nodes are spoken to in; an NLB knows only `ssl`, on TLS ports."},
+     "The protocol to the nodes; an NLB supports only `ssl`, on TLS ports."},
     {KEY("proxy-protocol"), &aws_syntax_optional_star, CHECK_PROXY_PROTOCOL,
      "classic: off; NLB: not compared", "Sends the PROXY header from a classic load balancer.",
      .traits = CLASSIC_ONLY, .details = DETAIL(TARGET_GROUP_ATTRIBUTES)},
@@ -68,7 +68,7 @@ static const struct annotation_spec specs[] = {
     {KEY("extra-security-groups"), &aws_syntax_group_ids, CHECK_SECURITY_GROUPS, "none",
      "More groups for a classic load balancer.", .traits = CLASSIC_ONLY | REFUSED_ON_OTHER_TYPE},
     {RANGES_KEY, &aws_syntax_strict_ranges, CHECK_SOURCE_RANGES, "0.0.0.0/0",
-     "Who may connect, unless `spec.loadBalancerSourceRanges` says."},
+     "Who may connect, unless `spec.loadBalancerSourceRanges` is set."},
     {KEY("additional-resource-tags"), &aws_syntax_loose_map, CHECK_TAGS, "not compared",
      "Tags; an NLB takes them at creation only.", .details = DETAIL(TAGS)},
     {KEY("target-node-labels"), &syntax_text, CHECK_NONE, "all nodes",

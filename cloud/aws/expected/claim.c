@@ -79,7 +79,7 @@ struct claim aws_claim(const struct service *service)
         return claim_for(service, CONTROLLER_CLOUD);
     return (struct claim){
         CLAIM_ASKED, &aws_load_balancer_controller,
-        "no controller has claimed the Service: the type \"external\" turns the AWS cloud "
-        "controller away, and the AWS Load Balancer Controller also needs a target type",
+        "no controller has claimed the Service: the AWS cloud controller skips the type "
+        "\"external\", and the AWS Load Balancer Controller also needs a target type",
         "set " KEY("nlb-target-type") " to exactly \"ip\" or \"instance\""};
 }

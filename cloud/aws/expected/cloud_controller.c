@@ -1,8 +1,18 @@
 /* What is expected of the cloud controller's classic and network load balancers. */
 #include "aws/expected/builder.h"
 
-#define ONLY_AT_CREATION(what) "the AWS cloud controller sets " what " only when it makes the "
-#define EXPLAIN_IMMUTABLE(field, what) aws_explain(field, ONLY_AT_CREATION(what) "NLB", RECREATE)
+#define ONLY_AT_CREATION(what) "the AWS cloud controller sets " what " only when it creates the "
+
+static struct fix fix_udp_on_classic(const struct builder *builder)
+{
+    struct arena *arena = builder->arena;
+    struct fix ask_for_nlb = fix_set_annotation(arena, KEY("type"), "nlb");
+
+    if (!builder->balancer || !builder->balancer->classic)
+        return ask_for_nlb;
+    return fix_warn(arena, fix_then(arena, ask_for_nlb, fix_recreate(arena)),
+                    "editing the live Service fails or leaks the old one");
+}
 
 static void add_port_rejections(const struct builder *builder)
 {
@@ -17,25 +27,22 @@ static void add_port_rejections(const struct builder *builder)
         unreachable |= builder->service->no_node_ports && !port->node_port;
     }
     if (other)
-        lb_add_rejection(builder->arena, builder->want, "spec.ports",
-                         "AWS's load balancers do not carry SCTP", "use TCP or UDP");
+        aws_reject_sctp(builder);
     else if (tcp && udp)
         lb_add_rejection(
             builder->arena, builder->want, "spec.ports",
             "the AWS cloud controller refuses TCP and UDP in one Service",
-            "make a Service for each, or a new one for the AWS Load Balancer Controller");
+            fix_or(builder->arena,
+                   fix_text(builder->arena, "create one Service for TCP and another for UDP"),
+                   "create a new Service for the AWS Load Balancer Controller"));
     else if (udp && !text_is(pairs_get(builder->service->annotations, KEY("type")), "nlb"))
-        lb_add_rejection(
-            builder->arena, builder->want, "spec.ports",
-            "a classic load balancer does not carry UDP",
-            builder->balancer && builder->balancer->classic
-                ? "make a new Service with " KEY("type") ": \"nlb\"; the same edit to this one "
-                                                         "fails or leaks its load balancer"
-                : "set " KEY("type") ": \"nlb\" on the Service");
+        lb_add_rejection(builder->arena, builder->want, "spec.ports",
+                         "a classic load balancer does not support UDP",
+                         fix_udp_on_classic(builder));
     if (unreachable)
         lb_add_rejection(builder->arena, builder->want, "spec.allocateLoadBalancerNodePorts",
                          "the AWS cloud controller leaves out a port that has no node port",
-                         "remove spec.allocateLoadBalancerNodePorts");
+                         fix_remove_field(builder->arena, "allocateLoadBalancerNodePorts"));
 }
 
 static void add_rejections(const struct builder *builder)
@@ -44,11 +51,13 @@ static void add_rejections(const struct builder *builder)
     if (builder->service->client_ip_affinity)
         lb_add_rejection(builder->arena, builder->want, "spec.sessionAffinity",
                          "the AWS cloud controller refuses ClientIP affinity",
-                         "set spec.sessionAffinity to None");
+                         fix_set_field(builder->arena, "sessionAffinity", "\"None\""));
     if (!text_empty(builder->service->load_balancer_ip))
         lb_add_rejection(builder->arena, builder->want, "spec.loadBalancerIP",
                          "the AWS cloud controller refuses spec.loadBalancerIP",
-                         "remove it; an NLB takes fixed addresses from " KEY("eip-allocations"));
+                         fix_warn(builder->arena,
+                                  fix_remove_field(builder->arena, "loadBalancerIP"),
+                                  "an NLB takes fixed addresses from " KEY("eip-allocations")));
 }
 
 static void want_exposure(const struct builder *builder)
@@ -62,7 +71,7 @@ static void want_exposure(const struct builder *builder)
 
     aws_explain(aws_want_exposure(builder, requested, internal),
                 ONLY_AT_CREATION("the scheme") "load balancer, and reports success after an edit",
-                RECREATE);
+                fix_recreate(builder->arena));
 }
 
 static void want_addresses(const struct builder *builder)
@@ -75,20 +84,25 @@ static void want_addresses(const struct builder *builder)
 
     if (!family->annotation) {
         family->origin = "spec.ipFamilyPolicy";
-        aws_explain(family, "the AWS cloud controller makes only IPv4 load balancers",
-                    "use PreferDualStack, or make a new Service, with a new address, for the AWS "
-                    "Load Balancer Controller");
+        aws_explain(
+            family, "the AWS cloud controller creates only IPv4 load balancers",
+            fix_or(
+                builder->arena,
+                fix_set_field(builder->arena, "ipFamilyPolicy", "\"PreferDualStack\""),
+                "create a new Service, with a new address, for the AWS Load Balancer Controller"));
     }
     aws_want(builder, CHECK_ADDRESS, NULL, FIELD_NAME,
              annotations_requested(builder->annotations, KEY("name")), NULL);
     if (builder->classic)
         return;
-    EXPLAIN_IMMUTABLE(subnets, "the subnets");
-    EXPLAIN_IMMUTABLE(aws_want_addresses(builder, FIELD_ELASTIC_IPS, KEY("eip-allocations")),
-                      "addresses");
-    EXPLAIN_IMMUTABLE(
-        aws_want_addresses(builder, FIELD_PRIVATE_IPV4, KEY("private-ipv4-addresses")),
-        "addresses");
+
+    struct fix recreate = fix_recreate(builder->arena);
+
+    aws_explain(subnets, ONLY_AT_CREATION("the subnets") "NLB", recreate);
+    aws_explain(aws_want_addresses(builder, FIELD_ELASTIC_IPS, KEY("eip-allocations")),
+                ONLY_AT_CREATION("addresses") "NLB", recreate);
+    aws_explain(aws_want_addresses(builder, FIELD_PRIVATE_IPV4, KEY("private-ipv4-addresses")),
+                ONLY_AT_CREATION("addresses") "NLB", recreate);
 }
 
 static void want_node_port(const struct builder *builder, const struct port *port)
@@ -124,8 +138,9 @@ static struct requested classic_backend(const struct builder *builder)
                          "https, in lower case",
                          requested.annotation->key,
                          text_quote(builder->arena, requested.annotation->written_value)),
-            arena_printf(builder->arena, "write %s: \"%s\"", requested.annotation->key,
-                         known ? requested.value : "tcp"));
+            known ? fix_set_annotation(builder->arena, requested.annotation->key, requested.value)
+                  : fix_edit(builder->arena, "set %s to tcp, ssl, http or https",
+                             requested.annotation->key));
     requested.unclear = !known;
     return requested;
 }
@@ -207,8 +222,8 @@ static struct pairs target_group_attributes(const struct builder *builder,
                              text_quote(builder->arena, arena_printf(builder->arena, "%s=%s",
                                                                      pair.key, pair.value)),
                              requested.annotation->key),
-                "keep only " ATTRIBUTE_PROXY " and " ATTRIBUTE_CLIENT_IP
-                " there, each exactly true or false");
+                fix_edit(builder->arena, "keep only %s and %s in %s, each exactly true or false",
+                         ATTRIBUTE_PROXY, ATTRIBUTE_CLIENT_IP, requested.annotation->key));
     }
     return known;
 }
@@ -232,16 +247,22 @@ static void explain_tls_switch(const struct builder *builder, const struct port 
 {
     struct field *field = lb_find(builder->want, CHECK_TLS, port->scope, FIELD_TLS);
 
-    if (field && !aws_tls_agrees(port))
-        aws_explain(
-            field,
-            "the AWS cloud controller cannot switch a live NLB port between TCP and TLS, and fails "
-            "with DuplicateListener",
-            arena_printf(
-                builder->arena,
-                "delete the listener, which cuts the port off until the controller's next pass "
-                "makes it anew: `aws elbv2 delete-listener --region %s --listener-arn %s`",
-                builder->settings->region, text_shell_word(builder->arena, port->listener->arn)));
+    if (!field || aws_tls_agrees(port))
+        return;
+
+    struct arena *arena = builder->arena;
+    struct fix delete = fix_command(
+        arena, arena_printf(arena, "delete the listener on %s", port->scope),
+        arena_printf(arena, "aws elbv2 delete-listener --region %s --listener-arn %s",
+                     builder->settings->region, text_shell_word(arena, port->listener->arn)));
+
+    aws_explain(
+        field,
+        "the AWS cloud controller cannot switch a live NLB port between TCP and TLS, and fails "
+        "with DuplicateListener",
+        fix_warn(
+            arena, delete,
+            "the port is down until the controller's next reconcile creates the listener again"));
 }
 
 static void want_network(const struct builder *builder)

@@ -27,7 +27,7 @@ static void want_no_duplicate(const struct builder *builder)
     struct balancers all = builder->details->match.all;
     struct field *field = lb_add(builder->arena, builder->want, CHECK_DUPLICATE, NULL, NULL,
                                  aws_balancer_value(builder->arena, builder->balancer));
-    struct strings commands = {0};
+    struct fix deletions = {0};
     bool abandoned = false;
 
     field->origin = builder->details->match.in_status ? "status.loadBalancer" : NULL;
@@ -37,28 +37,33 @@ static void want_no_duplicate(const struct builder *builder)
         if (other == builder->balancer)
             continue;
         abandoned |= aws_made_by(builder->arena, builder->annotations, other) == CONTROLLER_CLOUD;
-        strings_add(builder->arena, &commands,
-                    aws_delete_command(builder->arena, builder->settings, other));
+
+        const char *text = arena_printf(builder->arena, "delete the %s",
+                                        aws_balancer_value(builder->arena, other));
+
+        deletions = fix_then(builder->arena, deletions,
+                             aws_fix_delete(builder->arena, builder->settings, other, text));
     }
-    if (!commands.count)
+    if (!deletions.count)
         return;
     if (aws_made_by(builder->arena, builder->annotations, builder->balancer) !=
         aws_controller_kind(builder->annotations->controller))
         aws_explain(field,
                     "the Service has moved to another controller, and its status still shows the "
                     "earlier one's load balancer",
-                    "wait until the status shows the new one, move the clients there, and then "
-                    "delete the old one by hand");
+                    fix_text(builder->arena, "wait until the status shows the new one, move the "
+                                             "clients there, and then delete the old one by hand"));
     else
         aws_explain(field,
                     abandoned
                         ? "the type annotation was changed on the live Service, and the AWS cloud "
-                          "controller never deletes the load balancer that it made before"
+                          "controller never deletes the load balancer that it created before"
                         : "more than one load balancer has this Service's tags",
-                    arena_printf(builder->arena,
-                                 "move any client or DNS record off the one that is not expected, "
-                                 "which still serves traffic and is billed, then delete it: %s",
-                                 strings_join(builder->arena, commands, " and ")));
+                    fix_then(builder->arena,
+                             fix_text(builder->arena,
+                                      "move any client or DNS record off the one that is not "
+                                      "expected, which still serves traffic and is billed"),
+                             deletions));
 }
 
 /* When a Service is deleted, the cloud controller deletes only the type of load balancer that the
@@ -69,36 +74,47 @@ static bool outlives_its_service(const struct builder *builder)
            !!builder->balancer->classic;
 }
 
+static void explain_abandoned_type(const struct builder *builder, struct field *field)
+{
+    struct arena *arena = builder->arena;
+    struct fix wait =
+        fix_text(arena, "check that %s is running, and wait until it has created an NLB",
+                 builder->annotations->controller->name);
+
+    wait = fix_warn(arena, wait,
+                    "the NLB has a new address, and the controller leaks the old load balancer");
+    aws_explain(
+        field,
+        "the AWS cloud controller created this one, and abandoned it when the type annotation "
+        "changed",
+        fix_then(arena, wait,
+                 aws_fix_delete(arena, builder->settings, builder->balancer,
+                                "once the clients have moved, delete the old load balancer")));
+}
+
 static void explain_wrong_type(const struct builder *builder, struct field *field)
 {
-    const char *command = aws_delete_command(builder->arena, builder->settings, builder->balancer);
-    bool reads_nlb = text_is(pairs_get(builder->service->annotations, KEY("type")), "nlb");
+    struct arena *arena = builder->arena;
 
     if (builder->annotations->controller != &aws_cloud_controller)
-        aws_explain(field,
-                    "the AWS cloud controller made this one, and abandoned it when the type "
-                    "annotation changed",
-                    arena_printf(builder->arena,
-                                 "see that %s is running. It makes an NLB with a new address, and "
-                                 "leaks this one, so then run: %s",
-                                 builder->annotations->controller->name, command));
+        explain_abandoned_type(builder, field);
     else if (!outlives_its_service(builder))
-        aws_explain(field, "the type is chosen when the load balancer is made",
-                    "delete the Service as it is, wait until it is gone and create it with that "
-                    "change, which replaces the load balancer and its address; editing the live "
-                    "Service fails or leaks the old one");
+        aws_explain(field, "the type is chosen when the load balancer is created",
+                    fix_warn(arena, fix_recreate(arena),
+                             "editing the live Service fails or leaks the old one"));
+    else if (builder->balancer->classic)
+        aws_explain(field,
+                    "the type annotation was added after the load balancer was created, and the "
+                    "AWS cloud controller cannot change its type",
+                    fix_or(arena, fix_recreate(arena),
+                           "to keep the classic load balancer, only remove " KEY("type")));
     else
         aws_explain(
             field,
-            reads_nlb ? "the type annotation came after the load balancer was made, and the AWS "
-                        "cloud controller cannot change its type"
-                      : "the Service no longer has " KEY(
-                            "type") ": \"nlb\", and the AWS cloud controller cannot change a load "
-                                    "balancer's type",
-            arena_printf(builder->arena,
-                         "to keep this one, %s the annotation. To switch, recreate the Service, "
-                         "which changes the address and leaks this one, so then run: %s",
-                         reads_nlb ? "remove" : "restore", command));
+            "the Service no longer has " KEY("type") ": \"nlb\", and the AWS cloud controller "
+                                                     "cannot change a load balancer's type",
+            fix_or(arena, fix_recreate(arena),
+                   "to keep the NLB, only restore " KEY("type") ": \"nlb\""));
 }
 
 /* An invalid type annotation may do no harm now, while correcting it on a live Service would leak
@@ -111,14 +127,14 @@ static void warn_of_type_edit(const struct builder *builder)
         builder->annotations->controller != &aws_cloud_controller)
         return;
     if (builder->classic && !annotation->meant)
-        annotation->fix = arena_printf(
-            builder->arena,
-            "remove %s to keep the classic load balancer. For an NLB, make a new Service with %s: "
-            "\"nlb\"; the same edit to a live Service fails or leaks its load balancer",
-            annotation->written_key, annotation->key);
+        annotation->fix = fix_or(
+            builder->arena, aws_fix_remove(builder, annotation),
+            "for an NLB in place of the classic load balancer, create a new Service with %s: "
+            "\"nlb\", as the same edit to a live Service fails or leaks its load balancer",
+            annotation->key);
     else if (builder->balancer && !builder->balancer->classic && !text_is(annotation->meant, "nlb"))
-        annotation->fix = arena_printf(
-            builder->arena, "%s. Any type but \"nlb\" leaks the present NLB", annotation->fix);
+        annotation->fix =
+            fix_warn(builder->arena, annotation->fix, "any type but \"nlb\" leaks the present NLB");
 }
 
 static void want_identity(const struct builder *builder)
@@ -178,30 +194,24 @@ static void drop_incomparable_fields(const struct builder *builder)
         fields->items[kept++] = field;
         if (abandoned && field->check != CHECK_DUPLICATE && field->check != CHECK_TYPE)
             aws_explain(field,
-                        "another controller made this load balancer, and let go of it when the "
+                        "another controller created this load balancer, and abandoned it when the "
                         "type annotation changed",
-                        arena_printf(builder->arena,
-                                     "see that %s is running. It makes a load balancer with a new "
-                                     "address, and this one must then be deleted by hand",
-                                     builder->annotations->controller->name));
+                        fix_warn(builder->arena,
+                                 fix_text(builder->arena, "check that %s is running",
+                                          builder->annotations->controller->name),
+                                 "it creates a load balancer with a new address, and this one must "
+                                 "then be deleted by hand"));
     }
     fields->count = kept;
 }
 
-/* A user may see just one finding, so every fix that recreates the Service warns of the leak. */
-static void warn_of_leak(const struct builder *builder)
+static void clean_up_after_recreate(const struct builder *builder)
 {
-    struct fields fields = builder->want->fields;
-
-    if (builder->annotations->controller != &aws_cloud_controller || !outlives_its_service(builder))
-        return;
-    for (unsigned i = 0; i < fields.count; i++)
-        if (text_ends(fields.items[i]->fix, RECREATE))
-            fields.items[i]->fix = arena_printf(
-                builder->arena,
-                "%s. As the type annotation has changed, that leaks this one, so then run: %s",
-                fields.items[i]->fix,
-                aws_delete_command(builder->arena, builder->settings, builder->balancer));
+    if (builder->annotations->controller == &aws_cloud_controller && outlives_its_service(builder))
+        builder->want->after_recreate =
+            aws_fix_delete(builder->arena, builder->settings, builder->balancer,
+                           "delete the old load balancer, which the controller leaks because the "
+                           "type annotation has changed");
 }
 
 void aws_expect(struct arena *arena, const struct settings *settings,
@@ -228,5 +238,5 @@ void aws_expect(struct arena *arena, const struct settings *settings,
     if (!builder.balancer)
         return;
     drop_incomparable_fields(&builder);
-    warn_of_leak(&builder);
+    clean_up_after_recreate(&builder);
 }

@@ -93,11 +93,10 @@ static void classify_rules(const struct builder *builder, struct field *field,
                 aws_explain(
                     field,
                     arena_printf(builder->arena,
-                                 "the attached group %s admits more, and the controller edits only "
+                                 "the attached group %s allows more, and the controller edits only "
                                  "its own group",
                                  group->id),
-                    arena_printf(builder->arena, "narrow the rules of %s, or detach it",
-                                 group->id));
+                    fix_text(builder->arena, "narrow the rules of %s, or detach it", group->id));
         }
     }
 }
@@ -120,7 +119,9 @@ static void want_group_sources(const struct builder *builder, const struct allow
                     field,
                     "with " KEY("security-groups") " the controller writes no rules, so the ranges "
                                                    "have no effect",
-                    "put the ranges in the rules of those groups, or remove that annotation");
+                    fix_or(builder->arena,
+                           fix_text(builder->arena, "put the ranges in the rules of those groups"),
+                           "remove " KEY("security-groups")));
             if (aws_was_read(builder->details, DETAIL_SECURITY_GROUPS))
                 classify_rules(builder, field, port, udp, allowed, managed);
         }
@@ -172,6 +173,19 @@ static const char *default_group(const struct builder *builder, const struct sec
     return builder->classic ? "the controller's own group" : NULL;
 }
 
+static void explain_nlb_without_groups(struct arena *arena, struct field *field)
+{
+    struct fix set_mode =
+        fix_text(arena, "set NLBSecurityGroupMode = Managed in the AWS cloud controller's config");
+
+    aws_explain(
+        field,
+        "the AWS cloud controller gives an NLB security groups only when it creates it, and only "
+        "with NLBSecurityGroupMode = Managed in its config",
+        fix_or(arena, fix_then(arena, set_mode, fix_recreate(arena)),
+               "to keep this NLB, use spec.loadBalancerSourceRanges in place of the groups"));
+}
+
 static void want_cloud_controller_groups(const struct builder *builder,
                                          const struct security_group *own)
 {
@@ -194,11 +208,7 @@ static void want_cloud_controller_groups(const struct builder *builder,
     if (extra.value && (!field->annotation || extra.annotation->problem != PROBLEM_NONE))
         field->annotation = extra.annotation;
     if (!builder->classic && builder->balancer && !builder->balancer->groups.count)
-        aws_explain(
-            field,
-            "the AWS cloud controller gives an NLB security groups only when it makes it, and only "
-            "with NLBSecurityGroupMode = Managed in its config",
-            "use spec.loadBalancerSourceRanges in their place; or set that mode, then " RECREATE);
+        explain_nlb_without_groups(builder->arena, field);
 }
 
 static bool is_opened_by_others(const struct builder *builder, const struct port *port,
@@ -229,12 +239,14 @@ static void want_node_sources(const struct builder *builder, const struct allowe
                 want_sources(builder, port, aws_node_sources_field(builder->arena, group), allowed);
 
             if (!allowed->everyone && is_opened_by_others(builder, port, group))
-                aws_explain(field,
-                            arena_printf(builder->arena,
-                                         "a rule in %s opens node port %d to everyone, and the "
-                                         "controller removes only its own rules",
-                                         group->id, port->spec->node_port),
-                            "remove or narrow that rule, once nothing else depends on it");
+                aws_explain(
+                    field,
+                    arena_printf(builder->arena,
+                                 "a rule in %s opens node port %d to everyone, and the "
+                                 "controller removes only its own rules",
+                                 group->id, port->spec->node_port),
+                    fix_text(builder->arena,
+                             "remove or narrow that rule, once nothing else depends on it"));
         }
     }
 }
@@ -333,11 +345,15 @@ static void want_lbc_groups(const struct builder *builder, struct requested list
 static void want_without_groups(const struct builder *builder, struct requested listed,
                                 const struct allowed_sources *allowed)
 {
+    struct fix enable_groups = {0};
+
+    if (pairs_get(builder->service->annotations, KEY("disable-nlb-sg")))
+        enable_groups = fix_remove_annotation(builder->arena, KEY("disable-nlb-sg"));
     if (listed.value)
         aws_explain(want_groups(builder, listed),
-                    "an NLB that was made without security groups can never get any, and the "
-                    "controller drops the annotation",
-                    "remove any " KEY("disable-nlb-sg") ", then " RECREATE);
+                    "an NLB that was created without security groups can never get any, and the "
+                    "controller ignores the annotation",
+                    fix_then(builder->arena, enable_groups, fix_recreate(builder->arena)));
     if (!allowed->asked || allowed->everyone)
         return;
     lb_add_hint(
@@ -348,7 +364,8 @@ static void want_without_groups(const struct builder *builder, struct requested 
             aws_explain(want_sources(builder, port, FIELD_TCP_SOURCES, allowed),
                         "the NLB has no security group, and its targets see its own address in "
                         "place of the client's, so nothing applies the ranges",
-                        "add " ATTRIBUTE_CLIENT_IP "=true to " KEY("target-group-attributes"));
+                        aws_fix_set_entry(builder, KEY("target-group-attributes"),
+                                          ATTRIBUTE_CLIENT_IP, "true"));
 }
 
 static struct allowed_sources requested_lbc_sources(const struct builder *builder)
@@ -362,10 +379,11 @@ static struct allowed_sources requested_lbc_sources(const struct builder *builde
 
     for (unsigned i = 0; i < allowed.sources.count && !dual_stack; i++)
         if (range_family(allowed.sources.items[i]) == 6) {
-            lb_add_rejection(builder->arena, builder->want,
-                             allowed.origin ? allowed.origin : RANGES_KEY,
-                             "the controller refuses an IPv6 range unless the NLB is dual-stack",
-                             "remove that range, or set " KEY("ip-address-type") ": \"dualstack\"");
+            lb_add_rejection(
+                builder->arena, builder->want, allowed.origin ? allowed.origin : RANGES_KEY,
+                "the controller refuses an IPv6 range unless the NLB is dual-stack",
+                fix_or(builder->arena, fix_edit(builder->arena, "remove the IPv6 source ranges"),
+                       "set " KEY("ip-address-type") ": \"dualstack\""));
             break;
         }
     for (unsigned i = 0; i < ids.count; i++)
@@ -376,6 +394,17 @@ static struct allowed_sources requested_lbc_sources(const struct builder *builde
     allowed.unclear |= lists.unclear;
     default_to_everyone(builder, &allowed, dual_stack);
     return allowed;
+}
+
+static struct fix fix_disabled_groups(struct arena *arena, const struct annotation *annotation)
+{
+    /* The annotation's own fix comes first and sets it, so this one cannot remove it. */
+    if (annotation->problem != PROBLEM_NONE)
+        return fix_or(arena, fix_recreate(arena), "to keep this NLB, only remove %s",
+                      annotation->written_key);
+    return fix_or(arena, fix_remove_annotation(arena, annotation->key),
+                  "delete the Service, wait until it is gone and create it again, which replaces "
+                  "the load balancer and its address");
 }
 
 void aws_expect_lbc_firewall(const struct builder *builder)
@@ -394,7 +423,7 @@ void aws_expect_lbc_firewall(const struct builder *builder)
 
         none->values.count = 0;
         aws_explain(none, "an NLB that has security groups keeps them, and the controller fails",
-                    "remove " KEY("disable-nlb-sg") "; or " RECREATE);
+                    fix_disabled_groups(builder->arena, disabled.annotation));
     } else {
         want_lbc_groups(builder, listed, managed);
     }

@@ -1,5 +1,6 @@
 /* Finds annotations that have no effect, and suggests what works in their place. */
 #include "aws/expected/builder.h"
+#include "lbdrift/json.h"
 #include "lbdrift/memory.h"
 
 enum setup { ON_CLASSIC = 1, ON_CLOUD_NLB = 2, ON_LBC = 4 };
@@ -37,6 +38,18 @@ static const struct substitute {
     {RANGES_KEY, ON_LBC, "spec.loadBalancerSourceRanges"},
 };
 
+/* The keys whose value can go into an entry of a map annotation with no decision to take. */
+static const struct map_entry {
+    const char *key, *map, *name;
+} map_entries[] = {
+    {KEY("proxy-protocol"), KEY("target-group-attributes"), ATTRIBUTE_PROXY},
+    {KEY("cross-zone-load-balancing-enabled"), KEY("attributes"),
+     "load_balancing.cross_zone.enabled"},
+    {KEY("access-log-enabled"), KEY("attributes"), "access_logs.s3.enabled"},
+    {KEY("access-log-s3-bucket-name"), KEY("attributes"), "access_logs.s3.bucket"},
+    {KEY("access-log-s3-bucket-prefix"), KEY("attributes"), "access_logs.s3.prefix"},
+};
+
 static const char *substitute_for(const struct annotation *annotation, enum setup setup)
 {
     if (text_is(annotation->key, KEY("scheme")))
@@ -48,27 +61,102 @@ static const char *substitute_for(const struct annotation *annotation, enum setu
     return NULL;
 }
 
-static const char *fix_for(const struct builder *builder, const struct annotation *annotation,
-                           enum setup setup)
+/* Moves every key that belongs in the map at once. Their fixes are merged into one command, so all
+ * must give the map the same value. */
+static struct fix move_into_map(const struct builder *builder, const char *map)
 {
-    const char *use = substitute_for(annotation, setup);
+    struct pairs present = aws_map_entries(builder, map), entries = {0};
 
-    if (use)
-        return arena_printf(builder->arena, "in place of %s, use %s", annotation->written_key, use);
+    for (size_t i = 0; i < COUNT_OF(map_entries); i++) {
+        const struct map_entry *entry = &map_entries[i];
+        const char *value = annotations_requested(builder->annotations, entry->key).value;
+        const char *old = pairs_get(present, entry->name);
+
+        if (!value || !text_is(entry->map, map))
+            continue;
+        if (text_is(entry->name, ATTRIBUTE_PROXY) && text_is(value, "*"))
+            value = "true";
+        if (old && !text_is(old, value))
+            return (struct fix){0};
+        pairs_add(builder->arena, &entries, entry->name, value);
+    }
+    return aws_fix_set_entries(builder, map, entries);
+}
+
+static struct fix set_unless_contradicted(const struct builder *builder, const char *key,
+                                          const char *value)
+{
+    const struct annotation *present = annotations_find(builder->annotations, key);
+
+    if (present && !text_is(present->meant, value))
+        return (struct fix){0};
+    return fix_set_annotation(builder->arena, key, value);
+}
+
+static struct fix move_ranges_into_spec(const struct builder *builder, const char *meant)
+{
+    if (builder->service->source_ranges.count)
+        return (struct fix){0};
+
+    struct strings ranges = text_split(builder->arena, meant, ",");
+    cJSON *list = cJSON_CreateStringArray(ranges.items, (int)ranges.count);
+
+    json_delete_with(builder->arena, list);
+    return fix_set_field(builder->arena, "loadBalancerSourceRanges",
+                         json_print(builder->arena, list));
+}
+
+/* The edit that asks for the same through the substitute. It is empty if that takes a decision, as
+ * when the substitute already asks for something else. */
+static struct fix exact_substitute(const struct builder *builder,
+                                   const struct annotation *annotation)
+{
+    const char *key = annotation->key, *meant = annotation->meant;
+
+    if (text_empty(meant) || annotation != annotations_find(builder->annotations, key))
+        return (struct fix){0};
+    if (text_is(key, KEY("scheme")))
+        return set_unless_contradicted(builder, KEY("internal"),
+                                       text_is(meant, "internal") ? "true" : "false");
+    if (text_is(key, KEY("internal")))
+        return set_unless_contradicted(builder, KEY("scheme"),
+                                       text_is(meant, "true") ? "internal" : "internet-facing");
+    if (text_is(key, RANGES_KEY))
+        return move_ranges_into_spec(builder, meant);
+    for (size_t i = 0; i < COUNT_OF(map_entries); i++)
+        if (text_is(key, map_entries[i].key))
+            return move_into_map(builder, map_entries[i].map);
+    return (struct fix){0};
+}
+
+static struct fix fix_for(const struct builder *builder, const struct annotation *annotation,
+                          enum setup setup)
+{
+    struct arena *arena = builder->arena;
+    const char *use = substitute_for(annotation, setup);
+    struct fix removal = aws_fix_remove(builder, annotation);
+
+    if (use) {
+        struct fix exact = exact_substitute(builder, annotation);
+
+        return exact.count
+                   ? fix_then(arena, exact, removal)
+                   : fix_edit(arena, "in place of %s, use %s", annotation->written_key, use);
+    }
     if (text_is(annotation->key, KEY("nlb-target-type")) && builder->balancer &&
         builder->balancer->classic && builder->service->addresses.count)
-        return "add " KEY(
-            "type") ": \"external\", and install the AWS Load Balancer Controller if it is absent";
+        return fix_then(arena,
+                        fix_text(arena, "install the AWS Load Balancer Controller if it is absent"),
+                        fix_set_annotation(arena, KEY("type"), "external"));
     if (annotation->read_by == &aws_load_balancer_controller && setup != ON_LBC)
-        return arena_printf(builder->arena,
-                            "remove %s, or make a new Service for the AWS Load Balancer "
-                            "Controller, with %s: \"external\" and a target type; the same edit to "
-                            "a live Service leaks its load balancer",
-                            annotation->written_key, KEY("type"));
+        return fix_or(
+            arena, removal,
+            "create a new Service for the AWS Load Balancer Controller, with %s: \"external\" and "
+            "a target type, as the same edit to a live Service leaks its load balancer",
+            KEY("type"));
     if (setup == ON_CLASSIC)
-        return arena_printf(builder->arena, "remove %s, or make a new Service with %s: \"nlb\"",
-                            annotation->written_key, KEY("type"));
-    return arena_printf(builder->arena, "remove %s", annotation->written_key);
+        return fix_or(arena, removal, "create a new Service with %s: \"nlb\"", KEY("type"));
+    return removal;
 }
 
 void aws_clear_invalid(const struct builder *builder, struct annotation *annotation)

@@ -19,6 +19,14 @@ static struct requested requested_scheme(const struct builder *builder, bool *in
     return scheme;
 }
 
+static void reject_addresses(const struct builder *builder, const char *key, const char *cause,
+                             const char *scheme)
+{
+    annotation_set_problem(annotations_find(builder->annotations, key), PROBLEM_INVALID, cause,
+                           fix_or(builder->arena, fix_remove_annotation(builder->arena, key),
+                                  "make the NLB %s", scheme));
+}
+
 static void want_exposure(const struct builder *builder)
 {
     bool internal;
@@ -31,15 +39,11 @@ static void want_exposure(const struct builder *builder)
                     "it is internal, as is this controller's default; for a public one, set " KEY(
                         "scheme") ": \"internet-facing\"");
     if (requested.value && internal)
-        annotation_set_problem(
-            annotations_requested(builder->annotations, KEY("eip-allocations")).annotation,
-            PROBLEM_INVALID, "the controller rejects Elastic IPs on an internal NLB",
-            "remove " KEY("eip-allocations") ", or make the NLB public");
+        reject_addresses(builder, KEY("eip-allocations"),
+                         "the controller rejects Elastic IPs on an internal NLB", "public");
     if (requested.value && !internal)
-        annotation_set_problem(
-            annotations_requested(builder->annotations, KEY("private-ipv4-addresses")).annotation,
-            PROBLEM_INVALID, "the controller rejects private addresses on a public NLB",
-            "remove " KEY("private-ipv4-addresses") ", or make the NLB internal");
+        reject_addresses(builder, KEY("private-ipv4-addresses"),
+                         "the controller rejects private addresses on a public NLB", "internal");
 }
 
 static void want_family(const struct builder *builder)
@@ -48,7 +52,7 @@ static void want_family(const struct builder *builder)
         annotations_requested(builder->annotations, KEY("ip-address-type"));
     bool auto_mode = builder->annotations->controller == &aws_auto_mode;
     const char *cause = "the controller refuses a Service with IPv6 unless its NLB is dual-stack";
-    const char *fix = "set " KEY("ip-address-type") ": \"dualstack\"";
+    struct fix fix = fix_set_annotation(builder->arena, KEY("ip-address-type"), "dualstack");
 
     if (!builder->service->ipv6 || text_is(requested.value, "dualstack") || auto_mode) {
         aws_want(builder, CHECK_IP_FAMILY, NULL, NULL, requested,
@@ -74,21 +78,22 @@ static void want_subnet_addresses(const struct builder *builder, const char *nam
             .count;
 
     aws_explain(field, "the controller sends addresses only along with a change of subnets",
-                "delete the Service, wait until it is gone and create it again, which replaces the "
-                "NLB and its host name");
+                fix_warn(builder->arena, fix_recreate(builder->arena),
+                         "the host name changes even with static addresses"));
     if (subnets && field->values.count && subnets != field->values.count)
         annotation_set_problem(
             field->annotation, PROBLEM_INVALID,
             arena_printf(builder->arena, "the controller rejects %u addresses in %s for %u subnets",
                          field->values.count, key, subnets),
-            "give one address for each subnet");
+            fix_edit(builder->arena, "list one address for each subnet in %s", key));
 }
 
 static void want_addresses(const struct builder *builder)
 {
     aws_explain(aws_want(builder, CHECK_ADDRESS, NULL, FIELD_NAME,
                          annotations_requested(builder->annotations, KEY("name")), NULL),
-                "an NLB cannot be renamed, and the controller drops the edit", RECREATE);
+                "an NLB cannot be renamed, and the controller ignores the edit",
+                fix_recreate(builder->arena));
     aws_want_subnets(builder);
     want_subnet_addresses(builder, FIELD_ELASTIC_IPS, KEY("eip-allocations"));
     want_subnet_addresses(builder, FIELD_PRIVATE_IPV4, KEY("private-ipv4-addresses"));
@@ -119,7 +124,7 @@ static struct annotation *upgrade_to_quic(struct builder *builder)
                 requested.annotation, PROBLEM_INVALID,
                 arena_printf(builder->arena, "the controller rejects QUIC on %s, which is not UDP",
                              port->scope),
-                "list only UDP ports in " KEY("quic-enabled-ports"));
+                fix_edit(builder->arena, "list only UDP ports in " KEY("quic-enabled-ports")));
         }
     }
     return annotation;
@@ -138,17 +143,16 @@ static void want_listeners(struct builder *builder)
         const struct listener *listener = aws_listener_on(builder->details, port->number);
 
         if (!port->tcp && !port->udp)
-            lb_add_rejection(builder->arena, builder->want, "spec.ports",
-                             "AWS's load balancers do not carry SCTP", "use TCP or UDP");
+            aws_reject_sctp(builder);
         if (!port->tcp || !port->udp || !listener || text_has(listener->protocol, "_"))
             continue;
         if (text_is(joined.value, "true"))
             field->annotation = joined.annotation;
         else
             aws_explain(field,
-                        "of TCP and UDP on one port the controller keeps the first, and silently "
+                        "with TCP and UDP on one port, the controller keeps the first and silently "
                         "drops the other",
-                        "set " KEY("enable-tcp-udp-listener") ": \"true\"");
+                        fix_set_annotation(builder->arena, KEY("enable-tcp-udp-listener"), "true"));
     }
 }
 
@@ -161,11 +165,14 @@ static void check_tls_ports(const struct builder *builder)
     if (unknown)
         annotation_set_problem(
             requested.annotation, PROBLEM_INVALID,
-            arena_printf(builder->arena,
-                         "%s has %s, which is no port of the Service, so the controller rejects it",
-                         requested.annotation->key, text_quote(builder->arena, unknown)),
-            "list only the Service's port numbers or names in " KEY(
-                "ssl-ports") ", or remove it for TLS on all ports");
+            arena_printf(
+                builder->arena,
+                "%s has %s, which is not a port of the Service, so the controller rejects it",
+                requested.annotation->key, text_quote(builder->arena, unknown)),
+            fix_or(builder->arena,
+                   fix_edit(builder->arena,
+                            "list only the Service's port numbers or names in " KEY("ssl-ports")),
+                   "for TLS on all ports, remove " KEY("ssl-ports")));
 }
 
 static void want_forwards(const struct builder *builder, const struct port *port)
@@ -222,7 +229,9 @@ static void want_targets(const struct builder *builder)
     if (nodes_unreachable && text_is(type.value, "instance"))
         lb_add_rejection(builder->arena, builder->want, KEY("nlb-target-type"),
                          "instance targets need a node port for each port",
-                         "set " KEY("nlb-target-type") ": \"ip\", or give the Service node ports");
+                         fix_or(builder->arena,
+                                fix_set_annotation(builder->arena, KEY("nlb-target-type"), "ip"),
+                                "give the Service node ports"));
 }
 
 /* Marks as ignored each key that ends in a port or a listener that the Service does not have. */
@@ -244,8 +253,8 @@ static void mark_unknown_ports(const struct builder *builder)
                 annotation, PROBLEM_IGNORED,
                 arena_printf(builder->arena, "%s ends in %s, which the Service does not have",
                              annotation->key, text_quote(builder->arena, annotation->part)),
-                arena_printf(builder->arena, "end the key in one of %s, or remove it",
-                             strings_join(builder->arena, parts, ", ")));
+                fix_edit(builder->arena, "end the key %s in one of %s, or remove it",
+                         annotation->key, strings_join(builder->arena, parts, ", ")));
     }
 }
 

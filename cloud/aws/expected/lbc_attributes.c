@@ -56,7 +56,9 @@ static void choose_map(const struct builder *builder, struct choices *choices, s
                 map.annotation, PROBLEM_INVALID,
                 arena_printf(builder->arena, "%s in %s is %s, and takes only true or false",
                              pair.key, map.annotation->key, text_quote(builder->arena, pair.value)),
-                arena_printf(builder->arena, "write %s=%s", pair.key, truth ? truth : "true"));
+                truth ? aws_fix_set_entry(builder, map.annotation->key, pair.key, truth)
+                      : fix_edit(builder->arena, "set %s to true or false in %s", pair.key,
+                                 map.annotation->key));
         choose(builder, choices, pair.key, (struct requested){map.annotation, truth, !truth});
     }
 }
@@ -74,6 +76,30 @@ static bool is_of_target_groups(const char *key)
     return false;
 }
 
+/* Moves all the misplaced attributes. One that the target groups already have keeps that value. */
+static struct fix fix_misplaced(const struct builder *builder)
+{
+    struct arena *arena = builder->arena;
+    struct pairs all = aws_map_entries(builder, KEY("attributes")), kept = {0}, moved = {0};
+    struct pairs present = aws_map_entries(builder, KEY("target-group-attributes"));
+
+    for (unsigned i = 0; i < all.count; i++) {
+        if (!is_of_target_groups(all.items[i].key))
+            *LIST_PUSH(arena, &kept) = all.items[i];
+        else if (text_empty(pairs_get(present, all.items[i].key)))
+            *LIST_PUSH(arena, &moved) = all.items[i];
+    }
+
+    struct fix removal =
+        kept.count ? fix_set_annotation(arena, KEY("attributes"), aws_strict_map(arena, kept))
+                   : fix_remove_annotation(arena, KEY("attributes"));
+
+    if (!moved.count)
+        return removal;
+    return fix_then(arena, aws_fix_set_entries(builder, KEY("target-group-attributes"), moved),
+                    removal);
+}
+
 /* Removes the target group attributes from the load balancer's own, and returns them. */
 static struct choices take_misplaced(const struct builder *builder, struct choices *own)
 {
@@ -88,16 +114,16 @@ static struct choices take_misplaced(const struct builder *builder, struct choic
             continue;
         }
         *LIST_PUSH(builder->arena, &misplaced) = choice;
-        annotation_set_problem(
-            choice.requested.annotation, PROBLEM_INVALID,
-            arena_printf(builder->arena,
-                         "%s is an attribute of target groups, so AWS rejects it in %s, and each "
-                         "pass stops before the listeners",
-                         choice.key, KEY("attributes")),
-            arena_printf(builder->arena, "move %s to %s", choice.key,
-                         KEY("target-group-attributes")));
     }
     own->count = kept;
+    if (misplaced.count)
+        annotation_set_problem(
+            misplaced.items[0].requested.annotation, PROBLEM_INVALID,
+            arena_printf(builder->arena,
+                         "%s is an attribute of target groups, so AWS rejects it in %s, and each "
+                         "reconcile stops before the listeners",
+                         misplaced.items[0].key, KEY("attributes")),
+            fix_misplaced(builder));
     return misplaced;
 }
 
@@ -114,9 +140,14 @@ static void want_own_attributes(const struct builder *builder, struct choices ch
         choose(builder, &choices, "access_logs.s3.prefix",
                annotations_requested(builder->annotations, KEY("access-log-s3-bucket-prefix")));
     } else if (!find(choices, LOGS_ENABLED)) {
+        /* In Auto Mode, the annotation's own fix already sets the attribute. */
+        bool is_covered = logs.annotation && logs.annotation->problem == PROBLEM_CAUSE_ONLY;
+
         aws_explain(aws_want_attribute(builder, NULL, LOGS_ENABLED, logs, NULL),
                     "the controller never sends \"false\" from " KEY("access-log-enabled"),
-                    "add " LOGS_ENABLED "=false to " KEY("attributes"));
+                    is_covered
+                        ? (struct fix){0}
+                        : aws_fix_set_entry(builder, KEY("attributes"), LOGS_ENABLED, "false"));
     }
     for (unsigned i = 0; i < choices.count; i++)
         aws_want_attribute(builder, NULL, choices.items[i].key, choices.items[i].requested, NULL);
@@ -201,7 +232,7 @@ static void want_listener_attributes(const struct builder *builder, const struct
     if (port->tls && map.annotation)
         annotation_set_problem(map.annotation, PROBLEM_IGNORED,
                                "the controller sets no attributes on a TLS listener",
-                               arena_printf(builder->arena, "remove %s", map.annotation->key));
+                               aws_fix_remove(builder, map.annotation));
     else
         choose_map(builder, &choices, map);
     /* A listener that wrongly terminates TLS is a finding already, and has no attributes. */

@@ -129,7 +129,9 @@ static bool choose_tls_ports(struct builder *builder, struct requested certifica
         annotation_set_problem(
             ports.annotation, PROBLEM_INVALID,
             KEY("ssl-ports") " names no port of the Service, so none gets the certificate",
-            "list the Service's own port numbers or names there, not its target ports");
+            fix_edit(builder->arena,
+                     "list the Service's own port numbers or names in %s, not its target ports",
+                     KEY("ssl-ports")));
     return !certificates.unclear && (!certificates.value || (any && !ports.unclear));
 }
 
@@ -168,8 +170,9 @@ void aws_want_backend_protocol(const struct builder *builder, const struct port 
     if (port->tls && text_is(requested.value, "https"))
         annotation_set_problem(
             requested.annotation, PROBLEM_IGNORED,
-            "an NLB knows no backend protocol \"https\", and sends plain TCP to its targets",
-            "write " KEY("backend-protocol") ": \"ssl\" if the Pods speak TLS");
+            "an NLB has no backend protocol \"https\", and sends plain TCP to its targets",
+            fix_edit(builder->arena, "if the Pods use TLS, set %s: \"ssl\"",
+                     KEY("backend-protocol")));
     if (!port->tls || !text_is(requested.value, "ssl"))
         requested = (struct requested){.unclear = port->tls && requested.unclear};
     if (aws_tls_agrees(port))

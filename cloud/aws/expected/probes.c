@@ -47,7 +47,9 @@ static struct field *want_http_part(const struct builder *builder, const struct 
                 arena_printf(builder->arena,
                              "a %s probe has no path and no status, so the controller drops them",
                              protocol),
-                "set " KEY("healthcheck-protocol") ": \"HTTP\", or remove what only HTTP has");
+                fix_or(builder->arena,
+                       fix_set_annotation(builder->arena, KEY("healthcheck-protocol"), "HTTP"),
+                       "remove the annotations that only an HTTP probe uses"));
     return field;
 }
 
@@ -169,17 +171,36 @@ static void want_classic_probe(const struct builder *builder)
               annotations_requested(builder->annotations, KEY("healthcheck-timeout")), "5");
 }
 
-static const char *manual_fix(const struct builder *builder, const struct port *port,
-                              const char *option, const struct field *field)
+static struct fix manual_fix(const struct builder *builder, const struct port *port,
+                             const char *option, const struct field *field)
 {
-    if (!port->listener || !field->values.count)
-        return "set it on the target group by hand";
-    return arena_printf(builder->arena,
-                        "set it by hand, with `aws elbv2 modify-target-group --region %s "
-                        "--target-group-arn %s %s %s`",
-                        builder->settings->region,
-                        text_shell_word(builder->arena, port->listener->forwards.items[0].arn),
-                        option, text_shell_word(builder->arena, field->values.items[0]));
+    struct arena *arena = builder->arena;
+
+    if (!field->values.count)
+        return (struct fix){0};
+
+    const char *text = arena_printf(arena, "set the %s by hand on the target group of %s",
+                                    field->name, port->scope);
+
+    if (!port->listener)
+        return fix_text(arena, "%s", text);
+    return fix_command(
+        arena, text,
+        arena_printf(arena, "aws elbv2 modify-target-group --region %s --target-group-arn %s %s %s",
+                     builder->settings->region,
+                     text_shell_word(arena, port->listener->forwards.items[0].arn), option,
+                     text_shell_word(arena, field->values.items[0])));
+}
+
+static struct fix fix_shared_probe(struct arena *arena, const struct annotation *annotation)
+{
+    const char *change_mode =
+        "set ClusterServiceLoadBalancerHealthProbeMode to ServiceNodePort in the cloud config";
+
+    if (annotation && annotation->problem == PROBLEM_NONE)
+        return fix_or(arena, fix_remove_annotation(arena, annotation->key), "%s", change_mode);
+    /* An annotation's own fix comes first and sets it, so this one cannot remove it. */
+    return fix_or(arena, fix_text(arena, "%s", change_mode), "remove the annotation");
 }
 
 static void want_network_probe(const struct builder *builder, const struct port *port)
@@ -193,9 +214,9 @@ static void want_network_probe(const struct builder *builder, const struct port 
         defaults = local_probe(builder,
                                (struct probe){.interval = "10", .healthy = "2", .unhealthy = "2"});
     if (text_is(requested.protocol.value, "SSL")) {
-        annotation_set_problem(requested.protocol.annotation, PROBLEM_INVALID,
-                               "an NLB has no SSL probe",
-                               "set " KEY("healthcheck-protocol") " to TCP, HTTP or HTTPS");
+        annotation_set_problem(
+            requested.protocol.annotation, PROBLEM_INVALID, "an NLB has no SSL probe",
+            fix_edit(builder->arena, "set %s to TCP, HTTP or HTTPS", KEY("healthcheck-protocol")));
         requested.protocol.unclear = true;
     }
 
@@ -209,8 +230,7 @@ static void want_network_probe(const struct builder *builder, const struct port 
     for (struct field **field = target_fields; shared && *field; field++)
         aws_explain(*field,
                     "the cloud config's Shared probe mode overrides the annotations on an NLB",
-                    "remove the annotation, or set ClusterServiceLoadBalancerHealthProbeMode to "
-                    "ServiceNodePort");
+                    fix_shared_probe(builder->arena, (*field)->annotation));
     aws_explain(timeout, "the AWS cloud controller never sends the probe timeout of an NLB",
                 manual_fix(builder, port, "--health-check-timeout-seconds", timeout));
     if (observed &&
@@ -256,8 +276,9 @@ static struct requested resolve_port_name(const struct builder *builder, struct 
             requested.annotation, PROBLEM_INVALID,
             arena_printf(builder->arena, "%s is %s, which %s", requested.annotation->key,
                          text_quote(builder->arena, requested.value),
-                         port ? "has a named target port" : "is no port of the Service"),
-            "write the number of the port to probe in " KEY("healthcheck-port"));
+                         port ? "has a named target port" : "is not a port of the Service"),
+            fix_edit(builder->arena, "set %s to the number of the port to probe",
+                     KEY("healthcheck-port")));
     requested.value =
         port ? port_text(builder, instances ? port->node_port : port->target_port) : NULL;
     requested.unclear = !requested.value;

@@ -35,8 +35,8 @@ READER(read_type)
     if (text_among(word, CHOICES("network", "nlb-instance")))
         return (struct parsed_value){"nlb"};
     if (text_among(word, CHOICES("classic", "elb", "clb")))
-        return (struct parsed_value){.why =
-                                         "knows no such type; a classic one needs no annotation"};
+        return (struct parsed_value){
+            .why = "has no such type; a classic load balancer needs no annotation"};
     return syntax_read_choice(arena, syntax, text);
 }
 const struct syntax aws_syntax_type = {read_type, "nlb, external or nlb-ip",
@@ -89,7 +89,8 @@ READER(read_internal)
     if (text_is(text, "false"))
         return (struct parsed_value){"false", true};
     if (text_is(truth, "false") || means_public(word) || text_distance(word, "false", 1) <= 1)
-        return (struct parsed_value){"false", false, "reads all but exactly \"false\" as internal"};
+        return (struct parsed_value){"false", false,
+                                     "reads anything but exactly \"false\" as internal"};
     return (struct parsed_value){"true", true};
 }
 const struct syntax aws_syntax_internal = {read_internal, "true or false"};
@@ -198,7 +199,7 @@ READER(read_target_type)
     struct parsed_value parsed = syntax_read_choice(arena, syntax, text);
 
     if (!parsed.accepted)
-        parsed.why = "reads all but exactly \"ip\" as instance";
+        parsed.why = "reads anything but exactly \"ip\" as instance";
     return parsed;
 }
 const struct syntax aws_syntax_target_type = {read_target_type, "ip or instance",
@@ -486,6 +487,31 @@ static void add_escaped(struct buffer *buffer, const char *text)
             buffer_add(buffer, "\\");
         buffer_append(buffer, text, 1);
     }
+}
+
+static const char *write_map(struct arena *arena, struct pairs pairs,
+                             void (*add)(struct buffer *buffer, const char *text))
+{
+    struct buffer map = {0};
+
+    buffer_add(&map, "");
+    for (unsigned i = 0; i < pairs.count; i++) {
+        buffer_add(&map, i ? "," : "");
+        add(&map, pairs.items[i].key);
+        buffer_add(&map, "=");
+        add(&map, pairs.items[i].value);
+    }
+    return buffer_finish(&map, arena);
+}
+
+const char *aws_loose_map(struct arena *arena, struct pairs pairs)
+{
+    return write_map(arena, pairs, buffer_add);
+}
+
+const char *aws_strict_map(struct arena *arena, struct pairs pairs)
+{
+    return write_map(arena, pairs, add_escaped);
 }
 
 static struct parsed_value read_strict_map(struct arena *arena, const struct syntax *syntax,

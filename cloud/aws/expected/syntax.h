@@ -31,6 +31,9 @@ extern const struct syntax aws_syntax_probe_protocol, aws_syntax_named_probe_por
 /* The pairs in a map's `meant`. The last of a repeated key wins, and NULL gives none. */
 struct pairs aws_loose_pairs(struct arena *arena, const char *meant);
 struct pairs aws_strict_pairs(struct arena *arena, const char *meant);
+/* The reverse of those two. */
+const char *aws_loose_map(struct arena *arena, struct pairs pairs);
+const char *aws_strict_map(struct arena *arena, struct pairs pairs);
 
 /* What a forward action adds to the Service's own target group. */
 struct action {

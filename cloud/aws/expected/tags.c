@@ -3,7 +3,7 @@
 #include "lbdrift/json.h"
 
 /* The tags are given as JSON, because the AWS CLI's shorthand cannot express every value. */
-static const char *add_tags_fix(const struct builder *builder, struct pairs tags)
+static struct fix add_tags_fix(const struct builder *builder, struct pairs tags)
 {
     cJSON *list = cJSON_CreateArray();
 
@@ -21,11 +21,12 @@ static const char *add_tags_fix(const struct builder *builder, struct pairs tags
     const char *json = json_print(builder->arena, list);
 
     cJSON_Delete(list);
-    return arena_printf(
-        builder->arena,
-        "set them by hand: `aws elbv2 add-tags --region %s --resource-arns %s --tags %s`",
-        builder->settings->region, text_shell_word(builder->arena, builder->balancer->arn),
-        text_shell_word(builder->arena, json));
+    return fix_command(builder->arena, "set the tags by hand",
+                       arena_printf(builder->arena,
+                                    "aws elbv2 add-tags --region %s --resource-arns %s --tags %s",
+                                    builder->settings->region,
+                                    text_shell_word(builder->arena, builder->balancer->arn),
+                                    text_shell_word(builder->arena, json)));
 }
 
 void aws_want_tags(const struct builder *builder, struct pairs tags)
@@ -34,9 +35,9 @@ void aws_want_tags(const struct builder *builder, struct pairs tags)
         annotations_find(builder->annotations, KEY("additional-resource-tags"));
     const struct controller *controller = builder->annotations->controller;
     bool read = aws_was_read(builder->details, DETAIL_TAGS);
-    const char *fix = read && tags.count && controller == &aws_cloud_controller && !builder->classic
-                          ? add_tags_fix(builder, tags)
-                          : NULL;
+    struct fix fix = read && tags.count && controller == &aws_cloud_controller && !builder->classic
+                         ? add_tags_fix(builder, tags)
+                         : (struct fix){0};
 
     for (unsigned i = 0; i < tags.count; i++) {
         struct pair tag = tags.items[i];
@@ -44,11 +45,11 @@ void aws_want_tags(const struct builder *builder, struct pairs tags)
             aws_want(builder, CHECK_TAGS, NULL, aws_tag_field(builder->arena, tag.key),
                      (struct requested){annotation, tag.value}, NULL);
 
-        if (fix)
-            aws_explain(field, "the AWS cloud controller sets tags only when it makes the NLB",
+        if (fix.count)
+            aws_explain(field, "the AWS cloud controller sets tags only when it creates the NLB",
                         fix);
         if (read && controller == &aws_load_balancer_controller &&
             pairs_get(builder->details->tags, tag.key))
-            field->warning = "unless the controller's --default-tags has that key, and wins";
+            field->warning = "the controller's --default-tags wins if it has the same key";
     }
 }

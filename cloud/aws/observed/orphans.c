@@ -47,6 +47,12 @@ static struct orphan describe_orphan(struct arena *arena, const struct settings 
                                      const struct balancer *balancer)
 {
     const char *key = balancer->owner_tags.service, *slash = strchr(key, '/');
+    struct fix delete = aws_fix_delete(
+        arena, settings, balancer,
+        arena_printf(arena, "once no DNS record points to %s, delete it", balancer->dns_name));
+    struct fix clean_up =
+        fix_text(arena, "delete its %s",
+                 balancer->classic ? "security group" : "target groups and security group rules");
 
     return (struct orphan){
         .id = arena_strdup(arena, aws_balancer_id(balancer)),
@@ -54,11 +60,7 @@ static struct orphan describe_orphan(struct arena *arena, const struct settings 
         .kind = balancer->classic ? "classic load balancer" : "network load balancer",
         .namespace = slash ? arena_strndup(arena, key, (size_t)(slash - key)) : NULL,
         .service = slash ? arena_strdup(arena, slash + 1) : NULL,
-        .fix = arena_printf(
-            arena, "once no DNS record points to %s, delete it, and then its %s: %s",
-            balancer->dns_name,
-            balancer->classic ? "security group" : "target groups and security group rules",
-            aws_delete_command(arena, settings, balancer)),
+        .fix = fix_then(arena, delete, clean_up),
     };
 }
 

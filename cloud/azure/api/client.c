@@ -30,7 +30,7 @@ void arm_classify(const char *operation, struct http_reply *reply)
     const char *message = json_string(body, "error.message");
     struct arena *arena = arena_new();
     if (reply->error.kind == ERROR_DENIED)
-        message = "the identity needs this action on the resource group, as in the Reader role";
+        message = "the identity needs this permission on the resource group, as in the Reader role";
     if (code || message)
         error_set(&reply->error, reply->error.kind, "%s: HTTP %ld%s%s: %s", operation,
                   reply->status, code ? " " : "", text_printable(arena, code ? code : "", 60),

@@ -99,7 +99,7 @@ bool slice_members(struct slice object, struct slice_member *members, struct err
         valid = valid && consume_member(&object, members);
     while (valid && consume(&object, ','));
     return (valid && consume_last(&object, '}')) ||
-           error_set(err, ERROR_MALFORMED, "not a whole JSON object");
+           error_set(err, ERROR_MALFORMED, "not a complete JSON object");
 }
 
 bool slice_each(struct slice array, slice_item_fn *each, void *user, struct error *err)
@@ -117,7 +117,7 @@ bool slice_each(struct slice array, slice_item_fn *each, void *user, struct erro
             return false;
     } while (valid && consume(&array, ','));
     return (valid && consume_last(&array, ']')) ||
-           error_set(err, ERROR_MALFORMED, "not a whole JSON array");
+           error_set(err, ERROR_MALFORMED, "not a complete JSON array");
 }
 
 cJSON *slice_parse(struct slice value, struct error *err)

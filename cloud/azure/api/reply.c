@@ -59,7 +59,7 @@ static bool parse_subresource(void *user, struct slice item, struct error *err)
     const cJSON *properties = json_get(tree, "properties");
     bool parsed = name && cJSON_IsObject(properties) && parts->parse(parts->user, name, properties);
     cJSON_Delete(tree);
-    return parsed || error_set(err, ERROR_MALFORMED, "an item of another shape");
+    return parsed || error_set(err, ERROR_MALFORMED, "an item has an unexpected format");
 }
 
 /* Calls `parse` for each item of an array. An item is malformed if it has no name or properties, or
@@ -564,9 +564,10 @@ static bool split_resource(const struct page *page, struct slice resource, struc
     struct resource_id id = {page->requested.type};
     if (!raw->properties.start || !resource_id_parse(raw->scratch, cJSON_GetStringValue(id_text),
                                                      arm_collection(id.type), &id))
-        return error_set(err, ERROR_MALFORMED, "a resource without a fitting id, or properties");
+        return error_set(err, ERROR_MALFORMED,
+                         "a resource without a matching id, or without properties");
     if (page->requested.name && !text_is_nocase(page->requested.name, id.name))
-        return error_set(err, ERROR_MALFORMED, "another resource than was asked for");
+        return error_set(err, ERROR_MALFORMED, "not the resource that was requested");
     raw->id = resource_set_intern_id(page->resources, id);
     return true;
 }
@@ -602,7 +603,7 @@ static bool parse_next_link(struct resource_set *resources, struct slice value,
     if (!text_empty(cJSON_GetStringValue(node)))
         *next_link = arena_strdup(resources->arena, cJSON_GetStringValue(node));
     cJSON_Delete(node);
-    return fits || error_set(err, ERROR_MALFORMED, "a nextLink that is no text");
+    return fits || error_set(err, ERROR_MALFORMED, "a nextLink that is not a string");
 }
 
 bool azure_reply_parse(struct resource_set *resources, struct resource_id id, const char *body,

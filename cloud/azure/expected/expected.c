@@ -28,7 +28,7 @@ static const char *frontend_move_warning(const struct builder *builder)
     const char *warning = "the frontend that was left behind is removed, with its address";
     if (!has_right_kind && builder->internal)
         warning = "the Service gets a new, private address, and a public IP that the controller "
-                  "made is deleted";
+                  "created is deleted";
     else if (!has_right_kind)
         warning =
             "the Service gets a new address that is open to the internet; to keep it private, "
@@ -58,10 +58,13 @@ static void expect_type(const struct builder *builder)
         write_text(expected_writer(builder, CHECK_TYPE, NULL), NULL, builder->settings->sku);
     field->hides_other_checks = field->optional = true;
     field->origin = "loadBalancerSku in the cloud config";
-    field->cause = "a load balancer keeps the SKU that it was made with, and the controller "
+    field->cause = "a load balancer keeps the SKU that it was created with, and the controller "
                    "cannot change that";
-    field->fix = "set loadBalancerSku to the SKU in use, or migrate the load balancer and its "
-                 "public IPs, which interrupts every Service on it and can change their addresses";
+    field->fix = fix_or(
+        builder->arena,
+        fix_text(builder->arena, "set loadBalancerSku in the cloud config to the SKU in use"),
+        "migrate the load balancer and its public IPs, which interrupts every Service on it and "
+        "can change their addresses");
 }
 
 /* The frontend that should serve the Service: preferably one with the requested exposure, and then
@@ -110,14 +113,10 @@ static void set_missing_fix(const struct builder *builder)
 {
     if (builder->internal || !annotations_requested(builder->annotations, KEY_IP_TAGS).value)
         return;
-    builder->want->missing_fix = arena_printf(
-        builder->arena,
+    builder->want->missing_fix = fix_warn(
+        builder->arena, fix_reconcile(builder->arena),
         "when IP tags change, the controller deletes the frontend to replace the public IP, and "
-        "makes it again only on its next pass, with a new address. To prompt that: `kubectl "
-        "annotate service -n %s %s --overwrite resync-at=$(date +%%s)`",
-        text_shell_word(builder->arena,
-                        builder->service->namespace ? builder->service->namespace : "default"),
-        text_shell_word(builder->arena, builder->service->name ? builder->service->name : "NAME"));
+        "creates it again only on its next reconcile, with a new address");
 }
 
 void azure_expect(struct arena *arena, struct annotations *annotations,

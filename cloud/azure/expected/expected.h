@@ -20,6 +20,8 @@ bool azure_annotations_need(struct arena *scratch, const struct annotations *ann
                             const struct azure_settings *settings, const struct match_result *match,
                             unsigned resources);
 
+struct fix azure_fix_delete_pls(struct arena *arena, const struct pls *pls);
+
 /* The rest is shared by the files of this folder. */
 
 struct builder {
@@ -41,7 +43,8 @@ void azure_expect_pls(const struct builder *builder);
 /* A probe path that was requested for a rule whose probe will not use it. */
 struct dropped_path {
     struct annotation *annotation;
-    const char *cause, *fix;
+    const char *cause;
+    struct fix fix;
 };
 struct probe_paths {
     struct strings in_use;
@@ -58,5 +61,7 @@ struct field_writer expected_writer(const struct builder *builder, enum check ch
 /* Whether the Service requests this IP family and, as far as is known, has a frontend in it. */
 bool expects_family(const struct builder *builder, int family);
 bool expects_ha_rule(const struct builder *builder);
+/* Whether the controller would accept a request for a Private Link Service. */
+bool pls_is_possible(const struct builder *builder);
 
 #endif

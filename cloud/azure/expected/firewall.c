@@ -1,6 +1,37 @@
 /* The source ranges and service tags that the NSG should allow. */
 #include "azure/expected/expected.h"
-#include "azure/expected/syntax.h"
+#include "lbdrift/memory.h"
+
+/* Sets the spec's ranges to the first `count` of `cidrs`, which are valid and so need no escaping.
+ */
+static struct fix fix_spec_ranges(struct arena *arena, struct strings cidrs, unsigned count)
+{
+    struct strings distinct = {0};
+    for (unsigned i = 0; i < count; i++)
+        strings_add_once(arena, &distinct, cidrs.items[i]);
+    return fix_set_field(arena, "loadBalancerSourceRanges",
+                         arena_printf(arena, "[\"%s\"]", strings_join(arena, distinct, "\",\"")));
+}
+
+static struct fix fix_move_ranges_to_spec(const struct builder *builder,
+                                          const struct requested_sources *requested)
+{
+    static const char *const keys[] = {KEY_ALLOWED_RANGES, KEY_SOURCE_RANGES};
+    struct arena *arena = builder->arena;
+    struct fix removals = {0};
+    bool all_known = requested->compared;
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        const struct annotation *annotation = annotations_find(builder->annotations, keys[i]);
+        if (!annotation)
+            continue;
+        all_known = all_known && annotation->problem == PROBLEM_NONE;
+        removals = fix_then(arena, removals, fix_remove_annotation(arena, annotation->written_key));
+    }
+    return fix_then(arena,
+                    all_known ? fix_spec_ranges(arena, requested->cidrs, requested->cidrs.count)
+                              : fix_edit(arena, "put all ranges in spec.loadBalancerSourceRanges"),
+                    removals);
+}
 
 static void mark_problems(const struct builder *builder, const struct requested_sources *requested)
 {
@@ -12,12 +43,15 @@ static void mark_problems(const struct builder *builder, const struct requested_
                          "the controller refuses %s together with "
                          "spec.loadBalancerSourceRanges, and then changes no security rule",
                          requested->conflicting->key),
-            arena_printf(arena, "put all ranges in spec.loadBalancerSourceRanges, and remove %s",
-                         requested->conflicting->key));
+            fix_move_ranges_to_spec(builder, requested));
     if (requested->compared && !requested->deny_all)
-        annotation_set_problem(azure_enabled(builder->annotations, KEY_DENY_ALL), PROBLEM_IGNORED,
-                               KEY_DENY_ALL " has no effect without source ranges",
-                               "set spec.loadBalancerSourceRanges, or remove " KEY_DENY_ALL);
+        annotation_set_problem(
+            azure_enabled(builder->annotations, KEY_DENY_ALL), PROBLEM_IGNORED,
+            KEY_DENY_ALL " has no effect without source ranges",
+            fix_or(
+                arena,
+                fix_edit(arena, "set spec.loadBalancerSourceRanges to the ranges that may connect"),
+                "remove " KEY_DENY_ALL));
 }
 
 static void add_hints(const struct builder *builder, const struct requested_sources *requested)
@@ -28,8 +62,8 @@ static void add_hints(const struct builder *builder, const struct requested_sour
                     "connect is up to your own rules, and is not compared");
     else if (builder->internal && requested->ranges.count && !requested->deny_all)
         lb_add_hint(builder->arena, builder->want,
-                    "Azure's default rules admit the whole virtual network and its peers, "
-                    "whatever the source ranges say. To shut them out, set " KEY_DENY_ALL
+                    "Azure's default rules allow the whole virtual network and its peers, "
+                    "whatever the source ranges say. To block them, set " KEY_DENY_ALL
                     ": \"true\"");
 }
 
@@ -67,16 +101,13 @@ static void expect_port(const struct builder *builder, const struct requested_so
         field->cause = requested->conflicting->cause;
         field->fix = requested->conflicting->fix;
     } else if (requested->misread_in_spec) {
-        bool exact;
         const char *written = text_printable(arena, requested->misread_in_spec, 60);
         field->cause = arena_printf(
             arena,
             "the controller drops %s from spec.loadBalancerSourceRanges, with no Event, as "
             "it is not written as a network",
             written);
-        field->fix =
-            arena_printf(arena, "write %s for %s",
-                         azure_range_meant(arena, requested->misread_in_spec, &exact), written);
+        field->fix = fix_spec_ranges(arena, requested->cidrs, requested->cidrs_in_spec);
     }
     if (requested->deny_all) {
         field = write_text(writer, FIELD_NETWORK, "denied");
@@ -91,9 +122,13 @@ static void expect_nsg_exists(const struct builder *builder)
     struct field *field = write_text(expected_writer(builder, CHECK_SOURCE_RANGES, NULL), FIELD_NSG,
                                      builder->settings->nsg_name);
     field->origin = "securityGroupName in the cloud config";
-    field->cause = "the security group does not exist, and the controller never makes one";
-    field->fix = "make it again and attach it to the nodes, or correct securityGroupName; then "
-                 "change any annotation, so that the controller writes its rules";
+    field->cause = "the security group does not exist, and the controller never creates one";
+    struct arena *arena = builder->arena;
+    field->fix =
+        fix_then(arena,
+                 fix_text(arena, "create the security group again and attach it to the nodes, or "
+                                 "correct securityGroupName in the cloud config"),
+                 fix_reconcile(arena));
 }
 
 void azure_expect_firewall(const struct builder *builder)

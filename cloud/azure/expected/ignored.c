@@ -1,13 +1,15 @@
 /* Finds annotations that are valid, but have no effect on this Service. */
 #include "azure/expected/expected.h"
 
+/* `remedy` gives the annotation an effect. Without one, the fix is to remove it. */
 static void mark_ignored(const struct builder *builder, struct annotation *annotation,
-                         const char *reason, const char *alternative)
+                         const char *reason, struct fix remedy)
 {
-    annotation_set_problem(
-        annotation, PROBLEM_IGNORED, arena_printf(builder->arena, "%s %s", annotation->key, reason),
-        alternative ? arena_printf(builder->arena, "%s, or remove %s", alternative, annotation->key)
-                    : arena_printf(builder->arena, "remove %s", annotation->key));
+    struct arena *arena = builder->arena;
+    annotation_set_problem(annotation, PROBLEM_IGNORED,
+                           arena_printf(arena, "%s %s", annotation->key, reason),
+                           remedy.count ? fix_or(arena, remedy, "just remove %s", annotation->key)
+                                        : fix_remove_annotation(arena, annotation->key));
 }
 
 /* This is false while the Service still has a public IP, whatever the reason. */
@@ -23,6 +25,30 @@ static bool is_surely_internal(const struct builder *builder)
 static bool is_number(const char *text, int number, struct arena *arena)
 {
     return number && text_is(text, arena_printf(arena, "%d", number));
+}
+
+/* `port` is the one that the annotation was probably meant for, or NULL. */
+static struct fix fix_port_key(const struct builder *builder, const struct annotation *annotation,
+                               const struct service_port *port)
+{
+    struct arena *arena = builder->arena;
+    if (!port)
+        return fix_edit(arena, "put a port number from spec.ports in the key %s", annotation->key);
+    const char *key = arena_strdup(arena, azure_port_key(annotation->spec->key, port->port).text);
+    if (annotations_find(builder->annotations, key))
+        return fix_edit(arena, "merge %s into %s", annotation->key, key);
+    return fix_then(arena, fix_set_annotation(arena, key, annotation->written_value),
+                    fix_remove_annotation(arena, annotation->key));
+}
+
+static struct fix fix_request_pls(const struct builder *builder)
+{
+    if (pls_is_possible(builder))
+        return fix_set_annotation(builder->arena, KEY_PLS, "true");
+    return fix_edit(
+        builder->arena,
+        "set " KEY_PLS
+        ": \"true\", which needs IPv4, and either an internal Service or floating IP turned off");
 }
 
 static void check_port(const struct builder *builder, struct annotation *annotation)
@@ -48,10 +74,8 @@ static void check_port(const struct builder *builder, struct annotation *annotat
         (text_is(annotation->spec->key, KEY_PORT_PROBE_INTERVAL) ||
          text_is(annotation->spec->key, KEY_PORT_PROBE_COUNT)))
         return;
-    mark_ignored(builder, annotation, "names no `port` number of the Service",
-                 likely ? arena_printf(builder->arena, "write %s",
-                                       azure_port_key(annotation->spec->key, likely->port).text)
-                        : "use a `port` from spec.ports");
+    mark_ignored(builder, annotation, "names no port number of the Service",
+                 fix_port_key(builder, annotation, likely));
 }
 
 static void check_traits(const struct builder *builder, struct annotation *annotation)
@@ -70,17 +94,17 @@ static void check_traits(const struct builder *builder, struct annotation *annot
         return;
     if (traits & ONLY_IF_PUBLIC && is_surely_internal(builder))
         mark_ignored(builder, annotation, "is for a public IP, and an internal Service has none",
-                     NULL);
+                     (struct fix){0});
     else if (traits & ONLY_WITH_PLS && !azure_enabled(builder->annotations, KEY_PLS) &&
              !annotations_requested(builder->annotations, KEY_PLS).unclear)
-        mark_ignored(builder, annotation, "is for a Private Link Service, and none is asked for",
-                     "add " KEY_PLS ": \"true\"");
+        mark_ignored(builder, annotation, "is for a Private Link Service, and none is requested",
+                     fix_request_pls(builder));
     else if (traits & ONLY_WITH_IPV6 && families_known && !service->ipv6)
         mark_ignored(builder, annotation, "is for IPv6, which spec.ipFamilies lacks",
-                     "make the Service dual-stack");
+                     fix_edit(builder->arena, "make the Service dual-stack"));
     else if (traits & ONLY_WITH_IPV4 && families_known && !service->ipv4)
         mark_ignored(builder, annotation, "is for IPv4, which spec.ipFamilies lacks",
-                     "make the Service dual-stack");
+                     fix_edit(builder->arena, "make the Service dual-stack"));
 }
 
 static void check_subnet(const struct builder *builder)
@@ -92,9 +116,10 @@ static void check_subnet(const struct builder *builder)
         annotation_set_problem(
             subnet.annotation, PROBLEM_IGNORED,
             KEY_SUBNET " does not make a Service internal, and has no effect on a public one",
-            "add " KEY_INTERNAL ": \"true\"");
+            fix_set_annotation(builder->arena, KEY_INTERNAL, "true"));
     else
-        mark_ignored(builder, subnet.annotation, "has no effect on a public Service", NULL);
+        mark_ignored(builder, subnet.annotation, "has no effect on a public Service",
+                     (struct fix){0});
 }
 
 static void check_sku(const struct builder *builder)
@@ -103,14 +128,16 @@ static void check_sku(const struct builder *builder)
     bool sku_known = builder->settings->sku || builder->match->frontends.count;
     if (mode.value && sku_known && !builder->basic)
         mark_ignored(builder, mode.annotation,
-                     "is for the basic SKU, and this cluster has the standard one", NULL);
+                     "is for the basic SKU, and this cluster has the standard one",
+                     (struct fix){0});
 
     struct annotation *ha = azure_enabled(builder->annotations, KEY_HA_PORTS);
     if (ha && builder->basic)
-        mark_ignored(builder, ha, "needs the standard SKU", "list each port in spec.ports");
+        mark_ignored(builder, ha, "needs the standard SKU",
+                     fix_edit(builder->arena, "list each port in spec.ports"));
     else if (ha && !builder->internal)
         mark_ignored(builder, ha, "works only on an internal Service",
-                     "list each port in spec.ports");
+                     fix_edit(builder->arena, "list each port in spec.ports"));
 }
 
 void azure_mark_ignored(const struct builder *builder)

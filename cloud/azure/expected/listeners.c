@@ -110,9 +110,10 @@ static void check_sctp(const struct builder *builder)
                            azure_port_key(KEY_PORT_NO_RULE, port->port).text)) {
             lb_add_rejection(
                 builder->arena, builder->want, "spec.ports",
-                "Azure carries SCTP only on an internal load balancer of the standard SKU",
-                "remove the SCTP port, or make the Service internal, which replaces its "
-                "address");
+                "Azure supports SCTP only on an internal load balancer of the standard SKU",
+                fix_or(builder->arena,
+                       fix_edit(builder->arena, "remove the SCTP port from spec.ports"),
+                       "make the Service internal, which replaces its address"));
             return;
         }
     }

@@ -1,6 +1,17 @@
 /* The expected Private Link Service (PLS). Services that share a frontend share its PLS, and one of
  * them owns it. */
 #include "azure/expected/expected.h"
+#include "azure/expected/syntax.h"
+
+#define CUTS_OFF "cuts off its private endpoints"
+
+struct fix azure_fix_delete_pls(struct arena *arena, const struct pls *pls)
+{
+    const char *command = arena_printf(arena, "az network private-link-service delete --ids %s",
+                                       resource_id_shell_word(arena, pls->id));
+    return fix_warn(arena, fix_command(arena, "delete the Private Link Service", command),
+                    "this " CUTS_OFF);
+}
 
 static void expect_none(const struct builder *builder, const struct pls *pls)
 {
@@ -8,36 +19,56 @@ static void expect_none(const struct builder *builder, const struct pls *pls)
         write_text(expected_writer(builder, CHECK_PRIVATE_LINK, NULL), FIELD_PLS, NULL);
     if (!pls)
         return;
-    field->cause = "the controller never deletes a Private Link Service while its frontend lives, "
+    field->cause = "the controller never deletes a Private Link Service while its frontend exists, "
                    "so private endpoints still reach the Service";
-    field->fix = arena_printf(builder->arena,
-                              "set " KEY_PLS ": \"true\" again; or delete it, which cuts off its "
-                              "private endpoints: az network private-link-service delete --ids %s",
-                              resource_id_shell_word(builder->arena, pls->id));
+    struct arena *arena = builder->arena;
+    field->fix = fix_or(arena, azure_fix_delete_pls(arena, pls),
+                        "to keep it, set " KEY_PLS ": \"true\" again");
+}
+
+bool pls_is_possible(const struct builder *builder)
+{
+    return azure_has_family(builder->service, 4) &&
+           (builder->internal || azure_enabled(builder->annotations, KEY_NO_FLOATING_IP));
 }
 
 static void check_possible(const struct builder *builder, struct annotation *annotation)
 {
-    const char *cause = NULL;
-    const char *fix = NULL;
-    if (!azure_has_family(builder->service, 4)) {
-        cause = "a Private Link Service needs IPv4";
-        fix = "make the Service dual-stack, or remove " KEY_PLS;
-    } else if (!builder->internal && !azure_enabled(builder->annotations, KEY_NO_FLOATING_IP)) {
+    if (pls_is_possible(builder))
+        return;
+    struct arena *arena = builder->arena;
+    const char *cause;
+    struct fix fix;
+    if (azure_has_family(builder->service, 4)) {
         cause =
             "the controller refuses a Private Link Service on a public Service with floating IP";
-        fix = "set " KEY_NO_FLOATING_IP ": \"true\"; or make the Service internal, which replaces "
-              "its address";
+        fix = fix_or(arena, fix_set_annotation(arena, KEY_NO_FLOATING_IP, "true"),
+                     "make the Service internal, which replaces its address");
     } else {
-        return;
+        cause = "a Private Link Service needs IPv4";
+        fix = fix_or(arena, fix_edit(arena, "make the Service dual-stack"), "remove " KEY_PLS);
     }
     lb_add_rejection(builder->arena, builder->want, KEY_PLS, cause, fix);
     if (builder->match->frontends.count)
         annotation_set_problem(annotation, PROBLEM_CAUSE_ONLY, cause, fix);
 }
 
+static struct fix fix_immutable(struct arena *arena, const struct annotation *annotation,
+                                const char *in_use)
+{
+    const char *replace = "delete the Private Link Service and let the controller create a new one";
+    if (annotation->problem == PROBLEM_NONE)
+        return fix_or(arena,
+                      fix_set_annotation(arena, annotation->key, arena_strdup(arena, in_use)),
+                      "%s, which " CUTS_OFF, replace);
+    /* The annotation is first corrected, and setting it a second time would undo that. */
+    return fix_or(arena, fix_warn(arena, fix_text(arena, "%s", replace), "this " CUTS_OFF),
+                  "to keep it, set %s: %s", annotation->key, text_quote(arena, in_use));
+}
+
+/* `in_use` is NULL if there is no Private Link Service yet. */
 static void expect_immutable(const struct builder *builder, struct field_writer writer,
-                             const char *name, const char *key)
+                             const char *name, const char *key, const char *in_use)
 {
     struct requested requested = annotations_requested(builder->annotations, key);
     if (!requested.value)
@@ -45,12 +76,10 @@ static void expect_immutable(const struct builder *builder, struct field_writer 
     struct field *field = write_text(writer, name, requested.value);
     field->annotation = requested.annotation;
     field->ignore_case = true;
+    if (!in_use)
+        return;
     field->cause = "the controller cannot rename or move a Private Link Service";
-    field->fix =
-        arena_printf(builder->arena,
-                     "set %s to what is in use; or delete the Private Link Service, which "
-                     "cuts off its private endpoints, and let the controller make a new one",
-                     key);
+    field->fix = fix_immutable(builder->arena, requested.annotation, in_use);
 }
 
 static void expect_subnet(const struct builder *builder, struct field_writer writer)
@@ -80,6 +109,15 @@ static struct field *expect_set(const struct builder *builder, struct field_writ
     return field;
 }
 
+static struct fix fix_address_count(struct arena *arena, unsigned count)
+{
+    if (count > azure_pls_address_count.most)
+        return fix_edit(arena,
+                        "list at most %ld addresses, and set " KEY_PLS_COUNT " to their number",
+                        azure_pls_address_count.most);
+    return fix_set_annotation(arena, KEY_PLS_COUNT, arena_printf(arena, "%u", count));
+}
+
 static void expect_addresses(const struct builder *builder, struct field_writer writer)
 {
     struct field *addresses =
@@ -91,18 +129,18 @@ static void expect_addresses(const struct builder *builder, struct field_writer 
     long count = 0;
     write_text(writer, FIELD_ADDRESS_COUNT, text)->annotation = requested.annotation;
     if (addresses && text_to_long(text, &count) && count > 0 && count < addresses->values.count)
-        annotation_set_problem(
-            addresses->annotation, PROBLEM_INVALID,
-            KEY_PLS_ADDRESSES " has more addresses than " KEY_PLS_COUNT
-                              " allows, so the controller refuses it",
-            arena_printf(builder->arena, "set " KEY_PLS_COUNT ": \"%u\"", addresses->values.count));
+        annotation_set_problem(addresses->annotation, PROBLEM_INVALID,
+                               KEY_PLS_ADDRESSES " has more addresses than " KEY_PLS_COUNT
+                                                 " allows, so the controller refuses it",
+                               fix_address_count(builder->arena, addresses->values.count));
 }
 
 static void expect_pls_settings(const struct builder *builder)
 {
     struct field_writer writer = expected_writer(builder, CHECK_PRIVATE_LINK, FIELD_PLS);
-    expect_immutable(builder, writer, FIELD_NAME, KEY_PLS_NAME);
-    expect_immutable(builder, writer, FIELD_GROUP, KEY_PLS_GROUP);
+    const struct pls *pls = builder->match->pls;
+    expect_immutable(builder, writer, FIELD_NAME, KEY_PLS_NAME, pls ? pls->id.name : NULL);
+    expect_immutable(builder, writer, FIELD_GROUP, KEY_PLS_GROUP, pls ? pls->id.group : NULL);
     expect_subnet(builder, writer);
     expect_addresses(builder, writer);
     expect_set(builder, writer, FIELD_FQDNS, KEY_PLS_FQDNS);
@@ -152,6 +190,6 @@ void azure_expect_pls(const struct builder *builder)
         expect_pls_settings(builder);
     else
         lb_add_hint(builder->arena, builder->want,
-                    "the frontend's Private Link Service belongs to another Service or to a "
-                    "person, so its settings are not compared");
+                    "the frontend's Private Link Service belongs to another Service or was created "
+                    "manually, so its settings are not compared");
 }

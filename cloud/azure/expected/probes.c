@@ -3,6 +3,8 @@
 
 enum { DEFAULT_INTERVAL = 5, DEFAULT_COUNT = 2, LONGEST_DETECTION = 120, LAST_PORT = 65535 };
 
+#define READINESS_DECIDES ", and the Pods' readiness probes decide which Pods get traffic"
+
 /* The port's own key overrides the Service-wide one, even if its value is unclear. */
 static struct annotation *port_setting(const struct builder *builder, int port,
                                        const char *port_key, const char *service_key)
@@ -21,14 +23,25 @@ static struct annotation *path_annotation(const struct builder *builder,
     return annotation && !text_empty(annotation->meant) ? annotation : NULL;
 }
 
-static void drop_path(const struct builder *builder, const struct service_port *port,
-                      struct probe_paths *paths, const char *reason, const char *fix)
+static struct fix fix_remove_path(struct arena *arena, const struct annotation *annotation)
 {
+    /* An annotation with a problem is first corrected, and removing it would undo that. */
+    if (annotation->problem != PROBLEM_NONE)
+        return fix_or(arena, (struct fix){0}, "as it would still have no effect, remove %s",
+                      annotation->written_key);
+    return fix_remove_annotation(arena, annotation->key);
+}
+
+/* `remedy` makes the probe use the path. Without one, the fix is to remove the annotation. */
+static void drop_path(const struct builder *builder, const struct service_port *port,
+                      struct probe_paths *paths, const char *reason, struct fix remedy)
+{
+    struct arena *arena = builder->arena;
     struct annotation *annotation = path_annotation(builder, port);
     if (annotation)
-        *LIST_PUSH(builder->arena, &paths->dropped) = (struct dropped_path){
-            annotation,
-            arena_printf(builder->arena, "%s has no effect, as %s", annotation->key, reason), fix};
+        *LIST_PUSH(arena, &paths->dropped) = (struct dropped_path){
+            annotation, arena_printf(arena, "%s has no effect, as %s", annotation->key, reason),
+            remedy.count ? remedy : fix_remove_path(arena, annotation)};
 }
 
 static void use_path(const struct builder *builder, struct probe_paths *paths, const char *path)
@@ -64,8 +77,8 @@ static void expect_timing(const struct builder *builder, struct field_writer wri
                      "%ld probes, %ld seconds apart, take %d seconds or more, so the "
                      "controller refuses them, and then applies no change to the Service",
                      times, seconds, LONGEST_DETECTION),
-        arena_printf(builder->arena, "lower %s or %s, until their product is under %d",
-                     interval->key, count->key, LONGEST_DETECTION));
+        fix_edit(builder->arena, "lower %s or %s, until their product is under %d", interval->key,
+                 count->key, LONGEST_DETECTION));
 }
 
 /* AKS can turn on the shared probe without an azure.json that shows it, so a rule that uses that
@@ -129,13 +142,15 @@ static void expect_probe_port(const struct builder *builder, struct field_writer
                          "%s is %s, which is neither a port number nor the name of one of the "
                          "Service's ports, so the controller applies no change to the Service",
                          annotation->key, text_quote(builder->arena, annotation->written_value)),
-            arena_printf(builder->arena, "set %s to a name or number from spec.ports",
-                         annotation->key));
+            fix_edit(builder->arena, "set %s to a name or number from spec.ports",
+                     annotation->key));
     } else if (builder->service->no_node_ports && !builder->want->rejections.count) {
         lb_add_rejection(
             builder->arena, builder->want, "spec.allocateLoadBalancerNodePorts",
             "Azure probes each port on its node port, and the Service has none",
-            "set spec.allocateLoadBalancerNodePorts to true, or give each port a nodePort");
+            fix_or(builder->arena,
+                   fix_set_field(builder->arena, "allocateLoadBalancerNodePorts", "true"),
+                   "give each port a nodePort"));
     }
 }
 
@@ -174,13 +189,14 @@ static void expect_port_probe(const struct builder *builder, struct field_writer
     field->annotation = annotation;
     field->origin = port->app_protocol ? "appProtocol in spec.ports" : NULL;
     if (!is_http) {
+        const char *key =
+            port->app_protocol || (annotation && annotation->part)
+                ? arena_strdup(arena, azure_port_key(KEY_PORT_PROBE_PROTOCOL, port->port).text)
+                : KEY_PROBE_PROTOCOL;
         drop_path(builder, port, paths,
                   https ? "the basic SKU turns an HTTPS probe into a TCP one, which has no path"
                         : "the probe is TCP, which has no path",
-                  arena_printf(arena, "set %s: http",
-                               port->app_protocol || (annotation && annotation->part)
-                                   ? azure_port_key(KEY_PORT_PROBE_PROTOCOL, port->port).text
-                                   : KEY_PROBE_PROTOCOL));
+                  fix_set_annotation(arena, key, "http"));
         return;
     }
     /* A problem with the protocol annotation also explains why the path is missing. */
@@ -220,17 +236,19 @@ void azure_expect_probe(const struct builder *builder, const char *scope,
         expected_writer(builder, CHECK_HEALTH_CHECK, probe_scope(builder->arena, scope));
     if (shared) {
         expect_shared(builder, writer, rule, paths);
-        drop_path(builder, port, paths, "this cluster has one shared probe for all Services",
-                  "remove the path annotation, and rely on the Pods' readiness probes");
+        drop_path(builder, port, paths,
+                  "this cluster has one shared probe for all Services" READINESS_DECIDES,
+                  (struct fix){0});
     } else if (local) {
         expect_local(builder, writer, paths);
         drop_path(builder, port, paths,
-                  "externalTrafficPolicy: Local has its own probe, on the health-check node port",
-                  "remove the path annotation, and rely on the Pods' readiness probes");
+                  "externalTrafficPolicy: Local has its own probe, on the health-check node "
+                  "port" READINESS_DECIDES,
+                  (struct fix){0});
     } else if (tcp_port) {
         expect_port_probe(builder, writer, tcp_port, paths);
     } else {
-        drop_path(builder, port, paths, "only TCP ports are probed", "remove the path annotation");
+        drop_path(builder, port, paths, "only TCP ports are probed", (struct fix){0});
     }
 }
 
@@ -253,7 +271,7 @@ void azure_expect_paths(const struct builder *builder, const struct probe_paths 
             field->match = MATCH_AT_LEAST;
             field->annotation = annotation;
             field->cause = annotation->problem == PROBLEM_IGNORED ? NULL : dropped.cause;
-            field->fix = annotation->problem == PROBLEM_IGNORED ? NULL : dropped.fix;
+            field->fix = annotation->problem == PROBLEM_IGNORED ? (struct fix){0} : dropped.fix;
         }
         strings_add(builder->arena, &field->values, annotation->meant);
     }

@@ -89,6 +89,7 @@ struct requested_sources azure_requested_sources(struct arena *arena,
     struct requested_sources result = {.compared = !azure_enabled(annotations, KEY_NO_NSG_RULE)};
     struct strings cidrs = {0};
     add_spec_ranges(arena, annotations->service, &result, &cidrs);
+    result.cidrs_in_spec = cidrs.count;
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         struct annotation *annotation = annotations_find(annotations, keys[i]);
         if (!annotation)
@@ -106,6 +107,7 @@ struct requested_sources azure_requested_sources(struct arena *arena,
             (result.annotation->problem == PROBLEM_NONE && annotation->problem != PROBLEM_NONE))
             result.annotation = annotation;
     }
+    result.cidrs = cidrs;
     result.ranges = ranges_parse(arena, cidrs, NULL);
     result.restricted = cidrs.count || result.tags.count;
     result.deny_all = cidrs.count ? azure_enabled(annotations, KEY_DENY_ALL) : NULL;

@@ -34,8 +34,10 @@ struct requested_address azure_requested_address(struct arena *arena,
 
 /* Who may connect. */
 struct requested_sources {
-    bool compared;   /* false if a value is unclear, or the user manages the NSG */
-    bool restricted; /* some range or tag was given */
+    bool compared;        /* false if a value is unclear, or the user manages the NSG */
+    bool restricted;      /* some range or tag was given */
+    struct strings cidrs; /* as they were meant: the spec's, then the annotations' */
+    unsigned cidrs_in_spec;
     struct ranges ranges;
     struct strings tags;
     struct annotation *annotation;  /* preferably one with a problem; NULL for the spec alone */

@@ -23,7 +23,7 @@ static struct parsed_value read_exactly_true(struct arena *arena, const struct s
 {
     (void)syntax;
     struct parsed_value parsed = parse_bool(arena, text, text_is(text, "true"));
-    parsed.why = "takes only \"true\", in lower case, and otherwise makes a public address";
+    parsed.why = "takes only \"true\", in lower case, and otherwise creates a public address";
     return parsed;
 }
 
@@ -78,7 +78,7 @@ static struct parsed_value read_protocol(struct arena *arena, const struct synta
 {
     const char *folded = text_lower(arena, text_trim(arena, text));
     struct parsed_value parsed = syntax_read_choice(arena, syntax, *folded ? folded : "tcp");
-    parsed.why = "makes a TCP probe instead";
+    parsed.why = "creates a TCP probe instead";
     return parsed;
 }
 
@@ -162,8 +162,8 @@ static struct parsed_value read_ranges(struct arena *arena, const struct syntax 
         bool exact;
         items.items[i] = azure_range_meant(arena, items.items[i], &exact);
         if (!items.items[i])
-            return (struct parsed_value){NULL, false,
-                                         "drops what is no CIDR, and denies whatever is left out"};
+            return (struct parsed_value){
+                NULL, false, "drops what is not a CIDR, and denies whatever is left out"};
         parsed.accepted = parsed.accepted && exact;
     }
     parsed.meant = strings_join(arena, items, ",");

@@ -101,8 +101,9 @@ static void cover_checks(struct arena *arena, const struct match_result *match,
     check_set unclear = match->nsg_unclear ? covered & checks_using(want, ARM_NSG) : 0;
     if (unclear) {
         lb_cover(have, unclear, COVERAGE_UNCLEAR);
-        have->unclear = "it is unclear which security group is the cluster's, which "
-                        "--cloud-config with securityGroupName settles";
+        have->unclear =
+            "it is unclear which security group is the cluster's, so pass --cloud-config "
+            "with securityGroupName";
     }
 }
 

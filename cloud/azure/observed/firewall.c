@@ -24,7 +24,7 @@ static const char *rule_command(struct arena *arena, const char *verb, const str
                                 const struct security_rule *rule)
 {
     return arena_printf(
-        arena, "`az network nsg rule %s --ids %s`", verb,
+        arena, "az network nsg rule %s --ids %s", verb,
         text_shell_word(arena, arena_printf(arena, "%s/securityRules/%s",
                                             resource_id_text(arena, nsg->id), rule->name)));
 }
@@ -36,21 +36,24 @@ static void set_cause_to_rule(struct arena *arena, struct field *want, const str
                                     rule->name, rule->priority, nsg->id.name);
     if (rule->allows && *name_prefix_of_name(rule->name).text) {
         want->cause = arena_printf(arena,
-                                   "%s is left from Kubernetes' older built-in provider, and "
-                                   "today's controller never removes such rules",
+                                   "%s is left over from Kubernetes' older built-in provider, and "
+                                   "the current controller never removes such rules",
                                    name);
-        want->fix = arena_printf(arena,
-                                 "make sure that a k8s-azure-lb_allow rule admits the Service's "
-                                 "sources, then delete the old one: %s",
-                                 rule_command(arena, "delete", nsg, rule));
+        want->fix = fix_then(
+            arena,
+            fix_text(arena,
+                     "make sure that a k8s-azure-lb_allow rule allows the Service's sources"),
+            fix_command(arena, "delete the old rule", rule_command(arena, "delete", nsg, rule)));
         return;
     }
-    want->cause = arena_printf(arena, "%s %s, and the controller leaves others' rules alone", name,
-                               rule->allows ? "admits more" : "denies these sources first");
-    want->fix = arena_printf(arena,
-                             "take this Service's address or port out of that rule, which may "
-                             "serve others too. To see it: %s",
-                             rule_command(arena, "show", nsg, rule));
+    want->cause = arena_printf(arena, "%s %s, and the controller changes only its own rules", name,
+                               rule->allows ? "allows more sources" : "denies these sources first");
+    struct fix narrow =
+        fix_warn(arena, fix_text(arena, "take this Service's address or port out of that rule"),
+                 "the rule may serve others too");
+    want->fix = fix_then(
+        arena, fix_command(arena, "look at the rule", rule_command(arena, "show", nsg, rule)),
+        narrow);
 }
 
 /* Whether an unmanaged rule denies a source that the Service allows, before any rule allows it. */

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "azure/expected/expected.h"
 #include "azure/observed/cluster.h"
 #include "azure/observed/fields.h"
 
@@ -44,36 +45,48 @@ static void name_service(const struct orphan_finder *finder, struct orphan *orph
     }
 }
 
-static const char *frontend_fix(const struct orphan_finder *finder, const struct frontend *frontend,
-                                const char *id, const struct public_ip *ip)
+static struct fix fix_check_address_unused(struct arena *arena)
+{
+    return fix_text(arena, "make sure that nothing relies on its address");
+}
+
+static struct fix fix_delete_public_ip(struct arena *arena, const struct public_ip *ip)
+{
+    const char *command = arena_printf(arena, "az network public-ip delete --ids %s",
+                                       resource_id_shell_word(arena, ip->id));
+    return fix_warn(arena, fix_command(arena, "delete the public IP", command),
+                    "this releases its address permanently");
+}
+
+static struct fix fix_delete_frontend(struct arena *arena, const struct frontend *frontend,
+                                      const char *id)
+{
+    if (frontend->balancer->frontends.count == 1)
+        return fix_command(arena, "delete the load balancer, which has no other frontend",
+                           arena_printf(arena, "az network lb delete --ids %s",
+                                        resource_id_shell_word(arena, frontend->balancer->id)));
+    return fix_then(arena, fix_text(arena, "delete the frontend's rules and probes"),
+                    fix_command(arena, "delete the frontend",
+                                arena_printf(arena, "az network lb frontend-ip delete --ids %s",
+                                             text_shell_word(arena, id))));
+}
+
+static struct fix frontend_fix(const struct orphan_finder *finder, const struct frontend *frontend,
+                               const char *id, const struct public_ip *ip)
 {
     struct arena *arena = finder->arena;
-    const char *pls_step =
+    const struct pls *pls =
         resource_set_get(finder->resources, INDEX_PLS_BY_FRONTEND,
-                         frontend_key(finder->scratch, frontend->balancer->id, frontend->name))
-            ? "its Private Link Service, and "
-            : "";
-    const char *removal =
-        frontend->balancer->frontends.count == 1
-            ? arena_printf(
-                  arena,
-                  "%sthe load balancer, whose only frontend it is: `az network lb delete --ids %s`",
-                  pls_step, resource_id_shell_word(arena, frontend->balancer->id))
-            : arena_printf(
-                  arena, "%sits rules and probes, then `az network lb frontend-ip delete --ids %s`",
-                  pls_step, text_shell_word(arena, id));
-    const char *then =
-        ip && public_ip_services(ip)
-            ? arena_printf(
-                  arena,
-                  ". Then release its address for good: `az network public-ip delete --ids %s`",
-                  resource_id_shell_word(arena, ip->id))
-            : "";
-    return arena_printf(arena, "%s, delete %s%s",
-                        frontend->has_other_users
-                            ? "a rule that is no Service's uses it too. If that can go"
-                            : "if nothing relies on its address",
-                        removal, then);
+                         frontend_key(finder->scratch, frontend->balancer->id, frontend->name));
+    struct fix fix = frontend->has_other_users
+                         ? fix_text(arena, "a rule that belongs to no Service also uses this "
+                                           "frontend, so make sure that the rule can be deleted")
+                         : fix_check_address_unused(arena);
+    if (pls)
+        fix = fix_then(arena, fix, azure_fix_delete_pls(arena, pls));
+    fix = fix_then(arena, fix, fix_delete_frontend(arena, frontend, id));
+    return ip && public_ip_services(ip) ? fix_then(arena, fix, fix_delete_public_ip(arena, ip))
+                                        : fix;
 }
 
 static void check_frontend(struct orphan_finder *finder, const struct frontend *frontend)
@@ -127,10 +140,7 @@ static void check_public_ip(struct orphan_finder *finder, const struct public_ip
     orphan->id = resource_id_text(arena, ip->id);
     orphan->name = arena_strdup(arena, ip->id.name);
     orphan->kind = "public IP";
-    orphan->fix = arena_printf(arena,
-                               "if nothing relies on the address, release it for good: az network "
-                               "public-ip delete --ids %s",
-                               resource_id_shell_word(arena, ip->id));
+    orphan->fix = fix_then(arena, fix_check_address_unused(arena), fix_delete_public_ip(arena, ip));
     name_service(finder, orphan, services);
 }
 

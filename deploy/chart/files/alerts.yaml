@@ -76,7 +76,7 @@ groups:
           description: "Changes to Services go unseen. Its log has the error."
           runbook_url: "docs/troubleshooting.md#lbdrift-is-blind"
 
-      # Cloud actions hold a colon or a slash. Secrets, owners and Nodes are left out: those rights
+      # Cloud actions hold a colon or a slash. Secrets, owners and Nodes are left out: those permissions
       # are optional.
       - alert: LbdriftDenied
         expr: max by (cluster, operation) (max_over_time(lbdrift_denied{operation=~".*[:/].*|(list|watch) services|[a-z]+ (events|namespaces|leases)"}[3m])) > 0
@@ -84,11 +84,11 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "lbdrift lacks the right {{ $labels.operation }}"
+          summary: "lbdrift lacks the permission {{ $labels.operation }}"
           description: "What depends on it is not checked or not reported until you grant it."
           runbook_url: "docs/troubleshooting.md#lbdrift-is-blind"
 
-      # Long enough for a first paced pass over a few thousand load balancers.
+      # Long enough for a first background pass over a few thousand load balancers.
       - alert: LbdriftServicesUnknown
         expr: max by (cluster) (lbdrift_services{state="unknown"}) > 0
         for: 2h

@@ -532,39 +532,41 @@ static const char *location(struct arena *arena, const struct block_set *set,
                         *block->path ? "values at " : "top of the values", block->path);
 }
 
-static struct advice advise_on_values(struct arena *arena, const struct attribution *lost,
-                                      bool from_terraform)
+static struct diagnosis advise_on_values(struct arena *arena, const struct attribution *lost,
+                                         bool from_terraform)
 {
     if (lost->entry->split)
-        return (struct advice){
+        return (struct diagnosis){
             "the key's dots were not escaped in --set, so Helm split it into nested maps",
-            "escape each dot of the key with a backslash, or put it in a values file, and "
-            "upgrade the release"};
+            fix_edit_source(arena, "escape each dot of the key with a backslash, or put it in a "
+                                   "values file, and upgrade the release")};
     const char *path = *lost->block->path ? lost->block->path : "the top of the values";
-    const char *fix = "move the annotation to the value that the chart reads for this Service "
-                      "(helm show values lists them), or upgrade to a chart that passes it on";
+    struct fix fix = fix_edit_source(
+        arena, "move the annotation to the value that the chart reads for this Service "
+               "(helm show values lists them), or upgrade to a chart that passes it on");
     if (!from_terraform)
-        return (struct advice){
+        return (struct diagnosis){
             arena_printf(arena, "the chart does not render %s on this Service", path), fix};
-    return (struct advice){arena_printf(arena,
-                                        "the chart does not render %s on this Service, or the "
-                                        "annotation was removed; terraform plan notices neither",
-                                        path),
-                           fix};
+    return (struct diagnosis){arena_printf(arena,
+                                           "the chart does not render %s on this Service, or the "
+                                           "annotation was removed; terraform plan notices neither",
+                                           path),
+                              fix};
 }
 
-static struct advice advise_on_release(struct arena *arena, const struct attribution *lost,
-                                       const void *user)
+static struct diagnosis advise_on_release(struct arena *arena, const struct attribution *lost,
+                                          const void *user)
 {
     (void)user;
     if (!lost->block->service)
         return advise_on_values(arena, lost, false);
-    return (struct advice){"Helm rendered the annotation, and something removed it afterwards",
-                           "run helm upgrade again to put it back" IF_ON_PURPOSE};
+    return diagnose_removal(arena,
+                            "Helm rendered the annotation, and something removed it afterwards",
+                            "run helm upgrade again to put it back");
 }
 
-static struct advice advise_on_terraform(struct arena *arena, const struct attribution *lost,
-                                         const void *user)
+static struct diagnosis advise_on_terraform(struct arena *arena, const struct attribution *lost,
+                                            const void *user)
 {
     (void)user;
     return advise_on_values(arena, lost, true);
@@ -661,10 +663,21 @@ static void collect(struct intent *intent, struct collector *collector)
                               arena_printf(arena, "Helm release %s has not been read yet", key));
 }
 
+static struct manager manager(struct arena *arena, const struct service *service)
+{
+    const char *key = helm_release_key(arena, service);
+    if (!key)
+        return (struct manager){0};
+    return (struct manager){.place = arena_printf(arena, "the values of Helm release %s", key),
+                            .apply = {"upgrade the release"},
+                            .restore = {"upgrade the release to create it again"}};
+}
+
 const struct intent_source helm_source = {
     .name = "helm",
     .help_note = "which reads Secrets",
     .default_in_check = true,
+    .annotation_prefixes = (const char *const[]){"meta.helm.sh/", NULL},
     .manages = names_valid_release,
     .needs_all_services = true,
     .supersedes_last_applied = has_release_annotation,
@@ -674,4 +687,5 @@ const struct intent_source helm_source = {
     .prune = prune,
     .load_terraform = load_terraform,
     .collect = collect,
+    .manager = manager,
 };

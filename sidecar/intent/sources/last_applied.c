@@ -2,12 +2,13 @@
 #include "intent/collector.h"
 #include "intent/source.h"
 
-static struct advice advise(struct arena *arena, const struct attribution *lost, const void *user)
+static struct diagnosis advise(struct arena *arena, const struct attribution *lost,
+                               const void *user)
 {
-    (void)arena, (void)lost, (void)user;
-    return (struct advice){"the annotation was applied, and something removed it afterwards",
-                           "apply the manifest again, without the annotation if it is no "
-                           "longer wanted" IF_ON_PURPOSE};
+    (void)lost, (void)user;
+    return diagnose_removal(
+        arena, "the annotation was applied, and something removed it afterwards",
+        "apply the manifest again, without the annotation if it is no longer wanted");
 }
 
 static const struct wording wording = {location_by_path, advise};

@@ -8,23 +8,29 @@
 
 extern const struct intent_source manifests_source;
 
-static const struct advice file_advice = {
+struct removal {
+    const char *cause, *action;
+};
+
+static const struct removal file_advice = {
     "the manifest has not been applied, or something removed the annotation afterwards",
-    "apply the manifest" IF_ON_PURPOSE};
-static const struct advice terraform_manifest_advice = {
+    "apply the manifest"};
+static const struct removal terraform_manifest_advice = {
     "the annotation was removed or never applied, and terraform plan does not notice one "
     "that is gone from a kubernetes_manifest",
-    "put it back on the Service with kubectl annotate" IF_ON_PURPOSE};
-static const struct advice terraform_service_advice = {
+    "put it back on the Service with kubectl annotate"};
+static const struct removal terraform_service_advice = {
     "the annotation was removed or never applied (the kubernetes provider "
     "refused kubernetes.io keys up to version 1.6)",
-    "run terraform apply" IF_ON_PURPOSE};
+    "run terraform apply"};
 
 /* The advice was chosen when the manifest was loaded. */
-static struct advice advise(struct arena *arena, const struct attribution *lost, const void *user)
+static struct diagnosis advise(struct arena *arena, const struct attribution *lost,
+                               const void *user)
 {
-    (void)arena, (void)lost;
-    return *(const struct advice *)user;
+    (void)lost;
+    const struct removal *removal = user;
+    return diagnose_removal(arena, removal->cause, removal->action);
 }
 
 static const struct wording wording = {location_by_path, advise};

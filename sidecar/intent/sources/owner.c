@@ -627,41 +627,56 @@ static const char *location(struct arena *arena, const struct block_set *set,
                         block->applied ? " in its last applied manifest" : "");
 }
 
-static struct advice advise(struct arena *arena, const struct attribution *lost, const void *user)
+static struct fix fix_move(struct arena *arena, const struct known_operator *known,
+                           const struct attribution *lost)
+{
+    struct fix_step annotate = {STEP_ANNOTATE_LIVE, arena_strdup(arena, lost->watched.key),
+                                arena_strdup(arena, lost->entry->value)};
+    if (known)
+        return known->needs_live_annotation ? fix_of(arena, annotate)
+                                            : fix_edit_source(arena, "%s", known->fix);
+    annotate.text = "if there is no such field";
+    return fix_then(
+        arena,
+        fix_edit_source(arena, "move the annotation to the field that the operator passes on to "
+                               "the Service (kubectl explain lists the fields)"),
+        fix_of(arena, annotate));
+}
+
+static struct diagnosis advise(struct arena *arena, const struct attribution *lost,
+                               const void *user)
 {
     const struct known_operator *known = user;
     const struct block *block = lost->block;
     const struct ignored_path *ignored = operator_ignored_path(known, block->path);
     bool forwarded = operator_forwards(known, block->path);
     bool own = text_is(block->path, "metadata.annotations");
-    const char *move = known ? known->fix
-                             : "move the annotation to the field that the operator passes on to "
-                               "the Service (kubectl explain lists the fields); if there is none, "
-                               "annotate the Service itself";
+    struct fix move = fix_move(arena, known, lost);
     if (ignored)
-        return (struct advice){ignored->cause, move};
+        return (struct diagnosis){ignored->cause, move};
     if (block->applied && forwarded)
-        return (struct advice){
+        return (struct diagnosis){
             "it was applied and is not on the object: the installed CRD is too old to have this "
             "field, or someone removed it",
-            "upgrade the operator and its CRD if the field is unknown, and apply the manifest "
-            "again"};
+            fix_edit_source(arena, "upgrade the operator and its CRD if the field is unknown, and "
+                                   "apply the manifest again")};
     if (block->applied && !own)
-        return (struct advice){
+        return (struct diagnosis){
             arena_printf(arena,
                          "it was applied and is not on the object: the API server drops %s if "
                          "the CRD has no such field",
                          block->path),
             move};
     if (forwarded)
-        return (struct advice){
+        return diagnose_removal(
+            arena,
             "the operator passes this field on, so it is failing or too old, or something "
             "removed the annotation from the Service",
-            "check the operator's version and its log" IF_ON_PURPOSE};
+            "check the operator's version and its log");
     if (own)
-        return (struct advice){
+        return (struct diagnosis){
             "the operator does not copy its resource's annotations to the Service", move};
-    return (struct advice){
+    return (struct diagnosis){
         arena_printf(arena, "the operator did not pass %s on to the Service", block->path), move};
 }
 
@@ -686,10 +701,27 @@ static void collect(struct intent *intent, struct collector *collector)
     }
 }
 
+/* A built-in kind, such as a StatefulSet, owns a Service only to have it deleted along with it. */
+static struct manager manager(struct arena *arena, const struct service *service)
+{
+    for (unsigned i = 0; i < service->owners.count; i++) {
+        const struct owner_reference *owner = &service->owners.items[i];
+        if (text_has(owner->api_version, "."))
+            return (struct manager){
+                .place = arena_printf(arena, "its owner, %s %s", owner->kind, owner->name),
+                .apply = {"if the operator does not pass that on, make the change on the Service "
+                          "itself"},
+                .restore = {"wait for the operator to create it again"},
+                .reverts_live_edits = true};
+    }
+    return (struct manager){0};
+}
+
 const struct intent_source owner_source = {
     .name = "owner",
     .default_in_check = true,
     .default_in_run = true,
+    .label_prefixes = (const char *const[]){"gateway.envoyproxy.io/owning-gateway-", NULL},
     .manages = has_owner,
     .supersedes_last_applied = has_owner,
     .sibling_keys = sibling_keys,
@@ -699,4 +731,5 @@ const struct intent_source owner_source = {
     .add_possible_siblings = add_possible_siblings,
     .prune = prune,
     .collect = collect,
+    .manager = manager,
 };

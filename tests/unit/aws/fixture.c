@@ -183,6 +183,7 @@ const char *fixture_checks(struct fixture *fixture)
                                            &(struct controller_events){0}});
 
     assert_int_not_equal(assessment.state, STATE_UNKNOWN);
+    fixture->want = comparison.want;
     fixture->findings = assessment.findings;
     for (unsigned i = 0; i < fixture->findings.count; i++)
         strings_add(scratch, &ids, check_id(fixture->findings.items[i].check));
@@ -203,7 +204,18 @@ const char *fixture_advice(const struct fixture *fixture, enum check check)
 {
     struct finding finding = finding_of(fixture, check);
 
-    return arena_printf(scratch, "%s. %s", finding.cause, finding.fix);
+    return arena_printf(scratch, "%s. %s", finding.cause, fix_of_finding(finding));
+}
+
+const char *fixture_commands(const struct fixture *fixture, enum check check)
+{
+    struct advice advice = finding_of(fixture, check).advice;
+    struct strings commands = {0};
+
+    for (unsigned i = 0; i < advice.count; i++)
+        if (advice.items[i].command)
+            strings_add(scratch, &commands, advice.items[i].command);
+    return strings_join(scratch, commands, "\n");
 }
 
 enum severity fixture_severity(const struct fixture *fixture, enum check check)

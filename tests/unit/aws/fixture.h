@@ -10,6 +10,7 @@
 
 #define UID "0123abcd-0000-4000-8000-00000000000f"
 #define UID_NAME "a0123abcd00004000800000000000000"
+#define ANNOTATE "kubectl annotate service -n shop web --overwrite "
 #define CERTIFICATE "arn:aws:acm:us-east-1:1:certificate/one"
 
 struct fixture {
@@ -20,6 +21,7 @@ struct fixture {
     struct listener *listener;    /* on port 443; invalid once another is added */
     struct target_group *targets; /* behind it, on an NLB */
     struct security_group *group; /* the controller's own, or else the nodes' */
+    struct lb want;               /* of the last fixture_checks() */
     struct findings findings;     /* of the last fixture_checks() */
 };
 
@@ -40,6 +42,8 @@ void fixture_terminate_tls(struct fixture *fixture);
 const char *fixture_checks(struct fixture *fixture);
 /* Cause and fix of one of them. */
 const char *fixture_advice(const struct fixture *fixture, enum check check);
+/* The commands of its fix, one on each line. */
+const char *fixture_commands(const struct fixture *fixture, enum check check);
 enum severity fixture_severity(const struct fixture *fixture, enum check check);
 
 #define assert_finds(fixture, checks) assert_string_equal(fixture_checks(fixture), (checks))

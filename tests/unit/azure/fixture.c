@@ -246,3 +246,8 @@ struct finding azure_fixture_finding(struct fixture *fixture)
     fail_msg("expected one finding, got \"%s\"", ids);
     return (struct finding){0};
 }
+
+const char *azure_fixture_fix(struct fixture *fixture)
+{
+    return fix_of_finding(azure_fixture_finding(fixture));
+}

@@ -57,6 +57,8 @@ cJSON *azure_fixture_add_pls(struct fixture *fixture, const char *owner);
 const char *azure_fixture_checks(struct fixture *fixture);
 /* The only finding. */
 struct finding azure_fixture_finding(struct fixture *fixture);
+/* Its fix as one text, with the commands. */
+const char *azure_fixture_fix(struct fixture *fixture);
 #define assert_checks(fixture, ids) assert_string_equal(azure_fixture_checks(fixture), (ids))
 #define assert_in_sync(fixture)                                                                    \
     do {                                                                                           \

@@ -56,7 +56,7 @@ TEST(a_bad_file_is_refused_by_field_and_line_and_shows_no_value)
         {"{\n\"cloud\": \"AzureStackCloud\"}", "azure.json:2: cloud is Azure Stack"},
         {"loadBalancerSku: service", "loadBalancerSku must be standard or basic"},
         {"aadClientSecret: [hunter2]", "aadClientSecret must be text"},
-        {"resourceGroup: a/../hunter2", "resourceGroup is no name"},
+        {"resourceGroup: a/../hunter2", "resourceGroup is not a name"},
         {"useManagedIdentityExtension: 'hunter2'", "must be true or false"},
         {"{\"aadClientSecret\": \"hunter2", "azure.json:1"},
         {"// prod\n{\n\"cloud\": \"hunter2\"\n}", "azure.json:1: a comment must start with #"},

@@ -38,7 +38,8 @@ TEST(a_spelling_is_the_cause_of_its_consequence_or_else_a_finding)
         annotations_find(right->comparison.annotations, TOY("scheme"));
     assert_string_equal(ids(wrong), "exposure");
     assert_mentions(first(wrong).cause, "\"Internal\"");
-    assert_mentions(first(wrong).fix, "`kubectl annotate service -n shop web --overwrite");
+    assert_mentions(fix_of_finding(first(wrong)),
+                    "`kubectl annotate service -n shop web --overwrite");
     assert_string_equal(ids(right), "annotation-invalid");
 }
 
@@ -144,14 +145,15 @@ TEST(a_deletion_is_pending_until_it_has_hung)
     assert_int_equal(assessed(toy).state, STATE_PENDING);
     toy->service.deleted_at = toy->evidence.now - 16 * 60;
     assert_string_equal(ids(toy), "sync-failed");
-    assert_mentions(first(toy).fix, "leaks");
+    assert_mentions(fix_of_finding(first(toy)), "leaks");
 }
 
 TEST(another_clouds_lost_request_matters_only_on_a_public_load_balancer)
 {
     struct toy *toy = TOY_WITH(NULL);
-    *LIST_PUSH(scratch, &toy->declared.lost) = (struct lost_annotation){
-        "networking.gke.io/load-balancer-type", "Internal", "values", "dropped", "forward it"};
+    *LIST_PUSH(scratch, &toy->declared.lost) =
+        (struct lost_annotation){"networking.gke.io/load-balancer-type", "Internal", "values",
+                                 "dropped", fix_edit_source(scratch, "forward it")};
     toy_read(toy);
     assert_string_equal(ids(toy), "annotation-lost");
     toy->comparison.have.exposure = EXPOSURE_INTERNAL;
@@ -161,14 +163,14 @@ TEST(another_clouds_lost_request_matters_only_on_a_public_load_balancer)
 TEST(the_fix_of_a_lost_annotation_warns_of_what_putting_it_back_does)
 {
     struct toy *toy = TOY_WITH(NULL);
-    *LIST_PUSH(scratch, &toy->declared.lost) =
-        (struct lost_annotation){TOY("scheme"), "internal", "values", "dropped", "forward it"};
+    *LIST_PUSH(scratch, &toy->declared.lost) = (struct lost_annotation){
+        TOY("scheme"), "internal", "values", "dropped", fix_edit_source(scratch, "forward it")};
     struct field *field = toy_field(toy, CHECK_EXPOSURE, NULL, "internal", "public");
     field->annotation = annotations_find(toy_read(toy), TOY("scheme"));
     field->warning = "this leaks the old one";
     assert_string_equal(ids(toy), "exposure,annotation-lost");
-    assert_string_equal(assessed(toy).findings.items[1].fix,
-                        "forward it. Note that this leaks the old one");
+    assert_string_equal(fix_of_finding(assessed(toy).findings.items[1]),
+                        "forward it (note that this leaks the old one)");
 }
 
 TEST(an_unreadable_source_of_intent_leaves_everything_open)

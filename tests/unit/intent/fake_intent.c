@@ -50,7 +50,7 @@ static void add_service(struct intent *intent, const char *name, const char *typ
         arena_printf(scratch, "{spec: {type: %s}, metadata: {namespace: shop, name: %s, %s}}", type,
                      name, metadata);
     const struct service *service =
-        service_parse(scratch, fake_object(text), intent->options.provider->catalogue);
+        service_parse(scratch, fake_object(text), intent_kept_keys(intent->options.provider));
     intent_track(intent, tracked_service(intent, service_key(scratch, service)), service);
 }
 

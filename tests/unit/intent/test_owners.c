@@ -178,7 +178,7 @@ TEST(a_misspelt_key_counts_as_the_key_on_both_sides)
     struct intent *intent = with_spec("annotations: {" AWS "intenal: 'true'}");
     fake_load_balancer(intent, "db", OWNED);
     assert_string_equal(all_losses(intent), "db: " INTERNAL);
-    assert_mentions(declared_for(intent, "db").lost.items[0].fix, "spelling");
+    assert_mentions(fix_in_words(declared_for(intent, "db").lost.items[0].fix), "spelling");
     fake_load_balancer(intent, "db", OWNED ", annotations: {" AWS "intenal: 'true'}");
     assert_string_equal(all_losses(intent), "");
     fake_load_balancer(intent, "db", OWNED HAS_INTERNAL);
@@ -285,7 +285,7 @@ TEST(envoys_gateway_is_found_by_its_labels)
                        OWNED ", labels: {gateway.envoyproxy.io/owning-gateway-name: public, "
                              "gateway.envoyproxy.io/owning-gateway-namespace: edge}");
     assert_string_equal(all_losses(intent), "envoy-a: " INTERNAL);
-    assert_mentions(declared_for(intent, "envoy-a").lost.items[0].fix,
+    assert_mentions(fix_in_words(declared_for(intent, "envoy-a").lost.items[0].fix),
                     "spec.infrastructure.annotations");
 }
 

@@ -1,6 +1,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "intent/intent.h"
 #include "kube/service_record.h"
 #include "lbdrift/clock.h"
 #include "lbdrift/memory.h"
@@ -60,7 +61,8 @@ static struct service *parse(const char *text)
     cJSON *json = yaml_parse("service", text, &err);
 
     assert_string_equal(err.text, "");
-    struct service *service = service_parse(arena, json, &catalogue);
+    struct service *service =
+        service_parse(arena, json, (struct kept_keys){&catalogue, intent_needs_key});
     service = service ? service_copy(scratch, service) : NULL;
     cJSON_Delete(json);
     arena_free(arena);

@@ -145,7 +145,7 @@ TEST(a_field_that_a_known_operator_ignores_is_reported_but_not_an_unknown_operat
 {
 #define AWX(metadata, spec) OBJECT("awx.ansible.com/v1beta1", "AWX", metadata, spec)
 #define FORWARDED "service_annotations: '" INTERNAL ": true'"
-    assert_mentions(findings_of(NULL, AWX(ANNOTATED, "")).items[0].finding.fix,
+    assert_mentions(fix_of_finding(findings_of(NULL, AWX(ANNOTATED, "")).items[0].finding),
                     "spec.service_annotations");
     assert_lint(AWX("", FORWARDED), "");
     assert_lint(AWX(ANNOTATED, FORWARDED), "");

@@ -27,7 +27,7 @@ TEST(a_value_counts_by_its_plain_sense)
         const struct annotation *annotation = only_annotation(TOY("scheme"), *value);
         assert_int_equal(annotation->problem, PROBLEM_INVALID);
         assert_string_equal(annotation->meant, "internal");
-        assert_mentions(annotation->fix, "\"internal\"");
+        assert_mentions(fix_in_words(annotation->fix), "\"internal\"");
     }
 }
 
@@ -40,8 +40,8 @@ TEST(a_number_out_of_range_is_meant_and_never_suggested)
 {
     const struct annotation *annotation = only_annotation(TOY("idle-timeout"), "1800");
     assert_string_equal(annotation->meant, "1800");
-    assert_mentions(annotation->fix, "4 to 100");
-    assert_false(text_has(annotation->fix, "1800"));
+    assert_mentions(fix_in_words(annotation->fix), "4 to 100");
+    assert_false(text_has(fix_in_words(annotation->fix), "1800"));
 }
 
 TEST(a_misspelt_or_misprefixed_key_counts_as_the_known_one)
@@ -72,13 +72,15 @@ TEST(a_key_between_two_known_ones_means_neither)
 {
     const struct annotation *annotation = only_annotation(TOY("ipv5"), "x");
     assert_null(annotation->spec);
-    assert_mentions(annotation->fix, TOY("ipv4"));
+    assert_mentions(fix_in_words(annotation->fix), TOY("ipv4"));
 }
 
 TEST(an_unknown_key_gets_a_suggestion_only_if_one_is_like_it)
 {
-    assert_mentions(only_annotation(TOY("timeout-when-idle"), "4")->fix, TOY("idle-timeout"));
-    assert_false(text_has(only_annotation(TOY("owner-team"), "shop")->fix, "nearest"));
+    assert_mentions(fix_in_words(only_annotation(TOY("timeout-when-idle"), "4")->fix),
+                    TOY("idle-timeout"));
+    assert_false(
+        text_has(fix_in_words(only_annotation(TOY("owner-team"), "shop")->fix), "nearest"));
 }
 
 TEST(other_vendors_keys_are_left_alone)
@@ -105,7 +107,7 @@ TEST(the_right_key_wins_over_a_misspelt_one_and_a_label)
     const struct annotations *annotations = toy_read(toy);
     assert_string_equal(annotations_find(annotations, TOY("scheme"))->meant, "internet-facing");
     assert_int_equal(annotations->list.count, 2);
-    assert_mentions(annotations->list.items[1].fix, "remove");
+    assert_mentions(fix_in_words(annotations->list.items[1].fix), "remove");
 }
 
 TEST(keys_that_helm_split_are_rejoined)

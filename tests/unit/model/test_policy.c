@@ -55,25 +55,26 @@ TEST(a_wrong_entry_is_skipped_and_the_others_hold)
     assert_int_equal(policy.exposure, EXPOSURE_UNKNOWN);
     assert_string_equal(policy.type, "network");
     assert_int_equal(policy.mistakes.count, 1);
-    assert_mentions(policy.mistakes.items[0].fix, "to exposure=internal");
+    assert_mentions(fix_in_words(policy.mistakes.items[0].fix), "to exposure=internal");
 
     policy = resolve("lbdrift/ignore", NULL, "healthchecks,tags", NULL);
     assert_int_equal(policy.ignored_checks, CHECK_BIT(CHECK_TAGS));
-    assert_mentions(policy.mistakes.items[0].fix, "to health-check");
+    assert_mentions(fix_in_words(policy.mistakes.items[0].fix), "to health-check");
     assert_mentions(policy.mistakes.items[0].source, "Namespace shop");
 }
 
 TEST(external_is_not_taken_for_a_misspelt_internal)
 {
-    assert_mentions(resolve("lbdrift/expect", 0, 0, "exposure=external").mistakes.items[0].fix,
-                    "to exposure=public");
+    assert_mentions(
+        fix_in_words(resolve("lbdrift/expect", 0, 0, "exposure=external").mistakes.items[0].fix),
+        "to exposure=public");
 }
 
 TEST(an_unknown_key_of_lbdrift_is_a_mistake_unless_it_is_ignored)
 {
     struct policy policy = resolve("lbdrift/expected", NULL, NULL, "exposure=internal");
     assert_int_equal(policy.exposure, EXPOSURE_UNKNOWN);
-    assert_mentions(policy.mistakes.items[0].fix, "to lbdrift/expect ");
+    assert_mentions(fix_in_words(policy.mistakes.items[0].fix), "to lbdrift/expect ");
     assert_int_equal(resolve("lbdrift/expected", "lbdrift/expected", NULL, "a").mistakes.count, 0);
     assert_int_equal(resolve("example.com/expect", NULL, NULL, "a").mistakes.count, 0);
 }

@@ -1,19 +1,12 @@
 #include <string.h>
 
 #include "capture.h"
-#include "report/page.h"
+#include "report/parts.h"
 #include "unit.h"
 
 static struct page page_of_width(size_t width)
 {
     return (struct page){.out = capture_open(), .arena = scratch, .width = width};
-}
-
-static const char *advice(const char *text)
-{
-    struct page page = page_of_width(30);
-    page_advise(&page, 0, text);
-    return capture_text(page.out);
 }
 
 TEST(text_wraps_at_spaces_and_long_words_stay_whole)
@@ -27,13 +20,15 @@ TEST(text_wraps_at_spaces_and_long_words_stay_whole)
 
 TEST(a_command_has_a_line_of_its_own)
 {
-    assert_string_equal(advice("to undo it: kubectl annotate service -n shop web a=$(date +%s)"),
-                        "to undo it:\n  kubectl annotate service -n shop web a=$(date +%s)\n");
-    assert_string_equal(advice("run: tool set -k 'a; b'\\''s, c'; then wait"),
-                        "run:\n  tool set -k 'a; b'\\''s, c'\nthen wait\n");
-    assert_string_equal(advice("set `key`, run `helm upgrade web`, and wait"),
-                        "set `key`, run\n  helm upgrade web\nand wait\n");
-    assert_string_equal(advice("so: drop the --set flag"), "so: drop the --set flag\n");
+    struct page page = page_of_width(40);
+    struct advice_step steps[] = {{"run: this -x, which only looks like a command"},
+                                  {"undo it", "tool set -k 'a; b'\\''s, c' --and-a-long-option"}};
+    print_fix(&page, (struct advice){steps, 2});
+    assert_string_equal(capture_text(page.out),
+                        "  fix:      1. run: this -x, which only\n"
+                        "               looks like a command\n"
+                        "            2. undo it:\n"
+                        "                 tool set -k 'a; b'\\''s, c' --and-a-long-option\n");
 }
 
 TEST(colour_is_the_only_escape_code)

@@ -20,7 +20,7 @@ static void add_finding(struct assessment *service, enum check check, enum sever
                                                                .expected = "this",
                                                                .actual = actual,
                                                                .cause = "a slip",
-                                                               .fix = "fix it"};
+                                                               .advice = plain_advice("fix it")};
 }
 
 static const char *printed(void (*print)(FILE *, const struct report *),
@@ -49,7 +49,7 @@ TEST(the_worst_comes_first_with_its_fix_below)
 {
     struct report report = {0};
     add_finding(add_service(&report, "api", STATE_DRIFTED), CHECK_TAGS, SEVERITY_WARNING, "none");
-    report.services.items[0].findings.items[0].fix = "tag it";
+    report.services.items[0].findings.items[0].advice = plain_advice("tag it");
     add_service(&report, "db", STATE_IN_SYNC);
     struct assessment *web = add_service(&report, "web", STATE_DRIFTED);
     add_finding(web, CHECK_EXPOSURE, SEVERITY_CRITICAL, "public");
@@ -107,9 +107,9 @@ TEST(orphans_name_their_service_if_they_can)
 {
     struct report report = {0};
     *LIST_PUSH(scratch, &report.orphans) =
-        (struct orphan){"id/1", "one", "public IP", "shop", "web", "delete it"};
+        (struct orphan){"id/1", "one", "public IP", "shop", "web", fix_text(scratch, "delete it")};
     *LIST_PUSH(scratch, &report.orphans) =
-        (struct orphan){"id/2", "two", "frontend", NULL, NULL, "delete it"};
+        (struct orphan){"id/2", "two", "frontend", NULL, NULL, fix_text(scratch, "delete it")};
     const cJSON *first = json_get(parsed(printed(report_print_json, &report)), "orphans")->child;
     assert_string_equal(json_string(first, "id"), "id/1");
     assert_string_equal(json_string(first, "service"), "shop/web");
@@ -159,10 +159,25 @@ TEST(explain_tells_what_became_of_each_declared_annotation)
     assert_string_equal(strings_join(scratch, fates, " "), "lost unclear present changed");
 }
 
+TEST(json_has_the_steps_and_only_the_main_ones_have_a_command)
+{
+    struct report report = {0};
+    struct fix fix = fix_or_steps(scratch, fix_command(scratch, "keep it", "keep"), "to save money",
+                                  fix_command(scratch, "delete it", "delete"));
+    *LIST_PUSH(scratch, &report.orphans) = (struct orphan){"id", "one", "public IP", .fix = fix};
+    const cJSON *orphan = json_get(parsed(printed(report_print_json, &report)), "orphans")->child;
+    assert_string_equal(json_print(scratch, json_get(orphan, "steps")),
+                        "[{\"text\":\"keep it\",\"command\":\"keep\"},"
+                        "{\"text\":\"or, to save money, delete it: `delete`\",\"command\":null}]");
+    assert_string_equal(json_string(orphan, "fix"),
+                        "keep it: `keep`; or, to save money, delete it: `delete`");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         UNIT(the_worst_comes_first_with_its_fix_below),
+        UNIT(json_has_the_steps_and_only_the_main_ones_have_a_command),
         UNIT(a_reason_is_said_once_and_doubt_is_no_all_clear),
         UNIT(an_empty_report_has_both_lists),
         UNIT(orphans_name_their_service_if_they_can),

@@ -70,11 +70,12 @@ static struct evaluation evaluate(const struct sim *sim, struct arena *arena,
         if (verdict <= VERDICT_FAILED)
             assessment->state = STATE_UNKNOWN;
         if (verdict == VERDICT_DIFFERS)
-            *LIST_PUSH(arena, &assessment->findings) = (struct finding){.check = check,
-                                                                        .expected = "a",
-                                                                        .actual = "b",
-                                                                        .cause = "an edit",
-                                                                        .fix = "undo it"};
+            *LIST_PUSH(arena, &assessment->findings) =
+                (struct finding){.check = check,
+                                 .expected = "a",
+                                 .actual = "b",
+                                 .cause = "an edit",
+                                 .advice = plain_advice("undo it")};
     }
     if (assessment->findings.count)
         assessment->state = STATE_DRIFTED;

@@ -48,7 +48,7 @@ static void add_orphan(void)
                                                          .kind = "load balancer",
                                                          .namespace = web->record.namespace,
                                                          .service = web->record.name,
-                                                         .fix = "delete it"};
+                                                         .fix = fix_text(scratch, "delete it")};
 }
 
 TEST(a_finding_fires_only_after_the_grace_period_and_a_live_read)

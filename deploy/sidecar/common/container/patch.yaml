@@ -1,4 +1,4 @@
-# Each component copies its controller's container, so that the side-car has the same environment
+# Each component copies its controller's container, so that the sidecar has the same environment
 # and mounts, and with them the same cloud config and identity. This turns the copy into lbdrift.
 #
 # It is an ordinary container: an init container whose image cannot be pulled would keep the

@@ -1,4 +1,4 @@
-# For Prometheus to find the side-cars by.
+# For Prometheus to find the sidecars by.
 apiVersion: v1
 kind: Service
 metadata:

@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "aws/fixture.h"
 
 TEST(the_controllers_defaults_give_no_finding)
@@ -50,9 +52,13 @@ TEST(the_fix_for_a_type_added_later_warns_of_the_leak)
     fixture_annotate(fixture, "type", "nlb");
     assert_finds(fixture, "type");
     assert_mentions(fixture_advice(fixture, CHECK_TYPE), "leaks");
-    assert_mentions(
-        fixture_advice(fixture, CHECK_TYPE),
-        "`aws elb delete-load-balancer --region us-east-1 --load-balancer-name " UID_NAME "`");
+    assert_true(fix_has(lb_find(&fixture->want, CHECK_TYPE, NULL, NULL)->fix, STEP_RECREATE));
+
+    const char *commands = fixture_commands(fixture, CHECK_TYPE);
+
+    assert_string_equal(
+        strstr(commands, "aws elb"),
+        "aws elb delete-load-balancer --region us-east-1 --load-balancer-name " UID_NAME);
 }
 
 TEST(the_fix_for_exposure_warns_of_a_leak_after_a_type_change)
@@ -65,7 +71,7 @@ TEST(the_fix_for_exposure_warns_of_a_leak_after_a_type_change)
     fixture_annotate(fixture, "type", "nlb");
     assert_finds(fixture, "exposure type");
     assert_mentions(fixture_advice(fixture, CHECK_EXPOSURE),
-                    "leaks this one, so then run: `aws elb delete");
+                    "leaks because the type annotation has changed: `aws elb delete");
     fixture_annotate(fixture, "type", "nlb-ip");
     assert_finds(fixture, "exposure type");
     assert_mentions(fixture_advice(fixture, CHECK_EXPOSURE), "deleted by hand");
@@ -121,8 +127,8 @@ TEST(the_fix_for_a_misspelt_lbc_key_names_the_key_that_works)
 
     fixture_annotate(fixture, "schema", "internal");
     assert_finds(fixture, "exposure");
-    assert_mentions(fixture_advice(fixture, CHECK_EXPOSURE),
-                    "in place of " KEY("schema") ", use " KEY("internal"));
+    assert_mentions(fixture_commands(fixture, CHECK_EXPOSURE),
+                    KEY("internal") "=true " KEY("schema") "-");
 }
 
 TEST(the_aws_internal_annotation_wins_over_another_clouds)
@@ -328,7 +334,7 @@ TEST(an_extra_group_can_widen_only_a_restricted_port)
     fixture->group->rules.items[0].source = "192.0.2.0/24";
     fixture_annotate(fixture, RANGES_KEY, "192.0.2.0/24");
     assert_finds(fixture, "source-ranges");
-    assert_mentions(fixture_advice(fixture, CHECK_SOURCE_RANGES), "sg-extra admits more");
+    assert_mentions(fixture_advice(fixture, CHECK_SOURCE_RANGES), "sg-extra allows more");
     extra->rules.count = 0;
     fixture_allow(extra, 444, 500, EVERY_IPV4);
     assert_finds(fixture, "");
@@ -388,7 +394,7 @@ TEST(subnets_resolve_by_name_tag_and_cannot_change_on_an_nlb)
     assert_finds(fixture, "");
     fixture_annotate(fixture, "subnets", "public a, subnet-b");
     assert_finds(fixture, "subnet");
-    assert_mentions(fixture_advice(fixture, CHECK_SUBNET), "only when it makes the NLB");
+    assert_mentions(fixture_advice(fixture, CHECK_SUBNET), "only when it creates the NLB");
 }
 
 TEST(the_fix_for_nlb_tags_is_a_command_that_quotes_them)
@@ -423,7 +429,7 @@ TEST(a_rejection_is_the_cause_of_not_provisioned)
     fixture->service.client_ip_affinity = true;
     fixture->service.ports.items[0].protocol = "UDP";
     assert_finds(fixture, "not-provisioned");
-    assert_mentions(fixture_advice(fixture, CHECK_NOT_PROVISIONED), "does not carry UDP");
+    assert_mentions(fixture_advice(fixture, CHECK_NOT_PROVISIONED), "does not support UDP");
     assert_mentions(fixture_advice(fixture, CHECK_NOT_PROVISIONED), "leaks");
     assert_mentions(fixture_advice(fixture, CHECK_NOT_PROVISIONED), "ClientIP");
 }
@@ -438,6 +444,31 @@ TEST(an_abandoned_nlb_is_not_compared_with_defaults)
     fixture_annotate(fixture, "nlb-target-type", "ip");
     assert_finds(fixture, "target-type");
     assert_mentions(fixture_advice(fixture, CHECK_TARGET_TYPE), "deleted by hand");
+}
+
+TEST(a_substitute_that_says_the_opposite_is_not_overwritten)
+{
+    struct fixture *fixture = fixture_nlb();
+
+    fixture->balancer.internal = true;
+    fixture_annotate(fixture, "internal", "true");
+    fixture_annotate(fixture, "scheme", "internet-facing");
+    assert_finds(fixture, "annotation-ignored");
+    assert_string_equal(fixture_commands(fixture, CHECK_ANNOTATION_IGNORED), "");
+}
+
+TEST(the_fix_for_proxy_protocol_keeps_other_target_group_attributes)
+{
+    struct fixture *fixture = fixture_nlb();
+
+    fixture_set(&fixture->targets->attributes, ATTRIBUTE_CLIENT_IP, "false");
+    fixture_annotate(fixture, "target-group-attributes", ATTRIBUTE_CLIENT_IP "=false");
+    fixture_annotate(fixture, "proxy-protocol", "*");
+    assert_finds(fixture, "proxy-protocol");
+    assert_string_equal(fixture_commands(fixture, CHECK_PROXY_PROTOCOL),
+                        ANNOTATE KEY("target-group-attributes") "=" ATTRIBUTE_CLIENT_IP
+                                                                "=false," ATTRIBUTE_PROXY
+                                                                "=true " KEY("proxy-protocol") "-");
 }
 
 int main(void)
@@ -475,6 +506,8 @@ int main(void)
         UNIT(only_required_dual_stack_is_a_finding),
         UNIT(a_rejection_is_the_cause_of_not_provisioned),
         UNIT(an_abandoned_nlb_is_not_compared_with_defaults),
+        UNIT(a_substitute_that_says_the_opposite_is_not_overwritten),
+        UNIT(the_fix_for_proxy_protocol_keeps_other_target_group_attributes),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

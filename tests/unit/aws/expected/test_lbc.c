@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "aws/fixture.h"
 
 TEST(the_controllers_defaults_give_no_finding)
@@ -320,6 +322,48 @@ TEST(source_nat_is_off_unless_asked_and_aws_may_pick_prefixes)
     assert_finds(fixture, "attributes");
 }
 
+TEST(misplaced_attributes_move_and_the_others_stay)
+{
+    struct fixture *fixture = fixture_lbc();
+
+    fixture_annotate(fixture, "attributes", "a=1\\,2,stickiness.enabled=true,stickiness.type=old");
+    fixture_annotate(fixture, "target-group-attributes", "stickiness.type=source_ip");
+    assert_finds(fixture, "annotation-invalid");
+    assert_string_equal(
+        fixture_commands(fixture, CHECK_ANNOTATION_INVALID),
+        ANNOTATE KEY("target-group-attributes") "=stickiness.type=source_ip,stickiness.enabled="
+                                                "true '" KEY("attributes") "=a=1\\,2'");
+}
+
+TEST(auto_modes_substitutes_give_the_attributes_one_value)
+{
+    struct fixture *fixture = fixture_auto_mode();
+
+    fixture_set(&fixture->details.attributes, "access_logs.s3.enabled", "true");
+    fixture_annotate(fixture, "cross-zone-load-balancing-enabled", "true");
+    fixture_annotate(fixture, "access-log-enabled", "false");
+    assert_finds(fixture, "attributes");
+
+    const char *command = fixture_commands(fixture, CHECK_ATTRIBUTES);
+    const char *edit = strstr(
+        command,
+        KEY("attributes") "=load_balancing.cross_zone.enabled=true,access_logs.s3.enabled=false ");
+
+    assert_ptr_equal(edit, strstr(command, KEY("attributes")));
+    assert_non_null(edit);
+    assert_false(text_has(edit + 1, KEY("attributes")));
+}
+
+TEST(auto_modes_source_ranges_move_into_the_spec)
+{
+    struct fixture *fixture = fixture_auto_mode();
+
+    fixture_annotate(fixture, RANGES_KEY, "10.0.0.0/8, 192.0.2.0/24");
+    assert_finds(fixture, "source-ranges");
+    assert_mentions(fixture_commands(fixture, CHECK_SOURCE_RANGES),
+                    "{\"loadBalancerSourceRanges\":[\"10.0.0.0/8\",\"192.0.2.0/24\"]}");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -347,6 +391,9 @@ int main(void)
         UNIT(whether_an_nlb_has_security_groups_is_fixed_at_creation),
         UNIT(a_prefix_list_takes_the_place_of_everyone),
         UNIT(source_nat_is_off_unless_asked_and_aws_may_pick_prefixes),
+        UNIT(misplaced_attributes_move_and_the_others_stay),
+        UNIT(auto_modes_substitutes_give_the_attributes_one_value),
+        UNIT(auto_modes_source_ranges_move_into_the_spec),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -23,7 +23,7 @@ TEST(any_spelling_of_internal_on_a_public_address_is_an_exposure)
         struct finding finding = azure_fixture_finding(fixture);
         assert_int_equal(finding.check, CHECK_EXPOSURE);
         assert_int_equal(finding.severity, SEVERITY_CRITICAL);
-        assert_mentions(finding.fix, "new, private address");
+        assert_mentions(fix_of_finding(finding), "new, private address");
     }
 }
 
@@ -43,7 +43,7 @@ TEST(an_unclear_value_is_invalid_and_its_field_is_not_compared)
     struct fixture *fixture = azure_fixture_internal();
     azure_fixture_annotate(fixture, KEY_INTERNAL, "perhaps");
     assert_checks(fixture, "annotation-invalid");
-    assert_mentions(azure_fixture_finding(fixture).fix, "can replace the Service's address");
+    assert_mentions(azure_fixture_fix(fixture), "can replace the Service's address");
 }
 
 TEST(the_fix_for_an_internal_frontend_warns_that_it_becomes_public)
@@ -51,7 +51,7 @@ TEST(the_fix_for_an_internal_frontend_warns_that_it_becomes_public)
     struct fixture *fixture = azure_fixture_internal();
     fixture->service.annotations.count = 0;
     assert_int_equal(azure_fixture_finding(fixture).severity, SEVERITY_WARNING);
-    assert_mentions(azure_fixture_finding(fixture).fix, "open to the internet");
+    assert_mentions(azure_fixture_fix(fixture), "open to the internet");
 }
 
 TEST(the_sku_is_compared_only_with_a_cloud_config)
@@ -155,9 +155,9 @@ TEST(the_fix_for_an_extra_family_warns_that_its_address_is_lost)
 {
     struct fixture *fixture = azure_fixture_public();
     fixture->service.ipv6 = true;
-    assert_false(text_has(azure_fixture_finding(fixture).fix, "lose its address"));
+    assert_false(text_has(azure_fixture_fix(fixture), "lose its address"));
     fixture->service.ipv4 = false;
-    assert_mentions(azure_fixture_finding(fixture).fix, "lose its address");
+    assert_mentions(azure_fixture_fix(fixture), "lose its address");
 }
 
 TEST(an_ipv6_only_service_may_use_the_plain_keys)
@@ -179,7 +179,7 @@ TEST(the_annotation_beats_the_spec_and_a_named_ip_beats_both)
 {
     struct fixture *fixture = azure_fixture_public();
     fixture->service.load_balancer_ip = "203.0.113.9";
-    assert_mentions(azure_fixture_finding(fixture).fix, "replaces the Service's address");
+    assert_mentions(azure_fixture_fix(fixture), "replaces the Service's address");
     azure_fixture_annotate(fixture, KEY_IPV4, "203.0.113.7");
     assert_in_sync(fixture);
     fixture = with_own_ip();
@@ -220,7 +220,7 @@ TEST(an_empty_dns_label_asks_for_none)
     assert_in_sync(fixture);
     azure_fixture_annotate(fixture, KEY_DNS_LABEL, "");
     assert_checks(fixture, "dns-label");
-    assert_mentions(azure_fixture_finding(fixture).fix, "stops resolving");
+    assert_mentions(azure_fixture_fix(fixture), "stops resolving");
 }
 
 TEST(configured_tags_are_for_the_controllers_ips_and_the_annotation_wins)
@@ -243,7 +243,7 @@ TEST(the_fix_for_ip_tags_warns_of_the_new_address)
 {
     struct fixture *fixture = azure_fixture_public();
     azure_fixture_annotate(fixture, KEY_IP_TAGS, "RoutingPreference=Internet");
-    assert_mentions(azure_fixture_finding(fixture).fix, "new address");
+    assert_mentions(azure_fixture_fix(fixture), "new address");
     azure_fixture_set(fixture->ip, "'ipTags':[{'ipTagType':'RoutingPreference','tag':'Internet'}]");
     assert_in_sync(fixture);
 }

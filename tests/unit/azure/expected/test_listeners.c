@@ -139,7 +139,7 @@ TEST(a_path_must_be_on_some_probe)
 {
     struct fixture *fixture = azure_fixture_internal();
     azure_fixture_annotate(fixture, KEY_PROBE_PATH, "/ready");
-    assert_mentions(azure_fixture_finding(fixture).fix, "health-probe-protocol: http");
+    assert_mentions(azure_fixture_fix(fixture), "--overwrite " KEY_PROBE_PROTOCOL "=http`");
     azure_fixture_add_port(fixture, "TCP", 81)->app_protocol = "http";
     azure_fixture_add_rule(fixture, NAME_PREFIX "-TCP-81", 81, "'probe':{'id':'/x/web'}");
     azure_fixture_add_part(
@@ -200,7 +200,7 @@ TEST(probes_that_take_two_minutes_are_refused)
     azure_fixture_annotate(fixture, KEY_PROBE_INTERVAL, "30");
     azure_fixture_annotate(fixture, KEY_PROBE_COUNT, "4");
     assert_checks(fixture, "health-check");
-    assert_mentions(azure_fixture_finding(fixture).fix, "under 120");
+    assert_mentions(azure_fixture_fix(fixture), "under 120");
 }
 
 TEST(a_key_for_a_target_port_suggests_the_port)
@@ -209,11 +209,24 @@ TEST(a_key_for_a_target_port_suggests_the_port)
     fixture->service.ports.items[0].target_port = 8080;
     azure_fixture_annotate(fixture, azure_port_key(KEY_PORT_NO_PROBE, 8080).text, "true");
     assert_checks(fixture, "annotation-ignored");
-    assert_mentions(azure_fixture_finding(fixture).fix, "port_80_no_probe_rule");
+    assert_mentions(azure_fixture_fix(fixture),
+                    "--overwrite " KEY_PREFIX "port_80_no_probe_rule=true " KEY_PREFIX
+                    "port_8080_no_probe_rule-`");
 
     fixture = azure_fixture_internal();
     azure_fixture_annotate(fixture, azure_port_key(KEY_PORT_NO_RULE, 9090).text, "true");
-    assert_false(text_has(azure_fixture_finding(fixture).fix, "port_80_"));
+    assert_false(text_has(azure_fixture_fix(fixture), "port_80_"));
+}
+
+TEST(no_command_both_corrects_and_removes_a_path)
+{
+    struct fixture *fixture = azure_fixture_internal();
+    fixture->service.local_traffic = true;
+    azure_fixture_annotate(fixture, KEY_PROBE_PATH, "/ready");
+    assert_mentions(azure_fixture_fix(fixture), KEY_PROBE_PATH "-`");
+    azure_fixture_annotate(fixture, KEY_PROBE_PATH, " /ready");
+    assert_false(text_has(azure_fixture_fix(fixture), KEY_PROBE_PATH "-"));
+    assert_mentions(azure_fixture_fix(fixture), "no effect, remove " KEY_PROBE_PATH);
 }
 
 int main(void)
@@ -235,6 +248,7 @@ int main(void)
         UNIT(the_older_number_of_probes_property_is_read_too),
         UNIT(probes_that_take_two_minutes_are_refused),
         UNIT(a_key_for_a_target_port_suggests_the_port),
+        UNIT(no_command_both_corrects_and_removes_a_path),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -27,7 +27,7 @@ TEST(a_pls_is_compared_only_for_the_service_that_owns_it)
     azure_fixture_put(pls, "'tags':{'k8s-azure-owner-service':'Shop/Web'}");
     assert_checks(fixture, "proxy-protocol");
     azure_fixture_annotate(fixture, KEY_PLS, "false");
-    assert_mentions(azure_fixture_finding(fixture).fix, "cuts off its private endpoints");
+    assert_mentions(azure_fixture_fix(fixture), "cuts off its private endpoints");
     azure_fixture_annotate(fixture, KEY_PLS_GROUP, "nodes");
     assert_checks(fixture, "private-link");
 }
@@ -75,7 +75,17 @@ TEST(a_pls_on_a_public_service_needs_floating_ip_off)
     struct fixture *fixture = azure_fixture_public();
     azure_fixture_annotate(fixture, KEY_PLS, "true");
     assert_checks(fixture, "private-link");
-    assert_mentions(azure_fixture_finding(fixture).fix, "floating-ip");
+    assert_mentions(azure_fixture_fix(fixture), "floating-ip");
+}
+
+TEST(a_command_requests_one_only_where_the_controller_accepts_it)
+{
+    struct fixture *fixture = azure_fixture_internal();
+    azure_fixture_annotate(fixture, KEY_PLS_NAME, "web");
+    assert_mentions(azure_fixture_fix(fixture), KEY_PLS "=true`");
+    fixture = azure_fixture_public();
+    azure_fixture_annotate(fixture, KEY_PLS_NAME, "web");
+    assert_false(text_has(azure_fixture_fix(fixture), "kubectl"));
 }
 
 int main(void)
@@ -86,6 +96,7 @@ int main(void)
         UNIT(each_setting_is_compared_with_its_annotation_or_its_default),
         UNIT(a_pls_cannot_be_renamed_or_moved),
         UNIT(a_pls_on_a_public_service_needs_floating_ip_off),
+        UNIT(a_command_requests_one_only_where_the_controller_accepts_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -99,12 +99,13 @@ TEST(a_range_that_the_controller_drops_is_expected_as_it_was_meant)
     struct fixture *fixture = azure_fixture_public();
     azure_fixture_remove_parts(fixture->nsg, "securityRules");
     azure_fixture_annotate(fixture, KEY_ALLOWED_RANGES, "192.0.2.8");
-    assert_mentions(azure_fixture_finding(fixture).fix, "192.0.2.8/32");
+    assert_mentions(azure_fixture_fix(fixture), "192.0.2.8/32");
     azure_fixture_annotate(fixture, KEY_ALLOWED_RANGES, "office");
     assert_checks(fixture, "annotation-invalid");
     fixture->service.annotations.count = 0;
     strings_add(scratch, &fixture->service.source_ranges, "192.0.2.8/24");
-    assert_mentions(azure_fixture_finding(fixture).fix, "write 192.0.2.0/24");
+    assert_mentions(azure_fixture_fix(fixture),
+                    "{\"spec\":{\"loadBalancerSourceRanges\":[\"192.0.2.0/24\"]}}");
 }
 
 TEST(the_virtual_network_matters_only_under_deny_all)
@@ -200,6 +201,27 @@ TEST(an_unreadable_nsg_is_skipped_and_a_deleted_one_is_drift)
     assert_mentions(azure_fixture_finding(fixture).cause, "does not exist");
 }
 
+TEST(one_command_moves_the_ranges_of_both_annotations_to_the_spec)
+{
+    struct fixture *fixture = azure_fixture_public();
+    strings_add(scratch, &fixture->service.source_ranges, "192.0.2.0/24");
+    azure_fixture_annotate(fixture, KEY_ALLOWED_RANGES, "198.51.100.0/24,192.0.2.0/24");
+    azure_fixture_annotate(fixture, KEY_SOURCE_RANGES, "10.1.0.0/16");
+    azure_fixture_checks(fixture);
+    struct fix fix = annotations_find(fixture->comparison.annotations, KEY_ALLOWED_RANGES)->fix;
+    assert_false(fix_has(fix, STEP_EDIT));
+    assert_string_equal(
+        fix_in_words(fix),
+        "set spec.loadBalancerSourceRanges: "
+        "[\"192.0.2.0/24\",\"198.51.100.0/24\",\"10.1.0.0/16\"], and remove " KEY_ALLOWED_RANGES
+        ", and remove " KEY_SOURCE_RANGES);
+
+    azure_fixture_annotate(fixture, KEY_SOURCE_RANGES, "office");
+    azure_fixture_checks(fixture);
+    fix = annotations_find(fixture->comparison.annotations, KEY_ALLOWED_RANGES)->fix;
+    assert_false(fix_has(fix, STEP_SET_FIELD));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -218,6 +240,7 @@ int main(void)
         UNIT(the_clusters_nsg_is_recognised_by_its_other_rules_or_its_name),
         UNIT(a_manual_nsg_that_also_names_the_address_is_not_chosen),
         UNIT(an_unreadable_nsg_is_skipped_and_a_deleted_one_is_drift),
+        UNIT(one_command_moves_the_ranges_of_both_annotations_to_the_spec),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

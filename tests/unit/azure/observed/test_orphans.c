@@ -41,7 +41,9 @@ TEST(a_frontend_and_its_ip_count_once)
     struct orphans orphans = orphans_of(fixture, "kubernetes", true);
     assert_int_equal(orphans.count, 1);
     assert_string_equal(orphans.items[0].service, "web");
-    assert_mentions(orphans.items[0].fix, "public-ip delete");
+    assert_true(fix_has(orphans.items[0].fix, STEP_COMMAND));
+    assert_mentions(fix_in_words(orphans.items[0].fix),
+                    "`az network public-ip delete --ids " PUBLIC_IP_ID "`");
 }
 
 TEST(a_frontend_with_another_services_rule_is_not_an_orphan)

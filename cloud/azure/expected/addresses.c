@@ -3,7 +3,6 @@
 #include "azure/expected/syntax.h"
 
 #define NEW_ADDRESS "this replaces the Service's address"
-#define NEW_ADDRESS_NOTE ". Note that this can replace the Service's address"
 
 static struct field *expect_named(struct field_writer writer, const char *name,
                                   struct annotation *annotation, const char *warning)
@@ -78,10 +77,14 @@ static void expect_frontend(const struct builder *builder, int family,
     field->origin = "spec.loadBalancerIP";
     field->warning = NEW_ADDRESS;
     if (!builder->internal && wanted.prefix) {
-        field->cause = "a public IP prefix is also asked for, and then the controller ignores the "
-                       "address";
-        field->fix = "remove the prefix annotation, which replaces the address; or stop asking "
-                     "for this address";
+        struct arena *arena = builder->arena;
+        struct fix removal = wanted.prefix->problem == PROBLEM_NONE
+                                 ? fix_remove_annotation(arena, wanted.prefix->key)
+                                 : fix_edit(arena, "remove %s", wanted.prefix->written_key);
+        field->cause =
+            "a public IP prefix is also requested, so the controller ignores the address";
+        field->fix =
+            fix_or(arena, fix_warn(arena, removal, NEW_ADDRESS), "stop requesting this address");
     }
 }
 
@@ -90,11 +93,13 @@ static void explain_unmanaged_ip(const struct builder *builder, struct field *fi
                                  struct pair tag, const struct public_ip *ip)
 {
     struct arena *arena = builder->arena;
-    field->cause = "the controller tags only public IPs that it made, and it did not make this one";
-    field->fix = arena_printf(
-        arena, "tag it yourself: `az tag update --operation Merge --resource-id %s --tags %s`",
-        resource_id_shell_word(arena, ip->id),
-        text_shell_word(arena, arena_printf(arena, "%s=%s", tag.key, tag.value)));
+    field->cause =
+        "the controller tags only public IPs that it created, and it did not create this one";
+    const char *word = text_shell_word(arena, arena_printf(arena, "%s=%s", tag.key, tag.value));
+    field->fix = fix_command(
+        arena, "tag the public IP yourself",
+        arena_printf(arena, "az tag update --operation Merge --resource-id %s --tags %s",
+                     resource_id_shell_word(arena, ip->id), word));
 }
 
 /* Whether the annotation's problem, if it has one, is in its value rather than its key. */
@@ -149,6 +154,17 @@ static void expect_tags(const struct builder *builder, struct field_writer write
     }
 }
 
+static struct fix fix_unchangeable_ip_tags(struct arena *arena, const struct field *field)
+{
+    const char *move = "move the Service to a new public IP that has these IP tags";
+    /* An annotation with a problem is first corrected, and removing it would undo that. */
+    if (field->annotation && field->annotation->problem != PROBLEM_NONE)
+        return fix_or(arena, fix_warn(arena, fix_text(arena, "%s", move), NEW_ADDRESS), "remove %s",
+                      field->annotation->written_key);
+    return fix_or(arena, fix_remove_annotation(arena, KEY_IP_TAGS),
+                  "%s, which replaces its address", move);
+}
+
 static void expect_ip_tags(const struct builder *builder, struct field_writer writer,
                            const struct public_ip *ip)
 {
@@ -163,13 +179,12 @@ static void expect_ip_tags(const struct builder *builder, struct field_writer wr
     set_tag_origin(builder, field, ip_tags.annotation);
     field->match = MATCH_AT_LEAST;
     field->warning = "the controller deletes the public IP to change its IP tags, so the Service "
-                     "is down until its next pass, and gets a new address";
+                     "is down until its next reconcile, and gets a new address";
     const char *services = ip ? public_ip_services(ip) : NULL;
     if (ip && (!services || text_has(services, ","))) {
-        field->cause = "IP tags are set when a public IP is made, and the controller does not "
-                       "replace one that a person made or that Services share";
-        field->fix = "remove the annotation, or move the Service to a new public IP that has these "
-                     "IP tags, which replaces its address";
+        field->cause = "IP tags are set when a public IP is created, and the controller does not "
+                       "replace one that it did not create or that Services share";
+        field->fix = fix_unchangeable_ip_tags(builder->arena, field);
     }
 }
 
@@ -193,7 +208,7 @@ static void expect_public_ip(const struct builder *builder, int family,
     if (label)
         expect_named(writer_for_check(writer, CHECK_DNS_LABEL), FIELD_DNS_LABEL, label,
                      ip && ip->dns_label
-                         ? "the present DNS name stops resolving, and anyone can then take it"
+                         ? "the current DNS name stops resolving, and anyone can then take it"
                          : NULL);
     expect_tags(builder, writer_for_check(writer, CHECK_TAGS), ip);
     expect_ip_tags(builder, writer_for_check(writer, CHECK_TAGS), ip);
@@ -206,8 +221,9 @@ static void warn_of_new_address(const struct builder *builder, struct annotation
     bool moves =
         check == CHECK_EXPOSURE || check == CHECK_ADDRESS || text_is(annotation->key, KEY_IP_TAGS);
     if (moves && !annotation->meant && annotation->problem == PROBLEM_INVALID &&
-        builder->match->frontends.count && !text_ends(annotation->fix, NEW_ADDRESS_NOTE))
-        annotation->fix = arena_printf(builder->arena, "%s" NEW_ADDRESS_NOTE, annotation->fix);
+        builder->match->frontends.count)
+        annotation->fix =
+            fix_warn(builder->arena, annotation->fix, "this can replace the Service's address");
 }
 
 void azure_expect_addresses(const struct builder *builder)

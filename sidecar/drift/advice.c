@@ -1,0 +1,378 @@
+#include "drift/advice.h"
+
+#include <stdint.h>
+
+#include "lbdrift/json.h"
+
+enum { LONGEST_TEXT = 1500, MOST_STEPS_IN_ONE_TEXT = 12 };
+
+#define RECREATE "delete the Service, wait until it is gone and create it again"
+#define SECOND_SERVICE                                                                             \
+    "create a second Service with the same selector and ports, and with the annotation from the "  \
+    "start"
+#define RECREATE_WARNING                                                                           \
+    "traffic stops meanwhile, and the load balancer is replaced, with its address unless that is " \
+    "static"
+
+struct writer {
+    struct arena *arena;
+    const struct advice_context *context; /* may be NULL */
+    struct advice advice;
+};
+
+static void add_step(struct writer *writer, const char *text, struct strings warnings,
+                     const char *command)
+{
+    struct arena *arena = writer->arena;
+    /* Escaping a control character for display would change what the command does. */
+    if (command && !text_is(command, text_printable(arena, command, SIZE_MAX)))
+        command = NULL;
+    text = text_printable(arena, text, LONGEST_TEXT);
+    if (warnings.count)
+        text = arena_printf(
+            arena, "%s (note that %s)", text,
+            text_printable(arena, strings_join(arena, warnings, "; also, "), 2 * LONGEST_TEXT));
+    *LIST_PUSH(arena, &writer->advice) = (struct advice_step){text, command};
+}
+
+static void add_plain_step(struct writer *writer, const char *text, const char *command)
+{
+    add_step(writer, text, (struct strings){0}, command);
+}
+
+static const char *kubectl(const struct writer *writer, const char *verb)
+{
+    const struct service *service = writer->context->service;
+    return arena_printf(writer->arena, "kubectl %s service -n %s %s", verb,
+                        text_shell_word(writer->arena, service->namespace),
+                        text_shell_word(writer->arena, service->name));
+}
+
+static bool is_service_edit(const struct fix_step *step)
+{
+    return step->kind <= STEP_EDIT;
+}
+
+static bool is_alternative(const struct fix_step *step)
+{
+    return step->kind == STEP_ALTERNATIVE || (step->kind == STEP_ANNOTATE_LIVE && step->text);
+}
+
+/* Unlike text_quote(), it cuts nothing, as the value is there to be copied. */
+static const char *quote_whole(struct arena *arena, const char *value)
+{
+    cJSON *node = cJSON_CreateStringReference(value);
+    json_delete_with(arena, node);
+    return json_print(arena, node);
+}
+
+static const char *describe_edit(struct arena *arena, const struct fix_step *step)
+{
+    if (step->text)
+        return step->text;
+    if (step->kind == STEP_REMOVE_ANNOTATION)
+        return arena_printf(arena, "remove %s", step->key);
+    if (step->kind == STEP_REMOVE_FIELD)
+        return arena_printf(arena, "remove spec.%s", step->key);
+    if (step->kind == STEP_SET_FIELD)
+        return arena_printf(arena, "set spec.%s: %s", step->key, step->value);
+    return arena_printf(arena, "set %s: %s", step->key, quote_whole(arena, step->value));
+}
+
+static const char *describe_edits(struct arena *arena, struct fix edits, struct strings *warnings)
+{
+    struct strings texts = {0};
+    for (unsigned i = 0; i < edits.count; i++) {
+        const struct fix_step *step = &edits.steps[i];
+        strings_add_once(arena, &texts, describe_edit(arena, step));
+        for (unsigned j = 0; j < step->warnings.count; j++)
+            strings_add_once(arena, warnings, step->warnings.items[j]);
+    }
+    return strings_join(arena, texts, ", and ");
+}
+
+static bool edits_spec(struct fix edits)
+{
+    return fix_has(edits, STEP_SET_FIELD) || fix_has(edits, STEP_REMOVE_FIELD);
+}
+
+static const char *merge_patch(struct arena *arena, struct fix edits)
+{
+    struct strings annotations = {0}, fields = {0};
+    for (unsigned i = 0; i < edits.count; i++) {
+        const struct fix_step *step = &edits.steps[i];
+        bool is_field = step->kind == STEP_SET_FIELD || step->kind == STEP_REMOVE_FIELD;
+        const char *value = !step->value ? "null"
+                            : is_field   ? step->value
+                                         : quote_whole(arena, step->value);
+        strings_add(arena, is_field ? &fields : &annotations,
+                    arena_printf(arena, "%s:%s", quote_whole(arena, step->key), value));
+    }
+    const char *metadata = annotations.count
+                               ? arena_printf(arena, "\"metadata\":{\"annotations\":{%s}},",
+                                              strings_join(arena, annotations, ","))
+                               : "";
+    return arena_printf(arena, "{%s\"spec\":{%s}}", metadata, strings_join(arena, fields, ","));
+}
+
+static const char *edit_verb(struct fix edits)
+{
+    return edits_spec(edits) ? "patch" : "annotate";
+}
+
+/* One command makes all the edits, so that the controller never sees half of them. */
+static const char *edit_arguments(struct arena *arena, struct fix edits)
+{
+    if (edits_spec(edits))
+        return arena_printf(arena, "--type merge -p %s",
+                            text_shell_word(arena, merge_patch(arena, edits)));
+    struct strings words = {0};
+    strings_add(arena, &words, "--overwrite");
+    for (unsigned i = 0; i < edits.count; i++) {
+        const struct fix_step *step = &edits.steps[i];
+        const char *word = step->value ? arena_printf(arena, "%s=%s", step->key, step->value)
+                                       : arena_printf(arena, "%s-", step->key);
+        strings_add(arena, &words, text_shell_word(arena, word));
+    }
+    return strings_join(arena, words, " ");
+}
+
+static const char *live_edit_command(const struct writer *writer, struct fix edits)
+{
+    return arena_printf(writer->arena, "%s %s", kubectl(writer, edit_verb(edits)),
+                        edit_arguments(writer->arena, edits));
+}
+
+/* Two differences may each call for another value of one key. A person has to combine those. */
+static bool edits_conflict(struct fix edits)
+{
+    for (unsigned i = 0; i < edits.count; i++)
+        for (unsigned j = 0; j < i; j++)
+            if (text_is(edits.steps[i].key, edits.steps[j].key) &&
+                !text_is(edits.steps[i].value, edits.steps[j].value))
+                return true;
+    return false;
+}
+
+static bool kubectl_can_make(const struct writer *writer, struct fix edits)
+{
+    return !writer->context->manager->reverts_live_edits && !fix_has(edits, STEP_EDIT) &&
+           !edits_conflict(edits);
+}
+
+static const char *manifest_place(const struct writer *writer)
+{
+    return text_first(writer->context->manager->place, "its manifest");
+}
+
+static void write_edits(struct writer *writer, struct fix edits)
+{
+    struct arena *arena = writer->arena;
+    struct strings warnings = {0};
+    const char *text = describe_edits(arena, edits, &warnings);
+    if (!writer->context) {
+        add_step(writer, text, warnings, NULL);
+        return;
+    }
+    const struct manager *manager = writer->context->manager;
+    if (kubectl_can_make(writer, edits)) {
+        add_step(
+            writer,
+            arena_printf(arena, "in %s and on the live Service, %s", manifest_place(writer), text),
+            warnings, live_edit_command(writer, edits));
+        return;
+    }
+    add_step(writer, arena_printf(arena, "in %s, %s", manifest_place(writer), text), warnings,
+             NULL);
+    const char *apply = manager->place ? manager->apply.text : "apply the manifest";
+    if (apply)
+        add_plain_step(writer, apply, manager->apply.command);
+}
+
+static void write_reconcile(struct writer *writer, const struct fix_step *step)
+{
+    /* Any change to an annotation makes every controller reconcile the Service. */
+    const char *command = writer->context
+                              ? arena_printf(writer->arena, "%s --overwrite resync-at=$(date +%%s)",
+                                             kubectl(writer, "annotate"))
+                              : NULL;
+    add_step(writer, text_first(step->text, "trigger a reconcile"), step->warnings, command);
+}
+
+/* Writes all steps but the alternatives and recreating the Service. */
+static void write_steps(struct writer *writer, struct fix fix)
+{
+    for (unsigned i = 0; i < fix.count; i++) {
+        const struct fix_step *step = &fix.steps[i];
+        if (is_service_edit(step)) {
+            struct fix edits = {step, 1};
+            for (; i + 1 < fix.count && is_service_edit(&fix.steps[i + 1]); i++)
+                edits.count++;
+            write_edits(writer, edits);
+        } else if (step->kind == STEP_RECONCILE) {
+            write_reconcile(writer, step);
+        } else if (step->kind == STEP_ANNOTATE_LIVE && !step->text) {
+            add_step(writer, "annotate the Service itself, which the operator leaves alone",
+                     step->warnings,
+                     writer->context ? live_edit_command(writer, (struct fix){step, 1}) : NULL);
+        } else if (step->kind != STEP_RECREATE && !is_alternative(step)) {
+            add_step(writer, step->text, step->warnings, step->command);
+        }
+    }
+}
+
+/* The copy is saved first, so that a failure after the deletion loses nothing. */
+static void recreate_from_copy(struct writer *writer, struct fix edits, struct strings warnings)
+{
+    struct arena *arena = writer->arena;
+    const struct service *service = writer->context->service;
+    const char *file = text_shell_word(
+        arena, arena_printf(arena, "%s.%s.recreate.yaml", service->namespace, service->name));
+    const char *filter = edits.count ? arena_printf(arena, " | kubectl %s --local -f - -o yaml %s",
+                                                    edit_verb(edits), edit_arguments(arena, edits))
+                                     : "";
+    add_plain_step(writer,
+                   edits.count ? "save a copy of the Service with that change"
+                               : "save a copy of the Service",
+                   arena_printf(arena, "%s -o yaml%s > %s", kubectl(writer, "get"), filter, file));
+    write_steps(writer, writer->context->want->before_recreate);
+    add_step(writer, RECREATE, warnings,
+             arena_printf(arena, "kubectl replace --force -f %s", file));
+}
+
+static void recreate_from_source(struct writer *writer, struct strings warnings)
+{
+    const struct manager *manager = writer->context->manager;
+    write_steps(writer, writer->context->want->before_recreate);
+    if (manager->place)
+        strings_add(writer->arena, &warnings,
+                    arena_printf(writer->arena,
+                                 "the new Service has only the annotations that come from %s, so "
+                                 "first see that all are declared there",
+                                 manager->place));
+    add_step(writer, "delete the Service, and wait until it is gone", warnings,
+             kubectl(writer, "delete"));
+    add_plain_step(writer, text_first(manager->restore.text, "create it again from its manifest"),
+                   manager->restore.command);
+}
+
+/* The edits in `before` are for the new Service. On the live one they may fail, or leak its load
+ * balancer. */
+static void write_recreate(struct writer *writer, struct fix before, const struct fix_step *step)
+{
+    struct arena *arena = writer->arena;
+    struct fix edits = {0}, others = {0};
+    for (unsigned i = 0; i < before.count; i++) {
+        struct fix one = {&before.steps[i], 1};
+        if (is_service_edit(one.steps))
+            edits = fix_then(arena, edits, one);
+        else if (one.steps->kind != STEP_RECONCILE)
+            others = fix_then(arena, others, one);
+    }
+    write_steps(writer, others);
+
+    struct strings warnings = {0};
+    const char *text = describe_edits(arena, edits, &warnings);
+    if (edits.count && writer->context)
+        text = arena_printf(arena, "in %s, %s%s", manifest_place(writer), text,
+                            writer->context->manager->reverts_live_edits
+                                ? ""
+                                : ", but do not apply that to the live Service");
+    if (edits.count)
+        add_step(writer, text, warnings, NULL);
+
+    warnings = (struct strings){0};
+    strings_add(arena, &warnings, RECREATE_WARNING);
+    for (unsigned i = 0; i < step->warnings.count; i++)
+        strings_add(arena, &warnings, step->warnings.items[i]);
+    if (!writer->context) {
+        add_step(writer, "if it is already deployed, " RECREATE, warnings, NULL);
+        return;
+    }
+    if (kubectl_can_make(writer, edits) && !fix_has(others, STEP_EDIT_SOURCE))
+        recreate_from_copy(writer, edits, warnings);
+    else
+        recreate_from_source(writer, warnings);
+    write_steps(writer, writer->context->want->after_recreate);
+}
+
+static bool needs_live_annotation(struct fix fix)
+{
+    for (unsigned i = 0; i < fix.count; i++)
+        if (fix.steps[i].kind == STEP_ANNOTATE_LIVE && !is_alternative(&fix.steps[i]))
+            return true;
+    return false;
+}
+
+static void write_alternative(struct writer *writer, const struct fix_step *step, bool recreates)
+{
+    struct arena *arena = writer->arena;
+    const char *lead = arena_printf(arena, "or, %s", step->text);
+    if (step->kind == STEP_ANNOTATE_LIVE)
+        lead = arena_printf(arena, "%s, %s", lead,
+                            recreates ? SECOND_SERVICE : "annotate the Service itself");
+    if (!step->instead.count)
+        add_step(writer, lead, step->warnings, NULL);
+    struct advice own = advice_for(arena, step->instead, writer->context);
+    for (unsigned i = 0; i < own.count; i++)
+        add_plain_step(writer, arena_printf(arena, "%s, %s", i ? "then" : lead, own.items[i].text),
+                       own.items[i].command);
+}
+
+static void write_alternatives(struct writer *writer, struct fix fix)
+{
+    unsigned first = writer->advice.count;
+    for (unsigned i = 0; i < fix.count; i++)
+        if (is_alternative(&fix.steps[i]))
+            write_alternative(writer, &fix.steps[i], fix_has(fix, STEP_RECREATE));
+    for (unsigned i = first; i < writer->advice.count; i++)
+        writer->advice.items[i].is_alternative = true;
+}
+
+struct advice advice_for(struct arena *arena, struct fix fix, const struct advice_context *context)
+{
+    struct writer writer = {arena, context};
+    unsigned before = 0;
+    while (before < fix.count && fix.steps[before].kind != STEP_RECREATE)
+        before++;
+    if (before == fix.count) {
+        write_steps(&writer, fix);
+    } else if (needs_live_annotation(fix)) {
+        add_plain_step(
+            &writer, SECOND_SERVICE ", as the operator's own Service cannot get it in time", NULL);
+        add_plain_step(&writer,
+                       "move the clients to the new address, and have the operator make its "
+                       "Service a ClusterIP",
+                       NULL);
+    } else {
+        write_recreate(&writer, (struct fix){fix.steps, before}, &fix.steps[before]);
+        write_steps(&writer, (struct fix){fix.steps + before + 1, fix.count - before - 1});
+    }
+    write_alternatives(&writer, fix);
+    return writer.advice;
+}
+
+const char *advice_text(struct arena *arena, struct advice advice, bool with_commands)
+{
+    struct buffer text = {0};
+    buffer_add(&text, "");
+    for (unsigned i = 0; i < advice.count && i < MOST_STEPS_IN_ONE_TEXT; i++) {
+        buffer_printf(&text, "%s%s", i ? "; " : "", advice.items[i].text);
+        if (with_commands && advice.items[i].command)
+            buffer_printf(&text, ": `%s`", advice.items[i].command);
+    }
+    if (advice.count > MOST_STEPS_IN_ONE_TEXT)
+        buffer_printf(&text, "; and %u more steps, which lbdrift explain lists",
+                      advice.count - MOST_STEPS_IN_ONE_TEXT);
+    return buffer_finish(&text, arena);
+}
+
+struct advice advice_copy(struct arena *arena, struct advice advice)
+{
+    struct advice copy = {0};
+    for (unsigned i = 0; i < advice.count; i++)
+        *LIST_PUSH(arena, &copy) = (struct advice_step){
+            arena_strdup(arena, advice.items[i].text), arena_strdup(arena, advice.items[i].command),
+            advice.items[i].is_alternative};
+    return copy;
+}
