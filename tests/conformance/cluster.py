@@ -257,7 +257,8 @@ contexts:
 
     def create(self, recorded: dict) -> str | None:
         item = copy.deepcopy(recorded)
-        item.pop("status", None)
+        if item["kind"] != "Node":  # the one kind that is created with its status
+            item.pop("status", None)
         meta = item["metadata"]
         for field in SERVER_SET:
             meta.pop(field, None)
@@ -274,6 +275,15 @@ contexts:
             self._ensure_namespace(meta["namespace"])
         created = self.call("POST", self.path(item).rsplit("/", 1)[0], item)
         self._created.append(self.path(item))
+        if item["kind"] == "Node":
+            # Admission taints a new Node as not ready, and no controller runs to undo that.
+            self.call(
+                "PATCH", self.path(item), {"spec": {"taints": item.get("spec", {}).get("taints")}}
+            )
+        elif item["kind"] != "Service" and recorded.get("status"):
+            status = {"status": recorded["status"]}
+            if not self.call("PATCH", self.path(item) + "/status", status, tolerate=(404,)):
+                self.call("PATCH", self.path(item), status)
         return created["metadata"]["uid"]
 
     def remove(self, path: str) -> None:

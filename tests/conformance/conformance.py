@@ -1,4 +1,4 @@
-"""Runs `lbdrift check` over recordings, and prints every finding that is missed or false."""
+"""Runs `lbdrift check` or `lint` over recordings, and prints every finding that is missed or false."""
 
 import argparse
 import json
@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from cluster import Cluster, rename_uids
+from lint import try_lint
 from replay import Replay
 from replay_aws import AwsReplay
 from replay_azure import AzureReplay
@@ -22,9 +23,10 @@ def stage(cluster: Cluster, recording: dict, page_size: int = 2) -> Replay:
     uids = cluster.load(recording["objects"])
     for name, text in recording.get("files", {}).items():
         (cluster.dir / name).write_bytes(text.encode())
-    return REPLAYS[recording["cloud"]](
-        rename_uids(recording["state"], uids), recording["settings"], page_size
+    settings = recording["settings"] | rename_uids(
+        {key: recording.get(key) for key in ("traffic", "dns")}, uids
     )
+    return REPLAYS[recording["cloud"]](rename_uids(recording["state"], uids), settings, page_size)
 
 
 def invocation(binary: Path, cluster: Cluster, cloud: Replay, *words: str) -> dict:
@@ -35,8 +37,19 @@ def invocation(binary: Path, cluster: Cluster, cloud: Replay, *words: str) -> di
         "args": [str(binary), *words, "--kubeconfig", str(cluster.kubeconfig), *flags],
         "text": True,
         "cwd": cluster.dir,
-        "env": sealed_environment(cluster.dir) | environment,
+        "env": sealed_environment(cluster.dir)
+        | environment
+        | {"LBDRIFT_DNS_SERVER": cloud.dns.address},
     }
+
+
+def pairs(texts: dict | None) -> list[tuple[str, str]]:
+    """A label gives one text for a check, or a list of them."""
+    return [
+        (check, text)
+        for check, given in (texts or {}).items()
+        for text in ([given] if isinstance(given, str) else given)
+    ]
 
 
 def judge(expect: dict, report: dict, exit_code: int, checks: set[str] | None) -> list[str]:
@@ -61,8 +74,23 @@ def judge(expect: dict, report: dict, exit_code: int, checks: set[str] | None) -
         ]
         faults += [
             f"{name}: {check} does not mention {text!r}"
-            for check, text in label.get("mentions", {}).items()
+            for check, text in pairs(label.get("mentions"))
             if check in in_scope(found) and text not in json.dumps(found[check])
+        ]
+        faults += [
+            f"{name}: {check} mentions {text!r}"
+            for check, text in pairs(label.get("omits"))
+            if check in in_scope(found) and text in json.dumps(found[check])
+        ]
+        faults += [
+            f"{name}: {check} is not {severity}"
+            for check, severity in pairs(label.get("severity"))
+            if check in in_scope(found) and found[check]["severity"] != severity
+        ]
+        faults += [
+            f"{name}: no hint mentions {text!r}"
+            for text in label.get("hints", [])
+            if text not in json.dumps(service.get("hints", []))
         ]
         faults += [
             f"{name}: {check} has no {field}"
@@ -79,14 +107,16 @@ def judge(expect: dict, report: dict, exit_code: int, checks: set[str] | None) -
     if in_scope(["orphan"]) and len(report["orphans"]) not in allowed:
         faults.append(f"{len(report['orphans'])} orphans, expected {expect['orphans']}")
     drifted = bool(report["orphans"]) or any(service["findings"] for service in reported.values())
-    if exit_code != int(drifted):
-        faults.append(f"exit code {exit_code}, expected {int(drifted)}")
+    if exit_code != (wanted := expect.get("exit", int(drifted))):
+        faults.append(f"exit code {exit_code}, expected {wanted}")
     return faults
 
 
 def try_recording(
     binary: Path, cluster: Cluster, recording: dict, checks: set[str] | None
 ) -> list[str]:
+    if "lint" in recording:
+        return try_lint(binary, recording)
     with stage(cluster, recording) as cloud:
         command = invocation(
             binary,
@@ -100,10 +130,19 @@ def try_recording(
             "0s",
             *recording.get("flags", []),
         )
+        for flag in recording.get("without", []):
+            at = command["args"].index(flag)
+            del command["args"][at : at + 2]
+        command["env"] |= recording.get("env", {})
         try:
             result = subprocess.run(**command, capture_output=True, timeout=30)
         except subprocess.TimeoutExpired:
             return ["no answer in 30 s"]
+    if refusal := recording["expect"].get("refusal"):
+        refused = result.returncode == 2 and refusal in result.stderr
+        return (
+            [] if refused else [f"no refusal that mentions {refusal!r}; exit {result.returncode}"]
+        )
     try:
         return cloud.violations + judge(
             recording["expect"], json.loads(result.stdout), result.returncode, checks

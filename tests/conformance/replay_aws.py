@@ -24,6 +24,25 @@ EC2_FILTERS = {
     "subnet-id": "SubnetId",
     "allocation-id": "AllocationId",
     "public-ip": "PublicIp",
+    "instance-id": "InstanceId",
+    "instance-state-name": "State.Name",
+    "private-ip-address": "PrivateIpAddress",
+    "description": "Description",
+    "network-interface-id": "NetworkInterfaceId",
+    "attachment.instance-id": "Attachment.InstanceId",
+    "addresses.private-ip-address": "PrivateIpAddresses.PrivateIpAddress",
+    "ipv6-addresses.ipv6-address": "Ipv6Addresses.Ipv6Address",
+    "route-table-id": "RouteTableId",
+    "association.subnet-id": "Associations.SubnetId",
+    "association.main": "Associations.Main",
+}
+TRAFFIC_CALLS = {
+    "DescribeTargetHealth",
+    "DescribeInstanceHealth",
+    "DescribeInstances",
+    "DescribeNetworkInterfaces",
+    "DescribeRouteTables",
+    "DescribeVpcs",
 }
 
 
@@ -82,6 +101,15 @@ def pick(index: dict, keys: list[str], code: str) -> list:
     return [index[key] for key in keys]
 
 
+def reach(value, path: list[str]) -> list[str]:
+    """Every value at a path of members, through any lists on the way."""
+    if isinstance(value, list):
+        return [found for item in value for found in reach(item, path)]
+    if not path:
+        return [str(value).lower() if isinstance(value, bool) else value]
+    return reach(value[path[0]], path[1:]) if path[0] in value else []
+
+
 class AwsReplay(Replay):
     @property
     def state(self) -> dict:
@@ -135,7 +163,7 @@ class AwsReplay(Replay):
         if not action.startswith(("Describe", "Get")):
             self.violations.append(f"{api}:{action} is not a read")
         handler = getattr(self, f"_{api}_{action}", None)
-        if handler is None:
+        if handler is None or (action in TRAFFIC_CALLS and not self.settings.get("traffic")):
             return error_reply(api, "AccessDenied", f"{api}:{action} is not replayed", 403)
         try:
             result = to_xml(model(api).operation_model(action).output_shape, handler(params))
@@ -222,6 +250,9 @@ class AwsReplay(Replay):
             )
         }
 
+    def _elb_DescribeInstanceHealth(self, params: dict) -> dict:
+        return {"InstanceStates": self._one_classic(params).get("InstanceStates", [])}
+
     def _elbv2_DescribeLoadBalancers(self, params: dict) -> dict:
         if names := self._batch(params, "Names"):
             by_name = {lb["LoadBalancer"]["LoadBalancerName"]: lb for lb in self._v2.values()}
@@ -278,6 +309,13 @@ class AwsReplay(Replay):
     def _elbv2_DescribeTargetGroupAttributes(self, params: dict) -> dict:
         return pick(self._groups, [params.get("TargetGroupArn", "")], "TargetGroupNotFound")[0]
 
+    def _elbv2_DescribeTargetHealth(self, params: dict) -> dict:
+        return {
+            "TargetHealthDescriptions": self._elbv2_DescribeTargetGroupAttributes(params).get(
+                "TargetHealthDescriptions", []
+            )
+        }
+
     def _ec2_find(self, params: dict, field: str, key: str, code: str) -> dict:
         index = {item[key]: item for item in self.state.get("ec2", {}).get(field, [])}
         found = pick(index, listed(params, key) or list(index), code)
@@ -317,7 +355,7 @@ class AwsReplay(Replay):
             return [tags[name[4:]]] if name[4:] in tags else []
         if name not in EC2_FILTERS:
             raise Refusal("InvalidParameterValue", f"the filter '{name}' is not replayed")
-        return [item.get(EC2_FILTERS[name], "")]
+        return reach(item, EC2_FILTERS[name].split("."))
 
     def _ec2_DescribeSecurityGroups(self, params: dict) -> dict:
         return self._ec2_find(params, "SecurityGroups", "GroupId", "InvalidGroup.NotFound")
@@ -327,6 +365,27 @@ class AwsReplay(Replay):
 
     def _ec2_DescribeAddresses(self, params: dict) -> dict:
         return self._ec2_find(params, "Addresses", "AllocationId", "InvalidAllocationID.NotFound")
+
+    def _ec2_DescribeInstances(self, params: dict) -> dict:
+        if "MaxResults" in params and listed(params, "InstanceId"):
+            raise Refusal(
+                "InvalidParameterCombination", "instance ids cannot be used with MaxResults"
+            )
+        page = self._ec2_find(params, "Instances", "InstanceId", "InvalidInstanceID.NotFound")
+        return page | {
+            "Reservations": [{"Instances": [instance]} for instance in page["Instances"]]
+        }
+
+    def _ec2_DescribeNetworkInterfaces(self, params: dict) -> dict:
+        return self._ec2_find(
+            params, "NetworkInterfaces", "NetworkInterfaceId", "InvalidNetworkInterfaceID.NotFound"
+        )
+
+    def _ec2_DescribeRouteTables(self, params: dict) -> dict:
+        return self._ec2_find(params, "RouteTables", "RouteTableId", "InvalidRouteTableID.NotFound")
+
+    def _ec2_DescribeVpcs(self, params: dict) -> dict:
+        return self._ec2_find(params, "Vpcs", "VpcId", "InvalidVpcID.NotFound")
 
     def _sts_GetCallerIdentity(self, _params: dict) -> dict:
         return {

@@ -13,6 +13,7 @@ CLIENT_ID, SECRET, TOKEN = (
     "replay-access-token",
 )
 TENANT = "99999999-8888-7777-6666-555555555555"
+TRAFFIC_READS = r"/providers/microsoft\.(compute|insights/metrics|network/(virtualnetworks|routetables|networkinterfaces))"
 
 
 def json_reply(status: int, document: dict) -> Reply:
@@ -68,6 +69,8 @@ class AzureReplay(Replay):
             )
         if "api-version" not in query:
             return error_reply(400, "MissingApiVersionParameter", "api-version is required")
+        if re.search(TRAFFIC_READS, path) and not self.settings.get("traffic"):
+            return error_reply(403, "AuthorizationFailed", f"this identity may not read {url.path}")
         resources = {identifier.lower(): resource for identifier, resource in self.state.items()}
         if path in resources:
             return json_reply(200, resources[path])

@@ -47,6 +47,7 @@ def sealed_environment(home: Path) -> dict[str, str]:
         "AWS_ENDPOINT_URL": nowhere,
         "AZURE_AUTHORITY_HOST": nowhere,
         "AZURE_POD_IDENTITY_AUTHORITY_HOST": nowhere,
+        "LBDRIFT_DNS_SERVER": nowhere.removeprefix("http://"),
         "HTTPS_PROXY": nowhere,
         "NO_PROXY": "127.0.0.1,localhost,::1",
         "ASAN_OPTIONS": f"exitcode={SANITIZER_EXIT}",
