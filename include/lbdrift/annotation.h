@@ -47,11 +47,23 @@ struct annotation_spec {
     unsigned details;         /* the provider's own: what must be read to compare it */
 };
 
+struct comparison;
+
 struct controller {
     const char *id;   /* in JSON and metrics: "aws-load-balancer-controller" */
     const char *name; /* in sentences: "the AWS Load Balancer Controller" */
     const struct annotation_spec *specs;
     size_t spec_count;
+
+    /* Optional. What ends the failure of a Warning Event, where the controller's own retries will
+     * not; otherwise an empty fix. */
+    struct fix (*fix_failure)(struct arena *arena, const struct comparison *comparison,
+                              const char *reason, const char *message);
+    /* Optional. Why the load balancer is not what lbdrift/expect or --expect says, and how to make
+     * it so. `check` is CHECK_EXPOSURE or CHECK_TYPE, and `expected` is a value such as "internal".
+     * It is asked only if the load balancer is what the Service itself asks for. */
+    struct diagnosis (*explain_policy)(struct arena *arena, const struct comparison *comparison,
+                                       enum check check, const char *expected);
 };
 
 /* All of one cloud's controllers. */

@@ -55,6 +55,18 @@ struct field {
     const char *cause;
     struct fix fix;
     const char *warning; /* a side effect of the reconcile: "this replaces the address" */
+    /* The controller is known to set this field for this Service on every reconcile, in every
+     * release and with any flags. Only then is an unexplained difference put down to an edit in the
+     * cloud. */
+    bool enforced;
+    /* Optional, if it is not: what else may explain one. "the gate X is off, so the key is not
+     * read" */
+    const char *candidate;
+    /* Set if `cause` says that someone edited the cloud, so that the fix shows how to find out who.
+     */
+    bool edited;
+    const char
+        *audit_command; /* in place of the load balancer's, for a field of another resource */
 };
 /* Pointers, so that a field stays where it is. */
 struct fields LIST_OF(struct field *);
@@ -77,8 +89,9 @@ struct lb {
 
     /* Expected only. */
     struct rejections rejections;
-    struct strings hints;   /* for `explain`; never findings */
-    struct fix missing_fix; /* optional: how to get it back, if a reconcile would not do it */
+    struct strings hints;      /* worth knowing, and never findings */
+    const char *audit_command; /* optional: lists who changed the load balancer lately */
+    struct fix missing_fix;    /* optional: how to get it back, if a reconcile would not do it */
 
     /* Steps that surround any fix which recreates the Service, such as turning deletion protection
      * off, or deleting a load balancer that would be leaked. */
@@ -89,12 +102,13 @@ struct lb {
     enum coverage coverage[CHECK_COUNT];
     /* A write is under way, as `failure` says: a difference in these checks proves nothing. */
     check_set updating;
-    const char *type;         /* "classic", "network", or the SKU in lower case */
-    enum exposure exposure;   /* public if any part is */
-    struct strings resources; /* ids in the cloud, the load balancer's first */
-    const char *failure;      /* why existence or a check is unknown after a read */
-    struct strings denied;    /* the permissions that were denied */
-    const char *unclear;      /* static: the reason for COVERAGE_UNCLEAR, and the setting */
+    const char *type;          /* "classic", "network", or the SKU in lower case */
+    enum exposure exposure;    /* public if any part is */
+    struct strings resources;  /* ids in the cloud, the load balancer's first */
+    const char *absence_cause; /* optional: replaces "it was probably deleted in the cloud" */
+    const char *failure;       /* why existence or a check is unknown after a read */
+    struct strings denied;     /* the permissions that were denied */
+    const char *unclear;       /* static: the reason for COVERAGE_UNCLEAR, and the setting */
 };
 
 /* Appends a field that has `value`, or no value for NULL. Keeps the pointers that it is given. */

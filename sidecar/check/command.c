@@ -72,6 +72,7 @@ static struct assessment copy_assessment(struct arena *arena, const struct asses
     copy.type = arena_strdup(arena, original->type);
     copy.denied = copy_strings(arena, original->denied);
     copy.resources = copy_strings(arena, original->resources);
+    copy.hints = copy_strings(arena, original->hints);
     copy.findings = (struct findings){0};
     for (unsigned i = 0; i < original->findings.count; i++)
         *LIST_PUSH(arena, &copy.findings) = copy_finding(arena, original->findings.items[i]);
@@ -358,8 +359,7 @@ static void print_explanation(void *user, struct arena *arena, const struct eval
     struct explainer *explainer = user;
     const struct evidence *evidence = &evaluation->evidence;
     struct explanation explanation = {evaluation->assessment, assess_rows(arena, evidence),
-                                      evaluation->comparison->want.hints, evaluation->declared,
-                                      evaluation->service};
+                                      evaluation->declared, evaluation->service};
     if (!evaluation_is_reported(evaluation) && !evaluation->comparison->have.failure) {
         explanation.assessment.findings.count = 0;
         explanation.assessment.state = STATE_IGNORED;
@@ -368,7 +368,7 @@ static void print_explanation(void *user, struct arena *arena, const struct eval
     }
     double age = fmax(evidence->now - evidence->changed_at, 0);
     if (explanation.assessment.findings.count && age < explainer->options->grace)
-        strings_add(arena, &explanation.hints,
+        strings_add(arena, &explanation.assessment.hints,
                     arena_printf(arena,
                                  "the Service changed %s ago, so the controller may still be "
                                  "catching up",

@@ -158,25 +158,25 @@ struct outcome check_lost_annotations(struct arena *arena, const struct evidence
     return outcome_of(arena, &builder, evidence, CHECK_ANNOTATION_LOST, VERDICT_SAME);
 }
 
-static struct finding_part describe_policy_violation(struct arena *arena, const char *key,
-                                                     const char *expected, const char *actual,
-                                                     const char *source)
+static struct finding_part describe_policy_violation(struct arena *arena,
+                                                     const struct evidence *evidence,
+                                                     struct differences differences,
+                                                     enum check check, const char *expected,
+                                                     const char *actual, const char *source)
 {
+    struct diagnosis diagnosis =
+        explain_policy_violation(arena, evidence, check, expected, differences);
     return (struct finding_part){
-        .expected = arena_printf(arena, "%s=%s", key, expected),
-        .actual = arena_printf(arena, "%s=%s", key, actual),
-        .cause = arena_printf(arena, "the load balancer is not what %s expects", source),
-        .fix = fix_or(
-            arena,
-            fix_warn(arena, fix_edit(arena, "ask for a load balancer that is %s", expected),
-                     "this replaces the address, and the Service may have to be created again"),
-            "change %s", source),
+        .expected = arena_printf(arena, "%s=%s", check_id(check), expected),
+        .actual = arena_printf(arena, "%s=%s", check_id(check), actual),
+        .cause = diagnosis.cause,
+        .fix = fix_or(arena, diagnosis.fix, "change %s", source),
         .source = source,
     };
 }
 
 struct outcome check_policy(struct arena *arena, const struct evidence *evidence,
-                            enum verdict existence)
+                            enum verdict existence, struct differences differences)
 {
     const struct policy *policy = &evidence->declared->policy;
     const struct lb *have = &evidence->comparison->have;
@@ -189,15 +189,17 @@ struct outcome check_policy(struct arena *arena, const struct evidence *evidence
     bool wrong_exposure = policy->exposure != EXPOSURE_UNKNOWN &&
                           have->exposure != EXPOSURE_UNKNOWN && policy->exposure != have->exposure;
     if (wrong_exposure)
-        finding_builder_add(
-            arena, &builder,
-            describe_policy_violation(arena, "exposure", exposure_name(policy->exposure),
-                                      exposure_name(have->exposure), policy->exposure_source));
+        finding_builder_add(arena, &builder,
+                            describe_policy_violation(arena, evidence, differences, CHECK_EXPOSURE,
+                                                      exposure_name(policy->exposure),
+                                                      exposure_name(have->exposure),
+                                                      policy->exposure_source));
     /* A cloud that has neither of the two kinds breaks no expectation of one. */
     bool has_kind = text_is(have->type, "classic") || text_is(have->type, "network");
     if (policy->type && has_kind && !text_is(policy->type, have->type))
         finding_builder_add(arena, &builder,
-                            describe_policy_violation(arena, "type", policy->type, have->type,
+                            describe_policy_violation(arena, evidence, differences, CHECK_TYPE,
+                                                      policy->type, have->type,
                                                       policy->type_source));
     struct outcome outcome = outcome_of(arena, &builder, evidence, CHECK_POLICY, VERDICT_SAME);
     if (wrong_exposure && have->exposure == EXPOSURE_PUBLIC)

@@ -17,6 +17,6 @@ struct outcome check_annotation_problems(struct arena *arena, const struct evide
 struct outcome check_lost_annotations(struct arena *arena, const struct evidence *evidence,
                                       enum verdict existence, struct differences differences);
 struct outcome check_policy(struct arena *arena, const struct evidence *evidence,
-                            enum verdict existence);
+                            enum verdict existence, struct differences differences);
 
 #endif

@@ -138,13 +138,9 @@ static bool controller_is_stuck(const struct assessor *assessor)
 {
     const struct evidence *evidence = assessor->evidence;
     const struct controller_events *controller_events = evidence->controller_events;
-    /* The API server refuses an address on such a Service, whose load balancer works regardless. */
-    if (assessor->service->type != SERVICE_LOAD_BALANCER &&
-        text_is(controller_events->failure_reason, "FailedUpdateStatus"))
-        return false;
     double failing_for =
         evidence->now - fmax(controller_events->failing_since, controller_events->succeeded_at);
-    return controller_is_failing(controller_events) &&
+    return controller_is_failing(evidence) &&
            evidence->now - controller_events->failed_at <= RECENT_FAILURE &&
            (evidence->grace <= 0 || failing_for > evidence->grace);
 }
@@ -184,7 +180,7 @@ static void check_all(struct assessor *assessor)
                                          differences));
     record(assessor, CHECK_ANNOTATION_LOST,
            check_lost_annotations(arena, evidence, existence, differences));
-    record(assessor, CHECK_POLICY, check_policy(arena, evidence, existence));
+    record(assessor, CHECK_POLICY, check_policy(arena, evidence, existence, differences));
     record(assessor, CHECK_SYNC_FAILED, check_controller(assessor));
 }
 
@@ -233,6 +229,7 @@ static void describe_load_balancer(struct assessor *assessor)
     result->exposure = have->exposure;
     result->resources = have->resources;
     result->unclear = have->unclear;
+    result->hints = assessor->evidence->comparison->want.hints;
     for (unsigned i = 0; i < have->denied.count; i++)
         strings_add_once(assessor->arena, &result->denied, have->denied.items[i]);
     if (assessor->evidence->controller_events->denied)

@@ -59,6 +59,7 @@ struct assessment {
     struct strings denied; /* the permissions that skipped checks need */
     const char *unclear;   /* static: any other reason for a skipped check */
     struct strings resources;
+    struct strings hints; /* they change no state or exit code */
 };
 
 /* The grace period is the caller's to apply, so the state is `pending` only for a Service that is

@@ -8,15 +8,19 @@ enum {
     EVENT_LIFETIME = 3600, /* the API server's default; an older Event may have expired */
 };
 
-bool controller_is_failing(const struct controller_events *controller_events)
-{
-    return controller_events->failure_message &&
-           controller_events->failed_at > controller_events->succeeded_at;
-}
-
 static const struct service *service_of(const struct evidence *evidence)
 {
     return evidence->comparison->annotations->service;
+}
+
+bool controller_is_failing(const struct evidence *evidence)
+{
+    const struct controller_events *events = evidence->controller_events;
+    /* The API server refuses an address on such a Service, whose load balancer works regardless. */
+    if (service_of(evidence)->type != SERVICE_LOAD_BALANCER &&
+        text_is(events->failure_reason, "FailedUpdateStatus"))
+        return false;
+    return events->failure_message && events->failed_at > events->succeeded_at;
 }
 
 static const char *controller_of(const struct evidence *evidence)
@@ -32,10 +36,31 @@ static const char *failure_quote(struct arena *arena, const struct evidence *evi
                         text_printable(arena, events->failure_message, LONGEST_QUOTED_EVENT));
 }
 
-static struct fix fix_failure(struct arena *arena)
+/* What the provider knows to end the controller's present failure; empty if it knows nothing. */
+static struct fix known_fix_of_failure(struct arena *arena, const struct evidence *evidence)
 {
-    return fix_text(arena, "remove the cause of that failure, then wait: the controller tries "
-                           "again by itself");
+    const struct controller *controller = evidence->claim.controller;
+    const struct controller_events *events = evidence->controller_events;
+    if (!controller->fix_failure || !controller_is_failing(evidence))
+        return (struct fix){0};
+    return controller->fix_failure(arena, evidence->comparison, events->failure_reason,
+                                   events->failure_message);
+}
+
+static struct fix fix_failure(struct arena *arena, const struct evidence *evidence)
+{
+    struct fix known = known_fix_of_failure(arena, evidence);
+    return known.count ? known
+                       : fix_text(arena, "remove the cause of that failure, then wait: the "
+                                         "controller tries again by itself");
+}
+
+static struct fix fix_audit(struct arena *arena, const struct evidence *evidence,
+                            const struct field *field)
+{
+    const char *command =
+        text_first(field ? field->audit_command : NULL, evidence->comparison->want.audit_command);
+    return command ? fix_command(arena, "see who made the change", command) : (struct fix){0};
 }
 
 static struct fix fix_stopped_controller(struct arena *arena)
@@ -63,13 +88,85 @@ static bool has_not_reacted(const struct evidence *evidence)
            evidence->now - evidence->changed_at < EVENT_LIFETIME;
 }
 
-/* Why a difference that any reconcile would remove is still there. */
+/* Controllers name the key that they reject, or its value, or the first key within that. */
+static bool failure_names(struct arena *arena, const struct evidence *evidence,
+                          const struct annotation *annotation)
+{
+    const struct controller_events *events = evidence->controller_events;
+    if (annotation->problem != PROBLEM_INVALID ||
+        !text_is(annotation->key, annotation->written_key) || !controller_is_failing(evidence))
+        return false;
+    struct strings parts = text_split(arena, annotation->written_value, "=");
+    return text_has(events->failure_message, annotation->key) ||
+           (annotation->spec && parts.count && text_has(events->failure_message, parts.items[0]));
+}
+
+/* Adds what in the Service makes the controller fail, where the failure or the provider says so.
+ * Returns whether there is any such thing. */
+static bool explain_by_service(struct arena *arena, const struct evidence *evidence,
+                               struct finding_builder *builder)
+{
+    struct rejections rejections = evidence->comparison->want.rejections;
+    bool found = rejections.count > 0;
+    for (unsigned i = 0; i < rejections.count; i++)
+        finding_builder_add(arena, builder,
+                            (struct finding_part){.cause = rejections.items[i].cause,
+                                                  .fix = rejections.items[i].fix});
+    struct annotation_list list = evidence->comparison->annotations->list;
+    for (unsigned i = 0; i < list.count; i++) {
+        const struct annotation *annotation = &list.items[i];
+        bool lost_type = annotation->problem == PROBLEM_LOST && annotation->spec &&
+                         annotation->spec->check == CHECK_TYPE;
+        if (!lost_type && !failure_names(arena, evidence, annotation))
+            continue;
+        finding_builder_add(
+            arena, builder,
+            (struct finding_part){.cause = annotation->cause, .fix = annotation->fix});
+        found = true;
+    }
+    return found;
+}
+
+/* The differences for which neither an annotation nor the provider has a fix. */
+struct unexplained {
+    unsigned count;
+    bool all_enforced;
+    struct strings warnings, candidates;
+    struct fix audit;
+};
+
+/* The controller is known to be at work, and reports no failure. */
+static struct finding_part explain_despite_success(struct arena *arena,
+                                                   const struct unexplained *unexplained,
+                                                   struct fix reconcile)
+{
+    if (unexplained->all_enforced)
+        return (struct finding_part){
+            .cause = "the controller sets this on every reconcile and reports no failure, so "
+                     "someone probably edited the load balancer in the cloud",
+            .fix = fix_or(arena, fix_then(arena, unexplained->audit, reconcile),
+                          "if the edit was on purpose, ask for it on the Service")};
+    const char *candidates =
+        unexplained->candidates.count
+            ? strings_join(arena, unexplained->candidates, ", or ")
+            : "this release or setup of the controller does not apply the setting";
+    return (struct finding_part){
+        .cause = arena_printf(arena,
+                              "the controller reports no failure, and the cause is not known. "
+                              "Either %s, or it was changed in the cloud",
+                              candidates),
+        .fix = fix_warn(arena, reconcile,
+                        "this helps only if it was changed in the cloud; for the other causes no "
+                        "safe fix is known")};
+}
+
 static struct finding_part explain_by_controller_events(struct arena *arena,
                                                         const struct evidence *evidence,
-                                                        struct strings warnings)
+                                                        const struct unexplained *unexplained)
 {
-    if (controller_is_failing(evidence->controller_events)) {
-        struct fix fix = fix_failure(arena);
+    struct strings warnings = unexplained->warnings;
+    if (controller_is_failing(evidence)) {
+        struct fix fix = fix_failure(arena, evidence);
         for (unsigned i = 0; i < warnings.count; i++)
             fix = fix_warn(arena, fix, "%s", warnings.items[i]);
         return (struct finding_part){.cause = failure_quote(arena, evidence), .fix = fix};
@@ -77,8 +174,8 @@ static struct finding_part explain_by_controller_events(struct arena *arena,
     struct fix reconcile = fix_of(arena, (struct fix_step){STEP_RECONCILE, .warnings = warnings});
     if (events_are_unread(evidence))
         return (struct finding_part){
-            .cause = "the controller is failing or down, or someone edited the load balancer in "
-                     "the cloud; its Events would tell, and could not be read",
+            .cause = "the controller may be failing or down, or the load balancer may have been "
+                     "changed in the cloud; the controller's Events could not be read",
             .fix = fix_then(arena, fix_text(arena, "look for a failure in the Service's Events"),
                             reconcile)};
     if (has_not_reacted(evidence))
@@ -88,10 +185,7 @@ static struct finding_part explain_by_controller_events(struct arena *arena,
                                   "it may be down",
                                   controller_of(evidence)),
             .fix = fix_then(arena, fix_stopped_controller(arena), reconcile)};
-    return (struct finding_part){
-        .cause = "the Service has not changed since the controller last reconciled it, so someone "
-                 "probably edited the load balancer in the cloud",
-        .fix = fix_or(arena, reconcile, "if the edit was on purpose, ask for it on the Service")};
+    return explain_despite_success(arena, unexplained, reconcile);
 }
 
 struct fix fix_with_consequence(struct arena *arena, struct fix edit, const struct field *field)
@@ -113,8 +207,9 @@ static const char *note_of(struct arena *arena, const struct field *have)
 }
 
 /* Returns false if neither the annotation nor the provider has a fix for it. */
-static bool add_difference(struct arena *arena, struct finding_builder *builder,
-                           const struct difference *difference, bool alone)
+static bool add_difference(struct arena *arena, const struct evidence *evidence,
+                           struct finding_builder *builder, const struct difference *difference,
+                           bool alone)
 {
     const struct field *want = difference->want, *have = difference->have;
     const char *label = field_label(arena, want), *note = note_of(arena, have);
@@ -136,37 +231,60 @@ static bool add_difference(struct arena *arena, struct finding_builder *builder,
                             (struct finding_part){.cause = want->annotation->cause});
         part.fix = fix_with_consequence(arena, want->annotation->fix, want);
     }
+    bool has_fix = part.fix.count > 0;
+    if (has_fix && want->edited && !has_problem(want->annotation))
+        part.fix = fix_then(arena, fix_audit(arena, evidence, want), part.fix);
     finding_builder_add(arena, builder, part);
-    return part.fix.count > 0;
+    return has_fix;
+}
+
+static void add_unexplained(struct arena *arena, const struct evidence *evidence,
+                            struct unexplained *unexplained, const struct field *want)
+{
+    unexplained->count++;
+    unexplained->all_enforced &= want->enforced;
+    if (want->warning)
+        strings_add_once(arena, &unexplained->warnings, want->warning);
+    if (want->candidate)
+        strings_add_once(arena, &unexplained->candidates, want->candidate);
+    unexplained->audit = fix_merge(arena, unexplained->audit, fix_audit(arena, evidence, want));
+}
+
+static void explain_rest(struct arena *arena, const struct evidence *evidence,
+                         const struct unexplained *unexplained, struct finding_builder *builder)
+{
+    if (evidence->claim.unclaimed_cause) {
+        finding_builder_add(arena, builder, explain_unclaimed(arena, &evidence->claim));
+        return;
+    }
+    /* While the controller refuses the Service, no reconcile changes anything. */
+    if (controller_is_failing(evidence) && explain_by_service(arena, evidence, builder))
+        return;
+    finding_builder_add(arena, builder, explain_by_controller_events(arena, evidence, unexplained));
 }
 
 struct finding describe_differences(struct arena *arena, const struct evidence *evidence,
                                     struct differences differences)
 {
     struct finding_builder builder = {0};
-    bool critical = false, unexplained = false, has_annotation_problem = false;
-    struct strings warnings = {0};
+    struct unexplained unexplained = {.all_enforced = true};
+    bool critical = false, has_annotation_problem = false;
     for (unsigned i = 0; i < differences.count; i++) {
         const struct difference *difference = &differences.items[i];
-        bool has_fix = add_difference(arena, &builder, difference, differences.count == 1);
+        if (!add_difference(arena, evidence, &builder, difference, differences.count == 1))
+            add_unexplained(arena, evidence, &unexplained, difference->want);
         critical |= difference->critical;
         has_annotation_problem |= has_problem(difference->want->annotation);
-        unexplained |= !has_fix;
-        if (!has_fix && difference->want->warning)
-            strings_add_once(arena, &warnings, difference->want->warning);
     }
-    const struct claim *claim = &evidence->claim;
-    if (claim->unclaimed_cause && unexplained)
-        finding_builder_add(arena, &builder, explain_unclaimed(arena, claim));
-    else if (unexplained)
+    if (unexplained.count)
+        explain_rest(arena, evidence, &unexplained, &builder);
+    else if (!has_annotation_problem)
         finding_builder_add(arena, &builder,
-                            explain_by_controller_events(arena, evidence, warnings));
-    else if (claim->unclaimed_cause && !has_annotation_problem)
+                            (struct finding_part){.cause = evidence->claim.unclaimed_cause});
+    if (controller_is_failing(evidence))
         finding_builder_add(arena, &builder,
-                            (struct finding_part){.cause = claim->unclaimed_cause});
-    if (controller_is_failing(evidence->controller_events))
-        finding_builder_add(arena, &builder,
-                            (struct finding_part){.cause = failure_quote(arena, evidence)});
+                            (struct finding_part){.cause = failure_quote(arena, evidence),
+                                                  .fix = known_fix_of_failure(arena, evidence)});
 
     const struct difference *first = &differences.items[0];
     struct finding finding =
@@ -185,12 +303,17 @@ static struct finding_part explain_missing(struct arena *arena, const struct evi
     struct fix own_fix = evidence->comparison->want.missing_fix;
     if (evidence->claim.unclaimed_cause)
         return explain_unclaimed(arena, &evidence->claim);
-    if (controller_is_failing(evidence->controller_events))
-        return (struct finding_part){.cause = failure_quote(arena, evidence),
-                                     .fix = fix_warn(arena, fix_failure(arena), "%s", new_address)};
+    if (controller_is_failing(evidence))
+        return (struct finding_part){
+            .cause = failure_quote(arena, evidence),
+            .fix = fix_warn(arena, fix_failure(arena, evidence), "%s", new_address)};
     return (struct finding_part){
-        .cause = "it was probably deleted in the cloud, and the controller has not looked since",
-        .fix = own_fix.count ? own_fix : fix_warn(arena, fix_reconcile(arena), "%s", new_address)};
+        .cause = text_first(
+            evidence->comparison->have.absence_cause,
+            "it was probably deleted in the cloud, and the controller has not looked since"),
+        .fix = fix_then(arena, fix_audit(arena, evidence, NULL),
+                        own_fix.count ? own_fix
+                                      : fix_warn(arena, fix_reconcile(arena), "%s", new_address))};
 }
 
 struct finding describe_missing(struct arena *arena, const struct evidence *evidence)
@@ -205,43 +328,10 @@ struct finding describe_missing(struct arena *arena, const struct evidence *evid
     return finding_builder_finish(arena, &builder, evidence, CHECK_MISSING, SEVERITY_CRITICAL);
 }
 
-/* Controllers name the key that they reject, or its value, or the first key within that. */
-static bool failure_names(struct arena *arena, const struct controller_events *events,
-                          const struct annotation *annotation)
-{
-    if (annotation->problem != PROBLEM_INVALID ||
-        !text_is(annotation->key, annotation->written_key) || !controller_is_failing(events))
-        return false;
-    struct strings parts = text_split(arena, annotation->written_value, "=");
-    return text_has(events->failure_message, annotation->key) ||
-           (annotation->spec && parts.count && text_has(events->failure_message, parts.items[0]));
-}
-
-/* Adds what in the Service makes the controller fail, where the failure or the provider says so. */
-static void explain_by_service(struct arena *arena, const struct evidence *evidence,
-                               struct finding_builder *builder)
-{
-    struct rejections rejections = evidence->comparison->want.rejections;
-    for (unsigned i = 0; i < rejections.count; i++)
-        finding_builder_add(arena, builder,
-                            (struct finding_part){.cause = rejections.items[i].cause,
-                                                  .fix = rejections.items[i].fix});
-    struct annotation_list list = evidence->comparison->annotations->list;
-    for (unsigned i = 0; i < list.count; i++) {
-        const struct annotation *annotation = &list.items[i];
-        bool lost_type = annotation->problem == PROBLEM_LOST && annotation->spec &&
-                         annotation->spec->check == CHECK_TYPE;
-        if (lost_type || failure_names(arena, evidence->controller_events, annotation))
-            finding_builder_add(
-                arena, builder,
-                (struct finding_part){.cause = annotation->cause, .fix = annotation->fix});
-    }
-}
-
 struct finding describe_not_provisioned(struct arena *arena, const struct evidence *evidence)
 {
     bool has_status = service_of(evidence)->type == SERVICE_LOAD_BALANCER;
-    bool failing = controller_is_failing(evidence->controller_events);
+    bool failing = controller_is_failing(evidence);
     struct finding_builder builder = {0};
     finding_builder_add(
         arena, &builder,
@@ -252,7 +342,7 @@ struct finding describe_not_provisioned(struct arena *arena, const struct eviden
 
     struct finding_part rest = {0};
     if (failing) {
-        rest.fix = builder.fix.count ? rest.fix : fix_failure(arena);
+        rest.fix = builder.fix.count ? rest.fix : fix_failure(arena, evidence);
     } else if (evidence->claim.unclaimed_cause) {
         rest = explain_unclaimed(arena, &evidence->claim);
     } else if (!builder.fix.count) {
@@ -276,14 +366,14 @@ struct finding describe_stuck_controller(struct arena *arena, const struct evide
                               .cause = failure_quote(arena, evidence)});
     explain_by_service(arena, evidence, &builder);
     if (!builder.fix.count)
-        builder.fix = fix_failure(arena);
+        builder.fix = fix_failure(arena, evidence);
     return finding_builder_finish(arena, &builder, evidence, CHECK_SYNC_FAILED, SEVERITY_WARNING);
 }
 
 struct finding describe_stuck_deletion(struct arena *arena, const struct evidence *evidence)
 {
     const struct service *service = service_of(evidence);
-    bool failing = controller_is_failing(evidence->controller_events);
+    bool failing = controller_is_failing(evidence);
     struct finding_builder builder = {0};
     finding_builder_add(
         arena, &builder,
@@ -294,8 +384,32 @@ struct finding describe_stuck_deletion(struct arena *arena, const struct evidenc
             .cause = failing ? failure_quote(arena, evidence)
                              : arena_printf(arena, "nothing has removed its finalizers (%s)",
                                             strings_join(arena, service->finalizers, ", ")),
-            .fix = fix_warn(arena, failing ? fix_failure(arena) : fix_stopped_controller(arena),
+            .fix = fix_warn(arena,
+                            failing ? fix_failure(arena, evidence) : fix_stopped_controller(arena),
                             "removing the finalizer by hand leaks the load balancer"),
         });
     return finding_builder_finish(arena, &builder, evidence, CHECK_SYNC_FAILED, SEVERITY_WARNING);
+}
+
+struct diagnosis explain_policy_violation(struct arena *arena, const struct evidence *evidence,
+                                          enum check check, const char *expected,
+                                          struct differences differences)
+{
+    for (unsigned i = 0; i < differences.count; i++) {
+        const struct field *want = differences.items[i].want;
+        if (want->check == check && strings_have(want->values, expected))
+            return (struct diagnosis){
+                arena_printf(
+                    arena,
+                    "the Service asks for that too, and did not get it; the check %s says why",
+                    check_id(check)),
+                fix_text(arena, "follow the fix of the check %s", check_id(check))};
+    }
+    const struct controller *controller = evidence->claim.controller;
+    if (controller->explain_policy)
+        return controller->explain_policy(arena, evidence->comparison, check, expected);
+    return (struct diagnosis){
+        arena_printf(arena, "the Service does not ask %s for that", controller->name),
+        fix_warn(arena, fix_edit(arena, "ask for a load balancer that is %s", expected),
+                 "this replaces the address, and the Service may have to be created again")};
 }

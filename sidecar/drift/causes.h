@@ -6,10 +6,15 @@
 #include "drift/compare.h"
 
 /* Whether the controller's latest Event on the Service is a failure. */
-bool controller_is_failing(const struct controller_events *controller_events);
+bool controller_is_failing(const struct evidence *evidence);
 
 /* An edit to the Service, followed by what else it takes to bring `field` about, or a warning. */
 struct fix fix_with_consequence(struct arena *arena, struct fix edit, const struct field *field);
+
+/* Why the load balancer has `check`'s field other than the policy's `expected`, and the fix. */
+struct diagnosis explain_policy_violation(struct arena *arena, const struct evidence *evidence,
+                                          enum check check, const char *expected,
+                                          struct differences differences);
 
 /* `differences` are all of one check. */
 struct finding describe_differences(struct arena *arena, const struct evidence *evidence,

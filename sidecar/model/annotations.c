@@ -146,9 +146,11 @@ static void report_misplaced(const struct reader *reader, struct annotation *ann
             arena_printf(arena, "the key %s is misspelt, so no controller reads it", entry->holder);
         fix = fix_then(arena, fix, fix_remove_annotation(arena, entry->holder));
     }
+    /* No command for a label, or for a split key, whose value may hold other keys too. */
+    enum step_kind removal = entry->place == IN_ANNOTATIONS ? STEP_REMOVE_ANNOTATION : STEP_EDIT;
     if (pairs_get(reader->annotations->service->annotations, annotation->key))
         fix = fix_of(arena, (struct fix_step){
-                                STEP_REMOVE_ANNOTATION, entry->holder,
+                                removal, entry->holder,
                                 .text = arena_printf(arena, "remove %s, as the Service also has %s",
                                                      entry->holder, annotation->key)});
     annotation_set_problem(annotation, PROBLEM_INVALID, cause, fix);

@@ -175,7 +175,7 @@ static void print_reasons(struct page *page, const struct report *report, enum s
 }
 
 struct totals {
-    unsigned states[STATES], findings, critical, with_skipped;
+    unsigned states[STATES], findings, critical, with_skipped, with_hints;
 };
 
 static struct totals add_up(struct arena *arena, const struct report *report)
@@ -185,6 +185,7 @@ static struct totals add_up(struct arena *arena, const struct report *report)
         const struct assessment *service = &report->services.items[i];
         totals.states[service->state]++;
         totals.with_skipped += skipped_checks(arena, service).count > 0;
+        totals.with_hints += service->hints.count > 0;
         totals.findings += service->findings.count;
         for (unsigned j = 0; j < service->findings.count; j++)
             totals.critical += service->findings.items[j].severity == SEVERITY_CRITICAL;
@@ -262,6 +263,13 @@ void report_print_table(FILE *out, const struct report *report)
     print_reasons(&page, report, STATE_PENDING, "Pending");
     print_reasons(&page, report, STATES, "Skipped checks");
     print_reasons(&page, report, STATE_IGNORED, "Ignored");
+    if (totals.with_hints) {
+        page_gap(&page);
+        page_wrap(&page, 0,
+                  arena_printf(page.arena,
+                               "There are hints for %s, which lbdrift explain and -o json show.",
+                               counted(page.arena, totals.with_hints, "Service")));
+    }
     print_summary(&page, report, &totals);
     page_close(&page);
 }

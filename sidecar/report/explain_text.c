@@ -136,11 +136,11 @@ void explanation_print(FILE *out, const struct explanation *explanation)
 
     print_findings(&page, service);
 
-    if (explanation->hints.count)
+    if (service->hints.count)
         page_heading(&page, "Hints (not findings)");
-    for (unsigned i = 0; i < explanation->hints.count; i++) {
+    for (unsigned i = 0; i < service->hints.count; i++) {
         page_put(&page, STYLE_PLAIN, "  -");
-        page_wrap(&page, 4, explanation->hints.items[i]);
+        page_wrap(&page, 4, service->hints.items[i]);
     }
     page_close(&page);
 }

@@ -27,6 +27,7 @@ static void write_service_members(struct json_writer *json, const struct assessm
     json_write_texts(json, "skipped", skipped_checks(arena, service));
     json_write_texts(json, "denied", service->denied);
     json_write_texts(json, "resources", service->resources);
+    json_write_texts(json, "hints", service->hints);
     arena_free(arena);
 }
 
@@ -99,7 +100,7 @@ void explanation_print_json(FILE *out, const struct explanation *explanation)
     for (unsigned i = 0; i < declarations.count; i++)
         write_declaration(&json, &declarations.items[i]);
     json_write_close(&json, ']');
-    json_write_texts(&json, "hints", explanation->hints);
+
     json_write_close(&json, '}');
     arena_free(arena);
 }

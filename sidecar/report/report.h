@@ -15,7 +15,7 @@ struct report {
 struct explanation {
     struct assessment assessment;
     struct rows rows;
-    struct strings hints;
+
     struct declared declared;
     const struct service *service;
 };

@@ -107,7 +107,7 @@ TEST(ranges_are_sets_of_addresses_and_only_wider_is_critical)
 TEST(the_cause_follows_from_the_controllers_events)
 {
     struct toy *toy = TOY_WITH(NULL);
-    toy_field(toy, CHECK_ATTRIBUTES, "idle timeout", "60", "30");
+    toy_field(toy, CHECK_ATTRIBUTES, "idle timeout", "60", "30")->enforced = true;
     assert_mentions(first(toy).cause, "edited the load balancer in the cloud");
     toy->evidence.changed_at = toy->evidence.now - 300;
     assert_mentions(first(toy).cause, "may be down");
@@ -181,12 +181,63 @@ TEST(an_unreadable_source_of_intent_leaves_everything_open)
     assert_int_equal(assessed(toy).state, STATE_UNKNOWN);
 }
 
+TEST(an_edit_in_the_cloud_is_claimed_only_for_an_enforced_field)
+{
+    struct toy *toy = TOY_WITH(NULL);
+    struct field *field = toy_field(toy, CHECK_ATTRIBUTES, "idle timeout", "60", "30");
+    toy->comparison.want.audit_command = "audit-log";
+    field->candidate = "a gate is off";
+    assert_mentions(first(toy).cause, "Either a gate is off, or");
+    assert_false(text_has(first(toy).cause, "probably"));
+    field->enforced = true;
+    assert_mentions(first(toy).cause, "probably edited");
+    assert_string_equal(first(toy).advice.items[0].command, "audit-log");
+    toy_field(toy, CHECK_ATTRIBUTES, "draining", "on", "off");
+    assert_false(text_has(first(toy).cause, "probably"));
+}
+
+TEST(a_refused_service_is_the_cause_of_what_the_controller_left_undone)
+{
+    struct toy *toy = TOY_WITH(NULL);
+    toy_field(toy, CHECK_LISTENERS, "ports", "53,80", "80");
+    lb_add_rejection(scratch, &toy->comparison.want, "spec.ports", "it mixes protocols",
+                     fix_edit(scratch, "split it"));
+    fail_since(toy, 600, 10);
+    assert_mentions(first(toy).cause, "it mixes protocols");
+    assert_mentions(fix_of_finding(first(toy)), "split it");
+}
+
+TEST(a_status_that_cannot_be_written_is_no_cause_on_a_node_port)
+{
+    struct toy *toy = TOY_WITH(NULL);
+    toy->service.type = SERVICE_NODE_PORT;
+    toy_field(toy, CHECK_ATTRIBUTES, "idle timeout", "60", "30")->enforced = true;
+    fail_since(toy, 600, 10);
+    toy->controller_events.failure_reason = "FailedUpdateStatus";
+    assert_false(text_has(first(toy).cause, "failing"));
+    assert_mentions(fix_of_finding(first(toy)), "resync-at");
+}
+
+TEST(a_broken_policy_has_the_cause_of_the_services_own_finding)
+{
+    struct toy *toy = TOY_WITH(NULL);
+    toy->declared.policy = (struct policy){EXPOSURE_INTERNAL, .exposure_source = "--expect"};
+    assert_mentions(first(toy).cause, "does not ask");
+    toy_field(toy, CHECK_EXPOSURE, NULL, "internal", "public");
+    assert_string_equal(ids(toy), "policy,exposure");
+    assert_mentions(first(toy).cause, "the check exposure says why");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         UNIT(a_spelling_is_the_cause_of_its_consequence_or_else_a_finding),
         UNIT(a_read_that_failed_is_unknown_and_a_denied_one_is_skipped),
         UNIT(only_proof_makes_a_load_balancer_missing),
+        UNIT(an_edit_in_the_cloud_is_claimed_only_for_an_enforced_field),
+        UNIT(a_refused_service_is_the_cause_of_what_the_controller_left_undone),
+        UNIT(a_status_that_cannot_be_written_is_no_cause_on_a_node_port),
+        UNIT(a_broken_policy_has_the_cause_of_the_services_own_finding),
         UNIT(the_wrong_kind_hides_all_but_the_exposure),
         UNIT(settings_of_an_absent_listener_are_left_out),
         UNIT(ranges_are_sets_of_addresses_and_only_wider_is_critical),
