@@ -58,7 +58,7 @@ const char *severity_name(enum severity severity);
 struct advice_step {
     const char *text;
     const char *command; /* for a shell, or NULL */
-    bool is_alternative; /* to be taken in place of the steps that are none */
+    bool is_alternative; /* it can be taken instead of the main steps */
 };
 struct advice LIST_OF(struct advice_step);
 

@@ -6,16 +6,18 @@
 #include "lbdrift/text.h"
 
 enum step_kind {
-    /* Edits to the Service. Neighbours are made together, wherever its manifest lives. */
+    /* Edits to the Service. Consecutive ones are made together, wherever its manifest lives. They
+     * must come first in this enum, and end with STEP_EDIT. */
     STEP_SET_ANNOTATION,
     STEP_REMOVE_ANNOTATION,
     STEP_SET_FIELD,
     STEP_REMOVE_FIELD,
-    STEP_EDIT, /* one that takes a decision, so that no command can make it */
+    STEP_EDIT, /* an edit that a person must decide on, so it has no command */
 
     STEP_EDIT_SOURCE, /* an edit whose text itself says where to make it */
-    /* For an annotation that no source can carry, so that a new Service would lack it. With a
-     * text, which says when that is so, it is an alternative. */
+    /* Annotate the live Service, because no source can declare the annotation. A recreated Service
+     * would lack it. If the step has a text, it is an alternative, and the text says when it
+     * applies. */
     STEP_ANNOTATE_LIVE,
     STEP_RECONCILE,
     STEP_RECREATE, /* delete the Service and create it again, with the edits that come before */
@@ -36,7 +38,7 @@ struct fix_step {
     enum step_kind kind;
     const char *key;   /* an annotation's key, or a field of `spec`: "externalTrafficPolicy" */
     const char *value; /* an annotation's value, or a field's as JSON */
-    const char *text;  /* for a kind that has a wording of its own, NULL or a better one */
+    const char *text;  /* optional for a kind that has a default wording, which it replaces */
     const char *command;
     struct strings warnings; /* what else the step changes; each completes "note that ..." */
     struct fix instead;      /* an alternative's own steps, if it has any */

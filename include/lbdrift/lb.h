@@ -5,7 +5,7 @@
  * - an expected field whose scope `have` does not mention at all is left out, as it only follows
  *   from an absent listener or frontend, which a field of its own reports;
  * - any other expected field without a counterpart is absent if its check is COVERED, and else
- * unknown. */
+ *   unknown. */
 #ifndef LBDRIFT_LB_H
 #define LBDRIFT_LB_H
 

@@ -226,8 +226,8 @@ static void evaluate_due(struct checker *checker, const struct map *again, bool 
     arena_free(lists);
 }
 
-/* Only what is an orphan by the lists of Services from both before and after the inventory counts.
- * A Service created or deleted in between would otherwise seem to have left one. */
+/* The Services are listed before and after the inventory, and a resource must be an orphan by both
+ * lists. A Service created or deleted in between would otherwise seem to have left one. */
 static bool find_orphans(struct checker *checker, bool logs_failure)
 {
     struct engine *engine = checker->session.engine;

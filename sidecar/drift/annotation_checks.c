@@ -194,7 +194,7 @@ struct outcome check_policy(struct arena *arena, const struct evidence *evidence
                                                       exposure_name(policy->exposure),
                                                       exposure_name(have->exposure),
                                                       policy->exposure_source));
-    /* A cloud that has neither of the two kinds breaks no expectation of one. */
+    /* An expected type applies only to classic and network load balancers. */
     bool has_kind = text_is(have->type, "classic") || text_is(have->type, "network");
     if (policy->type && has_kind && !text_is(policy->type, have->type))
         finding_builder_add(arena, &builder,

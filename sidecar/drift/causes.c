@@ -81,8 +81,8 @@ static bool events_are_unread(const struct evidence *evidence)
 
 static bool has_not_reacted(const struct evidence *evidence)
 {
-    /* A Service that was never edited was reconciled, or it would have no load balancer. Times are
-     * whole seconds. */
+    /* If the Service was never edited, its load balancer proves that the controller has reconciled
+     * it. Times are whole seconds, so the comparisons allow for one. */
     bool was_edited = evidence->changed_at > service_of(evidence)->created_at + 1;
     return was_edited && evidence->controller_events->succeeded_at + 1 < evidence->changed_at &&
            evidence->now - evidence->changed_at < EVENT_LIFETIME;

@@ -17,7 +17,8 @@ void finding_builder_add(struct arena *arena, struct finding_builder *builder,
     add_text(arena, &builder->expected, part.expected, MOST_PARTS);
     add_text(arena, &builder->actual, part.actual, MOST_PARTS);
     add_text(arena, &builder->sources, part.source, MOST_PARTS);
-    /* A cause of the whole finding, such as the controller's failure, still finds room. */
+    /* A cause of the whole finding, such as the controller's failure, has a higher limit, so that
+     * the causes of single differences cannot crowd it out. */
     add_text(arena, &builder->causes, part.cause, part.actual ? MOST_CAUSES : 2 * MOST_CAUSES);
     builder->fix = fix_merge(arena, builder->fix, part.fix);
 }

@@ -235,8 +235,9 @@ static void events_failed(void *user, const struct error *err)
 {
     struct service_store *store = user;
     bool alone = store->services_state == SYNC_CURRENT;
-    /* A watch's first failure may be an outage of the whole API server, so it takes two. A single
-     * list has already been retried. */
+    /* A watch's first failure may be an outage of the whole API server, so the failure counts as
+     * persistent only the second time. Without a watch it counts at once, because the list has
+     * already been retried. */
     bool is_persistent = !store->watches || (alone && store->events_failed_alone);
     store->events_failed_alone = alone;
     if (err->kind == ERROR_DENIED) {

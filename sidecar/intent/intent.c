@@ -12,8 +12,9 @@
 
 enum { PRUNE_SECONDS = 30 };
 
-/* A list returns every object of its kind in the cluster. So it replaces single gets sooner in a
- * refresh of at least one load balancer in LARGE_REFRESH_SHARE than in a smaller one. */
+/* A list returns every object of its kind in the cluster. So a large refresh changes from single
+ * gets to a list at a lower threshold than a small one. A refresh is large if it covers at least
+ * 1/LARGE_REFRESH_SHARE of the load balancers. */
 enum {
     LARGE_REFRESH_SHARE = 8,
     LARGE_REFRESH_LIST_THRESHOLD = 4,

@@ -40,7 +40,7 @@ static bool switched_off(const cJSON *map, const cJSON *defaults)
         const cJSON *given = json_get(map, switches[i]),
                     *fallback = json_get(defaults, switches[i]);
         const cJSON *value = given ? given : fallback;
-        /* A null deletes the default, and a template takes what is absent as false. */
+        /* In Helm, null deletes the default, and templates treat an absent switch as false. */
         if (cJSON_IsFalse(value) || text_is_nocase(cJSON_GetStringValue(value), "false") ||
             (cJSON_IsNull(given) && cJSON_IsBool(fallback)))
             return true;

@@ -60,7 +60,8 @@ bool catalogue_has_prefix_of(const struct catalogue *catalogue, const char *key)
 /* A search for the known key that is most like `key`. */
 struct search {
     const char *key;
-    /* What `*` may stand for in it: its first number, and what follows its name's last dot. */
+    /* The parts of `key` that may fill in the `*` of a known key: its first number, and what
+     * follows the last dot of its name. */
     char number[LONGEST_PART], suffix[LONGEST_PART];
     unsigned distance; /* of the best match so far; at first, the largest distance to accept */
     bool found, tied;

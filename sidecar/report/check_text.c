@@ -145,7 +145,8 @@ static void print_group(struct page *page, const struct group *group)
     page_wrap(page, 4, group->reason);
 }
 
-/* Why Services are in `state`, each reason once. STATES stands for skipped checks. */
+/* Prints why Services are in `state`, each reason once. If `state` is STATES, it prints why checks
+ * were skipped. */
 static void print_reasons(struct page *page, const struct report *report, enum state state,
                           const char *title)
 {

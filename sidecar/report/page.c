@@ -190,7 +190,7 @@ void table_measure(struct page *page, struct table *table, const struct cell *ce
     }
 }
 
-/* With no column that may wrap wider than `widest`. */
+/* The width of the table if each column that may wrap is limited to `widest`. */
 static size_t table_width(const struct table *table, size_t widest)
 {
     size_t width = (table->count - 1) * GUTTER;
@@ -204,7 +204,7 @@ bool table_fits(const struct page *page, const struct table *table)
     return !page->width || table_width(table, READABLE_COLUMN) <= page->width;
 }
 
-/* Takes from the widest column, until the table fits. */
+/* Shrinks the widest column, one character at a time, until the table fits. */
 static void narrow(const struct page *page, struct table *table)
 {
     size_t first = table_fits(page, table) ? table->rigid : 0;

@@ -65,7 +65,7 @@ static const struct annotation_spec specs[] = {
     {KEY("access-log-enabled"), &syntax_go_bool, CHECK_ATTRIBUTES, "not compared",
      "Writes access logs to S3; `false` is never sent.", .traits = NOT_IN_AUTO_MODE,
      .details = DETAIL(ATTRIBUTES)},
-    /* These two count only beside the row above, which has their detail read. */
+    /* The next two are compared only if access-log-enabled is set, and its row names the detail. */
     {KEY("access-log-s3-bucket-name"), &aws_syntax_word, CHECK_ATTRIBUTES, "not compared",
      "Their bucket, read if the above is true.", .traits = NOT_IN_AUTO_MODE},
     {KEY("access-log-s3-bucket-prefix"), &syntax_text, CHECK_ATTRIBUTES, "not compared",

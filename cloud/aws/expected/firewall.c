@@ -398,7 +398,7 @@ static struct allowed_sources requested_lbc_sources(const struct builder *builde
 
 static struct fix fix_disabled_groups(struct arena *arena, const struct annotation *annotation)
 {
-    /* The annotation's own fix comes first and sets it, so this one cannot remove it. */
+    /* An annotation with a problem is first corrected, and removing it would undo that. */
     if (annotation->problem != PROBLEM_NONE)
         return fix_or(arena, fix_recreate(arena), "to keep this NLB, only remove %s",
                       annotation->written_key);

@@ -199,7 +199,7 @@ static struct fix fix_shared_probe(struct arena *arena, const struct annotation 
 
     if (annotation && annotation->problem == PROBLEM_NONE)
         return fix_or(arena, fix_remove_annotation(arena, annotation->key), "%s", change_mode);
-    /* An annotation's own fix comes first and sets it, so this one cannot remove it. */
+    /* An annotation with a problem is first corrected, and removing it would undo that. */
     return fix_or(arena, fix_text(arena, "%s", change_mode), "remove the annotation");
 }
 

@@ -532,8 +532,8 @@ static bool is_unread(const struct owner *owner)
 }
 
 /* Whether a Service in another namespace may be a sibling without lbdrift knowing. Once those
- * Services are listed, that takes an unread owner of the same kind as an owner of the known
- * siblings. */
+ * Services are listed, this is true only if some Service has an unread owner of the same kind as an
+ * owner of the known siblings. */
 static bool may_have_unknown_siblings(const struct intent *intent, struct services known)
 {
     if (!intent->other_namespaces.listed)
