@@ -15,7 +15,7 @@ from scene import recording
 AZURE_INTERNAL = "service.beta.kubernetes.io/azure-load-balancer-internal"
 AWS_INTERNAL = "service.beta.kubernetes.io/aws-load-balancer-internal"
 WEB = "shop/web"
-NO_MORE_SWEEPS = ("--interval", "1h", "--details-interval", "1h")
+NO_MORE_INVENTORIES = ("--interval", "1h", "--details-interval", "1h")
 
 
 def set_scheme(scene, scheme):
@@ -62,9 +62,9 @@ def test_a_difference_within_the_grace_period_is_pending_and_leaves_no_trace(sta
 
 def test_a_changed_service_is_read_without_an_inventory_and_edits_do_not_restart_its_grace(stage):
     scene = stage("aws/nlb-default")
-    with scene.sidecar("--grace", "3s", *NO_MORE_SWEEPS) as sidecar:
+    with scene.sidecar("--grace", "3s", *NO_MORE_INVENTORIES) as sidecar:
         wait_for_states(sidecar, {"in-sync": 1})
-        swept_at = sidecar.value("lbdrift_last_sweep_success_timestamp_seconds")
+        inventory_at = sidecar.value("lbdrift_last_sweep_success_timestamp_seconds")
         scene.cluster.annotate(WEB, {AWS_INTERNAL: "true"})
 
         def edit_and_look():
@@ -75,7 +75,7 @@ def test_a_changed_service_is_read_without_an_inventory_and_edits_do_not_restart
 
         assert sidecar.wait_for(edit_and_look, "a finding") == {(WEB, "exposure")}
         assert edit_and_look() == {(WEB, "exposure")}
-        assert sidecar.value("lbdrift_last_sweep_success_timestamp_seconds") == swept_at
+        assert sidecar.value("lbdrift_last_sweep_success_timestamp_seconds") == inventory_at
 
 
 def test_a_lasting_finding_raises_its_events_count(stage):
@@ -248,7 +248,7 @@ def test_a_change_of_nodes_causes_no_read_but_ends_a_failure(stage):
 
 def test_a_service_that_never_stops_changing_leaves_the_rate_limit_to_the_others(stage):
     scene = stage(multiply(recording("aws/nlb-default"), 2))
-    with scene.sidecar("--cloud-qps", "20", *NO_MORE_SWEEPS) as sidecar:
+    with scene.sidecar("--cloud-qps", "20", *NO_MORE_INVENTORIES) as sidecar:
         wait_for_states(sidecar, {"in-sync": 2})
         before, began = detail_reads(scene), time.monotonic()
         for turn in range(60):

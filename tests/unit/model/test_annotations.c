@@ -7,7 +7,7 @@ static const struct annotation *only_annotation(const char *key, const char *val
     return annotations->list.items;
 }
 
-TEST(a_right_annotation_has_no_flaw)
+TEST(a_correct_annotation_has_no_problem)
 {
     const struct annotation *annotation = only_annotation(TOY("scheme"), "internal");
     assert_int_equal(annotation->problem, PROBLEM_NONE);
@@ -133,7 +133,7 @@ TEST(only_another_clouds_request_for_a_private_address_is_heard)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        UNIT(a_right_annotation_has_no_flaw),
+        UNIT(a_correct_annotation_has_no_problem),
         UNIT(a_value_counts_by_its_plain_sense),
         UNIT(an_opposite_word_is_no_misspelling),
         UNIT(a_number_out_of_range_is_meant_and_never_suggested),

@@ -79,7 +79,7 @@ TEST(an_unknown_key_of_lbdrift_is_a_mistake_unless_it_is_ignored)
     assert_int_equal(resolve("example.com/expect", NULL, NULL, "a").mistakes.count, 0);
 }
 
-static const char *complaint(const char *expect, const char *ignore)
+static const char *flag_error(const char *expect, const char *ignore)
 {
     struct policy_flags flags = {{&expect, expect != NULL}, {&ignore, ignore != NULL}};
     struct error err = {0};
@@ -88,12 +88,12 @@ static const char *complaint(const char *expect, const char *ignore)
 
 TEST(a_wrong_flag_is_named_with_its_entry)
 {
-    assert_string_equal(complaint("db/*:exposure=internal", "*:tags,example.com/*"), "");
-    assert_mentions(complaint("db/*:scheme=internal", NULL), "--expect");
-    assert_mentions(complaint("db/*:scheme=internal", NULL), "\"scheme=internal\"");
-    assert_mentions(complaint(NULL, "tagz"), "--ignore");
-    assert_mentions(complaint(NULL, "shop:tags"), "NAMESPACE/NAME");
-    assert_mentions(complaint(NULL, "shop/*:"), "no entry");
+    assert_string_equal(flag_error("db/*:exposure=internal", "*:tags,example.com/*"), "");
+    assert_mentions(flag_error("db/*:scheme=internal", NULL), "--expect");
+    assert_mentions(flag_error("db/*:scheme=internal", NULL), "\"scheme=internal\"");
+    assert_mentions(flag_error(NULL, "tagz"), "--ignore");
+    assert_mentions(flag_error(NULL, "shop:tags"), "NAMESPACE/NAME");
+    assert_mentions(flag_error(NULL, "shop/*:"), "no entry");
 }
 
 int main(void)

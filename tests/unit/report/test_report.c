@@ -153,10 +153,10 @@ TEST(explain_tells_what_became_of_each_declared_annotation)
 
     out = capture_open();
     explanation_print_json(out, &explanation);
-    struct strings fates = {0};
+    struct strings statuses = {0};
     JSON_EACH (declared, json_get(parsed(capture_text(out)), "declared"))
-        strings_add(scratch, &fates, json_string(declared, "status"));
-    assert_string_equal(strings_join(scratch, fates, " "), "lost unclear present changed");
+        strings_add(scratch, &statuses, json_string(declared, "status"));
+    assert_string_equal(strings_join(scratch, statuses, " "), "lost unclear present changed");
 }
 
 TEST(json_has_the_steps_and_only_the_main_ones_have_a_command)
