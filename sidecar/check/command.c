@@ -412,6 +412,7 @@ static struct engine_settings settings_for(const struct options *options)
     settings.may_list_other_namespaces = true;
     settings.keep_all_declared = options->command == COMMAND_EXPLAIN;
     settings.grace = options->grace;
+    settings.names_cluster_in_commands = true;
     return settings;
 }
 

@@ -1,10 +1,13 @@
 #include "drift/advice.h"
 
-#include <stdint.h>
-
 #include "lbdrift/json.h"
 
-enum { LONGEST_TEXT = 1500, MOST_STEPS_IN_ONE_TEXT = 12 };
+enum {
+    LONGEST_TEXT = 1500,
+    LONGEST_VALUE = 4096,
+    LONGEST_COMMAND = 16384,
+    MOST_STEPS_IN_ONE_TEXT = 12
+};
 
 #define RECREATE "delete the Service, wait until it is gone and create it again"
 #define SECOND_SERVICE                                                                             \
@@ -20,12 +23,17 @@ struct writer {
     struct advice advice;
 };
 
+/* Escaping a control character, or cutting a text, would change what a command does. */
+static bool can_be_shown(struct arena *arena, const char *text, size_t most)
+{
+    return !text || text_is(text, text_printable(arena, text, most));
+}
+
 static void add_step(struct writer *writer, const char *text, struct strings warnings,
                      const char *command)
 {
     struct arena *arena = writer->arena;
-    /* Escaping a control character for display would change what the command does. */
-    if (command && !text_is(command, text_printable(arena, command, SIZE_MAX)))
+    if (!can_be_shown(arena, command, LONGEST_COMMAND))
         command = NULL;
     text = text_printable(arena, text, LONGEST_TEXT);
     if (warnings.count)
@@ -40,12 +48,28 @@ static void add_plain_step(struct writer *writer, const char *text, const char *
     add_step(writer, text, (struct strings){0}, command);
 }
 
-static const char *kubectl(const struct writer *writer, const char *verb)
+static const char *cluster_flags(const struct writer *writer)
 {
+    struct arena *arena = writer->arena;
+    const struct advice_context *context = writer->context;
+    struct buffer flags = {0};
+    buffer_add(&flags, "");
+    if (context->kubeconfig)
+        buffer_printf(&flags, " --kubeconfig %s", text_shell_word(arena, context->kubeconfig));
+    if (context->kube_context)
+        buffer_printf(&flags, " --context %s", text_shell_word(arena, context->kube_context));
+    return buffer_finish(&flags, arena);
+}
+
+/* `arguments` may be NULL. */
+static const char *kubectl(const struct writer *writer, const char *verb, const char *arguments)
+{
+    struct arena *arena = writer->arena;
     const struct service *service = writer->context->service;
-    return arena_printf(writer->arena, "kubectl %s service -n %s %s", verb,
-                        text_shell_word(writer->arena, service->namespace),
-                        text_shell_word(writer->arena, service->name));
+    return arena_printf(arena, "kubectl %s service -n %s %s%s%s%s", verb,
+                        text_shell_word(arena, service->namespace),
+                        text_shell_word(arena, service->name), arguments ? " " : "",
+                        arguments ? arguments : "", cluster_flags(writer));
 }
 
 static bool is_service_edit(const struct fix_step *step)
@@ -139,8 +163,7 @@ static const char *edit_arguments(struct arena *arena, struct fix edits)
 
 static const char *live_edit_command(const struct writer *writer, struct fix edits)
 {
-    return arena_printf(writer->arena, "%s %s", kubectl(writer, edit_verb(edits)),
-                        edit_arguments(writer->arena, edits));
+    return kubectl(writer, edit_verb(edits), edit_arguments(writer->arena, edits));
 }
 
 /* Two differences may each call for another value of one key. A person has to combine those. */
@@ -154,10 +177,19 @@ static bool edits_conflict(struct fix edits)
     return false;
 }
 
+static bool fit_in_a_command(struct arena *arena, struct fix edits)
+{
+    for (unsigned i = 0; i < edits.count; i++)
+        if (!can_be_shown(arena, edits.steps[i].key, LONGEST_VALUE) ||
+            !can_be_shown(arena, edits.steps[i].value, LONGEST_VALUE))
+            return false;
+    return can_be_shown(arena, edit_arguments(arena, edits), LONGEST_COMMAND / 2);
+}
+
 static bool kubectl_can_make(const struct writer *writer, struct fix edits)
 {
     return !writer->context->manager->reverts_live_edits && !fix_has(edits, STEP_EDIT) &&
-           !edits_conflict(edits);
+           !edits_conflict(edits) && fit_in_a_command(writer->arena, edits);
 }
 
 static const char *manifest_place(const struct writer *writer)
@@ -192,10 +224,8 @@ static void write_edits(struct writer *writer, struct fix edits)
 static void write_reconcile(struct writer *writer, const struct fix_step *step)
 {
     /* Any change to an annotation makes every controller reconcile the Service. */
-    const char *command = writer->context
-                              ? arena_printf(writer->arena, "%s --overwrite resync-at=$(date +%%s)",
-                                             kubectl(writer, "annotate"))
-                              : NULL;
+    const char *command =
+        writer->context ? kubectl(writer, "annotate", "--overwrite resync-at=$(date +%s)") : NULL;
     add_step(writer, text_first(step->text, "trigger a reconcile"), step->warnings, command);
 }
 
@@ -214,30 +244,34 @@ static void write_steps(struct writer *writer, struct fix fix)
         } else if (step->kind == STEP_ANNOTATE_LIVE && !step->text) {
             add_step(writer, "annotate the Service itself, which the operator leaves alone",
                      step->warnings,
-                     writer->context ? live_edit_command(writer, (struct fix){step, 1}) : NULL);
+                     writer->context && fit_in_a_command(writer->arena, (struct fix){step, 1})
+                         ? live_edit_command(writer, (struct fix){step, 1})
+                         : NULL);
         } else if (step->kind != STEP_RECREATE && !is_alternative(step)) {
             add_step(writer, step->text, step->warnings, step->command);
         }
     }
 }
 
-/* The copy is saved first, so that a failure after the deletion loses nothing. */
+/* The copy is saved first, so that a failure after the deletion loses nothing. It replaces an
+ * earlier copy only if the Service could still be read. */
 static void recreate_from_copy(struct writer *writer, struct fix edits, struct strings warnings)
 {
     struct arena *arena = writer->arena;
     const struct service *service = writer->context->service;
     const char *file = text_shell_word(
-        arena, arena_printf(arena, "%s.%s.recreate.yaml", service->namespace, service->name));
+        arena, arena_printf(arena, "%s.%s.copy.yaml", service->namespace, service->name));
     const char *filter = edits.count ? arena_printf(arena, " | kubectl %s --local -f - -o yaml %s",
                                                     edit_verb(edits), edit_arguments(arena, edits))
                                      : "";
     add_plain_step(writer,
                    edits.count ? "save a copy of the Service with that change"
                                : "save a copy of the Service",
-                   arena_printf(arena, "%s -o yaml%s > %s", kubectl(writer, "get"), filter, file));
+                   arena_printf(arena, "%s%s > %s.new && mv %s.new %s",
+                                kubectl(writer, "get", "-o yaml"), filter, file, file, file));
     write_steps(writer, writer->context->want->before_recreate);
     add_step(writer, RECREATE, warnings,
-             arena_printf(arena, "kubectl replace --force -f %s", file));
+             arena_printf(arena, "kubectl replace --force -f %s%s", file, cluster_flags(writer)));
 }
 
 static void recreate_from_source(struct writer *writer, struct strings warnings)
@@ -250,8 +284,9 @@ static void recreate_from_source(struct writer *writer, struct strings warnings)
                                  "the new Service has only the annotations that come from %s, so "
                                  "first see that all are declared there",
                                  manager->place));
+    /* A script that runs each command must not delete what only a person can bring back. */
     add_step(writer, "delete the Service, and wait until it is gone", warnings,
-             kubectl(writer, "delete"));
+             manager->reverts_live_edits ? kubectl(writer, "delete", NULL) : NULL);
     add_plain_step(writer, text_first(manager->restore.text, "create it again from its manifest"),
                    manager->restore.command);
 }

@@ -10,6 +10,8 @@ struct advice_context {
     const struct service *service;
     const struct manager *manager;
     const struct lb *want; /* says what has to be done around recreating the Service */
+    /* As the user named them, or NULL. Without them a command might reach another cluster. */
+    const char *kubeconfig, *kube_context;
 };
 
 /* With no context, as for a manifest in `lint` or for an orphan, no kubectl command is offered. */

@@ -19,7 +19,8 @@ struct evidence {
     const struct declared *declared;
     const struct controller_events *controller_events;
     double now, grace;
-    double changed_at; /* when the Service was last known to change */
+    double changed_at;                /* when the Service was last known to change */
+    const char *kubeconfig, *context; /* for suggested kubectl commands, or NULL */
 };
 
 /* The result of one check. Zero proves nothing. */

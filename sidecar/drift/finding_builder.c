@@ -29,7 +29,7 @@ struct finding finding_builder_finish(struct arena *arena, const struct finding_
 {
     const struct comparison *comparison = evidence->comparison;
     struct advice_context context = {comparison->annotations->service, &evidence->declared->manager,
-                                     &comparison->want};
+                                     &comparison->want, evidence->kubeconfig, evidence->context};
     struct finding finding = {
         .check = check,
         .severity = severity,

@@ -56,6 +56,10 @@ static void evaluate(struct engine *engine, struct arena *arena, struct evaluati
     evidence->controller_events = &evaluation->controller_events;
     evidence->now = clock_wall();
     evidence->grace = engine->runtime->settings.grace;
+    if (engine->runtime->settings.names_cluster_in_commands) {
+        evidence->kubeconfig = engine->runtime->settings.kubeconfig;
+        evidence->context = engine->runtime->settings.context;
+    }
     evidence->changed_at = fmax(evaluation->service->changed_at, evaluation->service->created_at);
     evaluation->assessment = assess(arena, evidence);
 }

@@ -30,6 +30,9 @@ struct engine_settings {
     bool may_list_other_namespaces; /* to learn which Service an annotation was meant for */
     bool keep_all_declared;         /* also the declared annotations that were not lost */
 
+    bool names_cluster_in_commands; /* suggested kubectl commands repeat `kubeconfig` and `context`
+                                     */
+
     double grace; /* how long a controller may fail before the comparison reports it */
 };
 

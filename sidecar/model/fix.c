@@ -123,6 +123,16 @@ struct fix fix_or_steps(struct arena *arena, struct fix fix, const char *purpose
         fix_of(arena, (struct fix_step){STEP_ALTERNATIVE, .text = purpose, .instead = instead}));
 }
 
+static bool is_same_step(const struct fix_step *a, const struct fix_step *b);
+
+static bool is_same_fix(struct fix a, struct fix b)
+{
+    for (unsigned i = 0; i < a.count && i < b.count; i++)
+        if (!is_same_step(&a.steps[i], &b.steps[i]))
+            return false;
+    return a.count == b.count;
+}
+
 static bool is_same_step(const struct fix_step *a, const struct fix_step *b)
 {
     if (a->kind != b->kind)
@@ -132,7 +142,7 @@ static bool is_same_step(const struct fix_step *a, const struct fix_step *b)
     if (a->key || a->command)
         return text_is(a->key, b->key) && text_is(a->value, b->value) &&
                text_is(a->command, b->command);
-    return text_is(a->text, b->text);
+    return text_is(a->text, b->text) && is_same_fix(a->instead, b->instead);
 }
 
 /* The index of the same step, or `count`. */
@@ -170,7 +180,7 @@ struct fix fix_merge(struct arena *arena, struct fix first, struct fix second)
             add_warnings(arena, &steps[found], step->warnings);
             place = is_work && found < place ? found : place;
         } else {
-            if (is_work && !is_placed && step->kind != STEP_RECONCILE)
+            if (is_work && !is_placed && !fix_has(second, STEP_RECONCILE))
                 place = end_of_work(steps, count);
             memmove(steps + place + 1, steps + place, (count++ - place) * sizeof *steps);
             steps[place] = *step;

@@ -10,7 +10,7 @@ static const char *const group_titles[] = {
     [GROUP_SCOPE] = "What to look at",
     [GROUP_INTENT] = "What to expect",
     [GROUP_CLUSTER] = "Cluster and cloud",
-    [GROUP_TIMING] = "Pace",
+    [GROUP_TIMING] = "Timing",
     [GROUP_RUN] = "Serving",
     [GROUP_OUTPUT] = "Output",
 };

@@ -325,7 +325,7 @@ def test_one_namespace_gets_the_verdict_of_all_where_an_owner_is_cluster_scoped(
         lambda: (tried := check_one("--kubeconfig", confined)).returncode == 1 and tried
     )
     assert {"annotation-lost", "exposure"} & result.checks(name) == {"annotation-lost"}
-    assert result.stderr.count("right to list services") == 1
+    assert result.stderr.count("permission to list services") == 1
 
 
 def test_one_namespace_gets_the_verdict_of_all_where_a_release_spans_several(stage):

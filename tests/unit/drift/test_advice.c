@@ -56,6 +56,8 @@ TEST(a_value_stays_one_word_and_a_control_character_gives_no_command)
     struct fix odd = fix_set_annotation(scratch, "tags", "a=$(id); b='c'");
     assert_mentions(commands(advised(odd, &by_hand, &nothing_special)),
                     " 'tags=a=$(id); b='\\''c'\\'''");
+    struct fix two_lines = then(fix_set_annotation(scratch, "tags", "a\nb"), fix_recreate(scratch));
+    assert_string_equal(commands(advised(two_lines, &by_hand, &nothing_special)), "");
     struct fix broken = fix_command(scratch, "delete it", "tool delete 'a\nb'");
     assert_string_equal(commands(advised(broken, &by_hand, &nothing_special)), "");
 }
@@ -68,9 +70,10 @@ TEST(an_edit_for_a_new_service_is_not_made_on_the_live_one)
         advised(then(set_internal(), fix_recreate(scratch)), &by_hand, &protected);
     assert_string_equal(commands(advice),
                         "kubectl get service -n shop web -o yaml | kubectl annotate --local -f - "
-                        "-o yaml --overwrite internal=true > shop.web.recreate.yaml\n"
+                        "-o yaml --overwrite internal=true > shop.web.copy.yaml.new "
+                        "&& mv shop.web.copy.yaml.new shop.web.copy.yaml\n"
                         "unprotect\n"
-                        "kubectl replace --force -f shop.web.recreate.yaml\n"
+                        "kubectl replace --force -f shop.web.copy.yaml\n"
                         "clean-up");
     assert_mentions(advice_text(scratch, advice, false), "the load balancer is replaced");
 }
@@ -133,10 +136,30 @@ TEST(an_alternative_may_have_steps_of_its_own)
     assert_mentions(advice.items[2].command, "kubectl replace");
 }
 
+TEST(every_command_names_the_cluster_that_the_user_named)
+{
+    struct advice_context context = {&web, &by_hand, &nothing_special, "my config", "prod"};
+    struct advice advice =
+        advice_for(scratch, then(fix_recreate(scratch), fix_reconcile(scratch)), &context);
+    assert_int_equal(advice.count, 3);
+    for (unsigned i = 0; i < advice.count; i++)
+        assert_mentions(advice.items[i].command, " --kubeconfig 'my config' --context prod");
+}
+
+TEST(no_command_deletes_a_service_that_only_a_person_can_bring_back)
+{
+    struct advice advice = advised(then(fix_edit(scratch, "choose"), fix_recreate(scratch)),
+                                   &by_hand, &nothing_special);
+    assert_string_equal(commands(advice), "");
+    assert_mentions(advice_text(scratch, advice, true), "create it again from its manifest");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         UNIT(neighbouring_edits_are_one_command),
+        UNIT(every_command_names_the_cluster_that_the_user_named),
+        UNIT(no_command_deletes_a_service_that_only_a_person_can_bring_back),
         UNIT(two_values_for_one_key_give_no_command),
         UNIT(an_alternative_may_have_steps_of_its_own),
         UNIT(no_command_makes_half_of_the_edits),

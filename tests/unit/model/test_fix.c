@@ -44,6 +44,7 @@ TEST(a_final_reconcile_stays_last)
     assert_string_equal(merged("aR", "b"), "abR");
     assert_string_equal(merged("R1", "bc2"), "bcR12");
     assert_string_equal(merged("a", "R"), "aR");
+    assert_string_equal(merged("R", "Rb"), "Rb");
 }
 
 TEST(a_shared_step_has_the_warnings_of_both_and_neither_fix_changes)
