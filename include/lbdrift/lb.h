@@ -102,9 +102,12 @@ struct lb {
     enum coverage coverage[CHECK_COUNT];
     /* A write is under way, as `failure` says: a difference in these checks proves nothing. */
     check_set updating;
-    const char *type;          /* "classic", "network", or the SKU in lower case */
-    enum exposure exposure;    /* public if any part is */
-    struct strings resources;  /* ids in the cloud, the load balancer's first */
+    const char *type;         /* "classic", "network", or the SKU in lower case */
+    enum exposure exposure;   /* public if any part is */
+    struct strings resources; /* ids in the cloud, the load balancer's first */
+    /* From a cached read: changes whenever an inventory sees a change in a detail that it cannot
+     * compare itself, such as a firewall rule. `run` then reads the Service live. 0: not known. */
+    uint64_t details_digest;
     const char *absence_cause; /* optional: replaces "it was probably deleted in the cloud" */
     const char *failure;       /* why existence or a check is unknown after a read */
     struct strings denied;     /* the permissions that were denied */
