@@ -31,12 +31,16 @@ void monitor_service_changed(struct monitor *monitor, const struct service *befo
     if (before && !after)
         notifier_forget(&monitor->notifier, before->uid);
     if (!after) {
+        if (state && state->exposure == EXPOSURE_INTERNAL)
+            tombstones_add(&monitor->tombstones, before, now.steady);
         service_state_free(state);
         return;
     }
     if (!state) {
         state = service_state_new(monitor->backend.claim(monitor->backend.user, after), now);
         scheduler_add_service(monitor->scheduler, state);
+        if (tombstones_take(&monitor->tombstones, after, now.steady))
+            state->exposure = EXPOSURE_INTERNAL;
     }
     state->service = after;
     state->version = ++monitor->last_version;
@@ -166,6 +170,7 @@ struct monitor *monitor_new(struct scheduler_settings settings, struct backend b
     };
     monitor->scheduler =
         scheduler_new(settings, &monitor->backend, &monitor->notifier, &monitor->states);
+    tombstones_init(&monitor->tombstones);
     monitor->restore = restore_new(&monitor->states, &monitor->orphans);
     plan_heartbeat(monitor, now);
     return monitor;
@@ -179,6 +184,7 @@ void monitor_free(struct monitor *monitor)
     for (size_t cursor = 0; (state = map_next(&monitor->states, &cursor));)
         service_state_free(state);
     map_free(&monitor->states);
+    tombstones_free(&monitor->tombstones);
     orphans_free(&monitor->orphans);
     free(monitor);
 }

@@ -7,6 +7,7 @@
 #include "run/log_limiter.h"
 #include "run/orphans.h"
 #include "run/scheduler.h"
+#include "run/tombstones.h"
 
 struct monitor {
     struct backend backend;
@@ -14,6 +15,7 @@ struct monitor {
     struct scheduler *scheduler;
     struct map states;     /* from UID to `struct service_state` */
     unsigned last_version; /* that a state was given */
+    struct tombstones tombstones;
     struct orphan_alerts orphans;
     struct restore *restore; /* NULL once the Events are listed and an inventory has ended */
 

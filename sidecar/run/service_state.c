@@ -25,6 +25,8 @@ struct service_state *service_state_new(struct claim claim, struct instant now)
 
 void service_state_free(struct service_state *state)
 {
+    if (!state)
+        return;
     alerts_clear(&state->alerts);
     free(state);
 }

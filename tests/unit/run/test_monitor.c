@@ -300,6 +300,58 @@ TEST(the_same_seed_gives_the_same_history)
         assert_true(sim->reads.items[i].began_at == first.items[i].began_at);
 }
 
+static struct sim_service *recreate_web(enum exposure exposure)
+{
+    struct sim_service *again = sim_create(sim, 1);
+    sim_delete(sim, again);
+    again->record.name = web->record.name;
+    again->cloud.exposure = exposure;
+    again->deleted = false;
+    sim_edit(sim, again);
+    sim_run(sim, SLACK);
+    return again;
+}
+
+TEST(an_internal_service_that_is_recreated_public_has_become_public)
+{
+    start_with(SIM_DEFAULTS);
+    sim_delete(sim, web);
+    sim_run(sim, 23 * HOUR);
+    struct sim_service *again = recreate_web(EXPOSURE_PUBLIC);
+    assert_int_equal(count_events(OWN_BECAME_PUBLIC), 1);
+    assert_string_equal(sim->events.items[0].parsed.uid, again->record.uid);
+
+    /* It was public when it went. */
+    sim_delete(sim, again);
+    recreate_web(EXPOSURE_PUBLIC);
+    assert_int_equal(sim->events.count, 1);
+}
+
+TEST(a_service_that_is_recreated_internal_or_a_day_later_causes_no_event)
+{
+    start_with(SIM_DEFAULTS);
+    sim_delete(sim, web);
+    sim_delete(sim, recreate_web(EXPOSURE_INTERNAL));
+    sim_run(sim, 25 * HOUR);
+    recreate_web(EXPOSURE_PUBLIC);
+    assert_int_equal(sim->events.count, 0);
+}
+
+TEST(only_the_latest_deleted_services_are_remembered)
+{
+    struct tombstones tombstones;
+    tombstones_init(&tombstones);
+    struct service service = {.namespace = "shop"};
+    for (unsigned i = 0; i <= MOST_TOMBSTONES; i++) {
+        service.name = arena_printf(scratch, "%u", i);
+        tombstones_add(&tombstones, &service, 1);
+    }
+    assert_false(tombstones_take(&tombstones, &(struct service){"shop", "0"}, 2));
+    assert_false(tombstones_take(&tombstones, &(struct service){"other", "1"}, 2));
+    assert_true(tombstones_take(&tombstones, &(struct service){"shop", "1"}, 2));
+    tombstones_free(&tombstones);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -319,6 +371,9 @@ int main(void)
         UNIT(an_orphan_that_is_deleted_within_the_grace_period_causes_no_event),
         UNIT(after_any_schedule_the_events_and_the_metrics_agree_with_the_cloud),
         UNIT(the_same_seed_gives_the_same_history),
+        UNIT(an_internal_service_that_is_recreated_public_has_become_public),
+        UNIT(a_service_that_is_recreated_internal_or_a_day_later_causes_no_event),
+        UNIT(only_the_latest_deleted_services_are_remembered),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
