@@ -418,6 +418,18 @@ static void dispatch(struct scheduler *scheduler, struct instant now)
 
 /* The inventory, and the cached pass that evaluates every Service against it. */
 
+/* Whether this inventory shows other details than the last one that showed any. */
+static bool details_have_changed(struct read_schedule *schedule,
+                                 const struct evaluation *evaluation)
+{
+    uint64_t before = schedule->details_digest,
+             digest = evaluation->comparison->have.details_digest;
+    if (!digest)
+        return false;
+    schedule->details_digest = digest;
+    return before && before != digest;
+}
+
 static void continue_cached_pass(struct scheduler *scheduler, struct instant now)
 {
     const struct backend *backend = scheduler->backend;
@@ -438,6 +450,8 @@ static void continue_cached_pass(struct scheduler *scheduler, struct instant now
         const struct evaluation *evaluation =
             backend->evaluate_cached(backend->user, arena, state->service);
         if (service_state_update(state, evaluation, READ_CACHED, scheduler->notifier, now))
+            schedule->due_at = 0;
+        if (details_have_changed(schedule, evaluation))
             schedule->due_at = 0;
         arena_free(arena);
         left--;

@@ -16,6 +16,7 @@ struct read_schedule {
     double not_before;             /* no live read starts before this, even if it is due */
     double retry_at;               /* of a read that has failed */
     struct token_bucket share;     /* of the rate limit: one token for each read after a change */
+    uint64_t details_digest;       /* the last that an inventory gave, or 0 */
     unsigned failures;             /* of reads, in a row */
     unsigned inventory_generation; /* of the last inventory that it was evaluated against */
     unsigned live_read_version;    /* the version that a live read is under way for, or 0 */

@@ -81,6 +81,7 @@ static struct evaluation evaluate(const struct sim *sim, struct arena *arena,
         assessment->state = STATE_DRIFTED;
     if (assessment->verdicts[CHECK_EXPOSURE] != VERDICT_FAILED) {
         have->existence = EXISTENCE_PRESENT;
+        have->details_digest = kind == READ_CACHED ? service->in_inventory.details_digest : 0;
         assessment->exposure =
             (kind == READ_LIVE ? service->cloud : service->in_inventory).exposure;
     }

@@ -26,6 +26,7 @@ enum { INTERVAL = MINUTE, GRACE = 2 * MINUTE, DETAILS_INTERVAL = 10 * MINUTE, BA
 struct sim_load_balancer {
     check_set drift; /* the checks that differ; the inventory shows only `type` and `exposure` */
     enum exposure exposure;
+    uint64_t details_digest;
 };
 
 struct sim_service {

@@ -298,6 +298,35 @@ TEST(a_service_may_be_deleted_while_it_is_being_read)
     assert_string_equal(sim->events.items[0].parsed.uid, web[1].record.uid);
 }
 
+static unsigned reads_after_digest(uint64_t digest)
+{
+    sim->reads.count = 0;
+    for (unsigned i = 0; i < sim->services.count; i++)
+        web[i].cloud.details_digest = digest;
+    sim_run(sim, INTERVAL);
+    return sim->reads.count;
+}
+
+TEST(a_change_of_the_details_digest_leads_to_one_live_read)
+{
+    settle_with(1);
+    assert_int_equal(reads_after_digest(1), 0);
+    assert_int_equal(reads_after_digest(0), 0);
+    assert_int_equal(reads_after_digest(1), 0);
+    assert_int_equal(reads_after_digest(2), 1);
+    assert_true(sim->reads.items[0].live);
+    assert_int_equal(reads_after_digest(2), 0);
+}
+
+TEST(many_changed_digests_share_batches)
+{
+    settle_with(BATCH_SIZE);
+    reads_after_digest(1);
+    assert_int_equal(reads_after_digest(2), 1);
+    assert_int_equal(sim->reads.items[0].services.count, BATCH_SIZE);
+    assert_int_equal(sim->reads.items[0].priority, HTTP_BACKGROUND);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -319,6 +348,8 @@ int main(void)
         UNIT(the_cloud_is_not_read_while_the_cluster_is_down),
         UNIT(an_inventory_is_compared_with_every_service_even_if_there_are_many),
         UNIT(a_service_may_be_deleted_while_it_is_being_read),
+        UNIT(a_change_of_the_details_digest_leads_to_one_live_read),
+        UNIT(many_changed_digests_share_batches),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
