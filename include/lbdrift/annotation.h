@@ -78,6 +78,7 @@ struct lost_annotation {
     const char *source; /* "AWX awx/awx, metadata.annotations" */
     const char *cause;
     struct fix fix;
+    bool only_if_public; /* it is no finding unless the load balancer is public */
 };
 struct lost_annotations LIST_OF(struct lost_annotation);
 

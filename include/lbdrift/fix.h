@@ -15,6 +15,9 @@ enum step_kind {
     STEP_EDIT, /* an edit that a person must decide on, so it has no command */
 
     STEP_EDIT_SOURCE, /* an edit whose text itself says where to make it */
+    /* Bring the source to the cluster, as the text says. Where the Service is recreated, this is
+     * done only after the deletion. */
+    STEP_APPLY,
     /* Annotate the live Service, because no source can declare the annotation. A recreated Service
      * would lack it. If the step has a text, it is an alternative, and the text says when it
      * applies. */
