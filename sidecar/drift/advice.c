@@ -188,8 +188,11 @@ static bool fit_in_a_command(struct arena *arena, struct fix edits)
 
 static bool kubectl_can_make(const struct writer *writer, struct fix edits)
 {
-    return !writer->context->manager->reverts_live_edits && !fix_has(edits, STEP_EDIT) &&
-           !edits_conflict(edits) && fit_in_a_command(writer->arena, edits);
+    const struct manager *manager = writer->context->manager;
+    bool lasts =
+        !manager->reverts_live_edits || (manager->takes_no_annotations && !edits_spec(edits));
+    return lasts && !fix_has(edits, STEP_EDIT) && !edits_conflict(edits) &&
+           fit_in_a_command(writer->arena, edits);
 }
 
 static const char *manifest_place(const struct writer *writer)
@@ -207,6 +210,11 @@ static void write_edits(struct writer *writer, struct fix edits)
         return;
     }
     const struct manager *manager = writer->context->manager;
+    if (manager->takes_no_annotations && !edits_spec(edits)) {
+        add_step(writer, arena_printf(arena, "on the live Service, %s", text), warnings,
+                 kubectl_can_make(writer, edits) ? live_edit_command(writer, edits) : NULL);
+        return;
+    }
     if (kubectl_can_make(writer, edits)) {
         add_step(
             writer,
@@ -274,21 +282,82 @@ static void recreate_from_copy(struct writer *writer, struct fix edits, struct s
              arena_printf(arena, "kubectl replace --force -f %s%s", file, cluster_flags(writer)));
 }
 
-static void recreate_from_source(struct writer *writer, struct strings warnings)
+/* The steps that come before recreating the Service, by when they may be taken. */
+struct preparation {
+    struct fix others;       /* at any time */
+    struct fix source_edits; /* these and `edits` must not reach the live Service */
+    struct fix edits;
+    const char *apply; /* or NULL */
+};
+
+static struct preparation sort_preparation(struct arena *arena, struct fix before)
 {
+    struct preparation sorted = {0};
+    for (unsigned i = 0; i < before.count; i++) {
+        struct fix one = {&before.steps[i], 1};
+        if (is_service_edit(one.steps))
+            sorted.edits = fix_then(arena, sorted.edits, one);
+        else if (one.steps->kind == STEP_EDIT_SOURCE)
+            sorted.source_edits = fix_then(arena, sorted.source_edits, one);
+        else if (one.steps->kind == STEP_APPLY)
+            sorted.apply = one.steps->text;
+        else if (one.steps->kind != STEP_RECONCILE)
+            sorted.others = fix_then(arena, sorted.others, one);
+    }
+    return sorted;
+}
+
+static void write_edits_for_new_service(struct writer *writer, const struct preparation *steps)
+{
+    struct arena *arena = writer->arena;
+    bool by_hand = writer->context && !writer->context->manager->reverts_live_edits;
+    const char *not_yet = by_hand ? ", but do not apply that to the live Service" : "";
+    for (unsigned i = 0; i < steps->source_edits.count; i++) {
+        const struct fix_step *step = &steps->source_edits.steps[i];
+        bool is_last = i + 1 == steps->source_edits.count && !steps->edits.count;
+        add_step(writer, arena_printf(arena, "%s%s", step->text, is_last ? not_yet : ""),
+                 step->warnings, step->command);
+    }
+    if (!steps->edits.count)
+        return;
+    struct strings warnings = {0};
+    const char *text = describe_edits(arena, steps->edits, &warnings);
+    if (writer->context)
+        text = arena_printf(arena, "in %s, %s%s", manifest_place(writer), text, not_yet);
+    add_step(writer, text, warnings, NULL);
+}
+
+static void recreate_from_source(struct writer *writer, const struct preparation *steps,
+                                 struct strings warnings)
+{
+    struct arena *arena = writer->arena;
     const struct manager *manager = writer->context->manager;
+    bool pauses = manager->pause.text && (steps->edits.count || steps->source_edits.count);
+    /* These may edit the source too, and that edit has to arrive. */
     write_steps(writer, writer->context->want->before_recreate);
+    if (pauses)
+        add_plain_step(writer, manager->pause.text, manager->pause.command);
+    write_edits_for_new_service(writer, steps);
     if (manager->place)
-        strings_add(writer->arena, &warnings,
-                    arena_printf(writer->arena,
+        strings_add(arena, &warnings,
+                    arena_printf(arena,
                                  "the new Service has only the annotations that come from %s, so "
                                  "first see that all are declared there",
                                  manager->place));
     /* A script that runs each command must not delete what only a person can bring back. */
     add_step(writer, "delete the Service, and wait until it is gone", warnings,
              manager->reverts_live_edits ? kubectl(writer, "delete", NULL) : NULL);
-    add_plain_step(writer, text_first(manager->restore.text, "create it again from its manifest"),
-                   manager->restore.command);
+
+    struct advice_step restore = pauses ? manager->resume : manager->restore;
+    if (steps->apply && !manager->reverts_live_edits)
+        restore = (struct advice_step){arena_printf(arena, "to create it again, %s", steps->apply)};
+    struct strings reach = {0};
+    if (manager->place && (steps->edits.count || steps->source_edits.count))
+        strings_add(arena, &reach,
+                    "the change also reaches any other Service that shares the setting, so delete "
+                    "those first too");
+    add_step(writer, text_first(restore.text, "create it again from its manifest"), reach,
+             restore.command);
 }
 
 /* The edits in `before` are for the new Service. On the live one they may fail, or leak its load
@@ -296,38 +365,24 @@ static void recreate_from_source(struct writer *writer, struct strings warnings)
 static void write_recreate(struct writer *writer, struct fix before, const struct fix_step *step)
 {
     struct arena *arena = writer->arena;
-    struct fix edits = {0}, others = {0};
-    for (unsigned i = 0; i < before.count; i++) {
-        struct fix one = {&before.steps[i], 1};
-        if (is_service_edit(one.steps))
-            edits = fix_then(arena, edits, one);
-        else if (one.steps->kind != STEP_RECONCILE)
-            others = fix_then(arena, others, one);
-    }
-    write_steps(writer, others);
+    struct preparation steps = sort_preparation(arena, before);
+    write_steps(writer, steps.others);
 
     struct strings warnings = {0};
-    const char *text = describe_edits(arena, edits, &warnings);
-    if (edits.count && writer->context)
-        text = arena_printf(arena, "in %s, %s%s", manifest_place(writer), text,
-                            writer->context->manager->reverts_live_edits
-                                ? ""
-                                : ", but do not apply that to the live Service");
-    if (edits.count)
-        add_step(writer, text, warnings, NULL);
-
-    warnings = (struct strings){0};
     strings_add(arena, &warnings, RECREATE_WARNING);
     for (unsigned i = 0; i < step->warnings.count; i++)
         strings_add(arena, &warnings, step->warnings.items[i]);
     if (!writer->context) {
+        write_edits_for_new_service(writer, &steps);
         add_step(writer, "if it is already deployed, " RECREATE, warnings, NULL);
         return;
     }
-    if (kubectl_can_make(writer, edits) && !fix_has(others, STEP_EDIT_SOURCE))
-        recreate_from_copy(writer, edits, warnings);
-    else
-        recreate_from_source(writer, warnings);
+    if (kubectl_can_make(writer, steps.edits) && !steps.source_edits.count && !steps.apply) {
+        write_edits_for_new_service(writer, &steps);
+        recreate_from_copy(writer, steps.edits, warnings);
+    } else {
+        recreate_from_source(writer, &steps, warnings);
+    }
     write_steps(writer, writer->context->want->after_recreate);
 }
 
@@ -339,6 +394,14 @@ static bool needs_live_annotation(struct fix fix)
     return false;
 }
 
+static bool has_step(struct advice advice, const char *text)
+{
+    for (unsigned i = 0; i < advice.count; i++)
+        if (text_is(advice.items[i].text, text))
+            return true;
+    return false;
+}
+
 static void write_alternative(struct writer *writer, const struct fix_step *step, bool recreates)
 {
     struct arena *arena = writer->arena;
@@ -346,7 +409,8 @@ static void write_alternative(struct writer *writer, const struct fix_step *step
     if (step->kind == STEP_ANNOTATE_LIVE)
         lead = arena_printf(arena, "%s, %s", lead,
                             recreates ? SECOND_SERVICE : "annotate the Service itself");
-    if (!step->instead.count)
+    /* Each of several lost annotations offers the same way out. */
+    if (!step->instead.count && !has_step(writer->advice, lead))
         add_step(writer, lead, step->warnings, NULL);
     struct advice own = advice_for(arena, step->instead, writer->context);
     for (unsigned i = 0; i < own.count; i++)
@@ -372,7 +436,7 @@ struct advice advice_for(struct arena *arena, struct fix fix, const struct advic
         before++;
     if (before == fix.count) {
         write_steps(&writer, fix);
-    } else if (needs_live_annotation(fix)) {
+    } else if (needs_live_annotation(fix) || (context && context->manager->takes_no_annotations)) {
         add_plain_step(
             &writer, SECOND_SERVICE ", as the operator's own Service cannot get it in time", NULL);
         add_plain_step(&writer,

@@ -120,17 +120,29 @@ static bool is_of_another_cloud(const struct annotations *annotations,
     return asks_for_private_address(lost->key, NULL);
 }
 
-/* Putting an annotation back can replace or leak a load balancer, which its fix must say too. */
-static struct fix fix_for_lost(struct arena *arena, const struct lost_annotation *lost,
-                               struct differences differences)
+/* The parsed annotation's fix also corrects what would keep the controller from reading it. */
+static struct fix edit_for_lost(const struct annotations *annotations,
+                                const struct lost_annotation *lost)
 {
+    const struct annotation *other = annotations->other_cloud_internal;
+    if (other && text_is(other->written_key, lost->key))
+        return other->fix;
+    const struct annotation *own = annotations_find(annotations, lost->key);
+    return own && own->problem == PROBLEM_LOST ? own->fix : lost->fix;
+}
+
+/* Putting an annotation back can replace or leak a load balancer, which its fix must say too. */
+static struct fix fix_for_lost(struct arena *arena, const struct annotations *annotations,
+                               const struct lost_annotation *lost, struct differences differences)
+{
+    struct fix edit = edit_for_lost(annotations, lost);
     for (unsigned i = 0; i < differences.count; i++) {
         const struct field *want = differences.items[i].want;
         if (CHECK_BIT(want->check) & IDENTITY_CHECKS && want->annotation &&
             text_is(want->annotation->written_key, lost->key))
-            return fix_with_consequence(arena, lost->fix, want);
+            return fix_with_consequence(arena, edit, want);
     }
-    return lost->fix;
+    return edit;
 }
 
 struct outcome check_lost_annotations(struct arena *arena, const struct evidence *evidence,
@@ -140,7 +152,7 @@ struct outcome check_lost_annotations(struct arena *arena, const struct evidence
     struct finding_builder builder = {0};
     for (unsigned i = 0; i < evidence->declared->lost.count; i++) {
         const struct lost_annotation *lost = &evidence->declared->lost.items[i];
-        if (is_of_another_cloud(comparison->annotations, lost)) {
+        if (lost->only_if_public || is_of_another_cloud(comparison->annotations, lost)) {
             if (existence <= VERDICT_FAILED)
                 return (struct outcome){existence};
             if (comparison->have.exposure != EXPOSURE_PUBLIC)
@@ -148,12 +160,13 @@ struct outcome check_lost_annotations(struct arena *arena, const struct evidence
         }
         finding_builder_add(
             arena, &builder,
-            (struct finding_part){.expected = arena_printf(arena, "%s: %s", lost->key,
-                                                           text_quote(arena, lost->value)),
-                                  .actual = "no such annotation on the Service",
-                                  .cause = lost->cause,
-                                  .fix = fix_for_lost(arena, lost, differences),
-                                  .source = lost->source});
+            (struct finding_part){
+                .expected =
+                    arena_printf(arena, "%s: %s", lost->key, text_quote(arena, lost->value)),
+                .actual = "no such annotation on the Service",
+                .cause = lost->cause,
+                .fix = fix_for_lost(arena, comparison->annotations, lost, differences),
+                .source = lost->source});
     }
     return outcome_of(arena, &builder, evidence, CHECK_ANNOTATION_LOST, VERDICT_SAME);
 }

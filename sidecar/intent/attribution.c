@@ -97,12 +97,9 @@ static bool block_names_service(const struct block *block, const struct service 
            (!block->namespace || text_is(block->namespace, service->namespace));
 }
 
-/* A NodePort Service can have a load balancer too, although its status shows no address. */
-static bool is_load_balancer(const struct attribution_context *context,
-                             const struct service *service)
+bool service_is_load_balancer(const struct provider *provider, const struct service *service)
 {
-    return service->type == SERVICE_LOAD_BALANCER ||
-           context->provider->claim(service).kind == CLAIM_ASKED;
+    return service->type == SERVICE_LOAD_BALANCER || provider->claim(service).kind == CLAIM_ASKED;
 }
 
 /* Whether a more specific block, with these words and more, matches the Service and has arrived on
@@ -154,13 +151,35 @@ static struct candidates find_by_words(const struct attribution_context *context
         if (!words_are_subset(words, sibling->words))
             continue;
         *LIST_PUSH(context->scratch, &candidates.matching) = sibling;
-        if (is_load_balancer(context, sibling->service) && !has_own_block(context, sibling, words))
+        if (service_is_load_balancer(context->provider, sibling->service) &&
+            !has_own_block(context, sibling, words))
             *LIST_PUSH(context->scratch, &candidates.load_balancers) = sibling;
     }
     for (unsigned i = 0; i < context->name_only.count; i++)
         candidates.needs_other_namespaces |=
             words_are_subset(words, context->name_only.items[i]->words);
     candidates.chosen = most_general(context->scratch, candidates.load_balancers);
+    return candidates;
+}
+
+static bool ends_in_number(const char *name)
+{
+    const char *dash = strrchr(name, '-');
+    long number;
+    return dash && text_to_long(dash + 1, &number);
+}
+
+static struct candidates find_numbered(const struct attribution_context *context)
+{
+    struct candidates candidates = {0};
+    for (unsigned i = 0; i < context->known.count; i++) {
+        const struct sibling *sibling = context->known.items[i];
+        if (!ends_in_number(sibling->service->name))
+            continue;
+        *LIST_PUSH(context->scratch, &candidates.matching) = sibling;
+        if (service_is_load_balancer(context->provider, sibling->service))
+            *LIST_PUSH(context->scratch, &candidates.chosen) = sibling;
+    }
     return candidates;
 }
 
@@ -204,8 +223,9 @@ static void attribute_entry(struct attribution_context *context, struct attribut
 static void attribute_block(struct attribution_context *context, const struct block *block,
                             struct strings words)
 {
-    struct candidates candidates =
-        block->service ? find_by_name(context, block) : find_by_words(context, words);
+    struct candidates candidates = block->service    ? find_by_name(context, block)
+                                   : block->numbered ? find_numbered(context)
+                                                     : find_by_words(context, words);
     for (unsigned e = 0; e < block->entries.count; e++) {
         const struct block_entry *entry = &block->entries.items[e];
         struct attribution attribution = {

@@ -38,6 +38,9 @@ struct attributions attribution_run(struct arena *arena, const struct provider *
 struct attributions attributions_of_service(struct attributions attributions,
                                             const struct service *service);
 
+/* A NodePort Service can have a load balancer too, although its status shows no address. */
+bool service_is_load_balancer(const struct provider *provider, const struct service *service);
+
 /* A quick test that needs no siblings. Returns false if the Service has every key that could be
  * meant for it. */
 bool attribution_may_find_loss(const struct block_set *set, const struct service *service);

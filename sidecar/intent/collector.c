@@ -6,11 +6,16 @@ const char *location_by_path(struct arena *arena, const struct block_set *set,
     return arena_printf(arena, "%s, %s", set->name, block->path);
 }
 
-struct diagnosis diagnose_removal(struct arena *arena, const char *cause, const char *action)
+struct fix fix_apply(struct arena *arena, const char *text)
+{
+    return fix_of(arena, (struct fix_step){STEP_APPLY, .text = text});
+}
+
+struct diagnosis diagnose_removal(struct arena *arena, const char *cause, struct fix action)
 {
     return (struct diagnosis){
-        cause, fix_or(arena, fix_edit_source(arena, "%s", action),
-                      "if something removes it on purpose, add its key to lbdrift/ignore")};
+        cause,
+        fix_or(arena, action, "if something removes it on purpose, add its key to lbdrift/ignore")};
 }
 
 /* An annotation that arrived has no cause and no fix. */
@@ -32,6 +37,13 @@ static struct lost_annotation describe(struct arena *arena, struct origin origin
                                        const struct attribution *attribution)
 {
     struct diagnosis diagnosis = advise(arena, origin, attribution);
+    if (diagnosis.fix.count && attribution->entry->unquoted && !attribution->block->non_string_key)
+        diagnosis.fix = fix_then(
+            arena,
+            fix_edit_source(
+                arena, "put the value of %s in quotation marks, as an annotation must be a string",
+                attribution->watched.key),
+            diagnosis.fix);
     if (diagnosis.fix.count && !text_is(attribution->entry->key, attribution->watched.key))
         diagnosis.fix = fix_then(arena,
                                  fix_edit_source(arena, "correct the spelling of %s to %s",
@@ -44,6 +56,7 @@ static struct lost_annotation describe(struct arena *arena, struct origin origin
         .source = origin.wording->location(arena, origin.set, attribution->block),
         .cause = diagnosis.cause,
         .fix = diagnosis.fix,
+        .only_if_public = origin.only_if_public,
     };
 }
 

@@ -20,7 +20,8 @@ struct origin {
     const struct block_set *set;
     const struct wording *wording;
     const void *user;
-    double changed_at; /* the wall time of its last change, or 0 if that is unknown */
+    double changed_at;   /* the wall time of its last change, or 0 if that is unknown */
+    bool only_if_public; /* as in `struct lost_annotation` */
 };
 
 struct collector {
@@ -46,6 +47,8 @@ const char *location_by_path(struct arena *arena, const struct block_set *set,
                              const struct block *block);
 
 /* The diagnosis for an annotation that something may have removed. `action` puts it back. */
-struct diagnosis diagnose_removal(struct arena *arena, const char *cause, const char *action);
+struct diagnosis diagnose_removal(struct arena *arena, const char *cause, struct fix action);
+/* A step of the kind STEP_APPLY. */
+struct fix fix_apply(struct arena *arena, const char *text);
 
 #endif

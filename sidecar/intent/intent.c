@@ -41,7 +41,7 @@ static unsigned source_count(void)
 /* Whether the source has anything to read, in the cluster or in --manifests. */
 static bool source_is_in_use(const struct intent *intent, const struct intent_source *source)
 {
-    return source_is_enabled(intent, source) ||
+    return source->always_on || source_is_enabled(intent, source) ||
            (intent->options.manifests && (source->load_object || source->load_terraform));
 }
 

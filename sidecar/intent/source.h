@@ -19,11 +19,12 @@ struct terraform_resource;
 
 /* Only `collect` is required. */
 struct intent_source {
-    /* Its name in --intent. A source without one is used only through --manifests. */
+    /* Its name in --intent. A source without one is always on, or is used through --manifests. */
     const char *name;
     const char *help_note; /* follows the name in the help, in parentheses */
     bool default_in_check; /* and in `explain` */
     bool default_in_run;
+    bool always_on; /* it reads only the Services, so it needs neither a name nor a flag */
 
     /* Which Services it concerns. */
 
@@ -42,6 +43,9 @@ struct intent_source {
      * a key are siblings, and siblings_by_key() finds them. */
     struct strings (*sibling_keys)(struct intent *intent, struct arena *arena,
                                    const struct service *service);
+    /* Names what created the Service, from the Service's own marks: "Helm release shop/web". It is
+     * asked even if the source is disabled. */
+    struct strings (*creators)(struct arena *arena, const struct service *service);
 
     /* Reading the cluster. Nothing is read unless --intent enables the source. */
 

@@ -83,6 +83,14 @@ static void describe_path(const struct walk *walk, unsigned level, struct block 
     buffer_free(&path);
 }
 
+static const char *first_non_string_key(const cJSON *annotations)
+{
+    JSON_EACH (annotation, annotations)
+        if (!cJSON_IsString(annotation))
+            return annotation->string;
+    return NULL;
+}
+
 static struct block *block_at(struct walk *walk, unsigned level)
 {
     struct blocks *blocks = &walk->set->blocks;
@@ -99,6 +107,8 @@ static struct block *block_at(struct walk *walk, unsigned level)
                            : walk->scan->service;
     block->service = text_empty(name) ? NULL : arena_strdup(walk->arena, name);
     block->namespace = arena_strdup(walk->arena, walk->scan->namespace);
+    if (walk->scan->service)
+        block->non_string_key = arena_strdup(walk->arena, first_non_string_key(frame->node));
     return block;
 }
 
@@ -158,6 +168,7 @@ static bool take_entry(struct walk *walk, const cJSON *leaf)
         .value = arena_strdup(walk->arena, value),
         .line = walk->string_depth ? walk->string_line : yaml_line(leaf),
         .split = up > 0,
+        .unquoted = !cJSON_IsString(leaf),
         .inapplicable = walk->frames[level].off || is_for_another_kind(walk, level),
     };
     return true;

@@ -12,6 +12,7 @@ struct block_entry {
     const char *key, *value; /* as written */
     int line;                /* 0 if it is unknown */
     bool split;              /* the key was written as nested maps, one for each dot */
+    bool unquoted;           /* the value is a boolean or a number */
     bool inapplicable;       /* it is for something that is disabled, or that is not a Service */
 };
 
@@ -20,6 +21,9 @@ struct block {
     const char *words; /* the path's words (see name_words.h), separated by spaces */
     /* The Service that the block names, or NULL if it names none. A NULL namespace matches any. */
     const char *service, *namespace;
+    /* In a Service's own annotations: the first key, watched or not, whose value is no string. */
+    const char *non_string_key;
+    bool numbered; /* it is for every Service whose name ends in a number, whatever its words */
     bool under_service; /* the path has the word "service" */
     bool applied;       /* it is from an owner's last applied manifest */
     struct block_entries LIST_OF(struct block_entry) entries;

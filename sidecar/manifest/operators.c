@@ -89,10 +89,17 @@ static const struct known_operator operators[] = {
      "perBrokerAnnotationsTemplate",
      {"spec.kafka.listeners*.configuration.bootstrap.annotations",
       "spec.kafka.listeners*.configuration.brokers*.annotations",
-      "spec.kafka.listeners*.configuration.perBrokerAnnotationsTemplate"}},
-    {"kafka.strimzi.io", "KafkaNodePool",
+      "spec.kafka.listeners*.configuration.perBrokerAnnotationsTemplate",
+      "spec.kafka.template.externalBootstrapService.metadata.annotations",
+      "spec.kafka.template.perPodService.metadata.annotations"},
+     {{"spec.template.*", "a Kafka has no spec.template: the operator reads spec.kafka.template"}},
+     .numbered_path = "*perPodService*"},
+    {"kafka.strimzi.io",
+     "KafkaNodePool",
      "move the annotation to the listener's configuration in the Kafka's spec.kafka.listeners: "
-     "brokers[].annotations or perBrokerAnnotationsTemplate"},
+     "brokers[].annotations or perBrokerAnnotationsTemplate",
+     {"spec.template.perPodService.metadata.annotations"},
+     .numbered_path = "*perPodService*"},
     {GATEWAY_API,
      "Gateway",
      "move the annotation to spec.infrastructure.annotations",
@@ -112,6 +119,11 @@ const struct known_operator *operator_find(const char *api_version, const char *
             api_version[strlen(operators[i].group)] == '/')
             return &operators[i];
     return NULL;
+}
+
+bool operator_is_for_numbered(const struct known_operator *known, const char *path)
+{
+    return known && known->numbered_path && fnmatch(known->numbered_path, path, 0) == 0;
 }
 
 bool operator_forwards(const struct known_operator *known, const char *path)

@@ -19,14 +19,16 @@ struct ignored_path {
 struct known_operator {
     const char *group, *kind;
     const char *fix;
-    const char *forwarded_paths[4]; /* the fields that are copied to a Service */
+    const char *forwarded_paths[6]; /* the fields that are copied to a Service */
     struct ignored_path ignored_paths[4];
     bool needs_live_annotation; /* no field reaches the Service, and its own annotations last */
+    const char *numbered_path;  /* blocks here are for the Services whose names end in a number */
 };
 
 /* Returns NULL if the kind is not in the table. */
 const struct known_operator *operator_find(const char *api_version, const char *kind);
-/* These two accept a NULL operator. */
+/* These three accept a NULL operator. */
+bool operator_is_for_numbered(const struct known_operator *known, const char *path);
 bool operator_forwards(const struct known_operator *known, const char *path);
 const struct ignored_path *operator_ignored_path(const struct known_operator *known,
                                                  const char *path);

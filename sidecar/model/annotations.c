@@ -139,8 +139,10 @@ static void report_misplaced(const struct reader *reader, struct annotation *ann
         cause = arena_printf(arena,
                              "helm --set split %s at its dots, which left an annotation named %s",
                              entry->written.key, text_quote(arena, entry->holder));
-        fix = fix_edit(arena, "escape each dot of the key as \\. or use a values file, to get %s",
-                       corrected(arena, annotation));
+        fix = fix_edit(
+            arena,
+            "escape each dot of the key as \\. in --set-string, or use a values file, to get %s",
+            corrected(arena, annotation));
     } else {
         cause =
             arena_printf(arena, "the key %s is misspelt, so no controller reads it", entry->holder);
@@ -162,8 +164,26 @@ static void report_other_controller(struct arena *arena, struct annotation *anno
     annotation_set_problem(annotation, PROBLEM_IGNORED,
                            arena_printf(arena, "%s is for %s, and this Service belongs to %s",
                                         annotation->key, annotation->read_by->name, own->name),
-                           fix_edit(arena, "remove %s, or hand the Service to %s", annotation->key,
-                                    annotation->read_by->name));
+                           fix_warn(arena,
+                                    fix_edit(arena, "remove %s, or hand the Service to %s",
+                                             annotation->key, annotation->read_by->name),
+                                    "handing over a live Service replaces its address and may leak "
+                                    "its load balancer, so create a new Service for that"));
+}
+
+/* A lost annotation may have a second mistake, which would show only once it has arrived. */
+static void report_lost(const struct reader *reader, struct annotation *annotation,
+                        const struct lost_annotation *lost, bool accepted)
+{
+    struct arena *arena = reader->arena;
+    const struct controller *own = reader->annotations->controller;
+    struct fix first = {0};
+    if (annotation->read_by == own && !accepted)
+        first = fix_edit_source(arena, "write %s, as %s would not read %s as it is meant",
+                                corrected(arena, annotation), own->name,
+                                text_quote(arena, annotation->written_value));
+    annotation_set_problem(annotation, PROBLEM_LOST, lost->cause,
+                           fix_then(arena, first, lost->fix));
 }
 
 static struct annotation new_annotation(struct arena *arena, const struct entry *entry,
@@ -192,7 +212,7 @@ static void read_known(struct reader *reader, const struct entry *entry, const c
     struct parsed_value reading = syntax->read(arena, syntax, entry->written.value);
     annotation->meant = reading.meant;
     if (entry->lost)
-        annotation_set_problem(annotation, PROBLEM_LOST, entry->lost->cause, entry->lost->fix);
+        report_lost(reader, annotation, entry->lost, reading.accepted);
     else if (entry->place != IN_ANNOTATIONS || !text_is(key, entry->written.key))
         report_misplaced(reader, annotation, entry);
     else if (annotation->read_by != own)
@@ -268,6 +288,26 @@ static void read_misplaced(struct reader *reader, struct pair pair)
         read_entry(reader, &(struct entry){pair, IN_ANNOTATIONS, pair.key});
 }
 
+/* A request for a private address that only another controller reads would leave the load balancer
+ * public even on the Service, unless the right key comes along. */
+static void add_own_private_key(struct arena *arena, struct annotations *annotations)
+{
+    for (unsigned i = 0; i < annotations->list.count; i++) {
+        struct annotation *annotation = &annotations->list.items[i];
+        if (annotation->problem != PROBLEM_LOST || annotation->read_by == annotations->controller ||
+            !asks_for_private_address(annotation->key, annotation->written_value))
+            continue;
+        const struct fix_step *own = controller_fix_internal(arena, annotations->controller).steps;
+        if (own->key && !annotations_find(annotations, own->key))
+            annotation->fix =
+                fix_then(arena,
+                         fix_edit_source(arena, "add %s: %s beside %s, which %s does not read",
+                                         own->key, text_quote(arena, own->value), annotation->key,
+                                         annotations->controller->name),
+                         annotation->fix);
+    }
+}
+
 struct annotations *annotations_parse(struct arena *arena, const struct catalogue *catalogue,
                                       const struct controller *controller,
                                       const struct service *service, struct lost_annotations lost)
@@ -297,5 +337,6 @@ struct annotations *annotations_parse(struct arena *arena, const struct catalogu
         const struct lost_annotation *one = &lost.items[i];
         read_entry(&reader, &(struct entry){{one->key, one->value}, ELSEWHERE, one->key, one});
     }
+    add_own_private_key(arena, reader.annotations);
     return reader.annotations;
 }

@@ -11,7 +11,11 @@ struct manager {
     const char *place;          /* "the values of Helm release shop/web" */
     struct advice_step apply;   /* how a change there reaches the Service; optional */
     struct advice_step restore; /* how a deleted Service comes back */
+    /* Set if a change there reaches the live Service by itself: how to hold it back, and how to let
+     * it go on, which also brings a deleted Service back. */
+    struct advice_step pause, resume;
     bool reverts_live_edits;
+    bool takes_no_annotations; /* none can be declared there, and those on the live Service last */
 };
 
 struct declared {

@@ -85,6 +85,9 @@ static const char *status_in_words(struct arena *arena, const struct declaration
     case ARRIVAL_CHANGED:
         return arena_printf(arena, "changed: the Service has %s",
                             text_quote(arena, declaration->on_service));
+    case ARRIVAL_MALFORMED:
+        return "malformed: the Service has the key only misspelt or split at its dots, so no "
+               "controller reads it";
     case ARRIVAL_PRESENT:
         break;
     }

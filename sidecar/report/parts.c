@@ -124,7 +124,7 @@ void print_finding(struct page *page, const struct finding *finding, const struc
 
 const char *arrival_name(enum arrival arrival)
 {
-    static const char *const names[] = {"lost", "unclear", "changed", "present"};
+    static const char *const names[] = {"lost", "unclear", "changed", "malformed", "present"};
     return names[arrival];
 }
 
@@ -135,9 +135,10 @@ static void add_declarations(struct arena *arena, struct declarations *list,
     for (unsigned i = 0; i < annotations.count; i++) {
         const struct lost_annotation *annotation = &annotations.items[i];
         const char *value = pairs_get(service->annotations, annotation->key);
-        bool changed = arrival == ARRIVAL_PRESENT && value && !text_is(value, annotation->value);
-        *LIST_PUSH(arena, list) =
-            (struct declaration){annotation, changed ? ARRIVAL_CHANGED : arrival, value};
+        enum arrival status = arrival;
+        if (arrival == ARRIVAL_PRESENT && !text_is(value, annotation->value))
+            status = value ? ARRIVAL_CHANGED : ARRIVAL_MALFORMED;
+        *LIST_PUSH(arena, list) = (struct declaration){annotation, status, value};
     }
 }
 

@@ -24,7 +24,7 @@ void print_fix(struct page *page, struct advice advice);
 void print_finding(struct page *page, const struct finding *finding, const struct finding *before,
                    bool with_values);
 
-enum arrival { ARRIVAL_LOST, ARRIVAL_UNCLEAR, ARRIVAL_CHANGED, ARRIVAL_PRESENT };
+enum arrival { ARRIVAL_LOST, ARRIVAL_UNCLEAR, ARRIVAL_CHANGED, ARRIVAL_MALFORMED, ARRIVAL_PRESENT };
 const char *arrival_name(enum arrival arrival);
 
 /* An annotation that was declared outside the Service, and what became of it. */

@@ -15,6 +15,7 @@
 #include "manifest/terraform.h"
 
 #define RELEASE_NAME_KEY "meta.helm.sh/release-name"
+#define UPGRADE "upgrade the release"
 
 struct release {
     struct stored_revision revisions[REVISION_SLOTS];
@@ -469,6 +470,15 @@ static struct strings sibling_keys(struct intent *intent, struct arena *arena,
     return keys;
 }
 
+static struct strings creators(struct arena *arena, const struct service *service)
+{
+    struct strings names = {0};
+    const char *key = helm_release_key(arena, service);
+    if (key)
+        strings_add(arena, &names, arena_printf(arena, "Helm release %s", key));
+    return names;
+}
+
 static const struct service *name_only_service(struct arena *arena,
                                                struct rendered_service rendered)
 {
@@ -532,18 +542,39 @@ static const char *location(struct arena *arena, const struct block_set *set,
                         *block->path ? "values at " : "top of the values", block->path);
 }
 
+static struct fix fix_escape_dots(struct arena *arena)
+{
+    return fix_edit_source(arena, "escape each dot of the key with a backslash and use "
+                                  "--set-string, or put the key in a values file");
+}
+
 static struct diagnosis advise_on_values(struct arena *arena, const struct attribution *lost,
                                          bool from_terraform)
 {
+    const char *path = *lost->block->path ? lost->block->path : "the top of the values";
+    struct fix apply = fix_apply(arena, from_terraform ? "run terraform apply" : UPGRADE);
+    /* Had the chart read the path, the pieces of the key would be on the Service. */
     if (lost->entry->split)
         return (struct diagnosis){
-            "the key's dots were not escaped in --set, so Helm split it into nested maps",
-            fix_edit_source(arena, "escape each dot of the key with a backslash, or put it in a "
-                                   "values file, and upgrade the release")};
-    const char *path = *lost->block->path ? lost->block->path : "the top of the values";
-    struct fix fix = fix_edit_source(
-        arena, "move the annotation to the value that the chart reads for this Service "
-               "(helm show values lists them), or upgrade to a chart that passes it on");
+            arena_printf(arena,
+                         "the key's dots were not escaped in --set, so Helm split it into nested "
+                         "maps; and the chart rendered none of that on this Service, so it may not "
+                         "read %s at all",
+                         path),
+            fix_then(
+                arena, fix_escape_dots(arena),
+                fix_then(arena,
+                         fix_edit_source(
+                             arena, "see that it is under the value that the chart reads for this "
+                                    "Service (helm show values lists them)"),
+                         apply))};
+    struct fix fix = fix_then(
+        arena,
+        fix_edit_source(
+            arena,
+            "move the annotation to the value that the chart reads for this Service "
+            "(helm show values lists them), or choose a version of the chart that passes it on"),
+        apply);
     if (!from_terraform)
         return (struct diagnosis){
             arena_printf(arena, "the chart does not render %s on this Service", path), fix};
@@ -554,15 +585,47 @@ static struct diagnosis advise_on_values(struct arena *arena, const struct attri
                               fix};
 }
 
+static bool has_split_key(const struct block *block)
+{
+    for (unsigned i = 0; i < block->entries.count; i++)
+        if (block->entries.items[i].split)
+            return true;
+    return false;
+}
+
+/* Helm 3 adds its own annotations to those that it can read, and it reads none unless all are
+ * strings. Another upgrade does the same. */
+static struct diagnosis advise_on_non_string(struct arena *arena, const struct block *block)
+{
+    const char *key = text_quote(arena, block->non_string_key);
+    struct fix fix = fix_edit_source(
+        arena,
+        "in the values, make %s and every other annotation of this Service a string, with "
+        "quotation marks or --set-string (if helm template still shows one unquoted, the chart "
+        "has to quote it)",
+        key);
+    if (has_split_key(block))
+        fix = fix_then(arena, fix_escape_dots(arena), fix);
+    return (struct diagnosis){
+        arena_printf(arena,
+                     "the rendered value of %s is not a quoted string%s, and Helm 3 then drops all "
+                     "of the Service's annotations",
+                     key, has_split_key(block) ? " (--set split a key at its dots)" : ""),
+        fix_then(arena, fix, fix_apply(arena, UPGRADE))};
+}
+
 static struct diagnosis advise_on_release(struct arena *arena, const struct attribution *lost,
                                           const void *user)
 {
     (void)user;
     if (!lost->block->service)
         return advise_on_values(arena, lost, false);
+    if (lost->block->non_string_key)
+        return advise_on_non_string(arena, lost->block);
     return diagnose_removal(arena,
-                            "Helm rendered the annotation, and something removed it afterwards",
-                            "run helm upgrade again to put it back");
+                            "Helm rendered the annotation, so a later edit or an admission webhook "
+                            "removed it, or the release never reached the Service",
+                            fix_apply(arena, "run helm upgrade again"));
 }
 
 static struct diagnosis advise_on_terraform(struct arena *arena, const struct attribution *lost,
@@ -669,7 +732,7 @@ static struct manager manager(struct arena *arena, const struct service *service
     if (!key)
         return (struct manager){0};
     return (struct manager){.place = arena_printf(arena, "the values of Helm release %s", key),
-                            .apply = {"upgrade the release"},
+                            .apply = {UPGRADE},
                             .restore = {"upgrade the release to create it again"}};
 }
 
@@ -682,6 +745,7 @@ const struct intent_source helm_source = {
     .needs_all_services = true,
     .supersedes_last_applied = has_release_annotation,
     .sibling_keys = sibling_keys,
+    .creators = creators,
     .state_size = sizeof(struct map),
     .refresh = refresh,
     .prune = prune,

@@ -6,9 +6,12 @@ static struct diagnosis advise(struct arena *arena, const struct attribution *lo
                                const void *user)
 {
     (void)lost, (void)user;
-    return diagnose_removal(
-        arena, "the annotation was applied, and something removed it afterwards",
-        "apply the manifest again, without the annotation if it is no longer wanted");
+    struct diagnosis diagnosis = diagnose_removal(
+        arena, "the annotation was applied, and a later edit or an admission webhook removed it",
+        fix_apply(arena, "apply the manifest again"));
+    diagnosis.fix =
+        fix_or(arena, diagnosis.fix, "if it is no longer wanted, apply the manifest without it");
+    return diagnosis;
 }
 
 static const struct wording wording = {location_by_path, advise};

@@ -9,7 +9,8 @@
 extern const struct intent_source manifests_source;
 
 struct removal {
-    const char *cause, *action;
+    const char *cause;
+    const char *apply; /* NULL if applying would change nothing */
 };
 
 static const struct removal file_advice = {
@@ -18,7 +19,7 @@ static const struct removal file_advice = {
 static const struct removal terraform_manifest_advice = {
     "the annotation was removed or never applied, and terraform plan does not notice one "
     "that is gone from a kubernetes_manifest",
-    "put it back on the Service with kubectl annotate"};
+    NULL};
 static const struct removal terraform_service_advice = {
     "the annotation was removed or never applied (the kubernetes provider "
     "refused kubernetes.io keys up to version 1.6)",
@@ -28,9 +29,18 @@ static const struct removal terraform_service_advice = {
 static struct diagnosis advise(struct arena *arena, const struct attribution *lost,
                                const void *user)
 {
-    (void)lost;
     const struct removal *removal = user;
-    return diagnose_removal(arena, removal->cause, removal->action);
+    const char *non_string = lost->block->non_string_key;
+    struct fix fix = removal->apply
+                         ? fix_apply(arena, removal->apply)
+                         : fix_set_annotation(arena, arena_strdup(arena, lost->watched.key),
+                                              arena_strdup(arena, lost->entry->value));
+    if (non_string)
+        fix = fix_then(arena,
+                       fix_edit_source(arena, "make the value of %s a string, in quotation marks",
+                                       text_quote(arena, non_string)),
+                       fix);
+    return diagnose_removal(arena, removal->cause, fix);
 }
 
 static const struct wording wording = {location_by_path, advise};

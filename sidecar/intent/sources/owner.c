@@ -140,6 +140,10 @@ static struct owner_content *scan_owner(const struct catalogue *catalogue, const
                      namespace ? "/" : "", name ? name : "");
     blocks_scan_object(arena, &content->set, object, &(struct scan_options){catalogue});
     scan_last_applied(content, catalogue, object);
+    for (unsigned i = 0; i < content->set.blocks.count; i++) {
+        struct block *block = &content->set.blocks.items[i];
+        block->numbered = operator_is_for_numbered(content->known, block->path);
+    }
 
     struct owner_link link;
     if (operator_link_of_owner(content->known, object, &link))
@@ -526,6 +530,23 @@ static struct strings sibling_keys(struct intent *intent, struct arena *arena,
     return keys;
 }
 
+static struct strings creators(struct arena *arena, const struct service *service)
+{
+    struct strings names = {0};
+    struct owner_link link;
+    /* The owner of such a Service is a class, which unrelated Services share. */
+    if (operator_link_of_service(service, &link)) {
+        strings_add(arena, &names,
+                    arena_printf(arena, "%s %s/%s", link.kind, link.namespace, link.name));
+        return names;
+    }
+    for (unsigned i = 0; i < service->owners.count; i++)
+        strings_add(arena, &names,
+                    arena_printf(arena, "%s %s/%s", service->owners.items[i].kind,
+                                 service->namespace, service->owners.items[i].name));
+    return names;
+}
+
 static bool is_unread(const struct owner *owner)
 {
     return !owner || owner->failure || owner->denied;
@@ -672,10 +693,11 @@ static struct diagnosis advise(struct arena *arena, const struct attribution *lo
             arena,
             "the operator passes this field on, so it is failing or too old, or something "
             "removed the annotation from the Service",
-            "check the operator's version and its log");
+            fix_text(arena, "check the operator's version and its log, as no other step helps "
+                            "until it passes the annotation on"));
     if (own)
         return (struct diagnosis){
-            "the operator does not copy its resource's annotations to the Service", move};
+            "the operator did not copy this annotation of its resource to the Service", move};
     return (struct diagnosis){
         arena_printf(arena, "the operator did not pass %s on to the Service", block->path), move};
 }
@@ -706,13 +728,20 @@ static struct manager manager(struct arena *arena, const struct service *service
 {
     for (unsigned i = 0; i < service->owners.count; i++) {
         const struct owner_reference *owner = &service->owners.items[i];
+        const struct known_operator *known = operator_find(owner->api_version, owner->kind);
         if (text_has(owner->api_version, "."))
             return (struct manager){
                 .place = arena_printf(arena, "its owner, %s %s", owner->kind, owner->name),
                 .apply = {"if the operator does not pass that on, make the change on the Service "
                           "itself"},
                 .restore = {"wait for the operator to create it again"},
-                .reverts_live_edits = true};
+                .pause =
+                    {"pause the operator, or scale it to zero, so that it does not pass the "
+                     "change on to the live Service, which may leak or wedge the load balancer "
+                     "(note that it looks after none of its resources meanwhile)"},
+                .resume = {"start the operator, and wait for it to create the Service again"},
+                .reverts_live_edits = true,
+                .takes_no_annotations = known && known->needs_live_annotation};
     }
     return (struct manager){0};
 }
@@ -725,6 +754,7 @@ const struct intent_source owner_source = {
     .manages = has_owner,
     .supersedes_last_applied = has_owner,
     .sibling_keys = sibling_keys,
+    .creators = creators,
     .state_size = sizeof(struct map),
     .refresh = refresh,
     .refresh_in_rounds = true,

@@ -154,6 +154,39 @@ TEST(no_command_deletes_a_service_that_only_a_person_can_bring_back)
     assert_mentions(advice_text(scratch, advice, true), "create it again from its manifest");
 }
 
+TEST(a_source_is_applied_only_after_the_service_is_deleted)
+{
+    struct fix fix = then(fix_edit_source(scratch, "move it"),
+                          fix_of(scratch, (struct fix_step){STEP_APPLY, .text = "upgrade"}));
+    struct advice advice = advised(then(fix, fix_recreate(scratch)), &by_hand, &nothing_special);
+    assert_int_equal(advice.count, 3);
+    assert_string_equal(advice.items[0].text, "move it, but do not apply that to the live Service");
+    assert_mentions(advice.items[1].text, "delete the Service");
+    assert_string_equal(advice.items[2].text, "to create it again, upgrade");
+}
+
+TEST(an_operator_is_paused_while_an_edit_must_not_reach_the_live_service)
+{
+    struct manager manager = by_operator;
+    manager.pause.text = "pause";
+    manager.resume.text = "resume";
+    struct advice advice =
+        advised(then(set_internal(), fix_recreate(scratch)), &manager, &nothing_special);
+    assert_int_equal(advice.count, 4);
+    assert_string_equal(advice.items[0].text, "pause");
+    assert_string_equal(advice.items[3].text, "resume");
+    assert_int_equal(advised(fix_recreate(scratch), &manager, &nothing_special).count, 2);
+}
+
+TEST(a_service_is_not_deleted_if_its_operator_cannot_bring_its_annotations_back)
+{
+    struct manager manager = by_operator;
+    manager.takes_no_annotations = true;
+    assert_string_equal(commands(advised(fix_recreate(scratch), &manager, &nothing_special)), "");
+    assert_mentions(commands(advised(set_internal(), &manager, &nothing_special)),
+                    "kubectl annotate");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -168,6 +201,9 @@ int main(void)
         UNIT(an_operators_service_is_changed_in_its_owner),
         UNIT(a_fix_never_annotates_the_live_service_and_then_deletes_it),
         UNIT(alternatives_come_last_and_a_manifest_gets_no_kubectl_command),
+        UNIT(a_source_is_applied_only_after_the_service_is_deleted),
+        UNIT(an_operator_is_paused_while_an_edit_must_not_reach_the_live_service),
+        UNIT(a_service_is_not_deleted_if_its_operator_cannot_bring_its_annotations_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

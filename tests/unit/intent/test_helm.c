@@ -116,6 +116,36 @@ TEST(an_invalid_release_name_is_rejected)
     assert_string_equal(helm_release_key(scratch, &service), "shop/a.b-c");
 }
 
+TEST(an_upgrade_alone_is_no_fix_while_any_rendered_annotation_is_unquoted)
+{
+    struct intent *intent = with_release(
+        "", "", SERVICE("name: web, annotations: {prometheus.io/port: 9100, " TYPE ": nlb}"));
+    struct lost_annotation lost = declared_for(intent, "web").lost.items[0];
+    assert_mentions(lost.cause, "prometheus.io/port");
+    assert_int_equal(lost.fix.steps[0].kind, STEP_EDIT_SOURCE);
+    assert_mentions(lost.fix.steps[0].text, "quotation marks");
+    assert_int_equal(lost.fix.steps[1].kind, STEP_APPLY);
+}
+
+TEST(a_private_request_on_a_cluster_ip_is_for_the_load_balancers_of_its_release)
+{
+    struct intent *intent = fake_intent();
+    intent->options.sources = 0;
+    fake_load_balancer(intent, "web", HELM);
+    fake_load_balancer(intent, "stranger", "");
+    fake_cluster_ip(intent, "inner", "annotations: {" OF_RELEASE ", " INTERNAL ": 'false'}");
+    assert_string_equal(all_losses(intent), "");
+    fake_cluster_ip(intent, "inner", "annotations: {" OF_RELEASE ", " INTERNAL ": 'true'}");
+    assert_string_equal(all_losses(intent), "web: " INTERNAL);
+    assert_mentions(declared_for(intent, "web").lost.items[0].cause, "shop/inner");
+
+    fake_load_balancer(intent, "admin", "annotations: {" OF_RELEASE ", " INTERNAL ": 'true'}");
+    assert_string_equal(all_losses(intent), "");
+    fake_load_balancer(intent, "admin",
+                       "annotations: {" OF_RELEASE ", " AWS "scheme: internet-facing}");
+    assert_string_equal(all_losses(intent), "");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -129,6 +159,8 @@ int main(void)
         UNIT(after_a_failed_upgrade_a_key_must_be_lost_by_both_revisions),
         UNIT(a_sibling_in_another_namespace_affects_only_the_blocks_that_match_it),
         UNIT(an_invalid_release_name_is_rejected),
+        UNIT(an_upgrade_alone_is_no_fix_while_any_rendered_annotation_is_unquoted),
+        UNIT(a_private_request_on_a_cluster_ip_is_for_the_load_balancers_of_its_release),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -62,11 +62,11 @@ TEST(a_path_with_an_unknown_word_matches_no_service_but_a_typo_does)
 
 TEST(a_key_on_any_matching_service_has_arrived)
 {
-    struct intent *intent = with_spec("annotations: " ASKS_INTERNAL);
+    struct intent *intent = with_spec("annotations: " ASKS_NLB);
     fake_load_balancer(intent, "db", OWNED);
     fake_cluster_ip(intent, "db-nodes", OWNED);
-    assert_string_equal(all_losses(intent), "db: " INTERNAL);
-    fake_cluster_ip(intent, "db-nodes", OWNED HAS_INTERNAL);
+    assert_string_equal(all_losses(intent), "db: " TYPE);
+    fake_cluster_ip(intent, "db-nodes", OWNED ", annotations: " ASKS_NLB);
     assert_string_equal(all_losses(intent), "");
 }
 
@@ -327,6 +327,19 @@ TEST(a_new_status_is_no_new_version_but_a_new_annotation_is)
     assert_true(version_of("resourceVersion: '1'") != version_of("resourceVersion: '2'"));
 }
 
+TEST(a_private_request_on_a_cluster_ip_is_for_the_load_balancers_of_its_owner)
+{
+    struct intent *intent = fake_intent();
+    intent->options.sources = 0;
+    fake_load_balancer(intent, "db-0", OWNED_BY("db"));
+    fake_load_balancer(intent, "web", OWNED_BY("web"));
+    fake_cluster_ip(intent, "db", OWNED_BY("db") ", annotations: " ASKS_INTERNAL);
+    assert_string_equal(all_losses(intent), "db-0: " INTERNAL);
+    fake_load_balancer(intent, "db-0",
+                       OWNED_BY("db") ", annotations: {lbdrift/expect: exposure=public}");
+    assert_string_equal(all_losses(intent), "");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -358,6 +371,7 @@ int main(void)
         UNIT(only_a_change_to_the_blocks_restarts_the_grace_period),
         UNIT(pruning_keeps_only_the_owners_that_are_needed),
         UNIT(a_new_status_is_no_new_version_but_a_new_annotation_is),
+        UNIT(a_private_request_on_a_cluster_ip_is_for_the_load_balancers_of_its_owner),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
