@@ -174,7 +174,7 @@ TEST(an_operator_is_paused_while_an_edit_must_not_reach_the_live_service)
         advised(then(set_internal(), fix_recreate(scratch)), &manager, &nothing_special);
     assert_int_equal(advice.count, 4);
     assert_string_equal(advice.items[0].text, "pause");
-    assert_string_equal(advice.items[3].text, "resume");
+    assert_mentions(advice.items[3].text, "resume (note that the change also reaches any other");
     assert_int_equal(advised(fix_recreate(scratch), &manager, &nothing_special).count, 2);
 }
 
