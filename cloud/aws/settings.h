@@ -11,7 +11,8 @@ struct settings {
 
     /* From the cloud controller's config. */
     const char *classic_group;
-    bool never_shared_probe;
+    bool has_config, manages_nlb_groups;
+    bool never_shared_probe, always_shared_probe;
     const char *shared_probe_port, *shared_probe_path;
 };
 

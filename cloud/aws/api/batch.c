@@ -25,9 +25,13 @@ struct batch {
 
 /* The operations whose keys share a call, and the element that says which key a member is about. */
 static const char *const key_elements[OP_COUNT] = {
-    [OP_CLASSIC_TAGS] = "LoadBalancerName", [OP_TAGS] = "ResourceArn",
-    [OP_TARGET_GROUPS] = "TargetGroupArn",  [OP_SECURITY_GROUPS] = "groupId",
-    [OP_VPC_SECURITY_GROUPS] = "vpcId",     [OP_SUBNETS] = "subnetId",
+    [OP_CLASSIC_TAGS] = "LoadBalancerName",
+    [OP_TAGS] = "ResourceArn",
+    [OP_TARGET_GROUPS] = "TargetGroupArn",
+    [OP_SECURITY_GROUPS] = "groupId",
+    [OP_VPC_SECURITY_GROUPS] = "vpcId",
+    [OP_CLUSTER_SECURITY_GROUPS] = "vpcId",
+    [OP_SUBNETS] = "subnetId",
 };
 
 static void release(void *user)
@@ -115,7 +119,7 @@ static bool may_be_empty(enum operation operation)
 {
     return operation == OP_LISTENERS || operation == OP_LISTENER_ATTRIBUTES ||
            operation == OP_CERTIFICATES || operation == OP_CLASSIC_POLICIES ||
-           operation == OP_VPC_SECURITY_GROUPS;
+           operation == OP_VPC_SECURITY_GROUPS || operation == OP_CLUSTER_SECURITY_GROUPS;
 }
 
 static void close_queue(struct queue *queue)

@@ -41,6 +41,8 @@ static const struct operation_spec {
                             200, true},
     [OP_VPC_SECURITY_GROUPS] = {"ec2:DescribeSecurityGroups", AWS_EC2, "securityGroupInfo",
                                 "vpc-id", 200, true},
+    [OP_CLUSTER_SECURITY_GROUPS] = {"ec2:DescribeSecurityGroups", AWS_EC2, "securityGroupInfo",
+                                    "vpc-id", 100, true},
     [OP_SUBNETS] = {"ec2:DescribeSubnets", AWS_EC2, "subnetSet", "subnet-id", 200, true},
 };
 
@@ -190,6 +192,9 @@ static void add_keys(struct arena *arena, struct buffer *form, const struct call
     /* A filter skips an id that does not exist, whereas a list of ids would fail the call. */
     if (spec->service == AWS_EC2)
         buffer_printf(form, "&Filter.1.Name=%s", spec->key);
+    if (call->operation == OP_CLUSTER_SECURITY_GROUPS)
+        buffer_add(form, "&Filter.2.Name=tag-key&Filter.2.Value.1=kubernetes.io%2Fcluster%2F%2A"
+                         "&Filter.2.Value.2=KubernetesCluster");
     for (unsigned i = 0; i < call->keys.count; i++) {
         const char *key = text_url_encode(arena, call->keys.items[i]);
 

@@ -20,6 +20,8 @@ enum operation {
     OP_TARGET_GROUP_ATTRIBUTES,
     OP_SECURITY_GROUPS,
     OP_VPC_SECURITY_GROUPS,
+    OP_CLUSTER_SECURITY_GROUPS, /* those of a VPC that have the tag of any cluster */
+
     OP_SUBNETS,
     OP_COUNT
 };
