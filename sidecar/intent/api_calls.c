@@ -1,32 +1,62 @@
 #include "intent/api_calls.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "lbdrift/clock.h"
 
 enum {
     MAX_IN_FLIGHT = 4,
-    /* After these, the API server counts as down, and the other calls fail at once. */
+    /* After these, that kind of call counts as broken, and the rest of them fail at once. */
     MAX_FAILURES_IN_A_ROW = 8,
-    DENIAL_SECONDS = 600,
+    /* A denied call is tried again after half as long as the denial has lasted, within these. */
+    MIN_DENIAL_SECONDS = 5,
+    MAX_DENIAL_SECONDS = 600,
 };
 
 /* A record with the key "OPERATION in NAMESPACE" stops such calls from being sent. One with the key
  * "OPERATION" stops the denial from being logged again. */
 struct denial {
-    double until;
+    double since, until;
     char key[];
 };
 
-static void deny(struct intent *intent, const char *key, double until)
-{
-    RECORD_FIND_OR_ADD(&intent->denials, struct denial, key)->until = until;
-}
+struct failures {
+    unsigned in_a_row;
+    struct error last;
+};
 
 static const char *permission_key(const struct api_call *call)
 {
     return arena_printf(call->calls->arena, "%s in %s", call->operation,
                         call->namespace ? call->namespace : "*");
+}
+
+static void note_denial(const struct api_call *call)
+{
+    struct denial *denial =
+        RECORD_FIND_OR_ADD(&call->calls->intent->denials, struct denial, permission_key(call));
+    double now = clock_steady();
+    if (denial->until == 0)
+        denial->since = now;
+    double wait = (now - denial->since) / 2;
+    wait = wait < MIN_DENIAL_SECONDS ? MIN_DENIAL_SECONDS : wait;
+    denial->until = now + (wait < MAX_DENIAL_SECONDS ? wait : MAX_DENIAL_SECONDS);
+}
+
+/* One kind can be broken by itself, by its conversion webhook or its aggregated API server. */
+static struct failures *failures_of(const struct api_call *call)
+{
+    struct api_calls *calls = call->calls;
+    const char *key = call->fails_alone ? call->path : call->operation;
+    if (!calls->failures)
+        calls->failures = api_calls_map(calls);
+    struct failures *failures = map_get(calls->failures, key);
+    if (!failures) {
+        failures = ARENA_NEW(calls->arena, struct failures);
+        map_put(calls->failures, key, failures);
+    }
+    return failures;
 }
 
 static bool was_recently_denied(const struct api_call *call)
@@ -42,7 +72,7 @@ void api_calls_report_denial(const struct api_call *call, enum log_level level,
     struct intent *intent = call->calls->intent;
     if (map_get(&intent->denials, call->operation))
         return;
-    deny(intent, call->operation, INFINITY);
+    RECORD_FIND_OR_ADD(&intent->denials, struct denial, call->operation)->until = INFINITY;
     log_message(level, "cannot see %s: that needs the RBAC permission to %s%s%s; going on without",
                 unreadable, call->operation, call->namespace ? " in namespace " : "",
                 call->namespace ? call->namespace : "");
@@ -51,7 +81,9 @@ void api_calls_report_denial(const struct api_call *call, enum log_level level,
 static const char *keep_if_current(void *record, const void *all)
 {
     const struct denial *denial = record;
-    return !*(const bool *)all && clock_steady() < denial->until ? denial->key : NULL;
+    /* It is kept past its end, because the next wait depends on when it began. */
+    bool is_current = clock_steady() < denial->until + MAX_DENIAL_SECONDS;
+    return !*(const bool *)all && is_current ? denial->key : NULL;
 }
 
 void api_calls_prune_denials(struct intent *intent, bool all)
@@ -65,13 +97,16 @@ static void take_reply(void *user, const cJSON *object, const struct error *err)
     struct api_calls *calls = call->calls;
     calls->in_flight--;
     if (err && err->kind == ERROR_DENIED)
-        deny(calls->intent, permission_key(call), clock_steady() + DENIAL_SECONDS);
+        note_denial(call);
+    else if (!err && calls->intent->denials.count)
+        free(map_remove(&calls->intent->denials, permission_key(call)));
+    struct failures *failures = failures_of(call);
     if (err && (err->kind == ERROR_UNAVAILABLE || err->kind == ERROR_THROTTLED ||
                 err->kind == ERROR_CREDENTIAL)) {
-        calls->failures_in_a_row++;
-        calls->last_failure = *err;
+        failures->in_a_row++;
+        failures->last = *err;
     } else {
-        calls->failures_in_a_row = 0;
+        failures->in_a_row = 0;
     }
     call->on_reply(call, object, err);
     api_calls_run(calls);
@@ -119,8 +154,8 @@ void api_calls_run(struct api_calls *calls)
         calls->first = call->next;
         if (was_recently_denied(call))
             call->on_reply(call, NULL, &denied);
-        else if (calls->failures_in_a_row >= MAX_FAILURES_IN_A_ROW)
-            call->on_reply(call, NULL, &calls->last_failure);
+        else if (failures_of(call)->in_a_row >= MAX_FAILURES_IN_A_ROW)
+            call->on_reply(call, NULL, &failures_of(call)->last);
         else
             send_call(calls, call);
     }

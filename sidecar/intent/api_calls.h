@@ -17,6 +17,7 @@ struct api_call {
     const char *operation; /* RBAC's verb and resource */
     const char *namespace; /* where the permission is needed; NULL for the whole cluster */
     bool metadata_only;
+    bool fails_alone; /* its failure says nothing about other paths of the same operation */
     void (*on_item)(const struct api_call *call, const cJSON *item); /* set for a list */
     api_reply_fn *on_reply;
     void *user;
@@ -35,8 +36,8 @@ struct api_calls {
     unsigned list_threshold;
 
     struct api_call *first, *last;
-    unsigned in_flight, failures_in_a_row;
-    struct error last_failure;
+    unsigned in_flight;
+    struct map *failures; /* by operation; NULL before the first call */
 };
 
 /* Queues a copy of `call`. Its texts and `user` must live as long as the arena. */

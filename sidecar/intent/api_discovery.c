@@ -59,6 +59,7 @@ static void request_discovery(struct api_calls *calls, struct lookup *lookup, co
         path = arena_printf(arena, "%s/%s", path, text_url_encode(arena, version));
     api_calls_add(calls, (struct api_call){.path = path,
                                            .operation = "get API discovery",
+                                           .fails_alone = true,
                                            .on_reply = take,
                                            .user = lookup});
 }
@@ -69,12 +70,9 @@ static bool handle_error(const struct api_call *call, const struct error *err)
     const struct lookup *lookup = call->user;
     if (!err || err->kind == ERROR_NOT_FOUND)
         return false;
-    if (err->kind == ERROR_DENIED) {
+    if (err->kind == ERROR_DENIED)
         api_calls_report_denial(call, LOG_WARNING, lookup->unreadable);
-        cache_and_report(call->calls, lookup, (struct api_resource){0});
-    } else {
-        lookup->done(lookup->user, NULL, err);
-    }
+    lookup->done(lookup->user, NULL, err);
     return true;
 }
 

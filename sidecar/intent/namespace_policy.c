@@ -45,10 +45,14 @@ static void fail(struct api_calls *calls, const char *name, const struct error *
 
 static void take_one(const struct api_call *call, const cJSON *object, const struct error *err)
 {
-    if (err && err->kind == ERROR_DENIED)
+    if (err && err->kind == ERROR_DENIED) {
         api_calls_report_denial(call, LOG_WARNING,
                                 "lbdrift/expect and lbdrift/ignore on Namespaces");
-    if (err && err->kind != ERROR_DENIED && err->kind != ERROR_NOT_FOUND)
+        /* What was read before holds. */
+        failure_set(&find_or_add(call->calls->intent, call->namespace)->failure, NULL, NULL);
+        return;
+    }
+    if (err && err->kind != ERROR_NOT_FOUND)
         fail(call->calls, call->namespace, err);
     else
         store(call->calls->intent, call->namespace, object);

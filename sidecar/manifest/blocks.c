@@ -2,14 +2,12 @@
 
 #include <string.h>
 
-#include "lbdrift/memory.h"
 #include "lbdrift/yaml.h"
 #include "manifest/name_words.h"
 #include "manifest/watched_keys.h"
 
 enum {
     MAX_DEPTH = 64,
-    MAX_KEY_PARTS = 6, /* how many nested maps a key's dots may have made */
     MAX_STRINGS = 256, /* how many strings one scan parses as YAML */
     MAX_STRING_DEPTH = 2,
     MAX_PATH_LENGTH = 1024,
@@ -33,12 +31,12 @@ struct walk {
     int string_line; /* the line of the outermost string that is being parsed as YAML */
 };
 
+const char *const block_switches[] = {"enabled", "create", "expose", NULL};
+
 static bool switched_off(const cJSON *map, const cJSON *defaults)
 {
-    static const char *const switches[] = {"enabled", "create", "expose"};
-    for (size_t i = 0; i < COUNT_OF(switches); i++) {
-        const cJSON *given = json_get(map, switches[i]),
-                    *fallback = json_get(defaults, switches[i]);
+    for (const char *const *name = block_switches; *name; name++) {
+        const cJSON *given = json_get(map, *name), *fallback = json_get(defaults, *name);
         const cJSON *value = given ? given : fallback;
         /* In Helm, null deletes the default, and templates treat an absent switch as false. */
         if (cJSON_IsFalse(value) || text_is_nocase(cJSON_GetStringValue(value), "false") ||
@@ -131,7 +129,7 @@ static int rejoin_split_key(const struct walk *walk, const cJSON *leaf, const ch
 {
     const char *joined = leaf->string;
     int best = -1, best_score = 0;
-    for (unsigned up = 0; up < MAX_KEY_PARTS && strlen(joined) < MAX_PATH_LENGTH; up++) {
+    for (unsigned up = 0; up < BLOCKS_MAX_KEY_PARTS && strlen(joined) < MAX_PATH_LENGTH; up++) {
         int score = key_score(walk, joined, value);
         if (score > best_score && (up == 0 || score > 1)) {
             best = (int)up;

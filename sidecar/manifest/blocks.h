@@ -45,7 +45,13 @@ struct scan_options {
     bool applied;   /* the root is from a manifest, and not from a live object */
 };
 
-enum { BLOCKS_MAX_ENTRIES = 2000 };
+enum {
+    BLOCKS_MAX_ENTRIES = 2000,
+    BLOCKS_MAX_KEY_PARTS = 6, /* how many nested maps a key's dots may have made */
+};
+
+/* The keys that switch a map off when they are false. It ends in NULL. */
+extern const char *const block_switches[];
 
 /* Adds the blocks at and below `root`, which may be NULL. Copies what it keeps. */
 void blocks_scan(struct arena *arena, struct block_set *set, const cJSON *root,

@@ -8,6 +8,7 @@
 #include "lbdrift/memory.h"
 #include "lbdrift/yaml.h"
 #include "manifest/objects.h"
+#include "manifest/release_filter.h"
 
 static bool gunzip(const char *packed, size_t length, struct buffer *out, struct error *err)
 {
@@ -36,25 +37,22 @@ static bool gunzip(const char *packed, size_t length, struct buffer *out, struct
 cJSON *helm_release_decode(const char *stored, struct error *err)
 {
     struct arena *scratch = arena_new();
-    struct buffer unpacked = {0};
-    cJSON *release = NULL;
+    struct buffer unpacked = {0}, kept = {0};
+    bool ok = false;
     size_t length = 0;
     const char *bytes = stored ? text_base64_decode(scratch, stored, &length) : NULL;
 
     if (!bytes)
         error_set(err, ERROR_MALFORMED, "data.release is absent or not base64");
     else if (!text_starts(bytes, "\x1f\x8b"))
-        release = json_parse(bytes, length, err);
+        ok = release_filter(bytes, length, &kept, err);
     else if (gunzip(bytes, length, &unpacked, err))
-        release = json_parse(unpacked.bytes ? unpacked.bytes : "", unpacked.length, err);
+        ok = release_filter(unpacked.bytes ? unpacked.bytes : "", unpacked.length, &kept, err);
     buffer_free(&unpacked);
     arena_free(scratch);
 
-    if (release && !cJSON_IsObject(release)) {
-        cJSON_Delete(release);
-        error_set(err, ERROR_MALFORMED, "it is not a JSON object");
-        return NULL;
-    }
+    cJSON *release = ok ? json_parse(kept.bytes, kept.length, err) : NULL;
+    buffer_free(&kept);
     return release;
 }
 

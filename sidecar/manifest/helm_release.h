@@ -17,8 +17,8 @@ struct helm_revision {
     struct rendered_services LIST_OF(struct rendered_service) services;
 };
 
-/* Decodes what Helm stores: base64 of JSON, which is usually gzipped. The caller deletes the tree.
- */
+/* Decodes what Helm stores: base64 of JSON, which is usually gzipped. The tree has only what
+ * helm_release_scan() needs, and the caller deletes it. */
 cJSON *helm_release_decode(const char *stored, struct error *err);
 
 /* Finds the blocks in the release's values and in its rendered Services. `name` is for messages,

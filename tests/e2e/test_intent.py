@@ -6,6 +6,7 @@ import json
 import re
 from pathlib import Path
 
+from api_relay import Relay
 from kube import rule
 from scene import recording
 from waiting import wait_for
@@ -170,7 +171,7 @@ def test_a_release_in_a_config_map_is_read(stage):
     assert scene.check().checks("shop/web") == {"annotation-lost"}
 
 
-def test_releases_that_are_uninstalled_damaged_or_too_large_are_left_out(stage):
+def test_releases_that_are_uninstalled_or_damaged_are_left_out_and_a_huge_one_is_unknown(stage):
     scene = plain_scene(stage)
     releases = {
         "live": (LOSING_RELEASE, "deployed"),
@@ -189,13 +190,9 @@ def test_releases_that_are_uninstalled_damaged_or_too_large_are_left_out(stage):
     result = scene.check()
     assert requests(scene.cluster, "LIST", "secrets") == lists + 1
     assert with_lost_annotations(result) == {"live/web"}
-    assert "unknown" not in result.states().values()
-    assert sorted(re.findall(r"release (\w+)/web.* left out", result.stderr)) == [
-        "broken",
-        "cut",
-        "huge",
-    ]
-    assert "more than 32 MiB" in result.stderr
+    assert [name for name, state in result.states().items() if state == "unknown"] == ["huge/web"]
+    assert sorted(re.findall(r"release (\w+)/web.* left out", result.stderr)) == ["broken", "cut"]
+    assert "more than 32 MiB" in result.services["huge/web"]["reason"]
     assert PASSWORD not in result.stdout + result.stderr
 
 
@@ -263,6 +260,87 @@ def test_an_owner_whose_api_is_failing_makes_only_its_service_unknown(stage):
         {"shop/web": "unknown", "shop/other": "drifted"},
     )
     assert "its owner Crate crate" in result.services["shop/web"]["reason"]
+
+
+def test_a_kind_whose_conversion_webhook_is_down_hides_no_other_kind(stage):
+    scene = plain_scene(stage)
+    cluster = scene.cluster
+    # The order in which kinds are read varies, so a healthy one is also read in a later round.
+    for kind in ("Keg", "Crate", "Pallet"):
+        define(cluster, kind)
+    pallet = create_owner(cluster, "Pallet", "pallet", LOSING_SPEC)
+    crate = create_owner(cluster, "Crate", "crate", {}, (pallet,))
+    cluster.patch_service("shop/web", {"metadata": {"ownerReferences": [crate]}})
+    for number in range(12):
+        keg = create_owner(cluster, "Keg", f"keg-{number}", {})
+        create_service(cluster, f"shop/keg-{number}", ownerReferences=[keg])
+
+    with Relay(cluster) as relay:
+        relay.fault = lambda request: (500, "{}") if "/kegs" in request.path else None
+        result = scene.check("--kubeconfig", relay.kubeconfig)
+    assert result.checks("shop/web") == {"annotation-lost"}
+    assert list(result.states().values()).count("unknown") == 12
+
+
+def test_what_was_read_before_a_denial_holds_and_is_read_again_soon(stage):
+    scene = plain_scene(stage)
+    cluster = scene.cluster
+    define(cluster, "Crate")
+    owner = create_owner(cluster, "Crate", "crate", LOSING_SPEC)
+    create_service(cluster, "shop/owned", ownerReferences=[owner])
+    store_release(cluster, "shop/web", LOSING_RELEASE)
+    cluster.annotate("shop/web", of_release("shop/web"))
+
+    def ask_of_namespace(annotations: dict) -> None:
+        cluster.kubectl(
+            "annotate", "namespace", "shop", "--overwrite", *map("=".join, annotations.items())
+        )
+
+    ask_of_namespace({"lbdrift/expect": "exposure=internal", "lbdrift/ignore": "not-provisioned"})
+    expected = {
+        ("shop/web", "policy"),
+        ("shop/web", "annotation-lost"),
+        ("shop/owned", "annotation-lost"),
+    }
+    denied = re.compile("/crates|/secrets|/namespaces/shop($|[?])")
+    with (
+        Relay(cluster) as relay,
+        scene.sidecar("--kubeconfig", relay.kubeconfig, "--intent", "owner,helm") as sidecar,
+    ):
+        sidecar.wait_for(lambda: sidecar.findings() == expected)
+        relay.fault = lambda request: (403, "{}") if denied.search(request.path) else None
+        sidecar.wait_for(lambda: sidecar.log.count("cannot see") == 3)
+        sidecar.wait_for_sweeps(2)
+        assert sidecar.findings() == expected
+        assert not sidecar.events(reason="LoadBalancerDriftResolved")
+
+        relay.fault = lambda _: None
+        ask_of_namespace({"lbdrift/expect": "exposure=public"})
+        sidecar.wait_for_event("shop/web", "LoadBalancerDriftResolved", "policy")
+
+
+def test_run_sees_a_private_request_on_a_cluster_ip_without_reading_the_release(stage):
+    scene = plain_scene(stage)
+    cluster = scene.cluster
+    cluster.annotate("shop/web", of_release("shop/web"))
+    with scene.sidecar("--kubeconfig", cluster.service_account(BASIC_PERMISSIONS)) as sidecar:
+        sidecar.wait_for_sweeps(1)
+        annotations = of_release("shop/web") | {AWS + "internal": "true"}
+        create_service(cluster, "shop/inner", "ClusterIP", annotations=annotations)
+        event = sidecar.wait_for_event("shop/web", "LoadBalancerDrift", "exposure:")
+        assert "shop/inner" in event["message"]
+
+
+def test_explain_does_not_call_a_split_key_present(stage):
+    scene = plain_scene(stage)
+    values = {"service": {"annotations": {AWS + "internal": "true"}}}
+    release = {"config": values, "manifest": "kind: Service\nmetadata: {name: web}"}
+    store_release(scene.cluster, "shop/web", json.dumps(release).encode())
+    split = {"service": "map[beta:map[kubernetes:map[io/aws-load-balancer-internal:true]]]"}
+    scene.cluster.annotate("shop/web", of_release("shop/web") | split)
+    explained = scene.run("explain", "web", "-n", "shop").stdout
+    assert "malformed:" in explained
+    assert "present on the Service" not in explained
 
 
 def test_a_key_that_reached_a_sibling_by_another_way_is_not_lost(stage):

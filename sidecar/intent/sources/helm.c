@@ -19,7 +19,8 @@
 
 struct release {
     struct stored_revision revisions[REVISION_SLOTS];
-    char *failure; /* why the last read failed, or NULL */
+    const struct storage_driver *driver; /* where they were found, or NULL */
+    char *failure;                       /* why the last read failed, or NULL */
     char key[];
 };
 
@@ -60,6 +61,7 @@ static struct release *release_find_or_add(struct intent *intent, const char *ke
 static void stored_revision_clear(struct stored_revision *stored)
 {
     free(stored->object_version);
+    free(stored->refusal);
     arena_free(stored->arena);
     *stored = (struct stored_revision){0};
 }
@@ -177,7 +179,14 @@ static void commit(struct api_calls *calls, struct release_request *request)
         stored_revision_clear(&release->revisions[slot]);
         release->revisions[slot] = next[slot];
     }
+    release->driver = release->revisions[REVISION_NEWEST].object_version ? request->driver : NULL;
     failure_set(&release->failure, NULL, NULL);
+}
+
+/* What was read before a denial holds. */
+static void keep_stored(struct api_calls *calls, const struct release_request *request)
+{
+    failure_set(&release_find_or_add(calls->intent, request->key)->failure, NULL, NULL);
 }
 
 static void commit_as_absent(struct api_calls *calls, struct release_request *request)
@@ -200,7 +209,13 @@ static void decode(struct api_calls *calls, struct release_request *request, int
 
     struct error err = {0};
     cJSON *json = helm_release_decode(text, &err);
-    if (!json)
+    if (err.kind == ERROR_TOO_LARGE)
+        failure_set(&stored->refusal,
+                    arena_printf(scratch,
+                                 "%s (to go on without Helm releases, leave helm out of --intent)",
+                                 name),
+                    &err);
+    else if (!json)
         log_message(LOG_WARNING, "%s is left out, as it cannot be decoded: %s", name, err.text);
     stored->object_version = memory_strdup(request->listed[slot].object_version);
     stored->changed_at = object_changed_at(object);
@@ -232,7 +247,9 @@ static void take_revision(const struct api_call *call, int slot, const cJSON *ob
         return;
     if (!request->failure)
         commit(calls, request);
-    else if (request->failure->kind == ERROR_DENIED || request->failure->kind == ERROR_NOT_FOUND)
+    else if (request->failure->kind == ERROR_DENIED)
+        keep_stored(calls, request);
+    else if (request->failure->kind == ERROR_NOT_FOUND)
         commit_as_absent(calls, request);
     else
         fail(calls, request, request->failure);
@@ -329,8 +346,11 @@ static void take_list(const struct api_call *call, const cJSON *object, const st
     for (unsigned i = 0; i < listing->releases.count; i++) {
         struct release_request *request = listing->releases.items[i];
         request->driver = listing->driver;
+        const struct release *release = map_get(releases_of(calls->intent), request->key);
         if (err && !denied) {
             fail(calls, request, err);
+        } else if (denied && release && release->driver == listing->driver) {
+            keep_stored(calls, request);
         } else if (!request->listed[REVISION_NEWEST].object_version &&
                    listing->driver == &secrets) {
             request->secrets_denied = denied;
@@ -668,6 +688,7 @@ static void collect_release(struct intent *intent, struct collector *collector,
     const struct stored_revision *newest = &release->revisions[REVISION_NEWEST];
     const struct stored_revision *deployed = &release->revisions[REVISION_DEPLOYED];
     collector_add_failure(collector, release->failure);
+    collector_add_failure(collector, text_first(newest->refusal, deployed->refusal));
     if (!newest->revision)
         return;
     struct attributions attributions =

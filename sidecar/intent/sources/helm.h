@@ -16,6 +16,8 @@ struct stored_revision {
     /* Both are NULL if the revision has no blocks or could not be decoded. */
     struct arena *arena;
     const struct helm_revision *revision;
+    char *
+        refusal; /* why it is too large to read, or NULL. It may hold a request, for all we know. */
     double changed_at;
 };
 

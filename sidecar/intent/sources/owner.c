@@ -27,7 +27,7 @@ struct owner {
     uint64_t version;              /* owner_version() when it was read, or 0 if it was not */
     uint64_t digest;               /* of its blocks */
     double changed_at;
-    bool denied; /* lbdrift has no permission to read it */
+    bool denied; /* lbdrift has never had permission to read it */
     char key[];
 };
 
@@ -298,6 +298,14 @@ static void fail(const struct owner_request *request, const struct error *err)
                 err);
 }
 
+/* What was read before a denial holds. */
+static void note_denial(const struct owner_request *request)
+{
+    struct owner *owner = find_or_add(request->batch->calls->intent, request->key);
+    failure_set(&owner->failure, NULL, NULL);
+    owner->denied = owner->version == 0;
+}
+
 static void request_owner(struct owner_request *request, bool whole)
 {
     const struct kind_batch *batch = request->batch;
@@ -328,8 +336,7 @@ static bool check_reply(const struct api_call *call, const cJSON *object, const 
         api_calls_report_denial(
             call, LOG_WARNING,
             arena_printf(calls->arena, "the annotations of %s owners", request->batch->kind));
-        owner_store(calls->intent, request->key, NULL);
-        find_or_add(calls->intent, request->key)->denied = true;
+        note_denial(request);
         return false;
     }
     /* A resource without a `get` verb, or a name that the server rejects, can never be read. It
@@ -441,7 +448,9 @@ static void take_resource(void *user, const struct api_resource *resource, const
     batch->resource = resource;
     for (unsigned i = 0; i < batch->owners.count; i++) {
         struct owner_request *request = batch->owners.items[i];
-        if (err) {
+        if (err && err->kind == ERROR_DENIED) {
+            note_denial(request);
+        } else if (err) {
             fail(request, err);
         } else if (!can_be_requested(request, resource)) {
             owner_store(intent, request->key, NULL);
