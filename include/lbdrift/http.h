@@ -13,6 +13,8 @@ struct rate_limiter *rate_limiter_new(struct loop *loop, double per_second);
 /* Lowers the number of parallel requests from the default of 16. Each connection takes about 100
  * KiB. */
 void rate_limiter_limit_parallel(struct rate_limiter *rate_limiter, unsigned most);
+/* Lowers the burst to `most` requests. Call it before the first request. */
+void rate_limiter_limit_burst(struct rate_limiter *rate_limiter, double most);
 void rate_limiter_free(struct rate_limiter *rate_limiter);
 
 /* Call statistics count each attempt by operation and result. They must outlive the clients that
@@ -89,6 +91,7 @@ struct http_request {
     double timeout;    /* of one attempt; 0: HTTP_DEFAULT_TIMEOUT */
     size_t most_bytes; /* of the body; 0: HTTP_DEFAULT_MOST_BYTES */
     unsigned attempts; /* 0: HTTP_DEFAULT_ATTEMPTS */
+    bool optional;     /* nothing is skipped without it, so a denial is no missing permission */
     /* If set, a 2xx body comes here line by line, without the newline, and is not kept. A part line
      * at the end is dropped, `most_bytes` holds for each line, and there is no second attempt once
      * a line has come. It runs outside libcurl's callbacks, so it may send and cancel. */

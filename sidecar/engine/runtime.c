@@ -6,6 +6,8 @@ bool runtime_open(struct runtime *runtime, const struct engine_settings *setting
     *runtime = (struct runtime){.settings = *settings, .loop = loop_new()};
     runtime->rate_limiter = rate_limiter_new(runtime->loop, settings->cloud_qps);
     rate_limiter_limit_parallel(runtime->rate_limiter, settings->parallel_calls);
+    if (settings->cloud_burst > 0)
+        rate_limiter_limit_burst(runtime->rate_limiter, settings->cloud_burst);
     if (!settings->manifests.count)
         return true;
     runtime->manifests = manifests_load(settings->manifests, err);

@@ -21,7 +21,9 @@ struct engine_settings {
     const struct provider *provider; /* NULL: detect the cloud from the hints and the Nodes */
     struct cloud_hints hints;
     double cloud_qps;
-    unsigned parallel_calls;     /* to the cloud; urgent requests get four more */
+    double cloud_burst;      /* calls; 0: ten seconds' worth */
+    bool wants_digests;      /* inventories repeat, so they can tell which details have changed */
+    unsigned parallel_calls; /* to the cloud; urgent requests get four more */
     enum http_priority priority; /* of opening the cloud, and of each inventory */
 
     unsigned intent_sources;  /* a set of intent_source */

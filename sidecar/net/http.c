@@ -190,7 +190,7 @@ static void call_stats_count(struct call_stats *call_stats, const struct http_re
     struct call_stats_row *row = row_of(call_stats, request->operation);
     enum http_result result = result_of(outcome);
     row->counts[result]++;
-    if (result == HTTP_DENIED) {
+    if (result == HTTP_DENIED && !request->optional) {
         row->denied_at = clock_wall();
         free(row->denied_scope);
         row->denied_scope = memory_strdup(request->scope);

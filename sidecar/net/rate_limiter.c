@@ -15,7 +15,7 @@ static const double reserved_share[] = {
 
 struct rate_limiter {
     struct token_bucket bucket;
-    double held_until;
+    double per_second, held_until;
     unsigned most_parallel;
 };
 
@@ -23,6 +23,7 @@ struct rate_limiter *rate_limiter_new(struct loop *loop, double per_second)
 {
     (void)loop;
     struct rate_limiter *rate_limiter = memory_zeroed(sizeof *rate_limiter);
+    rate_limiter->per_second = per_second;
     rate_limiter->bucket = token_bucket_new(per_second, fmax(per_second * BURST_SECONDS, 1));
     return rate_limiter;
 }
@@ -30,6 +31,12 @@ struct rate_limiter *rate_limiter_new(struct loop *loop, double per_second)
 void rate_limiter_limit_parallel(struct rate_limiter *rate_limiter, unsigned most)
 {
     rate_limiter->most_parallel = most;
+}
+
+void rate_limiter_limit_burst(struct rate_limiter *rate_limiter, double most)
+{
+    rate_limiter->bucket =
+        token_bucket_new(rate_limiter->per_second, fmin(rate_limiter->bucket.burst, most));
 }
 
 unsigned rate_limiter_parallel(const struct rate_limiter *rate_limiter, enum http_priority priority)

@@ -24,6 +24,7 @@ struct options {
     const struct provider *provider; /* --cloud */
     struct cloud_hints hints;        /* its flags, file and cluster name */
     double grace, interval, details_interval, cloud_qps;
+    bool cloud_qps_given;
 
     struct policy_flags policy;
     struct strings manifests;

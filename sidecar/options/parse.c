@@ -177,9 +177,11 @@ static bool apply_flags(const struct line *line, struct options *options)
             !apply(line, (struct setting){flag, default_value}, options))
             return false;
     }
-    for (unsigned i = 0; i < line->settings.count; i++)
+    for (unsigned i = 0; i < line->settings.count; i++) {
         if (!apply(line, line->settings.items[i], options))
             return false;
+        options->cloud_qps_given |= text_is(line->settings.items[i].flag->name, "cloud-qps");
+    }
     for (unsigned i = 0; i < line->settings.count && options->provider; i++) {
         const struct flag *flag = line->settings.items[i].flag;
         if (flag->provider && flag->provider != options->provider)

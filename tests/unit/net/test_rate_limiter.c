@@ -22,6 +22,15 @@ TEST(the_burst_is_ten_seconds_and_each_priority_leaves_some_to_the_higher)
     rate_limiter_free(rate_limiter);
 }
 
+TEST(a_lower_burst_keeps_the_rate)
+{
+    struct rate_limiter *rate_limiter = rate_limiter_new(NULL, 8);
+    rate_limiter_limit_burst(rate_limiter, 20);
+    assert_int_equal(take_all(rate_limiter, HTTP_URGENT, 100), 20);
+    assert_int_equal(take_all(rate_limiter, HTTP_URGENT, 101), 8);
+    rate_limiter_free(rate_limiter);
+}
+
 TEST(a_tiny_rate_still_serves_background_requests)
 {
     struct rate_limiter *rate_limiter = rate_limiter_new(NULL, 0.01);
@@ -55,6 +64,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         UNIT(the_burst_is_ten_seconds_and_each_priority_leaves_some_to_the_higher),
+        UNIT(a_lower_burst_keeps_the_rate),
         UNIT(a_tiny_rate_still_serves_background_requests),
         UNIT(a_shorter_hold_does_not_lift_a_longer_one),
         UNIT(backoff_doubles_up_to_its_limit_with_jitter),
