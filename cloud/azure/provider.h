@@ -14,6 +14,7 @@ struct azure {
     struct http_client *client;
     struct inventory *inventory;
     char *detected_cluster_name; /* kept after the last Service has gone */
+    bool cluster_found;          /* an inventory has had a resource of one of the Services */
 };
 
 struct azure *azure_of(struct cloud *cloud);

@@ -131,34 +131,80 @@ static bool choose_endpoints(struct arena *arena, const struct cloud_hints *hint
     return true;
 }
 
-/* The subscription and resource group of the Nodes. Virtual nodes and Nodes in other clouds are
- * skipped. */
+/* False for virtual nodes, for Nodes in other clouds, and for the system Nodes that AKS Automatic
+ * hosts in a subscription of Microsoft's. */
+static bool parse_node(struct arena *arena, const char *id, struct resource_id *node)
+{
+    if (!text_starts_nocase(id, "azure://"))
+        return false;
+    id += strlen("azure://");
+    return (resource_id_parse(arena, id, "virtualMachineScaleSets", node) ||
+            resource_id_parse(arena, id, "virtualMachines", node)) &&
+           !(text_starts_nocase(node->group, "hobo-") && text_has_nocase(id, "/aks-hosted"));
+}
+
+/* A label is cut at 63 characters, and then loses any punctuation at its end. */
+static bool label_names_group(const char *label, const char *group)
+{
+    enum { SHORTEST_CUT_LABEL = 60 };
+    return text_is_nocase(group, label) ||
+           (label && strlen(label) >= SHORTEST_CUT_LABEL && text_starts_nocase(group, label));
+}
+
+/* The subscription and resource group of the Nodes. */
 static struct resource_id resource_group_of_nodes(struct arena *arena,
                                                   const struct cloud_hints *hints)
 {
     const char *label = pairs_get(hints->node_labels, AKS_GROUP_LABEL);
     struct resource_id common = {0};
-    bool agreed = true;
+    bool same_group = true, same_subscription = true;
     for (unsigned i = 0; i < hints->provider_ids.count; i++) {
-        const char *id = hints->provider_ids.items[i];
         struct resource_id node = {0};
-        if (!text_starts_nocase(id, "azure://"))
+        if (!parse_node(arena, hints->provider_ids.items[i], &node))
             continue;
-        id += strlen("azure://");
-        if (!resource_id_parse(arena, id, "virtualMachineScaleSets", &node) &&
-            !resource_id_parse(arena, id, "virtualMachines", &node))
-            continue;
-        if (text_is_nocase(node.group, label))
+        if (label_names_group(label, node.group))
             return node;
-        if (common.subscription && !text_is_nocase(common.subscription, node.subscription))
-            return (struct resource_id){0};
-        agreed = agreed && (!common.group || text_is_nocase(common.group, node.group));
+        if (common.group) {
+            same_subscription &= text_is_nocase(common.subscription, node.subscription);
+            same_group &= text_is_nocase(common.group, node.group);
+        }
         common = node;
     }
-    /* A label is cut at 63 characters, so it is used only if the provider ids give no answer. */
-    if (!agreed || !common.group)
+    if (!same_subscription)
+        return (struct resource_id){0};
+    /* As a label may be cut, it is used only if the provider ids give no answer. */
+    if (!same_group || !common.group)
         common.group = arm_name_is_valid(label) ? arena_strdup(arena, label) : NULL;
     return common;
+}
+
+/* Says where the Nodes are, if that is not where the settings point. */
+static const char *nodes_elsewhere(struct arena *arena, const struct cloud_hints *hints,
+                                   const struct azure_settings *settings)
+{
+    const char *other_cloud = cloud_hints_other_cloud(arena, hints, "azure");
+    struct resource_id elsewhere = {0};
+    if (other_cloud)
+        return arena_printf(
+            arena, "its Nodes are of another cloud (%s); check --cloud and --context", other_cloud);
+    for (unsigned i = 0; i < hints->provider_ids.count; i++) {
+        struct resource_id node = {0};
+        if (!parse_node(arena, hints->provider_ids.items[i], &node))
+            continue;
+        if ((text_is_nocase(node.group, settings->group) ||
+             text_is_nocase(node.group, settings->balancer_group)) &&
+            (text_is_nocase(node.subscription, settings->subscription) ||
+             text_is_nocase(settings->network_subscription, settings->subscription)))
+            return NULL;
+        elsewhere = node;
+    }
+    if (!elsewhere.group)
+        return NULL;
+    return arena_printf(arena,
+                        "its Nodes are in subscription %s, resource group %s; check "
+                        "--subscription, --resource-group, --cloud-config and "
+                        "AZURE_SUBSCRIPTION_ID",
+                        elsewhere.subscription, elsewhere.group);
 }
 
 static bool choose_resource_groups(struct arena *arena, const struct cloud_hints *hints,
@@ -186,6 +232,8 @@ static bool choose_resource_groups(struct arena *arena, const struct cloud_hints
     settings->nodes_in_group =
         text_is_nocase(nodes.group, settings->balancer_group) &&
         (!nodes.subscription || text_is_nocase(nodes.subscription, subscription));
+    settings->nodes_elsewhere = nodes_elsewhere(arena, hints, settings);
+    settings->login.subscription = settings->subscription;
     settings->aks = settings->nodes_in_group && pairs_get(hints->node_labels, AKS_GROUP_LABEL);
     return true;
 }
@@ -273,9 +321,9 @@ static void read_login(struct file_parser *parser, struct azure_login *login)
 
 static void read_resource_groups(struct file_parser *parser, struct azure_settings *settings)
 {
-    const char *network_subscription = name_at(parser, "networkResourceSubscriptionID");
-    settings->subscription =
-        network_subscription ? network_subscription : name_at(parser, "subscriptionId");
+    settings->network_subscription = name_at(parser, "networkResourceSubscriptionID");
+    settings->subscription = settings->network_subscription ? settings->network_subscription
+                                                            : name_at(parser, "subscriptionId");
     settings->group = name_at(parser, "resourceGroup");
     settings->balancer_group = name_at(parser, "loadBalancerResourceGroup");
     settings->nsg_group = name_at(parser, "securityGroupResourceGroup");

@@ -11,13 +11,15 @@ struct azure_settings {
     const char *endpoint; /* with no final slash */
     const char *subscription;
     const char *group, *balancer_group, *nsg_group, *pls_group;
-    const char *cluster_name; /* from the flag */
-    bool nodes_in_group;      /* the Nodes are in `balancer_group` */
-    bool aks;                 /* they are, and they have AKS's label */
+    const char *cluster_name;    /* from the flag */
+    bool nodes_in_group;         /* the Nodes are in `balancer_group` */
+    bool aks;                    /* they are, and they have AKS's label */
+    const char *nodes_elsewhere; /* where they are instead, and which settings to check */
     struct azure_login login;
 
     /* These come only from azure.json. */
-    const char *sku; /* in lower case */
+    const char *sku;                  /* in lower case */
+    const char *network_subscription; /* by design not that of the Nodes */
     const char *subnet, *nsg_name;
     struct strings balancer_names; /* used instead of the cluster's name */
     struct pairs tags;

@@ -30,13 +30,19 @@ struct cloud_hints {
     struct strings provider_ids; /* of some Nodes */
     struct pairs node_labels;    /* of those Nodes, each distinct pair once */
     const char *api_server_url;
-    struct strings exec_words; /* the kubeconfig's credential plugin, and its arguments */
+    const char *kubeconfig_cluster; /* the kubeconfig's name for the cluster */
+    struct strings exec_words;      /* the kubeconfig's credential plugin, and its arguments */
     struct pairs exec_environment;
 };
 
 /* The value of "--name VALUE" or "--name=VALUE" among the credential plugin's arguments, or NULL.
  */
 const char *cloud_hints_plugin_option(const struct cloud_hints *hints, const char *option);
+
+/* If Nodes are of another cloud and none has `own_scheme` ("aws") in its providerID, returns how
+ * the other cloud starts its ids ("gce"). Otherwise NULL. `own_scheme` may be NULL. */
+const char *cloud_hints_other_cloud(struct arena *arena, const struct cloud_hints *hints,
+                                    const char *own_scheme);
 
 struct cloud_flag {
     const char *name, *value_name, *help;                /* "region", "REGION", "..." */
@@ -57,6 +63,17 @@ struct cloud_job {
      * each `have`. */
     void (*done)(void *user, const struct error *err);
     void *user;
+
+    /* The rest is set only for an inventory. */
+
+    /* Fills in `hints` anew from the cluster, as Nodes come and go, and calls `done` from the loop.
+     */
+    void (*gather_hints)(const struct cloud_job *job, struct cloud_hints *hints,
+                         void (*done)(void *user, const struct error *err), void *user);
+    /* Steady time. A provider that goes on with an earlier attempt sets it to when that began. */
+    double *began_at;
+    /* The calls a second that `details_digest` may cost in the long run. 0: no digest is wanted. */
+    double digest_rate;
 };
 
 struct orphan {
@@ -92,7 +109,8 @@ struct provider {
 
     /* Lists the load balancers, one job at a time. Only a complete list replaces the last one, and
      * that must not disturb reads that are under way. `services` is borrowed for this call alone:
-     * all that are known, as evidence of which cluster this is. */
+     * all that are known, as evidence of which cluster this is. It fails if none of their load
+     * balancers is found and there is proof that it has looked in the wrong place. */
     void (*take_inventory)(struct cloud *cloud, struct services services,
                            const struct cloud_job *job);
 

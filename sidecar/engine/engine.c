@@ -58,10 +58,19 @@ static const struct provider *recognise_cloud(struct arena *arena, const struct 
         best_score = score > best_score ? score : best_score;
         strings_add(arena, &ids, (*each)->id);
     }
-    if (!best)
+    /* The lowest score is for the environment, which says more of the laptop than the cluster. */
+    const char *other = best_score <= 1 ? cloud_hints_other_cloud(arena, hints, NULL) : NULL;
+    const char *choices = strings_join(arena, ids, " or --cloud ");
+    if (other)
+        error_set(
+            err, ERROR_INVALID,
+            "this cluster's Nodes are of a cloud that lbdrift does not know (%s); if its load "
+            "balancers are elsewhere, set --cloud %s",
+            other, choices);
+    else if (!best)
         error_set(err, ERROR_INVALID, "cannot tell which cloud this cluster is in: set --cloud %s",
-                  strings_join(arena, ids, " or --cloud "));
-    return best;
+                  choices);
+    return other ? NULL : best;
 }
 
 static void open_cloud(struct engine *engine, struct error *err)
@@ -148,12 +157,30 @@ static void inventory_taken(void *user, const struct error *err)
     inventory_part_done(engine);
 }
 
+static void gather_hints_again(const struct cloud_job *job, struct cloud_hints *hints,
+                               engine_done_fn *done, void *user)
+{
+    const struct engine *engine = job->user;
+    *hints = engine->runtime->settings.hints;
+    kube_gather_hints(engine->runtime->kube, job->arena, job->group, hints, done, user);
+}
+
 void engine_take_inventory(struct engine *engine, engine_done_fn *done, void *user)
 {
     struct engine_task *task = task_begin(engine, done, user);
     struct arena *lists = arena_new();
     task->parts_left = 2;
-    task->job = (struct cloud_job){task->arena, task->group, inventory_taken, engine};
+    const struct engine_settings *settings = &engine->runtime->settings;
+    task->job = (struct cloud_job){
+        .arena = task->arena,
+        .group = task->group,
+        .done = inventory_taken,
+        .user = engine,
+        .gather_hints = gather_hints_again,
+        .began_at = &task->began_at,
+        /* The other half is left for reading the details. */
+        .digest_rate = settings->wants_digests ? settings->cloud_qps / 2 : 0,
+    };
     engine->provider->take_inventory(engine->cloud, service_store_all(engine->service_store, lists),
                                      &task->job);
     intent_refresh(engine->intent, task->arena, task->group,

@@ -63,6 +63,7 @@ void kube_gather_hints(struct kube *kube, struct arena *arena, struct http_group
 
     *request = (struct node_request){.arena = arena, .hints = hints, .done = done, .user = user};
     hints->api_server_url = access->server;
+    hints->kubeconfig_cluster = access->cluster_name;
     hints->exec_words = access->plugin.words;
     hints->exec_environment = access->plugin.environment;
     kube_exchange(kube, group,

@@ -308,6 +308,7 @@ bool kubeconfigs_resolve(struct arena *arena, struct kubeconfigs files, const ch
     const char *cluster_name = text_field(&context, "cluster");
     const char *user_name = text_field(&context, "user");
     access->namespace = namespace_field(&context);
+    access->cluster_name = cluster_name;
     access->user_origin = context.title;
     if (!cluster_name)
         field_error(&context, "cluster", "not set");

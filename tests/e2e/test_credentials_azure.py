@@ -199,12 +199,19 @@ def test_az_serves_a_laptop_but_not_a_pod(scene, gate, tmp_path):
     flags, env = config(scene, tenantId=TENANT), {"PATH": tmp_path / "bin"}
     assert_refused(scene.check(*flags, env=env), "no Azure credentials", "az login")
 
-    grant = gate.issue()
+    grant, subscription = gate.issue(), scene.cloud.settings["cloudConfig"]["subscriptionId"]
     install_command(
         tmp_path / "bin/az",
-        f"account get-access-token -o json --resource {AUDIENCE} --tenant {TENANT}",
+        f"account get-access-token -o json --resource {AUDIENCE} --subscription {subscription}",
         {"accessToken": grant.token, "expires_on": int(grant.expires)},
     )
     assert_logged_in(scene.check(*flags, env=env))
     in_pod = env | {"KUBERNETES_SERVICE_HOST": "127.0.0.1"}
-    assert_refused(scene.check(*flags, env=in_pod), "no Azure credentials", "workload identity")
+    assert_refused(
+        scene.check(*flags, env=in_pod),
+        "no Azure credentials",
+        "workload identity",
+        "AZURE_TOKEN_CREDENTIALS=AzureCLICredential",
+    )
+    named = in_pod | {"AZURE_TOKEN_CREDENTIALS": "AzureCLICredential"}
+    assert_logged_in(scene.check(*flags, env=named))

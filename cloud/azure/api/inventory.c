@@ -4,6 +4,7 @@
 
 #include "azure/expected/catalogue.h"
 #include "azure/observed/cluster.h"
+#include "azure/observed/place.h"
 #include "azure/provider.h"
 #include "lbdrift/memory.h"
 
@@ -34,6 +35,7 @@ struct inventory_job {
     struct arm_reader reader;
     struct cluster_evidence_list evidence;
     struct strings pls_groups;
+    struct place_evidence place;
 };
 
 static struct resource_id own_public_ips(const struct azure_settings *settings)
@@ -95,7 +97,9 @@ static void advance_inventory(void *user)
     look_up_details(listing);
     if (listing->reader.pending)
         return;
-    bool complete = check_list(listing, own_public_ips(settings), &err);
+    bool complete = check_list(listing, own_public_ips(settings), &err) &&
+                    azure_check_place(settings, listing->inventory->resources, listing->place,
+                                      &listing->azure->cluster_found, &err);
     if (complete)
         replace_inventory(listing);
     listing->job.done(listing->job.user, complete ? NULL : &err);
@@ -127,6 +131,7 @@ void azure_take_inventory(struct cloud *cloud, struct services services,
     *listing = (struct inventory_job){
         azure, *job, inventory,
         azure_reader(azure, job, inventory->resources, advance_inventory, listing)};
+    listing->place = azure_place_evidence(job->arena, services);
     strings_add(job->arena, &listing->pls_groups, azure->settings.pls_group);
     for (unsigned i = 0; i < services.count; i++)
         add_service(listing, services.items[i]);

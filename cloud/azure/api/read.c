@@ -2,6 +2,7 @@
  * nothing is lacking. */
 #include "azure/api/inventory.h"
 #include "azure/observed/observed.h"
+#include "azure/observed/place.h"
 #include "azure/provider.h"
 
 /* For more Services than this, listing the public IPs takes fewer calls than getting each. */
@@ -25,6 +26,7 @@ struct read_job {
     struct comparison *comparisons;
     bool *finished;
     size_t count;
+    const char *doubt; /* that this is the right place, or NULL */
 };
 
 static void advance_read(void *user)
@@ -40,8 +42,11 @@ static void advance_read(void *user)
         for (unsigned j = 0; j < match.to_read.count; j++)
             *LIST_PUSH(scratch, &to_read) = match.to_read.items[j];
         reading->finished[i] = match.to_read.count == 0;
-        if (reading->finished[i])
-            azure_compare(reading->job.arena, &reading->search, &match, &reading->comparisons[i]);
+        if (!reading->finished[i])
+            continue;
+        struct comparison *comparison = &reading->comparisons[i];
+        azure_compare(reading->job.arena, &reading->search, &match, comparison);
+        comparison->have.absence_cause = text_first(comparison->have.absence_cause, reading->doubt);
     }
     /* Start the lookups only after all Services are matched. Otherwise a later Service would see a
      * pending lookup, find nothing left to read, and finish too early. */
@@ -68,6 +73,7 @@ void azure_read(struct cloud *cloud, struct comparison *comparisons, size_t coun
         .comparisons = comparisons,
         .finished = arena_alloc(job->arena, count * sizeof(bool)),
         .count = count,
+        .doubt = azure_doubt_about_place(job->arena, &azure->settings, azure->cluster_found),
     };
     http_group_defer(job->group, advance_read, reading);
 }

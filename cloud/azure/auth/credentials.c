@@ -109,7 +109,11 @@ static void fetch_from_cli(struct token_fetcher *self)
     struct strings words =
         text_split(scratch, "az account get-access-token -o json --resource", " ");
     strings_add(scratch, &words, login->audience);
-    if (login->tenant_id) {
+    /* az takes only one of the two. The subscription picks the account as well as the tenant. */
+    if (login->subscription) {
+        strings_add(scratch, &words, "--subscription");
+        strings_add(scratch, &words, login->subscription);
+    } else if (login->tenant_id) {
         strings_add(scratch, &words, "--tenant");
         strings_add(scratch, &words, login->tenant_id);
     }

@@ -6,8 +6,9 @@
 
 /* The AZURE_* environment is applied on top of this. NULL or empty is "not set". */
 struct azure_login {
-    const char *login_host; /* "login.microsoftonline.com", the default */
-    const char *audience;   /* "https://management.core.windows.net", the default */
+    const char *login_host;   /* "login.microsoftonline.com", the default */
+    const char *audience;     /* "https://management.core.windows.net", the default */
+    const char *subscription; /* the one that is read */
 
     /* From azure.json. */
     const char *tenant_id;                 /* tenantId */

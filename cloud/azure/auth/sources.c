@@ -29,6 +29,7 @@ static struct azure_login apply_environment(struct arena *arena, const struct az
         .login_host = setting(arena, "AZURE_AUTHORITY_HOST", host),
         .audience =
             arena_strdup(arena, text_first(file->audience, "https://management.core.windows.net")),
+        .subscription = arena_strdup(arena, file->subscription),
         /* All that lbdrift reads is in the network's tenant. */
         .tenant_id = text_empty(file->network_tenant_id)
                          ? setting(arena, "AZURE_TENANT_ID", file->tenant_id)
@@ -49,10 +50,10 @@ static struct azure_login apply_environment(struct arena *arena, const struct az
     };
 }
 
-static bool can_use_cli(struct arena *arena)
+static bool has_cli(struct arena *arena)
 {
     struct strings folders = text_split(arena, getenv("PATH"), ":");
-    for (unsigned i = 0; i < folders.count && !is_set("KUBERNETES_SERVICE_HOST"); i++)
+    for (unsigned i = 0; i < folders.count; i++)
         if (access(arena_printf(arena, "%s/az", folders.items[i]), X_OK) == 0)
             return true;
     return false;
@@ -64,6 +65,7 @@ static bool choose_kind(struct arena *arena, struct azure_credential_source *sou
 {
     const struct azure_login *login = &source->login;
     const char *named = getenv("AZURE_TOKEN_CREDENTIALS");
+    bool in_pod = is_set("KUBERNETES_SERVICE_HOST");
     bool by_file = !text_is_nocase(named, "EnvironmentCredential");
     const struct {
         bool applies;
@@ -78,7 +80,7 @@ static bool choose_kind(struct arena *arena, struct azure_credential_source *sou
         {is_set("AZURE_CLIENT_CERTIFICATE_PATH"), AZURE_CREDENTIAL_CERTIFICATE},
         {login->client_secret != NULL, AZURE_CREDENTIAL_SECRET},
         {login->certificate_path != NULL, AZURE_CREDENTIAL_CERTIFICATE},
-        {can_use_cli(arena), AZURE_CREDENTIAL_CLI},
+        {!in_pod && has_cli(arena), AZURE_CREDENTIAL_CLI},
     };
     for (size_t i = 0; i < COUNT_OF(rules); i++) {
         source->kind = rules[i].kind;
@@ -88,10 +90,12 @@ static bool choose_kind(struct arena *arena, struct azure_credential_source *sou
     return error_set(
         err, ERROR_CREDENTIAL,
         "no Azure credentials: %s, or set AZURE_TENANT_ID, AZURE_CLIENT_ID and "
-        "AZURE_CLIENT_SECRET, or give --cloud-config an azure.json that names an identity",
-        is_set("KUBERNETES_SERVICE_HOST")
-            ? "give the Pod a workload identity (label azure.workload.identity/use: \"true\")"
-            : "install az and run \"az login\"");
+        "AZURE_CLIENT_SECRET, or give --cloud-config an azure.json that names an identity%s",
+        in_pod ? "give the Pod a workload identity (label azure.workload.identity/use: \"true\")"
+               : "install az and run \"az login\"",
+        in_pod && has_cli(arena)
+            ? "; in a Pod, az is used only with AZURE_TOKEN_CREDENTIALS=AzureCLICredential"
+            : "");
 }
 
 static const char *without_slash(struct arena *arena, const char *url)
