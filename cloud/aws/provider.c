@@ -2,6 +2,7 @@
 
 #include "aws/api/read.h"
 #include "aws/auth/credentials.h"
+#include "aws/auth/sts.h"
 #include "aws/expected/catalogue.h"
 #include "aws/expected/claim.h"
 #include "aws/expected/expected.h"
@@ -12,8 +13,11 @@ enum { BATCH_SIZE = 60 };
 
 static void close_cloud(struct cloud *cloud)
 {
-    if (cloud->api.client)
-        http_client_free(cloud->api.client);
+    http_client_free(cloud->role_client);
+    identity_free(cloud->role_identity);
+    http_client_free(cloud->client);
+    aws_digests_free(&cloud->digests);
+    aws_inventory_progress_free(&cloud->progress);
     identity_free(cloud->identity);
     if (cloud->inventory)
         arena_free(cloud->inventory->arena);
@@ -35,12 +39,23 @@ static bool set_up(struct cloud *cloud, struct loop *loop, const struct cloud_hi
         if (!api->endpoints[service])
             return false;
     }
+    /* Only a role cannot do without STS. */
+    api->endpoints[AWS_STS] = aws_endpoint(cloud->arena, &profile, AWS_STS, api->region, err);
+    if (!api->endpoints[AWS_STS] && cloud->settings.role_arn)
+        return false;
+    api->page_sizes = arena_alloc(cloud->arena, OP_COUNT * sizeof *api->page_sizes);
+    aws_profile_warn_of_override(hints, &profile);
     cloud->identity = aws_identity_new(loop, hints, api->region, err);
     if (!cloud->identity)
         return false;
     options->identity = cloud->identity;
     aws_profile_http_options(&profile, options);
-    api->client = http_client_new(loop, options);
+    api->client = cloud->client = http_client_new(loop, options);
+    if (cloud->settings.role_arn) {
+        cloud->role_identity = aws_role_identity_new(loop, api, cloud->settings.role_arn, *options);
+        options->identity = cloud->role_identity;
+        cloud->role_client = http_client_new(loop, options);
+    }
     return true;
 }
 

@@ -6,6 +6,7 @@
 
 #include "aws/api/endpoint.h"
 #include "aws/auth/ini.h"
+#include "aws/auth/sts.h"
 
 static bool exec_is_aws(const struct cloud_hints *hints)
 {
@@ -67,6 +68,49 @@ static const char *region_of_server(struct arena *arena, const char *url)
     return NULL;
 }
 
+/* `aws eks update-kubeconfig` names the cluster "arn:aws:eks:REGION:ACCOUNT:cluster/NAME". */
+static const char *cluster_arn(const struct cloud_hints *hints)
+{
+    const char *name = hints->kubeconfig_cluster;
+
+    return text_starts(name, "arn:") && text_has(name, ":eks:") ? name : NULL;
+}
+
+const char *aws_region_of_cluster(struct arena *arena, const struct cloud_hints *hints)
+{
+    struct strings arn = text_split(arena, cluster_arn(hints), ":");
+    const char *region =
+        text_first(region_of_nodes(arena, hints), region_of_server(arena, hints->api_server_url));
+
+    return text_first(region, arn.count > 3 ? region_of_zone(arena, arn.items[3]) : NULL);
+}
+
+/* "NAME.REGION.elb.amazonaws.com" is classic, and "NAME.elb.REGION.amazonaws.com" is an NLB. */
+const char *aws_region_of_hostname(struct arena *arena, const char *hostname)
+{
+    struct strings labels = text_split(arena, text_lower(arena, hostname), ".");
+
+    for (unsigned i = 1; i + 2 < labels.count; i++) {
+        if (!text_is(labels.items[i], "elb"))
+            continue;
+        if (text_is(labels.items[i + 1], "amazonaws"))
+            return i > 1 ? region_of_zone(arena, labels.items[i - 1]) : NULL;
+        if (text_is(labels.items[i + 2], "amazonaws"))
+            return region_of_zone(arena, labels.items[i + 1]);
+    }
+    return NULL;
+}
+
+const char *aws_account_of_kubeconfig(struct arena *arena, const struct cloud_hints *hints)
+{
+    static const char *const role_options[] = {"--role-arn", "--role", "-r", NULL};
+    const char *arn = cluster_arn(hints);
+
+    for (const char *const *option = role_options; *option && exec_is_aws(hints); option++)
+        arn = text_first(arn, cloud_hints_plugin_option(hints, *option));
+    return aws_account_in_arn(arena, arn);
+}
+
 /* The cluster's own data wins over a laptop's default region, in which every load balancer would
  * seem to be missing. */
 static const char *find_region(struct arena *arena, const struct cloud_hints *hints,
@@ -76,8 +120,7 @@ static const char *find_region(struct arena *arena, const struct cloud_hints *hi
 
     region = text_first(region, ini_get(config, "Global", "Region"));
     region = text_first(region, region_of_zone(arena, ini_get(config, "Global", "Zone")));
-    region = text_first(region, region_of_nodes(arena, hints));
-    region = text_first(region, region_of_server(arena, hints->api_server_url));
+    region = text_first(region, aws_region_of_cluster(arena, hints));
     if (exec_is_aws(hints)) {
         region = text_first(region, cloud_hints_plugin_option(hints, "--region"));
         region = text_first(region, pairs_get(hints->exec_environment, "AWS_REGION"));
@@ -132,6 +175,7 @@ bool aws_settings_load(struct arena *arena, const struct cloud_hints *hints,
 
     *settings = (struct settings){
         .region = find_region(arena, hints, profile, config),
+        .role_arn = text_first(ini_get(config, "Global", "RoleARN"), NULL),
         .classic_group = text_first(ini_get(config, "Global", "ElbSecurityGroup"), NULL),
         .has_config = hints->config_file != NULL,
         .manages_nlb_groups = text_is(ini_get(config, "Global", "NLBSecurityGroupMode"), "Managed"),
@@ -141,6 +185,8 @@ bool aws_settings_load(struct arena *arena, const struct cloud_hints *hints,
         .shared_probe_path = text_first(path, NULL),
     };
     find_cluster_name(arena, hints, config, settings);
+    if (settings->role_arn && !aws_account_in_arn(arena, settings->role_arn))
+        return error_set(err, ERROR_INVALID, "--cloud-config: RoleARN is not the ARN of a role");
     if (!settings->region)
         return error_set(err, ERROR_INVALID,
                          "cannot tell the cluster's AWS region; set --region or AWS_REGION");

@@ -130,6 +130,25 @@ def install_command(path: Path, arguments: str, output: dict) -> None:
     path.chmod(0o755)
 
 
+def eks_kubeconfig(scene, cluster_name: str, *options: str) -> Path:
+    """As `aws eks update-kubeconfig` writes it, with a stand-in for `aws`."""
+    given = json.loads(scene.cluster.kubectl("config", "view", "--raw", "--flatten", "-o", "json"))
+    version, words = "client.authentication.k8s.io/v1beta1", ["eks", "get-token", *options]
+    command, path = scene.program.home / "bin/aws", scene.program.home / "eks-kubeconfig"
+    status = {"token": given["users"][0]["user"]["token"]}
+    install_command(
+        command,
+        " ".join(words),
+        {"apiVersion": version, "kind": "ExecCredential", "status": status},
+    )
+    given["clusters"][0]["name"] = given["contexts"][0]["context"]["cluster"] = cluster_name
+    given["users"][0]["user"] = {
+        "exec": {"apiVersion": version, "command": str(command), "args": words}
+    }
+    path.write_text(json.dumps(given))
+    return path
+
+
 def assert_logged_in(result) -> None:
     """For a `check` of a recording in which all is well."""
     assert result.returncode == 0, result.stderr

@@ -15,11 +15,12 @@ from logins import (
     assert_logged_in,
     assert_no_secret,
     assert_refused,
+    eks_kubeconfig,
     install_command,
     new_secret,
     rotate,
 )
-from replay_aws import error_reply
+from replay_aws import KEY_ID, error_reply
 from sealed import refusing_url
 from waiting import wait_for
 
@@ -208,3 +209,62 @@ def test_instance_metadata_is_asked_with_a_session_and_no_proxy(scene, gate):
         assert server.calls == []
         env |= {"AWS_EC2_METADATA_DISABLED": None, "http_proxy": refusing_url(), "NO_PROXY": None}
         assert_logged_in(scene.check(env=env | {"HTTPS_PROXY": None}))
+
+
+def config_with_role(scene, account: str) -> tuple[str, Path]:
+    path = scene.program.home / "cloud.conf"
+    path.write_text(f"[Global]\nRoleARN = arn:aws:iam::{account}:role/controller\n")
+    return "--cloud-config", path
+
+
+def sts_of_caller(gate: Gate, refusal=None) -> StandIn:
+    """The caller has the replay's usual keys, which the gate refuses, and is in 111111111111."""
+
+    def respond(_method, _target, headers, body):
+        form = dict(parse_qsl(body.decode()))
+        assert f"Credential={KEY_ID}/" in headers["Authorization"]
+        assert "/sts/aws4_request" in headers["Authorization"]
+        text = "<Account>111111111111</Account>"
+        if form["Action"] == "AssumeRole":
+            assert form["RoleArn"] == "arn:aws:iam::123456789012:role/controller"
+            if refusal:
+                return refusal
+            issued = keys(gate.issue()).items()
+            text = "".join(f"<{name}>{escape(value)}</{name}>" for name, value in issued)
+            text = f"<Credentials>{text}</Credentials>"
+        for name in (f"{form['Action']}Result", f"{form['Action']}Response"):
+            text = f"<{name}>{text}</{name}>"
+        return 200, {}, text
+
+    return StandIn(respond)
+
+
+def test_the_cloud_configs_role_is_assumed_in_another_account(scene, gate):
+    flags = config_with_role(scene, "123456789012")
+    with sts_of_caller(gate) as server:
+        assert_logged_in(scene.check(*flags, env={"AWS_ENDPOINT_URL_STS": server.url}))
+    assert (len(gate.used), gate.refusals, len(server.calls)) == (1, 0, 2)
+
+    with sts_of_caller(gate, error_reply("elb", "AccessDenied", "no", 403)) as server:
+        result = scene.check(*flags, env={"AWS_ENDPOINT_URL_STS": server.url})
+    assert_refused(result, "RoleARN", "role/controller", "sts:AssumeRole")
+
+
+def test_the_cloud_configs_role_is_left_alone_in_the_callers_account(scene):
+    assert_logged_in(scene.check(*config_with_role(scene, "123456789012")))
+    assert [call for call in scene.cloud.calls if "sts" in call] == ["sts:GetCallerIdentity"]
+
+
+def test_a_profile_that_overrides_the_kubeconfigs_is_pointed_out(scene, gate, tmp_path):
+    grant = gate.issue()
+    entry = (
+        f"aws_access_key_id={grant.key_id}\naws_secret_access_key={grant.key}\n"
+        f"aws_session_token={grant.token}\n"
+    )
+    write_shared(tmp_path, "credentials", f"[prod]\n{entry}[test]\n{entry}")
+    flags = "--kubeconfig", eks_kubeconfig(scene, "prod", "--profile", "prod")
+    for profile, warnings in (("test", 1), ("prod", 0), (None, 0)):
+        result = scene.check(*flags, env=NO_KEYS | {"AWS_PROFILE": profile})
+        assert_logged_in(result)
+        assert result.stderr.count('"test" from AWS_PROFILE') == warnings
+        assert result.stderr.count("kubeconfig's") == warnings

@@ -44,15 +44,22 @@ static const struct operation_spec {
     [OP_CLUSTER_SECURITY_GROUPS] = {"ec2:DescribeSecurityGroups", AWS_EC2, "securityGroupInfo",
                                     "vpc-id", 100, true},
     [OP_SUBNETS] = {"ec2:DescribeSubnets", AWS_EC2, "subnetSet", "subnet-id", 200, true},
+    [OP_INSTANCES] = {"ec2:DescribeInstances", AWS_EC2, "reservationSet", "instance-id", 200, true},
+    [OP_TARGET_GROUPS_OF_BALANCER] = {"elasticloadbalancing:DescribeTargetGroups", AWS_ELBV2,
+                                      "TargetGroups", "LoadBalancerArn", 1, true},
+    [OP_TAGGED_SECURITY_GROUPS] = {"ec2:DescribeSecurityGroups", AWS_EC2, "securityGroupInfo",
+                                   "tag-key", 200, true},
 };
 
 static const struct query_api {
     const char *version, *signing_name;
-    const char *page_size, *marker_parameter, *marker_element;
+    const char *size_parameter, *marker_parameter, *marker_element;
+    unsigned largest_page, smallest_page;
 } query_apis[] = {
-    [AWS_ELB] = {"2012-06-01", "elasticloadbalancing", "PageSize=400", "Marker", "NextMarker"},
-    [AWS_ELBV2] = {"2015-12-01", "elasticloadbalancing", "PageSize=400", "Marker", "NextMarker"},
-    [AWS_EC2] = {"2016-11-15", "ec2", "MaxResults=1000", "NextToken", "nextToken"},
+    [AWS_ELB] = {"2012-06-01", "elasticloadbalancing", "PageSize", "Marker", "NextMarker", 400, 1},
+    [AWS_ELBV2] = {"2015-12-01", "elasticloadbalancing", "PageSize", "Marker", "NextMarker", 400,
+                   1},
+    [AWS_EC2] = {"2016-11-15", "ec2", "MaxResults", "NextToken", "nextToken", 1000, 5},
 };
 
 const char *aws_iam_action(enum operation operation)
@@ -183,6 +190,7 @@ struct paged_request {
     struct call_group *calls;
     struct call call;
     unsigned pages;
+    unsigned page_size; /* of the last request; 0 if it could give none */
 };
 
 static void add_keys(struct arena *arena, struct buffer *form, const struct call *call)
@@ -220,8 +228,13 @@ static void request_page(struct paged_request *paged, const char *marker)
 
     buffer_printf(&form, "Action=%s&Version=%s", action_of(spec), query_api->version);
     add_keys(arena, &form, &paged->call);
-    if (spec->paged && !named)
-        buffer_printf(&form, "&%s", query_api->page_size);
+    if (spec->paged && !named) {
+        unsigned lowered = api->page_sizes[paged->call.operation];
+
+        paged->page_size = lowered ? lowered : query_api->largest_page;
+        buffer_printf(&form, "&%s=%u", query_api->size_parameter, paged->page_size);
+    }
+    paged->call.marker = arena_strdup(paged->calls->job.arena, marker);
     if (marker)
         buffer_printf(&form, "&%s=%s", query_api->marker_parameter, text_url_encode(arena, marker));
 
@@ -232,6 +245,8 @@ static void request_page(struct paged_request *paged, const char *marker)
         .body = buffer_finish(&form, arena),
         .content_type = "application/x-www-form-urlencoded; charset=utf-8",
         .sigv4 = arena_printf(arena, "aws:amz:%s:%s", api->region, query_api->signing_name),
+        .optional = paged->call.optional,
+        .attempts = paged->call.optional ? 2 : 0,
     };
 
     paged->pages++;
@@ -249,7 +264,7 @@ static void start_request(struct call_group *calls, const struct call *call, uns
     paged->call = *call;
     if (count)
         paged->call.keys = (struct strings){call->keys.items + first, count, count};
-    request_page(paged, NULL);
+    request_page(paged, call->marker);
 }
 
 static bool take_page(struct paged_request *paged, const struct http_reply *reply,
@@ -259,12 +274,27 @@ static bool take_page(struct paged_request *paged, const struct http_reply *repl
     const char *marker = NULL;
     bool good = aws_parse_reply(arena, &paged->call, reply->body, reply->length, &marker, err);
 
-    if (good && marker && paged->pages == AWS_MOST_PAGES)
+    if (good && marker && paged->pages >= AWS_MOST_PAGES)
         good = error_set(err, ERROR_TOO_LARGE, "the list has over %d pages", AWS_MOST_PAGES);
+    if (good && paged->call.page_taken)
+        paged->call.page_taken(paged->call.user, marker);
     if (good && marker)
         request_page(paged, marker);
     arena_free(arena);
     return good || error_wrap(err, "%s", aws_iam_action(paged->call.operation));
+}
+
+/* The size is remembered, or each later call would first download too much again. */
+static bool lower_page_size(const struct paged_request *paged)
+{
+    enum operation operation = paged->call.operation;
+    unsigned least = query_apis[operations[operation].service].smallest_page;
+    unsigned quarter = paged->page_size / 4;
+
+    if (paged->page_size <= least)
+        return false;
+    paged->calls->api->page_sizes[operation] = quarter > least ? quarter : least;
+    return true;
 }
 
 static void on_reply(void *user, const struct http_reply *reply)
@@ -279,6 +309,8 @@ static void on_reply(void *user, const struct http_reply *reply)
         /* One absent key fails the whole request, so split the keys to find it. */
         start_request(calls, call, 0, count / 2);
         start_request(calls, call, count / 2, count - count / 2);
+    } else if (err.kind == ERROR_TOO_LARGE && lower_page_size(paged)) {
+        request_page(paged, call->marker);
     } else if (err.kind != ERROR_NONE || !take_page(paged, reply, &err)) {
         call->fail(call->user, call->keys, &err);
     }

@@ -23,6 +23,9 @@ enum operation {
     OP_CLUSTER_SECURITY_GROUPS, /* those of a VPC that have the tag of any cluster */
 
     OP_SUBNETS,
+    OP_INSTANCES,
+    OP_TARGET_GROUPS_OF_BALANCER,
+    OP_TAGGED_SECURITY_GROUPS,
     OP_COUNT
 };
 
@@ -31,7 +34,8 @@ enum { AWS_MOST_PAGES = 2500 };
 struct api {
     struct http_client *client;
     const char *region;
-    const char *endpoints[AWS_EC2 + 1];
+    const char *endpoints[AWS_STS + 1]; /* that of STS may be NULL */
+    unsigned *page_sizes;               /* by operation; 0 until a reply has been too large */
 };
 
 /* A set of calls that are in flight together. `next` runs when the last one ends. */
@@ -53,6 +57,12 @@ struct call {
     /* Called for keys that could not be read in full. ERROR_NOT_FOUND is always about one key. */
     void (*fail)(void *user, struct strings keys, const struct error *err);
     void *user;
+
+    /* The rest is optional. */
+    bool optional;      /* see `struct http_request`; it is also tried less often */
+    const char *marker; /* of the page to start at */
+    /* Called after each page, with the next one's marker, borrowed, or with NULL after the last. */
+    void (*page_taken)(void *user, const char *marker);
 };
 
 /* Copies `call`; its keys live as long as the job. */

@@ -19,6 +19,13 @@ struct inventory *aws_inventory_new(struct arena *arena, struct balancers balanc
 struct balancers aws_inventory_find(const struct inventory *inventory, enum index index,
                                     const char *key);
 
+/* What a failed inventory leaves to the next one. All zero is nothing. */
+struct inventory_progress {
+    struct listing *listing;  /* the pages that have come, until both lists are complete */
+    struct inventory *tagged; /* the load balancers whose tags have come */
+};
+void aws_inventory_progress_free(struct inventory_progress *progress);
+
 /* The provider's take_inventory(). */
 void aws_take_inventory(struct cloud *cloud, struct services services, const struct cloud_job *job);
 

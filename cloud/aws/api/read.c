@@ -81,6 +81,8 @@ void aws_read_cached(struct cloud *cloud, struct arena *arena, struct comparison
     struct details details = {.match = match_from_inventory(cloud, arena, comparison->annotations)};
 
     fill_comparison(cloud, arena, details.match.in_use ? &details : NULL, comparison);
+    if (details.match.in_use)
+        comparison->have.details_digest = aws_digest_of(&cloud->digests, details.match.in_use);
 }
 
 static void on_lookup_failure(const struct batch_item *item, const struct error *err)
@@ -188,11 +190,18 @@ static void finish_task(const struct read_job *read, struct task *task)
     struct comparison *comparison = task->details_read.comparison;
     struct details *details = &task->details_read.details;
     struct lb *have = &comparison->have;
+    const struct place *place = &read->cloud->place;
     bool present = !task->search_failed && !task->details_read.deleted && details->match.in_use;
 
     fill_comparison(read->cloud, arena, present ? details : NULL, comparison);
-    if (present)
+    if (present) {
+        aws_digests_note_resources(&read->cloud->digests, details->match.in_use, have->resources);
         return;
+    }
+    if (!have->failure && place->wrong.kind != ERROR_NONE)
+        have->failure = arena_strdup(arena, place->wrong.text);
+    if (*place->absence_cause)
+        have->absence_cause = arena_strdup(arena, place->absence_cause);
     if (have->failure) {
         lb_cover(have, FIELD_CHECKS, COVERAGE_FAILED);
     } else {

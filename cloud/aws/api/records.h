@@ -2,6 +2,8 @@
 #ifndef LBDRIFT_AWS_API_RECORDS_H
 #define LBDRIFT_AWS_API_RECORDS_H
 
+#include <stdint.h>
+
 #include "lbdrift/map.h"
 #include "lbdrift/text.h"
 
@@ -75,6 +77,7 @@ struct balancer {
     struct pairs addresses;
     struct owner_tags owner_tags;
     double tags_read_at; /* steady time when the tags were read */
+    uint64_t digest;     /* of its entry in the list; set only by an inventory */
     bool internal, dual_stack, nat_prefixes, private_link_unfiltered;
 };
 struct balancers LIST_OF(struct balancer *);

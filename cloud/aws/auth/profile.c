@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "aws/auth/ini.h"
+#include "lbdrift/log.h"
 
 static const char *plugin_profile(const struct cloud_hints *hints)
 {
@@ -90,6 +91,20 @@ bool aws_profile_load(struct arena *arena, const struct cloud_hints *hints,
 {
     choose_name(arena, hints, profile);
     return aws_profile_reload(arena, profile, err);
+}
+
+void aws_profile_warn_of_override(const struct cloud_hints *hints,
+                                  const struct aws_profile *profile)
+{
+    const char *of_plugin = plugin_profile(hints);
+    /* Keys in the environment beat either profile. */
+    if (text_empty(of_plugin) || text_is(of_plugin, profile->name) ||
+        aws_setting(profile, "AWS_ACCESS_KEY_ID", NULL))
+        return;
+    log_message(LOG_WARNING,
+                "reading AWS with the profile \"%s\" from %s, not with the kubeconfig's \"%s\"; "
+                "unset %s to use that one",
+                profile->name, profile->named_by, of_plugin, profile->named_by);
 }
 
 const char *aws_setting(const struct aws_profile *profile, const char *variable, const char *key)

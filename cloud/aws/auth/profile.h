@@ -17,6 +17,10 @@ struct aws_profile {
 bool aws_profile_load(struct arena *arena, const struct cloud_hints *hints,
                       struct aws_profile *profile, struct error *err);
 
+/* Logs a warning if the shell's profile is used in place of the kubeconfig's. */
+void aws_profile_warn_of_override(const struct cloud_hints *hints,
+                                  const struct aws_profile *profile);
+
 /* Reads the files again for the profile that is named. */
 bool aws_profile_reload(struct arena *arena, struct aws_profile *profile, struct error *err);
 

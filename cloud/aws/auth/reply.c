@@ -36,18 +36,30 @@ bool aws_keys_from_json(struct arena *arena, const char *text, size_t length,
     return taken;
 }
 
-bool aws_keys_from_xml(struct arena *arena, const char *text, size_t length,
-                       struct credential *credential, struct error *err)
+static bool take_xml(struct arena *arena, const char *action, const char *text, size_t length,
+                     struct credential *credential, struct error *err)
 {
     const struct xml *root =
-        xml_parse(arena, text, length, "AssumeRoleWithWebIdentityResponse", NULL, err);
+        xml_parse(arena, text, length, arena_printf(arena, "%sResponse", action), NULL, err);
     if (!root)
         return false;
-    const struct xml *keys = xml_at(root, "AssumeRoleWithWebIdentityResult/Credentials");
+    const struct xml *keys = xml_at(root, arena_printf(arena, "%sResult/Credentials", action));
     *credential = (struct credential){
         .key_id = xml_text(keys, "AccessKeyId"),
         .secret_key = xml_text(keys, "SecretAccessKey"),
         .session_token = xml_text(keys, "SessionToken"),
     };
     return complete(credential, xml_text(keys, "Expiration"), err);
+}
+
+bool aws_keys_from_xml(struct arena *arena, const char *text, size_t length,
+                       struct credential *credential, struct error *err)
+{
+    return take_xml(arena, "AssumeRoleWithWebIdentity", text, length, credential, err);
+}
+
+bool aws_role_keys_from_xml(struct arena *arena, const char *text, size_t length,
+                            struct credential *credential, struct error *err)
+{
+    return take_xml(arena, "AssumeRole", text, length, credential, err);
 }

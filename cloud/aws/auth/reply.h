@@ -11,5 +11,8 @@ bool aws_keys_from_json(struct arena *arena, const char *text, size_t length,
 /* From AssumeRoleWithWebIdentity. */
 bool aws_keys_from_xml(struct arena *arena, const char *text, size_t length,
                        struct credential *credential, struct error *err);
+/* The same for AssumeRole. */
+bool aws_role_keys_from_xml(struct arena *arena, const char *text, size_t length,
+                            struct credential *credential, struct error *err);
 
 #endif

@@ -9,16 +9,82 @@ struct service_identities aws_service_identities(struct arena *arena, struct ser
     for (unsigned i = 0; i < services.count; i++) {
         const struct service *service = services.items[i];
 
-        if (service->type != SERVICE_LOAD_BALANCER)
+        bool node_port = service->type == SERVICE_NODE_PORT && service->finalizers.count;
+
+        if (service->type != SERVICE_LOAD_BALANCER && !node_port)
             continue;
         *LIST_PUSH(arena, &identities) = (struct service_identity){
             .service = service_key(arena, service),
             .uid_name = aws_uid_name(arena, service),
             .hostname =
                 service->addresses.count ? text_lower(arena, service->addresses.items[0]) : "",
+            .uid = arena_strdup(arena, service->uid),
+            .node_port = node_port,
         };
     }
     return identities;
+}
+
+struct balancers aws_balancers_of_services(struct arena *arena, const struct inventory *inventory,
+                                           struct service_identities identities)
+{
+    struct balancers balancers = {0};
+    struct map seen = {0};
+
+    for (unsigned i = 0; i < identities.count; i++) {
+        const char *keys[INDEX_COUNT] = {[BY_NAME] = identities.items[i].uid_name,
+                                         [BY_DNS_NAME] = identities.items[i].hostname,
+                                         [BY_SERVICE] = identities.items[i].service};
+
+        for (enum index index = 0; index < INDEX_COUNT; index++) {
+            struct balancers found = aws_inventory_find(inventory, index, keys[index]);
+
+            for (unsigned j = 0; j < found.count; j++)
+                if (!map_get(&seen, found.items[j]->dns_name)) {
+                    map_put(&seen, found.items[j]->dns_name, found.items[j]);
+                    *LIST_PUSH(arena, &balancers) = found.items[j];
+                }
+        }
+    }
+    map_free(&seen);
+    return balancers;
+}
+
+/* The generated name holds a hash of the Service's UID. */
+static bool has_generated_name(const struct balancer *balancer,
+                               const struct service_identity *identity)
+{
+    if (!balancer->owner_tags.clusters.count)
+        return false;
+
+    struct arena *arena = arena_new();
+    struct strings key = text_split(arena, identity->service, "/");
+    bool has = key.count == 2 &&
+               text_is(balancer->name,
+                       aws_generated_name(arena, balancer->owner_tags.clusters.items[0],
+                                          &(struct service){.namespace = key.items[0],
+                                                            .name = key.items[1],
+                                                            .uid = identity->uid},
+                                          balancer->internal ? "internal" : "internet-facing"));
+
+    arena_free(arena);
+    return has;
+}
+
+bool aws_cluster_is_found(const struct inventory *inventory, struct service_identities identities)
+{
+    for (unsigned i = 0; i < identities.count; i++) {
+        const struct service_identity *identity = &identities.items[i];
+        struct balancers tagged = aws_inventory_find(inventory, BY_SERVICE, identity->service);
+
+        if (aws_inventory_find(inventory, BY_NAME, identity->uid_name).count ||
+            aws_inventory_find(inventory, BY_DNS_NAME, identity->hostname).count)
+            return true;
+        for (unsigned j = 0; j < tagged.count; j++)
+            if (has_generated_name(tagged.items[j], identity))
+                return true;
+    }
+    return false;
 }
 
 /* The cluster tags and VPCs of the load balancers that certainly belong to this cluster. */
@@ -36,7 +102,7 @@ static struct cluster_evidence gather_evidence(struct arena *arena,
         const struct service_identity *identity = &identities.items[i];
         struct balancers found = aws_inventory_find(inventory, BY_SERVICE, identity->service);
 
-        for (unsigned j = 0; j < found.count; j++) {
+        for (unsigned j = 0; j < found.count && !identity->node_port; j++) {
             const struct balancer *balancer = found.items[j];
             const struct owner_tags *owner_tags = &balancer->owner_tags;
 

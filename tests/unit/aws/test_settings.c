@@ -61,12 +61,30 @@ TEST(the_credential_plugins_cluster_name_is_only_a_guess)
     assert_false(settings.cluster_name_guessed);
 }
 
+TEST(a_load_balancers_host_name_has_its_region)
+{
+    static const struct pair cases[] = {
+        {"internal-a1-2.us-east-1.elb.amazonaws.com", "us-east-1"},
+        {"k8s-web-1.ELB.us-gov-west-1.amazonaws.com", "us-gov-west-1"},
+        {"a1-2.cn-north-1.elb.amazonaws.com.cn", "cn-north-1"},
+        {"a1-2.elb.cn-north-1.amazonaws.com.cn", "cn-north-1"},
+        {"my-web-1.elb.amazonaws.com"},
+        {"web.elb.us-east-1.example.com"},
+        {"203.0.113.7"},
+        {""},
+    };
+
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+        assert_true(text_is(aws_region_of_hostname(scratch, cases[i].key), cases[i].value));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         UNIT(the_cluster_says_more_about_its_region_than_the_environment),
         UNIT(a_provider_id_without_a_zone_gives_no_region),
         UNIT(the_credential_plugins_cluster_name_is_only_a_guess),
+        UNIT(a_load_balancers_host_name_has_its_region),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
