@@ -21,7 +21,6 @@ enum operation {
     OP_SECURITY_GROUPS,
     OP_VPC_SECURITY_GROUPS,
     OP_CLUSTER_SECURITY_GROUPS, /* those of a VPC that have the tag of any cluster */
-
     OP_SUBNETS,
     OP_INSTANCES,
     OP_TARGET_GROUPS_OF_BALANCER,

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "aws/api/reply.h"
+#include "aws/observed/fields.h"
 #include "aws/observed/firewall.h"
 
 bool aws_was_read(const struct details *details, enum detail detail)
@@ -26,6 +27,11 @@ bool aws_has_subnet_name(struct strings subnets)
         if (!text_starts(subnets.items[i], "subnet-"))
             return true;
     return false;
+}
+
+bool aws_restricts_sources(const struct details *details)
+{
+    return details->requested_ranges.count && !strings_have(details->requested_ranges, EVERY_IPV4);
 }
 
 const struct listener *aws_listener_on(const struct details *details, int port)
@@ -175,7 +181,7 @@ static const struct detail_call {
     [DETAIL_POLICIES] = {OP_CLASSIC_POLICIES, fill_policy},
     [DETAIL_SUBNET_NAMES] = {OP_SUBNETS, fill_subnet_name},
     [DETAIL_SECURITY_GROUPS] = {OP_SECURITY_GROUPS, fill_security_group},
-    [DETAIL_NODE_GROUPS] = {OP_VPC_SECURITY_GROUPS, fill_node_group},
+    [DETAIL_NODE_GROUPS] = {OP_CLUSTER_SECURITY_GROUPS, fill_node_group},
     [DETAIL_LISTENERS] = {OP_LISTENERS, fill_listener},
     [DETAIL_CERTIFICATES] = {OP_CERTIFICATES, fill_certificate},
     [DETAIL_LISTENER_ATTRIBUTES] = {OP_LISTENER_ATTRIBUTES, fill_attribute},
@@ -265,12 +271,26 @@ static int by_port(const void *a, const void *b)
     return ((const struct listener *)a)->port - ((const struct listener *)b)->port;
 }
 
+/* The controller also uses a node's only group if that has no cluster tag. Only a list of the whole
+ * VPC finds such a group, so that is the last resort, for a Service that keeps someone out. */
+static void fetch_untagged_node_groups(struct batch *batch, struct details_read *read)
+{
+    struct details *details = &read->details;
+
+    if (aws_was_read(details, DETAIL_NODE_GROUPS) && !details->node_groups->count &&
+        aws_restricts_sources(details))
+        aws_batch_add(batch, (struct batch_item){OP_VPC_SECURITY_GROUPS, details->match.in_use->vpc,
+                                                 fill_node_group, details->node_groups, on_failure,
+                                                 read, DETAIL_NODE_GROUPS});
+}
+
 void aws_fetch_listener_details(struct batch *batch, struct details_read *read)
 {
     struct listeners listeners = read->details.listeners;
 
     if (!aws_was_read(&read->details, DETAIL_LISTENERS) || read->deleted || !listeners.count)
         return;
+    fetch_untagged_node_groups(batch, read);
     qsort(listeners.items, listeners.count, sizeof *listeners.items, by_port);
     for (unsigned i = 0; i < listeners.count; i++)
         if (listeners.items[i].arn &&

@@ -34,7 +34,8 @@ enum detail {
 struct details {
     struct lb_match match;                /* `in_use` is set */
     const char *service_key;              /* "namespace/name" */
-    struct strings requested_ranges;      /* with DETAIL_NODE_GROUPS */
+    struct strings requested_ranges;      /* of an NLB without security groups */
+    bool unread_prefix_lists;             /* such an NLB's Service asks for some */
     bool detailed;                        /* false if only the list of load balancers was read */
     check_set needs[DETAIL_COUNT];        /* the checks that need it; none if it is not read */
     enum error_kind errors[DETAIL_COUNT]; /* why it could not be read */
@@ -43,9 +44,9 @@ struct details {
     struct pairs tags, attributes;
     struct listeners listeners;
     struct policies policies;
-    struct pairs subnet_names;                 /* by id */
-    struct security_groups groups;             /* those attached, ordered by id */
-    const struct security_groups *node_groups; /* those with rules for any NLB */
+    struct pairs subnet_names;           /* by id */
+    struct security_groups groups;       /* those attached, ordered by id */
+    struct security_groups *node_groups; /* those with rules for any NLB */
 };
 
 /* Whether the detail was read completely. It is false for NULL `details`. */
@@ -57,6 +58,8 @@ bool aws_needs_listener_attributes(struct arena *arena, const struct details *de
 bool aws_has_subnet_name(struct strings subnets);
 /* Returns NULL if the port has no listener, or if the listeners were not read. */
 const struct listener *aws_listener_on(const struct details *details, int port);
+/* Whether `requested_ranges` keeps anyone out. */
+bool aws_restricts_sources(const struct details *details);
 /* The target group that serves the Service behind this listener, or NULL. */
 const struct target_group *aws_own_target_group(struct arena *arena, const struct details *details,
                                                 const struct listener *listener);

@@ -36,17 +36,38 @@ const char *aws_generated_prefix(struct arena *arena, const struct service *serv
                         letters_and_digits(arena, service->name, 8));
 }
 
+static const char *hashed_name(struct arena *arena, const struct service *service, const char *seed,
+                               const EVP_MD *digest)
+{
+    unsigned char hash[EVP_MAX_MD_SIZE];
+
+    if (!EVP_Digest(seed, strlen(seed), hash, NULL, digest, NULL))
+        memory_exhausted();
+    return arena_printf(arena, "%s%02x%02x%02x%02x%02x", aws_generated_prefix(arena, service),
+                        hash[0], hash[1], hash[2], hash[3], hash[4]);
+}
+
 const char *aws_generated_name(struct arena *arena, const char *cluster_name,
                                const struct service *service, const char *scheme)
 {
     const char *seed =
         arena_printf(arena, "%s%s%s", cluster_name, service->uid ? service->uid : "", scheme);
-    unsigned char hash[EVP_MAX_MD_SIZE];
 
-    if (!EVP_Digest(seed, strlen(seed), hash, NULL, EVP_sha256(), NULL))
-        memory_exhausted();
-    return arena_printf(arena, "%s%02x%02x%02x%02x%02x", aws_generated_prefix(arena, service),
-                        hash[0], hash[1], hash[2], hash[3], hash[4]);
+    return hashed_name(arena, service, seed, EVP_sha256());
+}
+
+const char *aws_target_group_name(struct arena *arena, const char *cluster_name,
+                                  const struct service *service, int port,
+                                  const struct target_group *group, const struct probe *probe)
+{
+    if (!group->port || !probe->protocol || !probe->interval)
+        return NULL;
+
+    const char *seed = arena_printf(arena, "%s%s%s%d%s%s%s%s%s", cluster_name, service->namespace,
+                                    service->name, port, group->port, group->protocol,
+                                    group->target_type, probe->protocol, probe->interval);
+
+    return hashed_name(arena, service, seed, EVP_sha1());
 }
 
 bool aws_is_balancer_name(const char *name)
@@ -82,13 +103,27 @@ const char *aws_name_in_hostname(struct arena *arena, const char *hostname)
     return aws_is_balancer_name(name) ? name : NULL;
 }
 
+struct fix aws_fix_unprotect(struct arena *arena, const char *region, const char *arn)
+{
+    return fix_command(
+        arena, "turn off the NLB's deletion protection, in case it is on",
+        arena_printf(arena,
+                     "aws elbv2 modify-load-balancer-attributes --region %s --load-balancer-arn %s "
+                     "--attributes Key=deletion_protection.enabled,Value=false",
+                     text_shell_word(arena, region), text_shell_word(arena, arn)));
+}
+
 struct fix aws_fix_delete(struct arena *arena, const struct settings *settings,
                           const struct balancer *balancer, const char *text)
 {
-    return fix_command(arena, text,
-                       arena_printf(arena,
-                                    "aws %s delete-load-balancer --region %s --load-balancer-%s %s",
-                                    balancer->classic ? "elb" : "elbv2", settings->region,
-                                    balancer->classic ? "name" : "arn",
-                                    text_shell_word(arena, aws_balancer_id(balancer))));
+    struct fix delete = fix_command(
+        arena, text,
+        arena_printf(arena, "aws %s delete-load-balancer --region %s --load-balancer-%s %s",
+                     balancer->classic ? "elb" : "elbv2", settings->region,
+                     balancer->classic ? "name" : "arn",
+                     text_shell_word(arena, aws_balancer_id(balancer))));
+
+    if (balancer->classic)
+        return delete;
+    return fix_then(arena, aws_fix_unprotect(arena, settings->region, balancer->arn), delete);
 }

@@ -33,6 +33,7 @@ struct target_group {
     struct probe probe;
     const char *resource_tag; /* the tag service.k8s.aws/resource, or Auto Mode's */
     struct pairs attributes;
+    const char *name;
 };
 
 struct forward {

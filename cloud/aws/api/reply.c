@@ -179,6 +179,7 @@ bool aws_parse_target_group(struct arena *arena, const struct xml *member,
 {
     struct probe *probe = &group->probe;
 
+    group->name = copy_text(arena, member, "TargetGroupName");
     group->protocol = copy_upper(arena, member, "Protocol");
     group->port = copy_text(arena, member, "Port");
     group->target_type = copy_text(arena, member, "TargetType");

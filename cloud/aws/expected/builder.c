@@ -38,6 +38,8 @@ struct field *aws_want_attribute(const struct builder *builder, const struct por
 
     field->optional = true;
     field->ignore_case = text_ends_nocase(key, "enabled");
+    if (text_is(key, ATTRIBUTE_CLIENT_IP))
+        field->warning = CLIENT_IP_WARNING;
     return field;
 }
 
@@ -50,6 +52,7 @@ struct field *aws_want_proxy(const struct builder *builder, const struct port *p
                                    aws_requested_as(requested, on ? "on" : "off"), otherwise);
 
     field->critical_if = CRITICAL_ALWAYS;
+    field->warning = PROXY_WARNING;
     field->optional = true;
     return field;
 }
@@ -58,6 +61,38 @@ void aws_explain(struct field *field, const char *cause, struct fix fix)
 {
     field->cause = cause;
     field->fix = fix;
+}
+
+bool aws_has_problem(const struct annotation *annotation)
+{
+    return annotation && annotation->problem != PROBLEM_NONE;
+}
+
+struct annotation *aws_empty_annotation(const struct builder *builder, const char *key)
+{
+    struct annotation *annotation = annotations_meant(builder->annotations, key);
+
+    return annotation && !*annotation->meant && pairs_get(builder->service->annotations, key)
+               ? annotation
+               : NULL;
+}
+
+void aws_want_zones_not_overruled(const struct builder *builder, const struct port *port,
+                                  struct requested requested)
+{
+    static const char inherit[] = "use_load_balancer_configuration";
+
+    if (!port->group || !requested.value)
+        return;
+
+    struct field *field = aws_want_attribute(builder, port, ATTRIBUTE_CROSS_ZONE, requested, NULL);
+
+    field->match = MATCH_ANY;
+    strings_add(builder->arena, &field->values, inherit);
+    aws_explain(field,
+                "the target group has a cross-zone setting of its own, which wins over the NLB's, "
+                "and which no reconcile resets",
+                aws_fix_target_attribute(builder, port, ATTRIBUTE_CROSS_ZONE, inherit));
 }
 
 struct fix aws_fix_remove(const struct builder *builder, const struct annotation *annotation)

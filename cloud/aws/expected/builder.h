@@ -7,6 +7,18 @@
 #include "aws/expected/syntax.h"
 #include "aws/observed/fields.h"
 
+/* Warnings that several fixes share. */
+#define PROXY_WARNING                                                                              \
+    "every connection fails unless the Pods expect the PROXY header exactly when it is sent"
+#define CLIENT_IP_WARNING                                                                          \
+    "this changes the source address that the targets' firewalls see, and with client addresses "  \
+    "preserved a target cannot reach itself through the NLB"
+#define IP_TARGETS_WARNING "IP targets get no traffic unless the Pods have addresses in the VPC"
+#define DETACH_WARNING                                                                             \
+    "when releases 1.36.0 and 1.36.1 of the controller detach a group that a rule of the nodes' "  \
+    "group names, they revoke that whole all-traffic rule, which cuts off the other nodes and "    \
+    "every classic load balancer"
+
 /* One port number of the Service, which becomes one listener. */
 struct port {
     int number;
@@ -17,6 +29,7 @@ struct port {
     const struct listener *listener;  /* the observed one, if its transport is right */
     const struct target_group *group; /* the Service's target group behind that listener */
     bool lacks_listener;              /* then no other field of the port is expected */
+    bool tls_impossible;              /* TLS is asked for, on a port that is UDP too */
 };
 
 struct builder {
@@ -29,11 +42,14 @@ struct builder {
     struct lb *want;
     bool classic;
     struct ports LIST_OF(struct port) ports;
+    /* One for each target group that the controller makes for another Service in a forward action.
+     * Its number is that Service's port. */
+    struct ports weighted;
 };
 
-#define EACH_PORT(port, builder)                                                                   \
-    for (struct port *port = (builder)->ports.items;                                               \
-         (port) && (port) < (builder)->ports.items + (builder)->ports.count; (port)++)
+#define EACH_PORT(each, builder)                                                                   \
+    for (struct port *each = (builder)->ports.items;                                               \
+         (each) && (each) < (builder)->ports.items + (builder)->ports.count; (each)++)
 
 /* Returns the same annotation with another value, unless it asks for nothing. */
 struct requested aws_requested_as(struct requested requested, const char *value);
@@ -54,6 +70,28 @@ struct field *aws_want_proxy(const struct builder *builder, const struct port *p
 /* Says why another reconcile would not fix a difference in this field, and what would. */
 void aws_explain(struct field *field, const char *cause, struct fix fix);
 
+/* Whether the annotation is there, and has a cause and a fix of its own. Accepts NULL. */
+bool aws_has_problem(const struct annotation *annotation);
+/* Returns the annotation if it is on the Service with an empty value, as charts render it. */
+struct annotation *aws_empty_annotation(const struct builder *builder, const char *key);
+/* Expects that the port's target group does not overrule the NLB's cross-zone setting. */
+void aws_want_zones_not_overruled(const struct builder *builder, const struct port *port,
+                                  struct requested requested);
+
+/* A command of the AWS CLI about the load balancer in use, or about the port's target group. */
+struct fix aws_fix_balancer(const struct builder *builder, const char *text, const char *subcommand,
+                            const char *arguments);
+struct fix aws_fix_target_group(const struct builder *builder, const struct port *port,
+                                const char *text, const char *subcommand, const char *arguments);
+struct fix aws_fix_target_attribute(const struct builder *builder, const struct port *port,
+                                    const char *key, const char *value);
+/* The items as words of a shell command. */
+const char *aws_shell_words(struct arena *arena, struct strings items);
+/* The ARN of the port's target group, or NULL. */
+const char *aws_group_arn(const struct port *port);
+/* The command that lists who changed this resource; for NULL, who deleted a load balancer. */
+const char *aws_audit_command(const struct builder *builder, const char *resource);
+
 /* Removes the annotation, under the key and from the place where it was written. */
 struct fix aws_fix_remove(const struct builder *builder, const struct annotation *annotation);
 /* The entries of a map annotation, as this controller parses them. */
@@ -70,6 +108,9 @@ void aws_reject_sctp(const struct builder *builder);
 void aws_collect_ports(struct builder *builder);
 /* Whether the list names this port, by number or by name. */
 bool aws_list_has_port(const struct builder *builder, struct strings list, const struct port *port);
+/* Whether the list has the port's target port or node port, which authors mistake for its own. */
+bool aws_list_has_backend(const struct builder *builder, struct strings list,
+                          const struct port *port);
 /* Returns the first item that is not a port of the Service, or NULL. */
 const char *aws_unknown_port(const struct builder *builder, struct strings list);
 /* The listener's name as annotation keys spell it: "TLS-443". */
@@ -90,6 +131,16 @@ void aws_want_tls(struct builder *builder);
 void aws_want_backend_protocol(const struct builder *builder, const struct port *port);
 struct requested aws_requested_target_type(const struct builder *builder);
 void aws_want_tags(const struct builder *builder, struct pairs tags);
+
+/* Whether the targets are nodes, going by the target group if there is one. */
+bool aws_targets_instances(const struct builder *builder, const struct port *port);
+/* Expects the listener's target groups and their weights, and adds to `weighted`. */
+void aws_want_forwards(struct builder *builder, const struct port *port);
+
+/* The last two steps. One says which fields a reconcile sets, and where to look for an edit. The
+ * other makes every fix that replaces the load balancer safe. */
+void aws_mark_enforced(const struct builder *builder);
+void aws_guard_replacement(const struct builder *builder);
 
 void aws_expect_cloud_controller(struct builder *builder);
 void aws_expect_lbc(struct builder *builder);

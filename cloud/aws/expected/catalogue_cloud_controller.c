@@ -1,5 +1,7 @@
 /* The annotations of cloud-provider-aws, and of the provider that was built into Kubernetes. */
 #include "aws/expected/catalogue.h"
+#include "aws/expected/failures.h"
+#include "aws/expected/policy.h"
 #include "aws/expected/syntax.h"
 #include "lbdrift/memory.h"
 
@@ -32,7 +34,7 @@ static const struct annotation_spec specs[] = {
      "in recent releases.",
      .traits = NLB_ONLY | REFUSED_ON_OTHER_TYPE, .details = DETAIL(TARGET_GROUP_ATTRIBUTES)},
     {KEY("cross-zone-load-balancing-enabled"), &aws_syntax_optional_bool, CHECK_ATTRIBUTES, "false",
-     "Spreads traffic over the nodes of all zones."},
+     "Spreads traffic over the nodes of all zones.", .details = DETAIL(TARGET_GROUP_ATTRIBUTES)},
     {KEY("connection-idle-timeout"), &aws_syntax_idle_timeout, CHECK_ATTRIBUTES, "60",
      "When a classic load balancer drops an idle connection.", .traits = CLASSIC_ONLY},
     {KEY("connection-draining-enabled"), &aws_syntax_optional_bool, CHECK_ATTRIBUTES, "false",
@@ -44,8 +46,8 @@ static const struct annotation_spec specs[] = {
      "Writes access logs to S3."},
     {KEY("access-log-s3-bucket-name"), &aws_syntax_word, CHECK_ATTRIBUTES, "not compared",
      "Their bucket, compared while logs are on."},
-    {KEY("access-log-s3-bucket-prefix"), &syntax_text, CHECK_ATTRIBUTES, "not compared",
-     "Their prefix, compared while logs are on."},
+    {KEY("access-log-s3-bucket-prefix"), &syntax_text, CHECK_ATTRIBUTES,
+     "classic: not compared; NLB: none", "Their prefix, compared while logs are on."},
     {KEY("access-log-emit-interval"), &aws_syntax_emit_interval, CHECK_ATTRIBUTES, "not compared",
      "How often a classic load balancer writes them.", .traits = CLASSIC_ONLY},
     {KEY("healthcheck-protocol"), &aws_syntax_probe_protocol_or_ssl, CHECK_HEALTH_CHECK,
@@ -61,10 +63,10 @@ static const struct annotation_spec specs[] = {
     {KEY("healthcheck-healthy-threshold"), &aws_syntax_probe_threshold, CHECK_HEALTH_CHECK,
      "2; NLB without Local: 3", "The successes that make a node healthy."},
     {KEY("healthcheck-unhealthy-threshold"), &aws_syntax_probe_threshold, CHECK_HEALTH_CHECK,
-     "classic: 6; NLB: 3, or 2 with Local", "The failures that make a node unhealthy."},
+     "classic: 6; NLB: not compared", "The failures that make a node unhealthy."},
     {KEY("security-groups"), &aws_syntax_group_ids, CHECK_SECURITY_GROUPS,
      "one group of the controller's",
-     "Replaces the controller's group; on an NLB only with `NLBSecurityGroupMode = Managed`."},
+     "Replaces the controller's group; on an NLB, no release up to 1.36 reads it."},
     {KEY("extra-security-groups"), &aws_syntax_group_ids, CHECK_SECURITY_GROUPS, "none",
      "More groups for a classic load balancer.", .traits = CLASSIC_ONLY | REFUSED_ON_OTHER_TYPE},
     {RANGES_KEY, &aws_syntax_strict_ranges, CHECK_SOURCE_RANGES, "0.0.0.0/0",
@@ -80,4 +82,6 @@ const struct controller aws_cloud_controller = {
     .name = "the AWS cloud controller",
     .specs = specs,
     .spec_count = COUNT_OF(specs),
+    .fix_failure = aws_fix_failure,
+    .explain_policy = aws_explain_policy,
 };

@@ -1,5 +1,7 @@
 /* The annotations of the AWS Load Balancer Controller, which EKS Auto Mode shares. */
 #include "aws/expected/catalogue.h"
+#include "aws/expected/failures.h"
+#include "aws/expected/policy.h"
 #include "aws/expected/syntax.h"
 #include "lbdrift/memory.h"
 
@@ -61,7 +63,7 @@ static const struct annotation_spec specs[] = {
      .details = DETAIL(ATTRIBUTES) | DETAIL(TARGET_GROUP_ATTRIBUTES)},
     {KEY("cross-zone-load-balancing-enabled"), &syntax_go_bool, CHECK_ATTRIBUTES, "not compared",
      "Spreads traffic over the targets of all zones.", .traits = NOT_IN_AUTO_MODE,
-     .details = DETAIL(ATTRIBUTES)},
+     .details = DETAIL(ATTRIBUTES) | DETAIL(TARGET_GROUP_ATTRIBUTES)},
     {KEY("access-log-enabled"), &syntax_go_bool, CHECK_ATTRIBUTES, "not compared",
      "Writes access logs to S3; `false` is never sent.", .traits = NOT_IN_AUTO_MODE,
      .details = DETAIL(ATTRIBUTES)},
@@ -119,6 +121,8 @@ const struct controller aws_load_balancer_controller = {
     .name = "the AWS Load Balancer Controller",
     .specs = specs,
     .spec_count = COUNT_OF(specs),
+    .fix_failure = aws_fix_failure,
+    .explain_policy = aws_explain_policy,
 };
 
 const struct controller aws_auto_mode = {
@@ -126,4 +130,6 @@ const struct controller aws_auto_mode = {
     .name = "EKS Auto Mode",
     .specs = specs,
     .spec_count = COUNT_OF(specs),
+    .fix_failure = aws_fix_failure,
+    .explain_policy = aws_explain_policy,
 };

@@ -18,7 +18,8 @@ static const struct controller_claim {
     [CONTROLLER_AUTO_MODE] =
         {&aws_auto_mode, "eks.amazonaws.com/nlb", "service.eks.amazonaws.com/resources",
          "no controller has claimed the Service, which asks for EKS Auto Mode",
-         "enable Auto Mode on the cluster, or recreate the Service without its loadBalancerClass"},
+         "enable Auto Mode on the cluster, or recreate the Service without its loadBalancerClass "
+         "(note that the AWS cloud controller may then take it, and make it public)"},
 };
 
 enum controller_kind aws_controller_kind(const struct controller *controller)
@@ -81,5 +82,7 @@ struct claim aws_claim(const struct service *service)
         CLAIM_ASKED, &aws_load_balancer_controller,
         "no controller has claimed the Service: the AWS cloud controller skips the type "
         "\"external\", and the AWS Load Balancer Controller also needs a target type",
-        "set " KEY("nlb-target-type") " to exactly \"ip\" or \"instance\""};
+        "set " KEY("nlb-target-type") " to exactly \"instance\", or to \"ip\" if the Pods have "
+                                      "addresses in the VPC, and check that the AWS Load Balancer "
+                                      "Controller is installed"};
 }

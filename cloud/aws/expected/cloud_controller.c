@@ -1,5 +1,6 @@
 /* What is expected of the cloud controller's classic and network load balancers. */
 #include "aws/expected/builder.h"
+#include "lbdrift/json.h"
 
 #define ONLY_AT_CREATION(what) "the AWS cloud controller sets " what " only when it creates the "
 
@@ -41,8 +42,9 @@ static void add_port_rejections(const struct builder *builder)
                          fix_udp_on_classic(builder));
     if (unreachable)
         lb_add_rejection(builder->arena, builder->want, "spec.allocateLoadBalancerNodePorts",
-                         "the AWS cloud controller leaves out a port that has no node port",
-                         fix_remove_field(builder->arena, "allocateLoadBalancerNodePorts"));
+                         "the AWS cloud controller leaves out a port that has no node port, and "
+                         "spec.allocateLoadBalancerNodePorts is false",
+                         fix_set_field(builder->arena, "allocateLoadBalancerNodePorts", "true"));
 }
 
 static void add_rejections(const struct builder *builder)
@@ -53,11 +55,13 @@ static void add_rejections(const struct builder *builder)
                          "the AWS cloud controller refuses ClientIP affinity",
                          fix_set_field(builder->arena, "sessionAffinity", "\"None\""));
     if (!text_empty(builder->service->load_balancer_ip))
-        lb_add_rejection(builder->arena, builder->want, "spec.loadBalancerIP",
-                         "the AWS cloud controller refuses spec.loadBalancerIP",
-                         fix_warn(builder->arena,
-                                  fix_remove_field(builder->arena, "loadBalancerIP"),
-                                  "an NLB takes fixed addresses from " KEY("eip-allocations")));
+        lb_add_rejection(
+            builder->arena, builder->want, "spec.loadBalancerIP",
+            "the AWS cloud controller refuses spec.loadBalancerIP",
+            fix_warn(
+                builder->arena, fix_remove_field(builder->arena, "loadBalancerIP"),
+                "the load balancer does not get that address; an NLB takes fixed ones from " KEY(
+                    "eip-allocations")));
 }
 
 static void want_exposure(const struct builder *builder)
@@ -74,44 +78,174 @@ static void want_exposure(const struct builder *builder)
                 fix_recreate(builder->arena));
 }
 
-static void want_addresses(const struct builder *builder)
+static void want_family(const struct builder *builder)
 {
-    struct field *family =
+    struct arena *arena = builder->arena;
+    const struct service *service = builder->service;
+    bool ipv6_only = service->ipv6 && !service->ipv4;
+    struct field *field =
         aws_want(builder, CHECK_IP_FAMILY, NULL, NULL,
                  annotations_requested(builder->annotations, KEY("ip-address-type")),
-                 builder->service->requires_dual_stack ? "dualstack" : NULL);
+                 service->requires_dual_stack || ipv6_only ? "dualstack" : NULL);
+    const char *other_controller =
+        "create a new Service, with a new address, for the AWS Load Balancer Controller";
+
+    if (field->annotation)
+        return;
+    field->origin = ipv6_only ? "spec.ipFamilies" : "spec.ipFamilyPolicy";
+    if (ipv6_only)
+        aws_explain(field,
+                    "spec.ipFamilies has only IPv6, and the AWS cloud controller creates only IPv4 "
+                    "load balancers, which cannot reach its node ports",
+                    fix_or(arena,
+                           fix_edit(arena, "if the cluster has IPv4, add it to spec.ipFamilies, "
+                                           "with spec.ipFamilyPolicy: PreferDualStack"),
+                           "%s", other_controller));
+    else
+        aws_explain(field, "the AWS cloud controller creates only IPv4 load balancers",
+                    fix_or(arena, fix_set_field(arena, "ipFamilyPolicy", "\"PreferDualStack\""),
+                           "%s", other_controller));
+}
+
+/* A subnet that is not attached is known only by its Name tag, so the command looks its id up. */
+static const char *subnet_word(const struct builder *builder, const char *subnet)
+{
+    struct arena *arena = builder->arena;
+
+    if (text_starts(subnet, "subnet-"))
+        return text_shell_word(arena, subnet);
+
+    cJSON *name = cJSON_CreateStringReference(subnet);
+
+    json_delete_with(arena, name);
+
+    const char *filters = arena_printf(
+        arena,
+        "[{\"Name\":\"vpc-id\",\"Values\":[\"%s\"]},{\"Name\":\"tag:Name\",\"Values\":[%s]}]",
+        builder->balancer->vpc, json_print(arena, name));
+
+    return arena_printf(arena,
+                        "$(aws ec2 describe-subnets --region %s --filters %s --query "
+                        "'Subnets[].SubnetId' --output text)",
+                        builder->settings->region, text_shell_word(arena, filters));
+}
+
+/* AWS adds a zone to a live NLB. Anything else, and a zone that needs a fixed address, takes a new
+ * one. */
+static struct fix fix_nlb_subnets(const struct builder *builder, struct strings wanted)
+{
+    struct arena *arena = builder->arena;
+    const struct balancer *balancer = builder->balancer;
+    struct strings words = {0};
+
+    if (!balancer || !balancer->vpc || pairs_get(balancer->addresses, ADDRESS_ALLOCATION) ||
+        annotations_find(builder->annotations, KEY("eip-allocations")) ||
+        annotations_find(builder->annotations, KEY("private-ipv4-addresses")))
+        return fix_recreate(arena);
+    for (unsigned i = 0; i < balancer->subnets.count; i++)
+        if (!strings_have(wanted, balancer->subnets.items[i]))
+            return fix_recreate(arena);
+    for (unsigned i = 0; i < wanted.count; i++)
+        strings_add(arena, &words, subnet_word(builder, wanted.items[i]));
+
+    struct fix add = aws_fix_balancer(
+        builder, "add the subnets by hand, which keeps the host name", "set-subnets",
+        arena_printf(arena, "--subnets %s", strings_join(arena, words, " ")));
+
+    /* The reconcile lets the new subnets' probes into the nodes' group. */
+    return fix_then(arena, add, fix_reconcile(arena));
+}
+
+/* The controller detaches the old subnets before it attaches the new ones. */
+static void explain_classic_subnets(const struct builder *builder, struct field *field)
+{
+    struct arena *arena = builder->arena;
+
+    if (!builder->balancer)
+        return;
+    for (unsigned i = 0; i < builder->balancer->subnets.count; i++)
+        if (strings_have(field->values, builder->balancer->subnets.items[i]))
+            return;
+    aws_explain(
+        field,
+        "none of its subnets is to stay, and AWS refuses to detach them all, which the controller "
+        "tries first",
+        fix_or_steps(
+            arena,
+            fix_edit(arena,
+                     "change %s in two edits, and keep one of the present subnets in the first",
+                     KEY("subnets")),
+            "to move in one go", fix_recreate(arena)));
+}
+
+static void want_addresses(const struct builder *builder)
+{
     struct field *subnets = aws_want_subnets(builder);
 
-    if (!family->annotation) {
-        family->origin = "spec.ipFamilyPolicy";
-        aws_explain(
-            family, "the AWS cloud controller creates only IPv4 load balancers",
-            fix_or(
-                builder->arena,
-                fix_set_field(builder->arena, "ipFamilyPolicy", "\"PreferDualStack\""),
-                "create a new Service, with a new address, for the AWS Load Balancer Controller"));
-    }
     aws_want(builder, CHECK_ADDRESS, NULL, FIELD_NAME,
              annotations_requested(builder->annotations, KEY("name")), NULL);
-    if (builder->classic)
+    if (builder->classic) {
+        explain_classic_subnets(builder, subnets);
         return;
+    }
 
     struct fix recreate = fix_recreate(builder->arena);
 
-    aws_explain(subnets, ONLY_AT_CREATION("the subnets") "NLB", recreate);
+    aws_explain(subnets, ONLY_AT_CREATION("the subnets") "NLB",
+                fix_nlb_subnets(builder, subnets->values));
     aws_explain(aws_want_addresses(builder, FIELD_ELASTIC_IPS, KEY("eip-allocations")),
                 ONLY_AT_CREATION("addresses") "NLB", recreate);
     aws_explain(aws_want_addresses(builder, FIELD_PRIVATE_IPV4, KEY("private-ipv4-addresses")),
                 ONLY_AT_CREATION("addresses") "NLB", recreate);
 }
 
-static void want_node_port(const struct builder *builder, const struct port *port)
+static struct field *want_node_port(const struct builder *builder, const struct port *port)
 {
     int node_port = port->spec->node_port;
+    struct field *field =
+        aws_want(builder, CHECK_LISTENERS, port, FIELD_BACKEND_PORT, (struct requested){0},
+                 node_port ? arena_printf(builder->arena, "%d", node_port) : NULL);
 
-    aws_want(builder, CHECK_LISTENERS, port, FIELD_BACKEND_PORT, (struct requested){0},
-             node_port ? arena_printf(builder->arena, "%d", node_port) : NULL)
-        ->origin = "spec.ports";
+    field->origin = "spec.ports";
+    return field;
+}
+
+/* The controller looks only for its own policy's name, so it leaves any other in place. */
+static void explain_foreign_proxy_policy(const struct builder *builder, const struct port *port,
+                                         struct field *field)
+{
+    struct arena *arena = builder->arena;
+    struct strings kept = {0};
+    const char *foreign = NULL;
+
+    if (!port->listener || !port->listener->backend_port || !strings_have(field->values, "off") ||
+        strings_have(port->listener->backend_policies, "k8s-proxyprotocol-enabled"))
+        return;
+    for (unsigned i = 0; i < builder->details->policies.count; i++) {
+        const struct classic_policy *policy = &builder->details->policies.items[i];
+
+        if (!strings_have(port->listener->backend_policies, policy->name))
+            continue;
+        if (policy->sends_proxy_protocol)
+            foreign = policy->name;
+        else
+            strings_add(arena, &kept, policy->name);
+    }
+    if (!foreign)
+        return;
+    strings_sort(&kept);
+    field->edited = true;
+    aws_explain(
+        field,
+        arena_printf(
+            arena,
+            "someone attached the policy %s in the cloud, and the controller removes only its own",
+            foreign),
+        aws_fix_balancer(builder, "take the policy off by hand",
+                         "set-load-balancer-policies-for-backend-server",
+                         arena_printf(arena, "--instance-port %s --policy-names %s",
+                                      text_shell_word(arena, port->listener->backend_port),
+                                      kept.count ? aws_shell_words(arena, kept) : "'[]'")));
 }
 
 static struct requested classic_backend(const struct builder *builder)
@@ -161,8 +295,10 @@ static void want_classic_listener(const struct builder *builder, const struct po
                  aws_requested_as(backend, inner), inner);
     }
     want_node_port(builder, port);
-    aws_want_proxy(builder, port,
-                   annotations_requested(builder->annotations, KEY("proxy-protocol")), "off");
+    explain_foreign_proxy_policy(
+        builder, port,
+        aws_want_proxy(builder, port,
+                       annotations_requested(builder->annotations, KEY("proxy-protocol")), "off"));
 }
 
 static bool want_switch(const struct builder *builder, const char *attribute, const char *key)
@@ -177,6 +313,21 @@ static void want_setting(const struct builder *builder, const char *attribute, c
 {
     aws_want_attribute(builder, NULL, attribute, annotations_requested(builder->annotations, key),
                        NULL);
+}
+
+/* AWS may leave an empty prefix out, so that is expected as no value at all. */
+static void want_log_prefix(const struct builder *builder, const char *attribute)
+{
+    const char *key = KEY("access-log-s3-bucket-prefix");
+    struct requested requested = annotations_requested(builder->annotations, key);
+    struct field *field = aws_want(builder, CHECK_ATTRIBUTES, NULL, attribute, requested,
+                                   requested.annotation || !builder->classic ? "" : NULL);
+
+    field->optional = !builder->classic;
+    if (requested.value)
+        return;
+    field->tolerated = field->values;
+    field->values = (struct strings){0};
 }
 
 static void want_classic(const struct builder *builder)
@@ -196,9 +347,7 @@ static void want_classic(const struct builder *builder)
         return;
     want_setting(builder, "AccessLog.S3BucketName", KEY("access-log-s3-bucket-name"));
     want_setting(builder, "AccessLog.EmitInterval", KEY("access-log-emit-interval"));
-    /* AWS leaves an empty prefix out. */
-    aws_want(builder, CHECK_ATTRIBUTES, NULL, "AccessLog.S3BucketPrefix",
-             annotations_requested(builder->annotations, KEY("access-log-s3-bucket-prefix")), NULL);
+    want_log_prefix(builder, "AccessLog.S3BucketPrefix");
 }
 
 /* Returns the two attributes that the controller supports, as "true" or "false". Any other makes
@@ -228,19 +377,58 @@ static struct pairs target_group_attributes(const struct builder *builder,
     return known;
 }
 
+/* The command works with every release, and no release undoes it. */
+static void explain_target_attribute(const struct builder *builder, const struct port *port,
+                                     struct field *field, const char *key)
+{
+    if (!field->values.count)
+        return;
+
+    bool on = text_is(plain_bool(builder->arena, field->values.items[0]), "true");
+
+    aws_explain(
+        field,
+        aws_has_problem(field->annotation)
+            ? "before release 1.31 the AWS cloud controller sets no attribute of a target group"
+            : "either the AWS cloud controller is older than 1.31 and does not read " KEY(
+                  "target-group-attributes") ", as later releases and the AWS Load Balancer "
+                                             "Controller do, or the target group was changed in "
+                                             "the cloud",
+        aws_fix_target_attribute(builder, port, key, on ? "true" : "false"));
+}
+
 static void want_target_attributes(const struct builder *builder, const struct port *port,
                                    struct annotation *annotation, struct pairs attributes)
 {
     struct requested proxy = {annotation, pairs_get(attributes, ATTRIBUTE_PROXY)};
     struct requested client_ip = {annotation, pairs_get(attributes, ATTRIBUTE_CLIENT_IP)};
-    const char *warning = "only recent releases of the controller read this annotation";
 
-    if (proxy.value)
-        aws_want_proxy(builder, port, proxy, NULL)->warning = warning;
-    else
-        aws_want_proxy(builder, port,
-                       annotations_requested(builder->annotations, KEY("proxy-protocol")), NULL);
-    aws_want_attribute(builder, port, ATTRIBUTE_CLIENT_IP, client_ip, NULL)->warning = warning;
+    if (!proxy.value)
+        proxy = annotations_requested(builder->annotations, KEY("proxy-protocol"));
+    explain_target_attribute(builder, port, aws_want_proxy(builder, port, proxy, NULL),
+                             ATTRIBUTE_PROXY);
+    explain_target_attribute(
+        builder, port, aws_want_attribute(builder, port, ATTRIBUTE_CLIENT_IP, client_ip, NULL),
+        ATTRIBUTE_CLIENT_IP);
+    aws_want_zones_not_overruled(
+        builder, port,
+        annotations_requested(builder->annotations, KEY("cross-zone-load-balancing-enabled")));
+}
+
+/* The controller has no timer, so the port would stay down without the reconcile. */
+static struct fix fix_by_new_listener(const struct builder *builder,
+                                      const struct listener *listener)
+{
+    struct arena *arena = builder->arena;
+    struct fix delete =
+        fix_command(arena, arena_printf(arena, "delete the listener on port %d", listener->port),
+                    arena_printf(arena, "aws elbv2 delete-listener --region %s --listener-arn %s",
+                                 builder->settings->region, text_shell_word(arena, listener->arn)));
+
+    return fix_then(
+        arena,
+        fix_warn(arena, delete, "the port is down until the reconcile creates the listener again"),
+        fix_reconcile(arena));
 }
 
 static void explain_tls_switch(const struct builder *builder, const struct port *port)
@@ -249,20 +437,73 @@ static void explain_tls_switch(const struct builder *builder, const struct port 
 
     if (!field || aws_tls_agrees(port))
         return;
-
-    struct arena *arena = builder->arena;
-    struct fix delete = fix_command(
-        arena, arena_printf(arena, "delete the listener on %s", port->scope),
-        arena_printf(arena, "aws elbv2 delete-listener --region %s --listener-arn %s",
-                     builder->settings->region, text_shell_word(arena, port->listener->arn)));
-
     aws_explain(
         field,
         "the AWS cloud controller cannot switch a live NLB port between TCP and TLS, and fails "
         "with DuplicateListener",
-        fix_warn(
-            arena, delete,
-            "the port is down until the controller's next reconcile creates the listener again"));
+        builder->want->rejections.count
+            ? fix_text(builder->arena,
+                       "once the controller accepts the Service again, remove the listener on %s "
+                       "with delete-listener, and trigger a reconcile",
+                       port->scope)
+            : fix_by_new_listener(builder, port->listener));
+}
+
+/* Says why a port has no listener, where the Service's ports or an old listener are the reason. */
+static void explain_lacking_listeners(const struct builder *builder, struct field *field)
+{
+    struct rejections rejections = builder->want->rejections;
+
+    EACH_PORT (port, builder) {
+        const struct listener *old = aws_listener_on(builder->details, port->number);
+
+        if (!port->lacks_listener)
+            continue;
+        /* Deleting a listener is safe only if the controller will make the new one. */
+        if (rejections.count)
+            aws_explain(field, rejections.items[0].cause, rejections.items[0].fix);
+        else if (old && old->arn)
+            aws_explain(field,
+                        "the AWS cloud controller cannot switch a live NLB port between TCP and "
+                        "UDP, and fails with DuplicateListener",
+                        fix_merge(builder->arena, field->fix, fix_by_new_listener(builder, old)));
+    }
+}
+
+/* The controller is content if any of the NLB's target groups has the node port. */
+static void explain_node_port(const struct builder *builder, const struct port *port,
+                              struct field *field)
+{
+    struct arena *arena = builder->arena;
+
+    if (!port->group || strings_have(field->values, port->group->port))
+        return;
+    EACH_PORT (other, builder) {
+        if (!other->group || !strings_have(field->values, other->group->port))
+            continue;
+
+        const char *action =
+            arena_printf(arena, "Type=forward,TargetGroupArn=%s", aws_group_arn(other));
+
+        field->warning = "a target group that is left without a listener for a moment must pass "
+                         "its probes again";
+        aws_explain(
+            field,
+            "another port's target group has this node port, so the AWS cloud controller leaves "
+            "the listener as it is, and reports success",
+            fix_command(
+                arena,
+                arena_printf(arena, "point the listener on %s to that target group", port->scope),
+                arena_printf(
+                    arena,
+                    "aws elbv2 modify-listener --region %s --listener-arn %s --default-actions %s",
+                    builder->settings->region, text_shell_word(arena, port->listener->arn),
+                    text_shell_word(arena, action))));
+        return;
+    }
+    field->candidate = "the node port changed, and the controller has not followed";
+    field->warning =
+        "the controller then deletes the target group that the listener forwards to now";
 }
 
 static void want_network(const struct builder *builder)
@@ -273,7 +514,7 @@ static void want_network(const struct builder *builder)
 
     EACH_PORT (port, builder) {
         explain_tls_switch(builder, port);
-        want_node_port(builder, port);
+        explain_node_port(builder, port, want_node_port(builder, port));
         if (!aws_has_target(builder, port))
             continue;
         aws_want_backend_protocol(builder, port);
@@ -286,7 +527,7 @@ static void want_network(const struct builder *builder)
     if (!want_switch(builder, "access_logs.s3.enabled", KEY("access-log-enabled")))
         return;
     want_setting(builder, "access_logs.s3.bucket", KEY("access-log-s3-bucket-name"));
-    want_setting(builder, "access_logs.s3.prefix", KEY("access-log-s3-bucket-prefix"));
+    want_log_prefix(builder, "access_logs.s3.prefix");
 }
 
 void aws_expect_cloud_controller(struct builder *builder)
@@ -296,8 +537,9 @@ void aws_expect_cloud_controller(struct builder *builder)
 
     add_rejections(builder);
     want_exposure(builder);
+    want_family(builder);
     want_addresses(builder);
-    aws_want_listeners(builder);
+    explain_lacking_listeners(builder, aws_want_listeners(builder));
     aws_want_tls(builder);
     if (builder->classic)
         want_classic(builder);

@@ -92,6 +92,21 @@ static void explain_abandoned_type(const struct builder *builder, struct field *
                                 "once the clients have moved, delete the old load balancer")));
 }
 
+/* Undoing the edit loses no traffic, so it comes first. */
+static struct fix fix_added_type(const struct builder *builder)
+{
+    struct arena *arena = builder->arena;
+
+    if (annotations_find(builder->annotations, KEY("nlb-target-type")))
+        return fix_or(arena, fix_recreate(arena),
+                      "to keep the classic load balancer, only remove " KEY("type") " and " KEY(
+                          "nlb-target-type"));
+    return fix_or_steps(arena,
+                        fix_warn(arena, fix_remove_annotation(arena, KEY("type")),
+                                 "this keeps the classic load balancer"),
+                        "to get an NLB", fix_recreate(arena));
+}
+
 static void explain_wrong_type(const struct builder *builder, struct field *field)
 {
     struct arena *arena = builder->arena;
@@ -106,15 +121,14 @@ static void explain_wrong_type(const struct builder *builder, struct field *fiel
         aws_explain(field,
                     "the type annotation was added after the load balancer was created, and the "
                     "AWS cloud controller cannot change its type",
-                    fix_or(arena, fix_recreate(arena),
-                           "to keep the classic load balancer, only remove " KEY("type")));
+                    fix_added_type(builder));
     else
         aws_explain(
             field,
             "the Service no longer has " KEY("type") ": \"nlb\", and the AWS cloud controller "
                                                      "cannot change a load balancer's type",
-            fix_or(arena, fix_recreate(arena),
-                   "to keep the NLB, only restore " KEY("type") ": \"nlb\""));
+            fix_or_steps(arena, fix_set_annotation(arena, KEY("type"), "nlb"),
+                         "to get a classic load balancer", fix_recreate(arena)));
 }
 
 /* An invalid type annotation may do no harm now, while correcting it on a live Service would leak
@@ -133,8 +147,15 @@ static void warn_of_type_edit(const struct builder *builder)
             "\"nlb\", as the same edit to a live Service fails or leaks its load balancer",
             annotation->key);
     else if (builder->balancer && !builder->balancer->classic && !text_is(annotation->meant, "nlb"))
+        annotation->fix = fix_or(
+            builder->arena,
+            fix_warn(builder->arena, fix_set_annotation(builder->arena, annotation->key, "nlb"),
+                     "any type but \"nlb\" leaks the present NLB"),
+            "for another controller or type, create a new Service");
+    if (builder->balancer && !builder->balancer->classic && !text_is(annotation->meant, "nlb") &&
+        !text_is(annotation->key, annotation->written_key))
         annotation->fix =
-            fix_warn(builder->arena, annotation->fix, "any type but \"nlb\" leaks the present NLB");
+            fix_then(builder->arena, aws_fix_remove(builder, annotation), annotation->fix);
 }
 
 static void want_identity(const struct builder *builder)
@@ -164,6 +185,8 @@ static void want_identity(const struct builder *builder)
     host->match = MATCH_ANY;
     host->ignore_case = true;
     host->critical_if = CRITICAL_ALWAYS;
+    host->candidate =
+        "the load balancer was replaced, and the controller has not updated the status";
     host->warning = "the status then gets the new host name";
 }
 
@@ -205,6 +228,33 @@ static void drop_incomparable_fields(const struct builder *builder)
     fields->count = kept;
 }
 
+/* AWS answers a request for a name that is taken with the existing NLB, which the controller then
+ * retags. A reconcile of this Service would only take it back from the other. */
+static void explain_takeover(const struct builder *builder)
+{
+    struct arena *arena = builder->arena;
+    const struct owner_tags *tags = &builder->balancer->owner_tags;
+    struct fields fields = builder->want->fields;
+
+    if (tags->controller_kind <= CONTROLLER_CLOUD ||
+        text_is(tags->service, service_key(arena, builder->service)) ||
+        !text_is(pairs_get(builder->service->annotations, KEY("name")), builder->balancer->name))
+        return;
+
+    const char *cause =
+        arena_printf(arena,
+                     "the Service %s has taken this NLB over, as both have the same " KEY(
+                         "name") "; each reconcile of one undoes the other's",
+                     tags->service);
+    struct fix fix =
+        fix_warn(arena, fix_edit(arena, "set " KEY("name") " to a name that no other Service has"),
+                 "this Service then gets an NLB of its own, with a new address");
+
+    lb_add_hint(arena, builder->want, cause);
+    for (unsigned i = 0; i < fields.count; i++)
+        aws_explain(fields.items[i], cause, fix);
+}
+
 static void clean_up_after_recreate(const struct builder *builder)
 {
     if (builder->annotations->controller == &aws_cloud_controller && outlives_its_service(builder))
@@ -235,8 +285,11 @@ void aws_expect(struct arena *arena, const struct settings *settings,
         aws_expect_cloud_controller(&builder);
     else
         aws_expect_lbc(&builder);
-    if (!builder.balancer)
-        return;
-    drop_incomparable_fields(&builder);
-    clean_up_after_recreate(&builder);
+    aws_mark_enforced(&builder);
+    if (builder.balancer) {
+        drop_incomparable_fields(&builder);
+        explain_takeover(&builder);
+        clean_up_after_recreate(&builder);
+    }
+    aws_guard_replacement(&builder);
 }

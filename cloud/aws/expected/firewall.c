@@ -4,6 +4,11 @@
 #include "aws/expected/builder.h"
 #include "lbdrift/ranges.h"
 
+#define HIDDEN_CLIENTS                                                                             \
+    "the NLB has no security group, and with " ATTRIBUTE_CLIENT_IP                                 \
+    "=false its targets see its own address in place of the client's, so nothing applies the "     \
+    "ranges"
+
 /* The sources that the Service allows to connect. */
 struct allowed_sources {
     struct strings sources;
@@ -70,6 +75,55 @@ static bool allows_more(const struct builder *builder, const struct field *field
                .count > 0;
 }
 
+static struct fix fix_wider_group(const struct builder *builder, const struct security_group *group)
+{
+    struct arena *arena = builder->arena;
+
+    if (group->backend)
+        return fix_warn(arena, fix_text(arena, "remove that inbound rule from %s", group->id),
+                        "all the controller's load balancers share this backend group; it must "
+                        "stay attached, as the nodes admit the NLB through it");
+    return fix_warn(arena, fix_text(arena, "narrow the rules of %s", group->id),
+                    "this applies to everything else that has this group too");
+}
+
+/* Explains ranges that have no effect, because a group that the controller does not edit has taken
+ * the place of its own. */
+static void explain_replaced_group(const struct builder *builder, struct field *field)
+{
+    struct arena *arena = builder->arena;
+    const struct settings *settings = builder->settings;
+
+    if (annotations_requested(builder->annotations, KEY("security-groups")).value) {
+        struct fix edit_groups =
+            fix_warn(arena, fix_text(arena, "put the ranges in the rules of those groups"),
+                     "this applies to everything else that has those groups too");
+
+        aws_explain(
+            field,
+            "with " KEY(
+                "security-groups") " the controller writes no rules, so the ranges have no effect",
+            fix_or(arena, edit_groups, "remove " KEY("security-groups") ", which detaches them%s",
+                   builder->classic ? " (note that " DETACH_WARNING ")" : ""));
+    } else if (builder->classic && (settings->classic_group || !settings->has_config)) {
+        struct fix own_group =
+            fix_then(arena, fix_text(arena, "create a security group that admits only the ranges"),
+                     fix_edit(arena, "name that group in " KEY("security-groups")));
+
+        own_group = fix_warn(
+            arena, own_group,
+            "narrowing a shared group would cut other Services off; also, " DETACH_WARNING);
+        aws_explain(field,
+                    settings->classic_group
+                        ? "the cloud config's ElbSecurityGroup serves every classic load balancer, "
+                          "and the controller writes no rules in it, so the ranges have no effect"
+                        : "the controller's own group is not attached, so the ranges have no "
+                          "effect: either the cloud config's ElbSecurityGroup takes its place, or "
+                          "it was replaced in the cloud",
+                    own_group);
+    }
+}
+
 /* If the Service allows everyone, no rule can allow more, so all are tolerated. Otherwise a wider
  * rule in a group that the controller does not manage gets its own cause, because no reconcile
  * removes it. */
@@ -96,7 +150,7 @@ static void classify_rules(const struct builder *builder, struct field *field,
                                  "the attached group %s allows more, and the controller edits only "
                                  "its own group",
                                  group->id),
-                    fix_text(builder->arena, "narrow the rules of %s, or detach it", group->id));
+                    fix_wider_group(builder, group));
         }
     }
 }
@@ -104,8 +158,6 @@ static void classify_rules(const struct builder *builder, struct field *field,
 static void want_group_sources(const struct builder *builder, const struct allowed_sources *allowed,
                                const struct security_group *managed)
 {
-    bool replaced = annotations_requested(builder->annotations, KEY("security-groups")).value;
-
     EACH_PORT (port, builder)
         for (int udp = 0; udp <= 1; udp++) {
             if (!(udp ? port->udp : port->tcp))
@@ -114,14 +166,14 @@ static void want_group_sources(const struct builder *builder, const struct allow
             struct field *field =
                 want_sources(builder, port, udp ? FIELD_UDP_SOURCES : FIELD_TCP_SOURCES, allowed);
 
-            if (replaced && !managed)
-                aws_explain(
-                    field,
-                    "with " KEY("security-groups") " the controller writes no rules, so the ranges "
-                                                   "have no effect",
-                    fix_or(builder->arena,
-                           fix_text(builder->arena, "put the ranges in the rules of those groups"),
-                           "remove " KEY("security-groups")));
+            if (managed)
+                field->audit_command = aws_audit_command(builder, managed->id);
+            else
+                explain_replaced_group(builder, field);
+            if (managed && !builder->classic &&
+                builder->annotations->controller == &aws_cloud_controller &&
+                !builder->settings->manages_nlb_groups)
+                field->candidate = "NLBSecurityGroupMode is no longer Managed in the cloud config";
             if (aws_was_read(builder->details, DETAIL_SECURITY_GROUPS))
                 classify_rules(builder, field, port, udp, allowed, managed);
         }
@@ -167,6 +219,10 @@ static const char *default_group(const struct builder *builder, const struct sec
         return own->id;
     if (builder->classic && builder->settings->classic_group)
         return arena_strdup(builder->arena, builder->settings->classic_group);
+    if (builder->classic ? builder->settings->has_config
+                         : builder->settings->manages_nlb_groups && builder->balancer &&
+                               builder->balancer->groups.count)
+        return "the controller's own group";
     for (unsigned i = 0; builder->balancer && i < builder->balancer->groups.count; i++)
         if (!strings_have(extras, builder->balancer->groups.items[i]))
             return builder->balancer->groups.items[i];
@@ -175,15 +231,46 @@ static const char *default_group(const struct builder *builder, const struct sec
 
 static void explain_nlb_without_groups(struct arena *arena, struct field *field)
 {
-    struct fix set_mode =
-        fix_text(arena, "set NLBSecurityGroupMode = Managed in the AWS cloud controller's config");
-
     aws_explain(
         field,
-        "the AWS cloud controller gives an NLB security groups only when it creates it, and only "
-        "with NLBSecurityGroupMode = Managed in its config",
-        fix_or(arena, fix_then(arena, set_mode, fix_recreate(arena)),
-               "to keep this NLB, use spec.loadBalancerSourceRanges in place of the groups"));
+        "an NLB that was created without security groups can never get any, and no release of the "
+        "AWS cloud controller up to 1.36 reads " KEY(
+            "security-groups") " for an NLB, even with NLBSecurityGroupMode = Managed",
+        fix_or(arena,
+               fix_edit(arena,
+                        "use spec.loadBalancerSourceRanges in place of " KEY("security-groups")),
+               "create a new Service, with a new address, for the AWS Load Balancer Controller"));
+}
+
+/* If groups only have to go, doing that by hand keeps the controller from its harmful clean-up. */
+static void explain_extra_groups(const struct builder *builder, struct field *field)
+{
+    struct arena *arena = builder->arena;
+    bool only_extra = !aws_has_problem(field->annotation);
+
+    for (unsigned i = 0; i < field->values.count; i++)
+        only_extra &= strings_have(builder->balancer->groups, field->values.items[i]);
+    if (!only_extra) {
+        field->warning = builder->classic ? DETACH_WARNING : NULL;
+        field->candidate = builder->classic
+                               ? NULL
+                               : "this release of the controller, or its NLBSecurityGroupMode, "
+                                 "leaves an NLB's groups as they are";
+        return;
+    }
+
+    struct fix detach = aws_fix_balancer(
+        builder, "detach the other groups by hand",
+        builder->classic ? "apply-security-groups-to-load-balancer" : "set-security-groups",
+        arena_printf(arena, "--security-groups %s", aws_shell_words(arena, field->values)));
+
+    detach = fix_warn(arena, detach, "clients that only those groups admit are cut off");
+    aws_explain(field,
+                "either a group was attached in the cloud, or the Service stopped asking for it "
+                "and the controller has not followed",
+                builder->classic ? fix_warn(arena, detach,
+                                            "a reconcile is not safe before that: " DETACH_WARNING)
+                                 : detach);
 }
 
 static void want_cloud_controller_groups(const struct builder *builder,
@@ -196,7 +283,11 @@ static void want_cloud_controller_groups(const struct builder *builder,
     struct strings extras = text_split(builder->arena, extra.value, ",");
     const char *more = listed.value ? NULL : default_group(builder, own, extras);
 
-    if ((!listed.value && !more) || extra.unclear)
+    /* Outside the Managed mode the controller keeps an NLB's groups as they are. */
+    bool kept = !builder->classic && builder->settings->has_config &&
+                !builder->settings->manages_nlb_groups;
+
+    if ((!listed.value && (!more || kept)) || extra.unclear)
         return;
 
     struct field *field = want_groups(builder, listed);
@@ -209,6 +300,8 @@ static void want_cloud_controller_groups(const struct builder *builder,
         field->annotation = extra.annotation;
     if (!builder->classic && builder->balancer && !builder->balancer->groups.count)
         explain_nlb_without_groups(builder->arena, field);
+    else if (builder->balancer)
+        explain_extra_groups(builder, field);
 }
 
 static bool is_opened_by_others(const struct builder *builder, const struct port *port,
@@ -222,6 +315,26 @@ static bool is_opened_by_others(const struct builder *builder, const struct port
             return true;
     }
     return false;
+}
+
+/* A port's own attributes win over those of all target groups. */
+static struct fix fix_hidden_clients(const struct builder *builder, const struct port *port)
+{
+    struct arena *arena = builder->arena;
+    const char *key = arena_printf(arena, KEY("target-group-attributes.%d"), port->number);
+    bool by_cloud_controller = builder->annotations->controller == &aws_cloud_controller;
+    struct fix fix = {0};
+
+    if (by_cloud_controller ||
+        text_empty(pairs_get(aws_map_entries(builder, key), ATTRIBUTE_CLIENT_IP)))
+        key = KEY("target-group-attributes");
+    if (!by_cloud_controller || pairs_get(aws_map_entries(builder, key), ATTRIBUTE_CLIENT_IP))
+        fix = aws_fix_set_entry(builder, key, ATTRIBUTE_CLIENT_IP, "true");
+    /* Not every release of the cloud controller reads the annotation. */
+    if (by_cloud_controller)
+        fix = fix_then(arena, fix,
+                       aws_fix_target_attribute(builder, port, ATTRIBUTE_CLIENT_IP, "true"));
+    return fix_warn(arena, fix, CLIENT_IP_WARNING);
 }
 
 static void want_node_sources(const struct builder *builder, const struct allowed_sources *allowed)
@@ -238,7 +351,11 @@ static void want_node_sources(const struct builder *builder, const struct allowe
             struct field *field =
                 want_sources(builder, port, aws_node_sources_field(builder->arena, group), allowed);
 
-            if (!allowed->everyone && is_opened_by_others(builder, port, group))
+            field->candidate = "DisableSecurityGroupIngress is set in the cloud config, so that "
+                               "the controller no longer edits the nodes' groups";
+            if (!allowed->everyone && aws_hides_clients(builder->details, port->group))
+                aws_explain(field, HIDDEN_CLIENTS, fix_hidden_clients(builder, port));
+            else if (!allowed->everyone && is_opened_by_others(builder, port, group))
                 aws_explain(
                     field,
                     arena_printf(builder->arena,
@@ -338,34 +455,98 @@ static void want_lbc_groups(const struct builder *builder, struct requested list
         strings_add_once(builder->arena, &field->values, backend ? backend : "the backend group");
     else if (backend && !with_backend.value)
         strings_add(builder->arena, &field->tolerated, backend);
+    if (listed.value && !text_is(with_backend.value, "true"))
+        field->warning = "the nodes may then no longer admit the NLB, unless " KEY(
+            "manage-backend-security-group-rules") " is \"true\"";
     if (with_backend.value && with_backend.annotation->problem != PROBLEM_NONE)
         field->annotation = with_backend.annotation;
+}
+
+/* With groups that the Service names, the controller writes the nodes' rules only on request. */
+static struct fix fix_by_nlb_with_groups(const struct builder *builder, struct requested listed)
+{
+    struct arena *arena = builder->arena;
+    const char *backend_key = KEY("manage-backend-security-group-rules");
+    struct fix edits = {0};
+
+    if (pairs_get(builder->service->annotations, KEY("disable-nlb-sg")))
+        edits = fix_remove_annotation(arena, KEY("disable-nlb-sg"));
+    if (listed.value && !annotations_find(builder->annotations, backend_key))
+        edits = fix_then(arena, edits, fix_set_annotation(arena, backend_key, "true"));
+
+    struct fix fix = fix_warn(arena, fix_then(arena, edits, fix_recreate(arena)),
+                              "the controller's feature gate NLBSecurityGroup must be on");
+
+    return listed.value
+               ? fix_warn(
+                     arena, fix,
+                     "the nodes admit the new NLB only if %s is \"true\", or by a rule of your own",
+                     backend_key)
+               : fix;
+}
+
+static void want_unread_prefix_lists(const struct builder *builder, struct requested listed,
+                                     const struct allowed_sources *allowed)
+{
+    struct arena *arena = builder->arena;
+    struct fix fix = fix_or_steps(
+        arena,
+        fix_edit(arena, "list the addresses in spec.loadBalancerSourceRanges, in place of " KEY(
+                            "security-group-prefix-lists")),
+        "to get an NLB with a security group", fix_by_nlb_with_groups(builder, listed));
+
+    EACH_PORT (port, builder)
+        for (int udp = 0; udp <= 1; udp++)
+            if (udp ? port->udp : port->tcp)
+                aws_explain(
+                    want_sources(builder, port, udp ? FIELD_UDP_SOURCES : FIELD_TCP_SOURCES,
+                                 allowed),
+                    "the NLB has no security group, and the controller reads " KEY(
+                        "security-group-prefix-lists") " only for the group that it manages",
+                    fix);
 }
 
 static void want_without_groups(const struct builder *builder, struct requested listed,
                                 const struct allowed_sources *allowed)
 {
-    struct fix enable_groups = {0};
-
-    if (pairs_get(builder->service->annotations, KEY("disable-nlb-sg")))
-        enable_groups = fix_remove_annotation(builder->arena, KEY("disable-nlb-sg"));
     if (listed.value)
         aws_explain(want_groups(builder, listed),
                     "an NLB that was created without security groups can never get any, and the "
                     "controller ignores the annotation",
-                    fix_then(builder->arena, enable_groups, fix_recreate(builder->arena)));
+                    fix_by_nlb_with_groups(builder, listed));
     if (!allowed->asked || allowed->everyone)
         return;
+    if (builder->details->unread_prefix_lists) {
+        want_unread_prefix_lists(builder, listed, allowed);
+        return;
+    }
     lb_add_hint(
         builder->arena, builder->want,
         "this NLB has no security group, and the rules of the nodes' group are not compared");
     EACH_PORT (port, builder)
         if (port->tcp && aws_is_unfiltered(builder->details, port->group))
-            aws_explain(want_sources(builder, port, FIELD_TCP_SOURCES, allowed),
-                        "the NLB has no security group, and its targets see its own address in "
-                        "place of the client's, so nothing applies the ranges",
-                        aws_fix_set_entry(builder, KEY("target-group-attributes"),
-                                          ATTRIBUTE_CLIENT_IP, "true"));
+            aws_explain(want_sources(builder, port, FIELD_TCP_SOURCES, allowed), HIDDEN_CLIENTS,
+                        fix_hidden_clients(builder, port));
+}
+
+/* With the annotation there, the controller leaves out the rule for everyone, even if it is empty.
+ */
+static void check_empty_prefix_lists(const struct builder *builder, struct allowed_sources *allowed)
+{
+    struct annotation *empty = aws_empty_annotation(builder, KEY("security-group-prefix-lists"));
+
+    if (!empty || allowed->asked)
+        return;
+    annotation_set_problem(empty,
+                           builder->annotations->controller == &aws_auto_mode ? PROBLEM_CAUSE_ONLY
+                                                                              : PROBLEM_INVALID,
+                           KEY("security-group-prefix-lists") " is empty, so the controller writes "
+                                                              "no rule, and nobody can connect",
+                           fix_or(builder->arena,
+                                  fix_warn(builder->arena, aws_fix_remove(builder, empty),
+                                           "the NLB then admits everyone"),
+                                  "list the prefix lists that may connect"));
+    allowed->annotation = empty;
 }
 
 static struct allowed_sources requested_lbc_sources(const struct builder *builder)
@@ -402,9 +583,8 @@ static struct fix fix_disabled_groups(struct arena *arena, const struct annotati
     if (annotation->problem != PROBLEM_NONE)
         return fix_or(arena, fix_recreate(arena), "to keep this NLB, only remove %s",
                       annotation->written_key);
-    return fix_or(arena, fix_remove_annotation(arena, annotation->key),
-                  "delete the Service, wait until it is gone and create it again, which replaces "
-                  "the load balancer and its address");
+    return fix_or_steps(arena, fix_remove_annotation(arena, annotation->key),
+                        "to get an NLB without groups", fix_recreate(arena));
 }
 
 void aws_expect_lbc_firewall(const struct builder *builder)
@@ -426,6 +606,8 @@ void aws_expect_lbc_firewall(const struct builder *builder)
                     fix_disabled_groups(builder->arena, disabled.annotation));
     } else {
         want_lbc_groups(builder, listed, managed);
+        if (!listed.value)
+            check_empty_prefix_lists(builder, &allowed);
     }
     if (allowed.asked || (!listed.value && !listed.unclear))
         want_group_sources(builder, &allowed, managed);

@@ -13,21 +13,29 @@ static const struct substitute {
     const char *key; /* as in the catalogue */
     unsigned setups;
     const char *use;
+    const char *warning; /* optional */
 } substitutes[] = {
     {KEY("attributes"), ON_CLASSIC | ON_CLOUD_NLB,
      KEY("cross-zone-load-balancing-enabled") " and " KEY(
          "access-log-enabled") ", the only ones it sets"},
-    {KEY("proxy-protocol-per-target-group"), ON_CLASSIC, KEY("proxy-protocol") ": \"*\""},
-    {KEY("proxy-protocol-per-target-group"), ON_CLOUD_NLB, TARGET_GROUP_PROXY},
-    {KEY("proxy-protocol"), ON_CLOUD_NLB | ON_LBC, TARGET_GROUP_PROXY},
+    {KEY("proxy-protocol-per-target-group"), ON_CLASSIC, KEY("proxy-protocol") ": \"*\"",
+     PROXY_WARNING},
+    {KEY("proxy-protocol-per-target-group"), ON_CLOUD_NLB, TARGET_GROUP_PROXY, PROXY_WARNING},
+    {KEY("proxy-protocol"), ON_CLOUD_NLB | ON_LBC, TARGET_GROUP_PROXY, PROXY_WARNING},
     {KEY("target-group-attributes.*"), ON_CLOUD_NLB, KEY("target-group-attributes")},
     {KEY("listener-attributes.*"), ON_CLASSIC, KEY("connection-idle-timeout")},
-    {KEY("security-group-prefix-lists"), ON_CLASSIC, KEY("extra-security-groups")},
+    {KEY("security-group-prefix-lists"), ON_CLASSIC,
+     KEY("extra-security-groups") " with a group that admits the lists",
+     "the controller's own group still admits the source ranges, or everyone if there are none"},
     {KEY("connection-idle-timeout"), ON_LBC,
      KEY("listener-attributes.TCP-PORT") ": \"tcp.idle_timeout.seconds=SECONDS\""},
     {KEY("connection-draining-enabled"), ON_LBC, TARGET_GROUP_DRAINING},
     {KEY("connection-draining-timeout"), ON_LBC, TARGET_GROUP_DRAINING},
-    {KEY("extra-security-groups"), ON_LBC, KEY("security-groups") " with every group"},
+    {KEY("extra-security-groups"), ON_LBC,
+     KEY("security-groups") " with every group, and " KEY(
+         "manage-backend-security-group-rules") ": \"true\"",
+     "those groups replace the managed one, so they must admit the clients themselves; and without "
+     "the second annotation the nodes no longer admit the NLB"},
     {KEY("internal"), ON_LBC, KEY("scheme")},
     {KEY("type"), ON_LBC, KEY("nlb-target-type")},
     {KEY("cross-zone-load-balancing-enabled"), ON_LBC,
@@ -50,15 +58,33 @@ static const struct map_entry {
     {KEY("access-log-s3-bucket-prefix"), KEY("attributes"), "access_logs.s3.prefix"},
 };
 
-static const char *substitute_for(const struct annotation *annotation, enum setup setup)
+/* Whether it is for only some of the ports, while its substitute would apply to all. */
+static bool is_for_some_ports(const struct builder *builder, const struct annotation *annotation)
+{
+    const char *ports = annotation->part;
+
+    if (text_is(annotation->key, KEY("proxy-protocol-per-target-group")))
+        ports = text_first(annotation->meant, annotation->written_value);
+    else if (!text_starts(annotation->key, KEY("target-group-attributes.")))
+        return false;
+    EACH_PORT (port, builder)
+        if (!aws_list_has_port(builder, text_split(builder->arena, ports, ","), port))
+            return true;
+    return false;
+}
+
+static struct substitute substitute_for(const struct builder *builder,
+                                        const struct annotation *annotation, enum setup setup)
 {
     if (text_is(annotation->key, KEY("scheme")))
-        return text_is(annotation->meant, "internet-facing") ? KEY("internal") ": \"false\""
-                                                             : KEY("internal") ": \"true\"";
+        return (struct substitute){.use = text_is(annotation->meant, "internet-facing")
+                                              ? KEY("internal") ": \"false\""
+                                              : KEY("internal") ": \"true\""};
     for (size_t i = 0; i < COUNT_OF(substitutes); i++)
-        if (substitutes[i].setups & setup && text_is(substitutes[i].key, annotation->spec->key))
-            return substitutes[i].use;
-    return NULL;
+        if (substitutes[i].setups & setup && text_is(substitutes[i].key, annotation->spec->key) &&
+            !is_for_some_ports(builder, annotation))
+            return substitutes[i];
+    return (struct substitute){0};
 }
 
 /* Moves every key that belongs in the map at once. Their fixes are merged into one command, so all
@@ -133,21 +159,24 @@ static struct fix fix_for(const struct builder *builder, const struct annotation
                           enum setup setup)
 {
     struct arena *arena = builder->arena;
-    const char *use = substitute_for(annotation, setup);
+    struct substitute substitute = substitute_for(builder, annotation, setup);
     struct fix removal = aws_fix_remove(builder, annotation);
 
-    if (use) {
+    if (substitute.use) {
         struct fix exact = exact_substitute(builder, annotation);
+        struct fix fix = exact.count ? fix_then(arena, exact, removal)
+                                     : fix_edit(arena, "in place of %s, use %s",
+                                                annotation->written_key, substitute.use);
 
-        return exact.count
-                   ? fix_then(arena, exact, removal)
-                   : fix_edit(arena, "in place of %s, use %s", annotation->written_key, use);
+        return substitute.warning ? fix_warn(arena, fix, "%s", substitute.warning) : fix;
     }
     if (text_is(annotation->key, KEY("nlb-target-type")) && builder->balancer &&
         builder->balancer->classic && builder->service->addresses.count)
         return fix_then(arena,
                         fix_text(arena, "install the AWS Load Balancer Controller if it is absent"),
-                        fix_set_annotation(arena, KEY("type"), "external"));
+                        fix_warn(arena, fix_set_annotation(arena, KEY("type"), "external"),
+                                 "that controller makes an internal NLB unless " KEY(
+                                     "scheme") " says otherwise; also, " IP_TARGETS_WARNING));
     if (annotation->read_by == &aws_load_balancer_controller && setup != ON_LBC)
         return fix_or(
             arena, removal,

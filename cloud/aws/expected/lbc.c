@@ -31,9 +31,10 @@ static void want_exposure(const struct builder *builder)
 {
     bool internal;
     struct requested requested = requested_scheme(builder, &internal);
+    struct field *field = aws_want_exposure(builder, requested, internal);
 
-    aws_want_exposure(builder, requested, internal)->warning =
-        "the controller then replaces the NLB, and its address changes";
+    field->warning = "the controller then replaces the NLB, and its address changes";
+    field->candidate = "the controller has not yet replaced the NLB, whose scheme cannot be edited";
     if (!requested.annotation && builder->balancer && builder->balancer->internal)
         lb_add_hint(builder->arena, builder->want,
                     "it is internal, as is this controller's default; for a public one, set " KEY(
@@ -46,13 +47,31 @@ static void want_exposure(const struct builder *builder)
                          "the controller rejects private addresses on a public NLB", "internal");
 }
 
+/* A live NLB keeps its IPv4 target groups, for which the controller's own webhook then refuses an
+ * IPv6 binding. */
+static struct fix fix_added_ipv6(const struct builder *builder)
+{
+    struct arena *arena = builder->arena;
+    struct fix dual_stack = fix_set_annotation(arena, KEY("ip-address-type"), "dualstack");
+
+    if (!builder->balancer || !builder->service->ipv4 || builder->service->ipv6_first)
+        return dual_stack;
+
+    struct fix drop = fix_then(arena, fix_set_field(arena, "ipFamilyPolicy", "\"SingleStack\""),
+                               fix_set_field(arena, "ipFamilies", "[\"IPv4\"]"));
+
+    return fix_or_steps(arena, fix_warn(arena, drop, "the Service loses its IPv6 cluster address"),
+                        "to get IPv6, for which a live NLB's target groups will not do",
+                        fix_then(arena, dual_stack, fix_recreate(arena)));
+}
+
 static void want_family(const struct builder *builder)
 {
     struct requested requested =
         annotations_requested(builder->annotations, KEY("ip-address-type"));
     bool auto_mode = builder->annotations->controller == &aws_auto_mode;
     const char *cause = "the controller refuses a Service with IPv6 unless its NLB is dual-stack";
-    struct fix fix = fix_set_annotation(builder->arena, KEY("ip-address-type"), "dualstack");
+    struct fix fix = fix_added_ipv6(builder);
 
     if (!builder->service->ipv6 || text_is(requested.value, "dualstack") || auto_mode) {
         aws_want(builder, CHECK_IP_FAMILY, NULL, NULL, requested,
@@ -77,6 +96,10 @@ static void want_subnet_addresses(const struct builder *builder, const char *nam
                    annotations_requested(builder->annotations, KEY("subnets")).value, ",")
             .count;
 
+    /* Removing a rejected annotation is all that it takes. */
+    if (field->annotation && fix_has(field->annotation->fix, STEP_REMOVE_ANNOTATION) &&
+        !fix_has(field->annotation->fix, STEP_SET_ANNOTATION))
+        return;
     aws_explain(field, "the controller sends addresses only along with a change of subnets",
                 fix_warn(builder->arena, fix_recreate(builder->arena),
                          "the host name changes even with static addresses"));
@@ -105,6 +128,32 @@ static void want_addresses(const struct builder *builder)
                 "eip-allocations") " or " KEY("private-ipv4-addresses"));
 }
 
+/* Of TCP and UDP on one port, the controller knows only the first one's name. */
+static void check_quic_name(const struct builder *builder, const struct port *port,
+                            struct requested requested)
+{
+    struct arena *arena = builder->arena;
+    struct strings list = text_split(arena, requested.value, ",");
+    const char *number = arena_printf(arena, "%d", port->number);
+
+    if (!port->tcp || strings_have(list, number) ||
+        (port->spec->name && strings_have(list, port->spec->name)))
+        return;
+    for (unsigned i = 0; i < list.count; i++)
+        if (aws_list_has_port(builder, (struct strings){&list.items[i], 1, 1}, port))
+            list.items[i] = number;
+    annotation_set_problem(
+        requested.annotation, PROBLEM_INVALID,
+        arena_printf(arena,
+                     KEY("quic-enabled-ports") " names the second entry of %s, and the controller "
+                                               "looks only at the first one's name",
+                     port->scope),
+        fix_warn(
+            arena,
+            fix_set_annotation(arena, KEY("quic-enabled-ports"), strings_join(arena, list, ",")),
+            "the controller then replaces the port's target group"));
+}
+
 /* Returns the annotation if it changed a port's transport. */
 static struct annotation *upgrade_to_quic(struct builder *builder)
 {
@@ -119,6 +168,7 @@ static struct annotation *upgrade_to_quic(struct builder *builder)
         if (port->udp) {
             port->transport = port->tcp ? "TCP_QUIC" : "QUIC";
             annotation = requested.annotation;
+            check_quic_name(builder, port, requested);
         } else {
             annotation_set_problem(
                 requested.annotation, PROBLEM_INVALID,
@@ -127,7 +177,33 @@ static struct annotation *upgrade_to_quic(struct builder *builder)
                 fix_edit(builder->arena, "list only UDP ports in " KEY("quic-enabled-ports")));
         }
     }
+    if (ports.count && !annotation)
+        annotation_set_problem(
+            requested.annotation, PROBLEM_INVALID,
+            KEY("quic-enabled-ports") " names no port of the Service, so none uses QUIC",
+            fix_edit(builder->arena, "list the Service's own UDP ports in %s, not its target ports",
+                     KEY("quic-enabled-ports")));
     return annotation;
+}
+
+static struct fix fix_dropped_half(const struct builder *builder, const struct listener *listener)
+{
+    struct arena *arena = builder->arena;
+    struct fix join =
+        fix_warn(arena, fix_set_annotation(arena, KEY("enable-tcp-udp-listener"), "true"),
+                 "the controller then replaces the port's target group, and sends both to the "
+                 "first one's backend port");
+
+    if (!aws_terminates_tls(listener))
+        return join;
+    return fix_or_steps(
+        arena,
+        fix_warn(arena,
+                 fix_edit(arena, "move UDP port %d to a Service of its own, which keeps TLS",
+                          listener->port),
+                 "UDP then has another address"),
+        "if the Pods can terminate TLS themselves",
+        fix_warn(arena, join, "TLS is lost, as a listener for TCP and UDP cannot terminate it"));
 }
 
 static void want_listeners(struct builder *builder)
@@ -146,13 +222,16 @@ static void want_listeners(struct builder *builder)
             aws_reject_sctp(builder);
         if (!port->tcp || !port->udp || !listener || text_has(listener->protocol, "_"))
             continue;
-        if (text_is(joined.value, "true"))
+        if (text_is(joined.value, "true")) {
             field->annotation = joined.annotation;
-        else
+            if (aws_terminates_tls(listener))
+                field->warning = "TLS is lost, as a listener for TCP and UDP cannot terminate it";
+        } else if (!field->cause || aws_terminates_tls(listener)) {
             aws_explain(field,
                         "with TCP and UDP on one port, the controller keeps the first and silently "
                         "drops the other",
-                        fix_set_annotation(builder->arena, KEY("enable-tcp-udp-listener"), "true"));
+                        fix_dropped_half(builder, listener));
+        }
     }
 }
 
@@ -175,63 +254,76 @@ static void check_tls_ports(const struct builder *builder)
                    "for TLS on all ports, remove " KEY("ssl-ports")));
 }
 
-static void want_forwards(const struct builder *builder, const struct port *port)
+/* A listener for TCP and UDP has one target group, which takes its port from the first of the two.
+ */
+static void want_second_backend(const struct builder *builder, const struct port *port)
 {
-    struct requested requested =
-        annotations_requested(builder->annotations, arena_printf(builder->arena, ACTIONS_KEY("%s"),
-                                                                 aws_listener_name(builder, port)));
-    const char *resource_tag = arena_printf(
-        builder->arena, "%s:%d", service_key(builder->arena, builder->service), port->number);
-    struct field *own = aws_want(builder, CHECK_LISTENERS, port, FIELD_FORWARDS,
-                                 (struct requested){0}, resource_tag);
-    struct action action = {0};
+    struct arena *arena = builder->arena;
+    bool instances = aws_targets_instances(builder, port);
+    int first = instances ? port->spec->node_port : port->spec->target_port;
 
-    if (requested.annotation)
-        own->match = MATCH_AT_LEAST;
-    if (!requested.value || !aws_parse_action(builder->arena, requested.value, &action))
-        return;
-    if (action.weights.count == 1) {
-        own->match = MATCH_SET;
-        return;
+    for (unsigned i = 0; first && i < builder->service->ports.count; i++) {
+        const struct service_port *spec = &builder->service->ports.items[i];
+        int second = instances ? spec->node_port : spec->target_port;
+        const char *name = instances ? "nodePort" : "targetPort";
+
+        if (spec->port != port->number || !second || second == first)
+            continue;
+
+        const char *cause =
+            arena_printf(arena,
+                         "TCP and UDP on %s share one target group, and the controller takes the "
+                         "first %s in spec.ports, so %s goes to %d",
+                         port->scope, name, spec->protocol, first);
+        struct field *field = aws_want(builder, CHECK_LISTENERS, port,
+                                       arena_printf(arena, "%s to backend port", spec->protocol),
+                                       (struct requested){0}, arena_printf(arena, "%d", second));
+
+        if (!builder->balancer)
+            lb_add_hint(arena, builder->want, cause);
+        field->origin = "spec.ports";
+        field->critical_if = CRITICAL_ALWAYS;
+        aws_explain(field, cause,
+                    fix_or(arena,
+                           fix_edit(arena, "give TCP and UDP on %s the same %s%s", port->scope,
+                                    name, instances ? "" : ", on which the Pods must serve both"),
+                           "move one of them to a Service of its own, with another address"));
     }
-
-    struct strings others = {action.weights.items + 1, action.weights.count - 1};
-
-    aws_want(builder, CHECK_LISTENERS, port, FIELD_WEIGHTS,
-             aws_requested_as(requested,
-                              aws_weights_value(builder->arena, action.weights.items[0], others)),
-             NULL);
-    if (!action.arns.count)
-        return;
-
-    struct field *arns =
-        aws_want(builder, CHECK_LISTENERS, port, FIELD_FORWARD_ARNS, requested, NULL);
-
-    arns->values = action.arns;
-    arns->match = MATCH_AT_LEAST;
 }
 
-static void want_targets(const struct builder *builder)
+static void want_targets(struct builder *builder)
 {
     struct requested type = aws_requested_target_type(builder);
     bool nodes_unreachable = builder->service->type == SERVICE_CLUSTER_IP;
 
     EACH_PORT (port, builder) {
         nodes_unreachable |= builder->service->no_node_ports && !port->spec->node_port;
-        want_forwards(builder, port);
+        aws_want_forwards(builder, port);
+        want_second_backend(builder, port);
         if (!aws_has_target(builder, port))
             continue;
         aws_want_backend_protocol(builder, port);
         aws_want(builder, CHECK_TARGET_TYPE, port, FIELD_TARGETS, type,
                  builder->annotations->controller == &aws_auto_mode ? "ip" : NULL)
-            ->warning = "the controller then replaces the target groups";
+            ->warning = text_is(type.value, "instance")
+                            ? "the controller then replaces the target groups, and traffic stops "
+                              "until the new targets are healthy"
+                            : "the controller then replaces the target groups, and traffic stops "
+                              "until the new targets are healthy; " IP_TARGETS_WARNING;
     }
     if (nodes_unreachable && text_is(type.value, "instance"))
-        lb_add_rejection(builder->arena, builder->want, KEY("nlb-target-type"),
-                         "instance targets need a node port for each port",
-                         fix_or(builder->arena,
-                                fix_set_annotation(builder->arena, KEY("nlb-target-type"), "ip"),
-                                "give the Service node ports"));
+        lb_add_rejection(
+            builder->arena, builder->want, KEY("nlb-target-type"),
+            "instance targets need a node port for each port",
+            fix_or_steps(
+                builder->arena,
+                builder->service->type == SERVICE_CLUSTER_IP
+                    ? fix_edit(builder->arena, "give the Service node ports, with spec.type")
+                    : fix_set_field(builder->arena, "allocateLoadBalancerNodePorts", "true"),
+                "to do without node ports",
+                fix_warn(builder->arena,
+                         fix_set_annotation(builder->arena, KEY("nlb-target-type"), "ip"),
+                         IP_TARGETS_WARNING)));
 }
 
 /* Marks as ignored each key that ends in a port or a listener that the Service does not have. */
@@ -243,6 +335,9 @@ static void mark_unknown_ports(const struct builder *builder)
         strings_add(builder->arena, &ports, arena_printf(builder->arena, "%d", port->number));
         strings_add(builder->arena, &listeners, aws_listener_name(builder, port));
     }
+    for (unsigned i = 0; i < builder->weighted.count; i++)
+        strings_add_once(builder->arena, &ports,
+                         arena_printf(builder->arena, "%d", builder->weighted.items[i].number));
     for (unsigned i = 0; i < builder->annotations->list.count; i++) {
         struct annotation *annotation = &builder->annotations->list.items[i];
         struct strings parts =
@@ -258,6 +353,26 @@ static void mark_unknown_ports(const struct builder *builder)
     }
 }
 
+/* The substitute for this key is an attribute that only a plain TCP listener has. */
+static void check_idle_timeout(const struct builder *builder)
+{
+    struct annotation *annotation =
+        annotations_find(builder->annotations, KEY("connection-idle-timeout"));
+    bool plain = false, tls = false;
+
+    if (!annotation || annotation->problem != PROBLEM_IGNORED)
+        return;
+    EACH_PORT (port, builder) {
+        plain |= port->tcp && !port->tls;
+        tls |= port->tls;
+    }
+    if (!plain)
+        annotation->fix = aws_fix_remove(builder, annotation);
+    if (tls || !plain)
+        annotation->fix = fix_warn(builder->arena, annotation->fix,
+                                   "the idle timeout of a TLS or UDP listener cannot be changed");
+}
+
 void aws_expect_lbc(struct builder *builder)
 {
     want_exposure(builder);
@@ -266,6 +381,7 @@ void aws_expect_lbc(struct builder *builder)
     want_listeners(builder);
     check_tls_ports(builder);
     aws_want_tls(builder);
+    check_idle_timeout(builder);
     want_targets(builder);
     mark_unknown_ports(builder);
     aws_expect_lbc_attributes(builder);

@@ -4,6 +4,7 @@
 #include "lbdrift/memory.h"
 
 #define LOGS_ENABLED "access_logs.s3.enabled"
+#define LOGS_PREFIX "access_logs.s3.prefix"
 
 /* An attribute, and the annotation that decides its value. */
 struct choice {
@@ -44,7 +45,8 @@ static void choose_map(const struct builder *builder, struct choices *choices, s
     for (unsigned i = 0; i < pairs.count; i++) {
         struct pair pair = pairs.items[i];
 
-        if (text_empty(pair.value))
+        /* An empty prefix is a value. For any other key it asks for nothing. */
+        if (!pair.value || (!*pair.value && !text_is(pair.key, LOGS_PREFIX)))
             continue;
 
         bool is_switch =
@@ -127,18 +129,46 @@ static struct choices take_misplaced(const struct builder *builder, struct choic
     return misplaced;
 }
 
-static void want_own_attributes(const struct builder *builder, struct choices choices)
+/* An annotation that a chart rendered empty still wins over the map, whose value is what the author
+ * asked for. */
+static void blame_empty(const struct builder *builder, struct choice *choice,
+                        struct annotation *empty)
+{
+    annotation_set_problem(empty,
+                           builder->annotations->controller == &aws_auto_mode ? PROBLEM_CAUSE_ONLY
+                                                                              : PROBLEM_INVALID,
+                           arena_printf(builder->arena, "%s is empty, and still wins over %s in %s",
+                                        empty->key, choice->key, choice->requested.annotation->key),
+                           aws_fix_remove(builder, empty));
+    choice->requested.annotation = empty;
+}
+
+static void choose_log_setting(const struct builder *builder, struct choices *choices,
+                               const char *attribute, const char *key)
+{
+    struct annotation *empty = aws_empty_annotation(builder, key);
+    struct choice *in_map = find(*choices, attribute);
+
+    if (!empty)
+        choose(builder, choices, attribute, annotations_requested(builder->annotations, key));
+    else if (in_map && !text_empty(in_map->requested.value))
+        blame_empty(builder, in_map, empty);
+    else if (text_is(attribute, LOGS_PREFIX))
+        choose(builder, choices, attribute, (struct requested){empty, ""});
+}
+
+/* Returns what the Service asks of cross-zone balancing. */
+static struct requested want_own_attributes(const struct builder *builder, struct choices choices)
 {
     struct requested logs = annotations_requested(builder->annotations, KEY("access-log-enabled"));
 
-    choose(builder, &choices, "load_balancing.cross_zone.enabled",
+    choose(builder, &choices, ATTRIBUTE_CROSS_ZONE,
            annotations_requested(builder->annotations, KEY("cross-zone-load-balancing-enabled")));
     if (text_is(logs.value, "true")) {
         choose(builder, &choices, LOGS_ENABLED, logs);
-        choose(builder, &choices, "access_logs.s3.bucket",
-               annotations_requested(builder->annotations, KEY("access-log-s3-bucket-name")));
-        choose(builder, &choices, "access_logs.s3.prefix",
-               annotations_requested(builder->annotations, KEY("access-log-s3-bucket-prefix")));
+        choose_log_setting(builder, &choices, "access_logs.s3.bucket",
+                           KEY("access-log-s3-bucket-name"));
+        choose_log_setting(builder, &choices, LOGS_PREFIX, KEY("access-log-s3-bucket-prefix"));
     } else if (!find(choices, LOGS_ENABLED)) {
         /* In Auto Mode, the annotation's own fix already sets the attribute. */
         bool is_covered = logs.annotation && logs.annotation->problem == PROBLEM_CAUSE_ONLY;
@@ -151,6 +181,10 @@ static void want_own_attributes(const struct builder *builder, struct choices ch
     }
     for (unsigned i = 0; i < choices.count; i++)
         aws_want_attribute(builder, NULL, choices.items[i].key, choices.items[i].requested, NULL);
+
+    const struct choice *zones = find(choices, ATTRIBUTE_CROSS_ZONE);
+
+    return zones ? zones->requested : (struct requested){0};
 }
 
 static void want_own_settings(const struct builder *builder)
@@ -191,12 +225,75 @@ static void choose_target_map(const struct builder *builder, struct choices *cho
     choose_map(builder, choices, map);
 }
 
-static void want_target_attributes(const struct builder *builder, const struct port *port,
-                                   struct choices misplaced)
+/* Whether the list has this port's target port or node port, in place of a port of the Service. */
+static bool is_listed_by_backend(const struct builder *builder, struct strings list,
+                                 const struct port *port)
 {
-    struct requested listed =
-        annotations_requested(builder->annotations, KEY("proxy-protocol-per-target-group"));
-    bool on = aws_list_has_port(builder, text_split(builder->arena, listed.value, ","), port);
+    for (unsigned i = 0; i < list.count && !builder->weighted.count; i++) {
+        struct strings one = {&list.items[i], 1, 1};
+
+        if (aws_unknown_port(builder, one) && aws_list_has_backend(builder, one, port))
+            return true;
+    }
+    return false;
+}
+
+static void choose_listed_proxy(const struct builder *builder, const struct port *port,
+                                struct choices *choices)
+{
+    struct arena *arena = builder->arena;
+    const char *key = KEY("proxy-protocol-per-target-group");
+    struct requested listed = annotations_requested(builder->annotations, key);
+    struct strings list = text_split(arena, listed.value, ",");
+    struct annotation *empty = aws_empty_annotation(builder, key);
+    struct choice *in_map = find(*choices, ATTRIBUTE_PROXY);
+    bool on = strings_have(list, arena_printf(arena, "%d", port->number));
+
+    if (empty && in_map && text_is(in_map->requested.value, "true")) {
+        blame_empty(builder, in_map, empty);
+        return;
+    }
+    if (!on && is_listed_by_backend(builder, list, port)) {
+        on = true;
+        annotation_set_problem(listed.annotation, PROBLEM_INVALID,
+                               arena_printf(arena,
+                                            "%s lists the target port or node port of %s, and the "
+                                            "controller looks for the Service's own",
+                                            key, port->scope),
+                               fix_edit(arena, "list %d in %s", port->number, key));
+    }
+    if (listed.annotation && !listed.unclear)
+        listed.value = on ? "true" : "false";
+    choose(builder, choices, ATTRIBUTE_PROXY, listed);
+}
+
+static void check_proxy_ports(const struct builder *builder)
+{
+    const char *key = KEY("proxy-protocol-per-target-group");
+    struct requested listed = annotations_requested(builder->annotations, key);
+    struct strings list = text_split(builder->arena, listed.value, ",");
+    bool any = !list.count;
+
+    /* A forward action brings the ports of other Services. */
+    for (unsigned i = 0; i < builder->annotations->list.count; i++)
+        any |= text_starts(builder->annotations->list.items[i].key, ACTIONS_KEY(""));
+    EACH_PORT (port, builder)
+        any |= aws_list_has_port(builder, list, port);
+    if (!any)
+        annotation_set_problem(
+            listed.annotation, PROBLEM_INVALID,
+            arena_printf(builder->arena, "%s names no port of the Service", key),
+            fix_warn(builder->arena,
+                     fix_edit(builder->arena,
+                              "list the Service's own port numbers in %s, or remove it", key),
+                     PROXY_WARNING));
+}
+
+static void want_target_attributes(const struct builder *builder, const struct port *port,
+                                   struct choices misplaced, struct requested zones)
+{
+    struct requested everywhere =
+        annotations_requested(builder->annotations, KEY("proxy-protocol"));
     struct choices choices = {0};
 
     for (unsigned i = 0; i < misplaced.count; i++)
@@ -205,11 +302,9 @@ static void want_target_attributes(const struct builder *builder, const struct p
     choose_target_map(
         builder, &choices,
         arena_printf(builder->arena, KEY("target-group-attributes.%d"), port->number));
-    if (listed.annotation && !listed.unclear)
-        listed.value = on ? "true" : "false";
-    choose(builder, &choices, ATTRIBUTE_PROXY, listed);
-    choose(builder, &choices, ATTRIBUTE_PROXY,
-           annotations_requested(builder->annotations, KEY("proxy-protocol")));
+    if (!everywhere.value)
+        choose_listed_proxy(builder, port, &choices);
+    choose(builder, &choices, ATTRIBUTE_PROXY, everywhere);
     if (!aws_has_target(builder, port))
         return;
 
@@ -220,6 +315,8 @@ static void want_target_attributes(const struct builder *builder, const struct p
         if (&choices.items[i] != proxy)
             aws_want_attribute(builder, port, choices.items[i].key, choices.items[i].requested,
                                NULL);
+    if (!find(choices, ATTRIBUTE_CROSS_ZONE))
+        aws_want_zones_not_overruled(builder, port, zones);
 }
 
 static void want_listener_attributes(const struct builder *builder, const struct port *port)
@@ -249,11 +346,14 @@ void aws_expect_lbc_attributes(const struct builder *builder)
     choose_map(builder, &own, annotations_requested(builder->annotations, KEY("attributes")));
 
     struct choices misplaced = take_misplaced(builder, &own);
+    struct requested zones = want_own_attributes(builder, own);
 
-    want_own_attributes(builder, own);
     want_own_settings(builder);
     EACH_PORT (port, builder) {
-        want_target_attributes(builder, port, misplaced);
+        want_target_attributes(builder, port, misplaced, zones);
         want_listener_attributes(builder, port);
     }
+    for (unsigned i = 0; i < builder->weighted.count; i++)
+        want_target_attributes(builder, &builder->weighted.items[i], misplaced, zones);
+    check_proxy_ports(builder);
 }

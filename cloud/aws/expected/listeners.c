@@ -2,6 +2,8 @@
  */
 #include "aws/expected/builder.h"
 
+enum { HTTPS_PORT = 443 };
+
 void aws_collect_ports(struct builder *builder)
 {
     for (unsigned i = 0; i < builder->service->ports.count; i++) {
@@ -112,6 +114,50 @@ static void want_tls_settings(const struct builder *builder, const struct port *
             strings_add(builder->arena, &others->values, arns.items[i]);
 }
 
+bool aws_list_has_backend(const struct builder *builder, struct strings list,
+                          const struct port *port)
+{
+    const struct service_port *spec = port->spec;
+
+    return (spec->target_name && strings_have(list, spec->target_name)) ||
+           strings_have(list, arena_printf(builder->arena, "%d", spec->target_port)) ||
+           strings_have(list, arena_printf(builder->arena, "%d", spec->node_port));
+}
+
+/* The list names no port, and yet its author wants TLS somewhere. If no listener has it, that is
+ * reported on the likeliest ports. Returns false if one has. */
+static bool guess_tls_ports(struct builder *builder, struct strings list)
+{
+    bool any = false;
+
+    EACH_PORT (port, builder)
+        if (!port->listener || aws_terminates_tls(port->listener))
+            return false;
+    EACH_PORT (port, builder) {
+        port->tls =
+            !port->udp && (port->number == HTTPS_PORT || aws_list_has_backend(builder, list, port));
+        any |= port->tls;
+    }
+    EACH_PORT (port, builder)
+        port->tls |= !any && !port->udp;
+    return true;
+}
+
+/* A certificate without a list of ports is for all that can take it. So on a port that is UDP too,
+ * TLS counts as asked for only if the certificate has no other use, or the port is that of HTTPS.
+ */
+static void mark_impossible_tls(struct builder *builder, struct strings list)
+{
+    bool used = false;
+
+    EACH_PORT (port, builder)
+        used |= port->tls;
+    EACH_PORT (port, builder)
+        port->tls_impossible = port->tcp && port->udp &&
+                               (list.count ? aws_list_has_port(builder, list, port)
+                                           : !used || port->number == HTTPS_PORT);
+}
+
 /* Sets each port's `tls`. Returns false if the annotations are unclear. */
 static bool choose_tls_ports(struct builder *builder, struct requested certificates,
                              struct requested ports)
@@ -132,7 +178,34 @@ static bool choose_tls_ports(struct builder *builder, struct requested certifica
             fix_edit(builder->arena,
                      "list the Service's own port numbers or names in %s, not its target ports",
                      KEY("ssl-ports")));
-    return !certificates.unclear && (!certificates.value || (any && !ports.unclear));
+    if (!certificates.value || ports.unclear)
+        return !certificates.unclear && !certificates.value;
+    if (builder->annotations->controller != &aws_cloud_controller)
+        mark_impossible_tls(builder, list);
+    return any || guess_tls_ports(builder, list);
+}
+
+static void want_impossible_tls(const struct builder *builder, const struct port *port,
+                                struct requested decider)
+{
+    struct arena *arena = builder->arena;
+    struct field *field =
+        aws_want(builder, CHECK_TLS, port, FIELD_TLS, aws_requested_as(decider, "on"), NULL);
+    const char *cause =
+        arena_printf(arena,
+                     "%s is both TCP and UDP, and such a listener cannot terminate TLS, so the "
+                     "controller drops the certificate of " KEY("ssl-cert"),
+                     port->scope);
+
+    if (!builder->balancer)
+        lb_add_hint(arena, builder->want, cause);
+    field->critical_if = CRITICAL_ALWAYS;
+    aws_explain(
+        field, cause,
+        fix_or(arena,
+               fix_warn(arena, fix_edit(arena, "move UDP %s to a Service of its own", port->scope),
+                        "UDP then has another address, and the Pods get TCP without TLS"),
+               "terminate TLS in the Pods, and leave the port out of " KEY("ssl-ports")));
 }
 
 void aws_want_tls(struct builder *builder)
@@ -152,11 +225,19 @@ void aws_want_tls(struct builder *builder)
             port->tls = port->listener && aws_terminates_tls(port->listener);
             continue;
         }
+        if (port->tls_impossible) {
+            want_impossible_tls(builder, port, decider);
+            continue;
+        }
 
         const char *state = port->tls ? "on" : "off";
+        struct field *field =
+            aws_want(builder, CHECK_TLS, port, FIELD_TLS, aws_requested_as(decider, state), state);
 
-        aws_want(builder, CHECK_TLS, port, FIELD_TLS, aws_requested_as(decider, state), state)
-            ->critical_if = port->tls ? CRITICAL_ALWAYS : CRITICAL_NEVER;
+        field->critical_if = port->tls ? CRITICAL_ALWAYS : CRITICAL_NEVER;
+        field->warning = port->tls ? "clients must then use TLS, and the load balancer decrypts it"
+                                   : "the load balancer then no longer terminates TLS, so clients "
+                                     "that use it fail unless the Pods do";
         if (port->tls && aws_tls_agrees(port))
             want_tls_settings(builder, port, certificates);
     }
@@ -187,4 +268,13 @@ struct requested aws_requested_target_type(const struct builder *builder)
     return text_is(type.value, "nlb-ip")
                ? aws_requested_as(type, "ip")
                : annotations_requested(builder->annotations, KEY("nlb-target-type"));
+}
+
+bool aws_targets_instances(const struct builder *builder, const struct port *port)
+{
+    const char *type = aws_requested_target_type(builder).value;
+
+    if (port->group && port->group->target_type)
+        type = port->group->target_type;
+    return type ? text_is(type, "instance") : builder->annotations->controller != &aws_auto_mode;
 }

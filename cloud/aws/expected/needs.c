@@ -35,6 +35,8 @@ static void need_cloud_controller_nlb_defaults(struct arena *arena,
         details->needs[DETAIL_NODE_GROUPS] = BIT(SOURCE_RANGES);
         details->needs[DETAIL_TARGET_GROUPS] |= BIT(SOURCE_RANGES);
         details->requested_ranges = requested_ranges(arena, annotations);
+        if (aws_restricts_sources(details))
+            details->needs[DETAIL_TARGET_GROUP_ATTRIBUTES] = BIT(SOURCE_RANGES);
     }
 }
 
@@ -46,7 +48,12 @@ static void need_lbc_defaults(struct arena *arena, const struct annotations *ann
     if (aws_made_by(arena, annotations, balancer) != CONTROLLER_CLOUD)
         details->needs[DETAIL_TARGET_GROUP_TAGS] = BIT(LISTENERS);
     details->needs[DETAIL_TARGET_GROUP_ATTRIBUTES] = BIT(PROXY_PROTOCOL);
-    if (!balancer->groups.count && annotations->service->source_ranges.count)
+    if (balancer->groups.count)
+        return;
+    details->requested_ranges = requested_ranges(arena, annotations);
+    details->unread_prefix_lists =
+        annotations_requested(annotations, KEY("security-group-prefix-lists")).value != NULL;
+    if (annotations->service->source_ranges.count)
         details->needs[DETAIL_TARGET_GROUP_ATTRIBUTES] |= BIT(SOURCE_RANGES);
 }
 

@@ -1,5 +1,7 @@
 /* Health checks: each controller's defaults, and the annotations that override each part. */
+#include "aws/api/names.h"
 #include "aws/expected/builder.h"
+#include "lbdrift/memory.h"
 
 #define TRAFFIC_PORT "traffic-port"
 #define LOCAL_ORIGIN "spec.externalTrafficPolicy"
@@ -33,6 +35,22 @@ static struct field *want_part(const struct builder *builder, const struct port 
     return aws_want(builder, CHECK_HEALTH_CHECK, port, name, requested, otherwise);
 }
 
+/* The present probe works, so keeping it comes first. */
+static struct fix fix_http_part(const struct builder *builder, const struct annotation *annotation)
+{
+    struct arena *arena = builder->arena;
+    struct fix use_http = fix_warn(
+        arena, fix_set_annotation(arena, KEY("healthcheck-protocol"), "HTTP"),
+        "this applies to every port, and targets that do not answer HTTP there become unhealthy");
+    /* An annotation with a problem is first corrected, and removing it would undo that. */
+    struct fix keep =
+        !annotation || aws_has_problem(annotation)
+            ? fix_edit(arena, "unless the probe is to be HTTP, remove that annotation altogether")
+            : aws_fix_remove(builder, annotation);
+
+    return fix_or_steps(arena, keep, "for an HTTP probe", use_http);
+}
+
 /* Expects a path or success codes, which only an HTTP probe has. */
 static struct field *want_http_part(const struct builder *builder, const struct port *port,
                                     const char *name, struct requested requested,
@@ -43,18 +61,18 @@ static struct field *want_http_part(const struct builder *builder, const struct 
 
     struct field *field = want_part(builder, port, name, requested, NULL);
 
+    if (!field->values.count)
+        return field;
     aws_explain(field,
                 arena_printf(builder->arena,
                              "a %s probe has no path and no status, so the controller drops them",
                              protocol),
-                fix_or(builder->arena,
-                       fix_set_annotation(builder->arena, KEY("healthcheck-protocol"), "HTTP"),
-                       "remove the annotations that only an HTTP probe uses"));
+                fix_http_part(builder, field->annotation));
     return field;
 }
 
 struct probe_fields {
-    struct field *protocol, *port, *path, *unhealthy;
+    struct field *protocol, *port, *path, *interval, *unhealthy;
 };
 
 static struct probe_fields want_probe(const struct builder *builder, const struct port *port,
@@ -70,9 +88,10 @@ static struct probe_fields want_probe(const struct builder *builder, const struc
     fields.port = want_part(builder, port, FIELD_PROBE_PORT, requested.port, defaults->port);
     fields.path =
         want_http_part(builder, port, FIELD_PROBE_PATH, requested.path, defaults->path, protocol);
-    want_part(builder, port, FIELD_PROBE_INTERVAL,
-              annotations_requested(builder->annotations, KEY("healthcheck-interval")),
-              defaults->interval);
+    fields.interval =
+        want_part(builder, port, FIELD_PROBE_INTERVAL,
+                  annotations_requested(builder->annotations, KEY("healthcheck-interval")),
+                  defaults->interval);
     want_part(builder, port, FIELD_PROBE_HEALTHY,
               annotations_requested(builder->annotations, KEY("healthcheck-healthy-threshold")),
               defaults->healthy);
@@ -80,6 +99,9 @@ static struct probe_fields want_probe(const struct builder *builder, const struc
         builder, port, FIELD_PROBE_UNHEALTHY,
         annotations_requested(builder->annotations, KEY("healthcheck-unhealthy-threshold")),
         defaults->unhealthy);
+    if (requested.protocol.value && text_starts(protocol, "HTTP"))
+        fields.protocol->warning =
+            "targets that do not answer HTTP on the probe's port become unhealthy";
     if (builder->service->local_traffic && text_is(defaults->protocol, "HTTP"))
         fields.protocol->origin = fields.port->origin = fields.path->origin = LOCAL_ORIGIN;
     return fields;
@@ -104,8 +126,8 @@ static bool has_same_target(struct requested_probe requested, const struct probe
             text_is(observed->path, requested_or(requested.path, defaults->path)));
 }
 
-/* In the cloud config's Shared mode, the controller probes kube-proxy. Unless the config rules that
- * mode out, its defaults are accepted when the observed probe matches them. */
+/* In the cloud config's Shared mode, the controller probes kube-proxy. Without the config,
+ * that mode's defaults are accepted when the observed probe matches them. */
 static bool switch_to_shared(const struct builder *builder, struct requested_probe requested,
                              struct probe *defaults, const struct probe *observed)
 {
@@ -117,9 +139,10 @@ static bool switch_to_shared(const struct builder *builder, struct requested_pro
     shared.protocol = "HTTP";
     shared.port = settings->shared_probe_port ? settings->shared_probe_port : "10256";
     shared.path = settings->shared_probe_path ? settings->shared_probe_path : "/healthz";
-    if (has_same_target(requested, defaults, observed) ||
-        !(has_same_target(requested, &shared, observed) ||
-          has_same_target((struct requested_probe){0}, &shared, observed)))
+    if (!settings->always_shared_probe &&
+        (has_same_target(requested, defaults, observed) ||
+         !(has_same_target(requested, &shared, observed) ||
+           has_same_target((struct requested_probe){0}, &shared, observed))))
         return false;
     *defaults = shared;
     defaults->port = arena_strdup(builder->arena, shared.port);
@@ -178,24 +201,82 @@ static struct fix manual_fix(const struct builder *builder, const struct port *p
 
     if (!field->values.count)
         return (struct fix){0};
+    return aws_fix_target_group(
+        builder, port, arena_printf(arena, "set the %s", field->name), "modify-target-group",
+        arena_printf(arena, "%s %s", option, text_shell_word(arena, field->values.items[0])));
+}
 
-    const char *text = arena_printf(arena, "set the %s by hand on the target group of %s",
-                                    field->name, port->scope);
+static bool is_named_after(const struct builder *builder, const struct port *port,
+                           const struct probe *probe)
+{
+    struct strings clusters = builder->balancer->owner_tags.clusters;
 
-    if (!port->listener)
-        return fix_text(arena, "%s", text);
-    return fix_command(
-        arena, text,
-        arena_printf(arena, "aws elbv2 modify-target-group --region %s --target-group-arn %s %s %s",
-                     builder->settings->region,
-                     text_shell_word(arena, port->listener->forwards.items[0].arn), option,
-                     text_shell_word(arena, field->values.items[0])));
+    for (unsigned i = 0; port->group->name && i < clusters.count; i++)
+        if (text_is(port->group->name,
+                    aws_target_group_name(builder->arena, clusters.items[i], builder->service,
+                                          port->number, port->group, probe)))
+            return true;
+    return false;
+}
+
+/* For another protocol or interval the controller makes a new target group, and names it after the
+ * two. After an edit in the cloud that name is taken, so every reconcile fails. */
+static void explain_replaced_group(const struct builder *builder, const struct port *port,
+                                   struct probe_fields fields)
+{
+    struct arena *arena = builder->arena;
+    struct field *parts[] = {fields.protocol, fields.port, fields.path, fields.interval};
+    static const char *const options[] = {"protocol", "port", "path", "interval-seconds"};
+    struct strings words = {0};
+
+    if (!port->group || !fields.protocol->values.count || !fields.interval->values.count)
+        return;
+
+    struct probe wanted = {.protocol = fields.protocol->values.items[0],
+                           .interval = fields.interval->values.items[0]};
+    const struct probe *observed = &port->group->probe;
+    bool edited = is_named_after(builder, port, &wanted);
+    bool stale = is_named_after(builder, port, observed);
+
+    if (text_is(wanted.protocol, observed->protocol) &&
+        text_is(wanted.interval, observed->interval))
+        return;
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        stale |= !edited && aws_has_problem(parts[i]->annotation);
+        if (parts[i]->values.count && !parts[i]->cause)
+            strings_add(arena, &words,
+                        arena_printf(arena, "--health-check-%s %s", options[i],
+                                     text_shell_word(arena, parts[i]->values.items[0])));
+    }
+
+    struct fix by_hand = aws_fix_target_group(builder, port, "set the probe", "modify-target-group",
+                                              strings_join(arena, words, " "));
+
+    /* The reconcile opens the probe's port in the nodes' group. */
+    by_hand = fix_then(arena, by_hand, fix_reconcile(arena));
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (parts[i]->cause)
+            continue;
+        parts[i]->edited = edited;
+        if (stale)
+            parts[i]->candidate = "the controller has not followed a change of the Service, which "
+                                  "takes a new target group";
+        else
+            aws_explain(parts[i],
+                        edited ? "someone edited the probe in the cloud, as the target group's "
+                                 "name still stands for the right one; until it is set back, a "
+                                 "reconcile fails with DuplicateTargetGroupName"
+                               : "either the controller has not followed a change of the Service, "
+                                 "or the probe was changed in the cloud, after which a reconcile "
+                                 "fails with DuplicateTargetGroupName",
+                        by_hand);
+    }
 }
 
 static struct fix fix_shared_probe(struct arena *arena, const struct annotation *annotation)
 {
-    const char *change_mode =
-        "set ClusterServiceLoadBalancerHealthProbeMode to ServiceNodePort in the cloud config";
+    const char *change_mode = "set ClusterServiceLoadBalancerHealthProbeMode to ServiceNodePort in "
+                              "the cloud config, which changes the probes of all Services";
 
     if (annotation && annotation->problem == PROBLEM_NONE)
         return fix_or(arena, fix_remove_annotation(arena, annotation->key), "%s", change_mode);
@@ -205,14 +286,12 @@ static struct fix fix_shared_probe(struct arena *arena, const struct annotation 
 
 static void want_network_probe(const struct builder *builder, const struct port *port)
 {
-    struct probe defaults = {"TCP",          TRAFFIC_PORT,    "/", .interval = "30",
-                             .healthy = "3", .unhealthy = "3"};
+    struct probe defaults = {"TCP", TRAFFIC_PORT, "/", .interval = "30", .healthy = "3"};
     struct requested_probe requested = requested_cloud_controller_probe(builder);
     const struct probe *observed = port->group ? &port->group->probe : NULL;
 
     if (builder->service->local_traffic)
-        defaults = local_probe(builder,
-                               (struct probe){.interval = "10", .healthy = "2", .unhealthy = "2"});
+        defaults = local_probe(builder, (struct probe){.interval = "10", .healthy = "2"});
     if (text_is(requested.protocol.value, "SSL")) {
         annotation_set_problem(
             requested.protocol.annotation, PROBLEM_INVALID, "an NLB has no SSL probe",
@@ -228,9 +307,11 @@ static void want_network_probe(const struct builder *builder, const struct port 
     struct field *target_fields[] = {fields.protocol, fields.port, fields.path, NULL};
 
     for (struct field **field = target_fields; shared && *field; field++)
-        aws_explain(*field,
-                    "the cloud config's Shared probe mode overrides the annotations on an NLB",
-                    fix_shared_probe(builder->arena, (*field)->annotation));
+        if ((*field)->annotation)
+            aws_explain(*field,
+                        "the cloud config's Shared probe mode overrides the annotations on an NLB",
+                        fix_shared_probe(builder->arena, (*field)->annotation));
+    explain_replaced_group(builder, port, fields);
     aws_explain(timeout, "the AWS cloud controller never sends the probe timeout of an NLB",
                 manual_fix(builder, port, "--health-check-timeout-seconds", timeout));
     if (observed &&
@@ -285,18 +366,9 @@ static struct requested resolve_port_name(const struct builder *builder, struct 
     return requested;
 }
 
-static bool targets_instances(const struct builder *builder, const struct port *port)
-{
-    const char *type = aws_requested_target_type(builder).value;
-
-    if (port->group && port->group->target_type)
-        type = port->group->target_type;
-    return type ? text_is(type, "instance") : builder->annotations->controller != &aws_auto_mode;
-}
-
 static void want_lbc_probe(const struct builder *builder, const struct port *port)
 {
-    bool instances = targets_instances(builder, port);
+    bool instances = aws_targets_instances(builder, port);
     struct probe defaults = {
         "TCP",          TRAFFIC_PORT,    "/", .interval = "10", .timeout = "10",
         .healthy = "3", .unhealthy = "3"};
@@ -318,8 +390,17 @@ static void want_lbc_probe(const struct builder *builder, const struct port *por
         annotations_requested(builder->annotations, KEY("healthcheck-timeout")), defaults.timeout);
 
     codes.unclear |= requested.protocol.unclear;
-    want_http_part(builder, port, FIELD_PROBE_CODES, codes, "200-399", protocol)->optional =
-        !codes.value;
+
+    struct field *status =
+        want_http_part(builder, port, FIELD_PROBE_CODES, codes, "200-399", protocol);
+    const char *gate = "the controller's feature gate NLBHealthCheckAdvancedConfig is off, so that "
+                       "it reads neither the probe's timeout nor its success codes";
+
+    status->optional = !codes.value;
+    if (builder->annotations->controller == &aws_load_balancer_controller) {
+        status->candidate = gate;
+        timeout->candidate = timeout->annotation ? gate : NULL;
+    }
     /* With the feature gate NLBHealthCheckAdvancedConfig off, AWS's own default applies, so that is
      * accepted too. */
     if (!timeout->annotation) {
@@ -328,9 +409,21 @@ static void want_lbc_probe(const struct builder *builder, const struct port *por
     }
 }
 
+/* The defaults and the port depend on the other Service, which is not at hand. */
+static void want_weighted_probe(const struct builder *builder, const struct port *port)
+{
+    struct requested_probe requested = requested_probe(builder);
+
+    requested.port.unclear = true;
+    requested.path.unclear |= !text_starts(requested.protocol.value, "HTTP");
+    want_probe(builder, port, requested, &(struct probe){.protocol = NULL});
+}
+
 void aws_expect_lbc_probes(const struct builder *builder)
 {
     EACH_PORT (port, builder)
         if (aws_has_target(builder, port))
             want_lbc_probe(builder, port);
+    for (unsigned i = 0; i < builder->weighted.count; i++)
+        want_weighted_probe(builder, &builder->weighted.items[i]);
 }

@@ -597,6 +597,15 @@ static bool take_action(struct arena *arena, const cJSON *json, struct action *a
             return false;
         if (arn)
             strings_add(arena, &action->arns, arena_strdup(arena, arn));
+
+        const cJSON *port = member(group, "servicePort");
+
+        *LIST_PUSH(arena, &action->targets) = (struct action_target){
+            arena_strdup(arena, arn),
+            arena_strdup(arena, cJSON_GetStringValue(member(group, "serviceName"))),
+            cJSON_IsNumber(port) ? arena_printf(arena, "%d", port->valueint)
+                                 : arena_strdup(arena, cJSON_GetStringValue(port)),
+            action->weights.items[action->weights.count - 1]};
     }
     return true;
 }

@@ -35,10 +35,16 @@ struct pairs aws_strict_pairs(struct arena *arena, const char *meant);
 const char *aws_loose_map(struct arena *arena, struct pairs pairs);
 const char *aws_strict_map(struct arena *arena, struct pairs pairs);
 
+/* A target group of a forward action, given either by ARN or by a Service and its port. */
+struct action_target {
+    const char *arn, *service, *port, *weight;
+};
+
 /* What a forward action adds to the Service's own target group. */
 struct action {
     struct strings weights; /* of every group, its own first */
     struct strings arns;    /* of those that are given by ARN */
+    struct action_targets LIST_OF(struct action_target) targets;
 };
 bool aws_parse_action(struct arena *arena, const char *text, struct action *action);
 

@@ -29,15 +29,38 @@ static struct fix add_tags_fix(const struct builder *builder, struct pairs tags)
                                     text_shell_word(builder->arena, json)));
 }
 
+static void explain_tag(const struct builder *builder, struct field *field, const char *key,
+                        struct fix by_hand)
+{
+    if (builder->annotations->controller == &aws_cloud_controller) {
+        aws_explain(field, "the AWS cloud controller sets tags only when it creates the NLB",
+                    by_hand);
+    } else if (aws_has_problem(field->annotation)) {
+        return;
+    } else if (pairs_get(builder->details->tags, key)) {
+        field->warning = "the controller's --default-tags wins if it has the same key";
+        aws_explain(
+            field,
+            "either the controller's --default-tags has the same key, or the tag was changed in "
+            "the cloud, which a reconcile can miss for 20 minutes as the controller caches tags",
+            by_hand);
+    } else {
+        aws_explain(
+            field,
+            "either the controller has not applied the annotation, or the tag was removed in the "
+            "cloud, which a reconcile can miss for 20 minutes as the controller caches tags",
+            by_hand);
+    }
+}
+
 void aws_want_tags(const struct builder *builder, struct pairs tags)
 {
     struct annotation *annotation =
         annotations_find(builder->annotations, KEY("additional-resource-tags"));
-    const struct controller *controller = builder->annotations->controller;
-    bool read = aws_was_read(builder->details, DETAIL_TAGS);
-    struct fix fix = read && tags.count && controller == &aws_cloud_controller && !builder->classic
-                         ? add_tags_fix(builder, tags)
-                         : (struct fix){0};
+    struct fix by_hand =
+        aws_was_read(builder->details, DETAIL_TAGS) && tags.count && !builder->classic
+            ? add_tags_fix(builder, tags)
+            : (struct fix){0};
 
     for (unsigned i = 0; i < tags.count; i++) {
         struct pair tag = tags.items[i];
@@ -45,11 +68,7 @@ void aws_want_tags(const struct builder *builder, struct pairs tags)
             aws_want(builder, CHECK_TAGS, NULL, aws_tag_field(builder->arena, tag.key),
                      (struct requested){annotation, tag.value}, NULL);
 
-        if (fix.count)
-            aws_explain(field, "the AWS cloud controller sets tags only when it creates the NLB",
-                        fix);
-        if (read && controller == &aws_load_balancer_controller &&
-            pairs_get(builder->details->tags, tag.key))
-            field->warning = "the controller's --default-tags wins if it has the same key";
+        if (by_hand.count)
+            explain_tag(builder, field, tag.key, by_hand);
     }
 }

@@ -10,6 +10,12 @@ const char *aws_port_scope(struct arena *arena, int port)
     return arena_printf(arena, "port %d", port);
 }
 
+const char *aws_forward_scope(struct arena *arena, int port, const struct forward *forward)
+{
+    return arena_printf(arena, "port %d, target group %s", port,
+                        text_first(forward->group->name, forward->arn));
+}
+
 const char *aws_tag_field(struct arena *arena, const char *key)
 {
     return arena_printf(arena, "tag %s", key);

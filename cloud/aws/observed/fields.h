@@ -18,6 +18,7 @@
 #define FIELD_FORWARDS "forwards to"
 #define FIELD_FORWARD_ARNS "target groups"
 #define FIELD_WEIGHTS "weights"
+#define FIELD_WEIGHT "weight"
 #define FIELD_TLS "TLS"
 #define FIELD_CERTIFICATE "certificate"
 #define FIELD_OTHER_CERTIFICATES "other certificates"
@@ -38,11 +39,15 @@
 
 #define ATTRIBUTE_PROXY "proxy_protocol_v2.enabled"
 #define ATTRIBUTE_CLIENT_IP "preserve_client_ip.enabled"
+#define ATTRIBUTE_CROSS_ZONE "load_balancing.cross_zone.enabled"
+#define ATTRIBUTE_PROTECTION "deletion_protection.enabled"
 #define EVERY_IPV4 "0.0.0.0/0"
 #define EVERY_IPV6 "::/0"
 
 const char *aws_node_sources_field(struct arena *arena, const struct security_group *group);
 const char *aws_port_scope(struct arena *arena, int port);
+/* The scope of a weighted listener's target group, other than the Service's own. */
+const char *aws_forward_scope(struct arena *arena, int port, const struct forward *forward);
 const char *aws_tag_field(struct arena *arena, const char *key);
 /* Values: "443/TCP", "classic load balancer HOST" and "own 90, other 10". */
 const char *aws_listener_value(struct arena *arena, int port, const char *transport);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "aws/observed/fields.h"
+#include "lbdrift/ranges.h"
 
 static bool has_description(const struct rule *rule, const char *prefix, const char *name)
 {
@@ -15,11 +16,16 @@ bool aws_is_client_rule(const struct rule *rule, const char *name)
     return has_description(rule, "kubernetes.io/rule/nlb/client=", name);
 }
 
+static bool is_probe_rule(const struct rule *rule, const char *name)
+{
+    return has_description(rule, "kubernetes.io/rule/nlb/health=", name);
+}
+
 bool aws_has_rules_for(const struct security_group *group, const char *name)
 {
     for (unsigned i = 0; i < group->rules.count; i++)
         if (aws_is_client_rule(&group->rules.items[i], name) ||
-            has_description(&group->rules.items[i], "kubernetes.io/rule/nlb/health=", name))
+            is_probe_rule(&group->rules.items[i], name))
             return true;
     return false;
 }
@@ -29,11 +35,35 @@ bool aws_rule_covers(const struct rule *rule, bool udp, int port)
     return (udp ? rule->udp : rule->tcp) && rule->first_port <= port && port <= rule->last_port;
 }
 
+bool aws_hides_clients(const struct details *details, const struct target_group *group)
+{
+    return group && aws_was_read(details, DETAIL_TARGET_GROUP_ATTRIBUTES) &&
+           text_is(pairs_get(group->attributes, ATTRIBUTE_CLIENT_IP), "false");
+}
+
 bool aws_is_unfiltered(const struct details *details, const struct target_group *group)
 {
-    return group && !details->match.in_use->groups.count && !details->needs[DETAIL_NODE_GROUPS] &&
-           aws_was_read(details, DETAIL_TARGET_GROUP_ATTRIBUTES) &&
-           text_is(pairs_get(group->attributes, ATTRIBUTE_CLIENT_IP), "false");
+    return aws_hides_clients(details, group) && !details->match.in_use->groups.count &&
+           !details->needs[DETAIL_NODE_GROUPS];
+}
+
+/* Whether the NLB's own addresses may reach this node port. The probe's rules name its subnets. */
+static bool admits_the_nlb(struct arena *arena, const struct security_group *group,
+                           const char *name, int port)
+{
+    struct strings subnets = {0}, admitted = {0};
+
+    for (unsigned i = 0; i < group->rules.count; i++) {
+        const struct rule *rule = &group->rules.items[i];
+
+        if (is_probe_rule(rule, name))
+            strings_add(arena, &subnets, rule->source);
+        if (aws_rule_covers(rule, false, port))
+            strings_add(arena, &admitted, rule->source);
+    }
+    return !subnets.count || ranges_common(arena, ranges_parse(arena, subnets, NULL),
+                                           ranges_parse(arena, admitted, NULL))
+                                 .count;
 }
 
 /* A security group holds only one rule for a port and a range, so the controller adds no client
@@ -65,6 +95,12 @@ static void observe_node_rules(struct arena *arena, const struct details *detail
                                      aws_node_sources_field(arena, group), NULL);
 
         strings_add_once(arena, &have->resources, group->id);
+        if (aws_restricts_sources(details) && aws_hides_clients(details, target)) {
+            field->note = "as the nodes see only the NLB's own addresses";
+            if (admits_the_nlb(arena, group, name, (int)port))
+                strings_add(arena, &field->values, EVERY_IPV4);
+            continue;
+        }
         for (unsigned j = 0; j < group->rules.count; j++) {
             const struct rule *rule = &group->rules.items[j];
 
@@ -84,9 +120,13 @@ static void observe_sources(struct arena *arena, const struct details *details,
     const char *scope = aws_port_scope(arena, listener->port);
     struct security_groups groups = details->groups;
 
-    if (aws_is_unfiltered(details, target))
+    if (aws_is_unfiltered(details, target) ||
+        (details->unread_prefix_lists && !details->requested_ranges.count))
         lb_add(arena, have, CHECK_SOURCE_RANGES, scope, name, EVERY_IPV4)->note =
             "as nothing filters it";
+    else if (details->unread_prefix_lists)
+        lb_add(arena, have, CHECK_SOURCE_RANGES, scope, name, NULL)->values =
+            details->requested_ranges;
     if (!aws_was_read(details, DETAIL_SECURITY_GROUPS))
         return;
 

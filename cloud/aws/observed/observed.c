@@ -173,6 +173,20 @@ static void observe_target_group(const struct observer *observer, const struct t
         observe_attributes(observer, group->attributes);
 }
 
+static void observe_weighted_groups(struct observer observer, const struct listener *listener,
+                                    const struct target_group *own)
+{
+    for (unsigned i = 0; own && i < listener->forwards.count; i++) {
+        const struct forward *forward = &listener->forwards.items[i];
+
+        if (!forward->group || forward->group == own)
+            continue;
+        observer.scope = aws_forward_scope(observer.arena, listener->port, forward);
+        add(&observer, CHECK_LISTENERS, FIELD_WEIGHT, text_first(forward->weight, "1"));
+        observe_target_group(&observer, forward->group);
+    }
+}
+
 static void observe_listener(struct observer observer, const struct listener *listener)
 {
     const struct target_group *group =
@@ -196,6 +210,7 @@ static void observe_listener(struct observer observer, const struct listener *li
     }
     if (group)
         observe_target_group(&observer, group);
+    observe_weighted_groups(observer, listener, group);
     aws_observe_firewall(observer.arena, observer.details, listener, group, observer.have);
 }
 

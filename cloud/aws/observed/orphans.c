@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "aws/api/names.h"
+#include "aws/expected/catalogue.h"
 #include "aws/expected/claim.h"
+#include "aws/observed/fields.h"
 #include "aws/observed/match.h"
 
 static bool belongs_to_cluster(const struct cluster *cluster, const struct balancer *balancer)
@@ -20,6 +22,14 @@ static void add_owned(struct map *owned, struct balancer *balancer)
     map_put(owned, balancer->dns_name, balancer);
 }
 
+/* The finalizer alone is not enough: deletion protection keeps it on a Service that has become a
+ * ClusterIP. */
+static bool still_asks(const struct service *service, enum controller_kind kind)
+{
+    return aws_controller_kind(aws_claim(service).controller) == kind ||
+           (aws_holds_finalizer(service, kind) && service->type == SERVICE_LOAD_BALANCER);
+}
+
 static void add_balancers_of(struct map *owned, const struct inventory *inventory,
                              const struct service *service)
 {
@@ -33,18 +43,42 @@ static void add_balancers_of(struct map *owned, const struct inventory *inventor
         if (strings_have_nocase(service->addresses, balancer->dns_name) &&
             service->type == SERVICE_LOAD_BALANCER)
             add_owned(owned, balancer);
-        if (kind == CONTROLLER_CLOUD
-                ? service->type == SERVICE_LOAD_BALANCER &&
-                      text_is(balancer->name, aws_uid_name(arena, service))
-                : aws_holds_finalizer(service, kind) ||
-                      aws_controller_kind(aws_claim(service).controller) == kind)
+        if (kind == CONTROLLER_CLOUD ? service->type == SERVICE_LOAD_BALANCER &&
+                                           text_is(balancer->name, aws_uid_name(arena, service))
+                                     : still_asks(service, kind))
             add_owned(owned, balancer);
     }
     arena_free(arena);
 }
 
+/* While the Service has the finalizer, its controller would clean up everything if it could. */
+static struct fix fix_through_controller(struct arena *arena, struct services services,
+                                         const struct balancer *balancer)
+{
+    const struct owner_tags *tags = &balancer->owner_tags;
+
+    for (unsigned i = 0; tags->controller_kind != CONTROLLER_CLOUD && i < services.count; i++) {
+        const struct service *service = services.items[i];
+
+        if (!text_ends(tags->service, service->name) ||
+            !text_is(service_key(arena, service), tags->service) ||
+            !aws_holds_finalizer(service, tags->controller_kind))
+            continue;
+        if (!text_has(pairs_get(service->annotations, KEY("attributes")), ATTRIBUTE_PROTECTION))
+            return fix_text(arena,
+                            "check that the controller is running, and read its log: it has yet to "
+                            "delete this NLB and remove its finalizer from %s",
+                            tags->service);
+        return fix_text(arena,
+                        "once no DNS record points to %s, take " ATTRIBUTE_PROTECTION
+                        " out of %s on %s, so that the controller deletes the NLB",
+                        balancer->dns_name, KEY("attributes"), tags->service);
+    }
+    return (struct fix){0};
+}
+
 static struct orphan describe_orphan(struct arena *arena, const struct settings *settings,
-                                     const struct balancer *balancer)
+                                     struct services services, const struct balancer *balancer)
 {
     const char *key = balancer->owner_tags.service, *slash = strchr(key, '/');
     struct fix delete = aws_fix_delete(
@@ -53,6 +87,8 @@ static struct orphan describe_orphan(struct arena *arena, const struct settings 
     struct fix clean_up =
         fix_text(arena, "delete its %s",
                  balancer->classic ? "security group" : "target groups and security group rules");
+    struct fix by_hand = fix_then(arena, delete, clean_up);
+    struct fix by_controller = fix_through_controller(arena, services, balancer);
 
     return (struct orphan){
         .id = arena_strdup(arena, aws_balancer_id(balancer)),
@@ -60,7 +96,8 @@ static struct orphan describe_orphan(struct arena *arena, const struct settings 
         .kind = balancer->classic ? "classic load balancer" : "network load balancer",
         .namespace = slash ? arena_strndup(arena, key, (size_t)(slash - key)) : NULL,
         .service = slash ? arena_strdup(arena, slash + 1) : NULL,
-        .fix = fix_then(arena, delete, clean_up),
+        .fix = by_controller.count ? fix_or_steps(arena, by_controller, "to do it by hand", by_hand)
+                                   : by_hand,
     };
 }
 
@@ -86,7 +123,7 @@ bool aws_find_orphans(struct arena *arena, const struct settings *settings,
 
         if (!hand_made && belongs_to_cluster(cluster, balancer) &&
             !map_get(&owned, balancer->dns_name))
-            *LIST_PUSH(arena, orphans) = describe_orphan(arena, settings, balancer);
+            *LIST_PUSH(arena, orphans) = describe_orphan(arena, settings, services, balancer);
     }
     map_free(&owned);
     return true;

@@ -52,9 +52,11 @@ TEST(the_fix_for_a_type_added_later_warns_of_the_leak)
     fixture_annotate(fixture, "type", "nlb");
     assert_finds(fixture, "type");
     assert_mentions(fixture_advice(fixture, CHECK_TYPE), "leaks");
-    assert_true(fix_has(lb_find(&fixture->want, CHECK_TYPE, NULL, NULL)->fix, STEP_RECREATE));
+    assert_mentions(fixture_advice(fixture, CHECK_TYPE), "create it again");
 
     const char *commands = fixture_commands(fixture, CHECK_TYPE);
+
+    assert_true(text_starts(commands, ANNOTATE KEY("type") "-\n"));
 
     assert_string_equal(
         strstr(commands, "aws elb"),
@@ -184,9 +186,11 @@ TEST(tls_ports_that_name_no_port_are_a_mistake)
     fixture_annotate(fixture, "ssl-ports", "8443");
     assert_finds(fixture, "");
     fixture_annotate(fixture, "ssl-cert", CERTIFICATE);
+    assert_finds(fixture, "tls");
+    assert_mentions(fixture_advice(fixture, CHECK_TLS), "names no port");
+    fixture_terminate_tls(fixture);
     assert_finds(fixture, "annotation-invalid");
     fixture_annotate(fixture, "ssl-ports", "8443,https");
-    fixture_terminate_tls(fixture);
     assert_finds(fixture, "");
 }
 
@@ -465,10 +469,17 @@ TEST(the_fix_for_proxy_protocol_keeps_other_target_group_attributes)
     fixture_annotate(fixture, "target-group-attributes", ATTRIBUTE_CLIENT_IP "=false");
     fixture_annotate(fixture, "proxy-protocol", "*");
     assert_finds(fixture, "proxy-protocol");
-    assert_string_equal(fixture_commands(fixture, CHECK_PROXY_PROTOCOL),
-                        ANNOTATE KEY("target-group-attributes") "=" ATTRIBUTE_CLIENT_IP
-                                                                "=false," ATTRIBUTE_PROXY
-                                                                "=true " KEY("proxy-protocol") "-");
+    assert_string_equal(
+        fixture_commands(fixture, CHECK_PROXY_PROTOCOL),
+        ANNOTATE KEY(
+            "target-group-attributes") "=" ATTRIBUTE_CLIENT_IP "=false," ATTRIBUTE_PROXY
+                                       "=true " KEY(
+                                           "proxy-protocol") "-\naws elbv2 "
+                                                             "modify-target-group-attributes "
+                                                             "--region us-east-1 "
+                                                             "--target-group-arn arn:targets "
+                                                             "--attributes Key=" ATTRIBUTE_PROXY
+                                                             ",Value=true");
 }
 
 int main(void)

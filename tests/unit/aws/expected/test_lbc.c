@@ -112,6 +112,9 @@ TEST(tcp_and_udp_on_one_port_expect_one_listener_for_both)
     assert_finds(fixture, "");
     fixture_annotate(fixture, "quic-enabled-ports", "h3");
     assert_finds(fixture, "listeners");
+    assert_string_equal(fixture_commands(fixture, CHECK_LISTENERS),
+                        ANNOTATE KEY("quic-enabled-ports") "=443");
+    fixture_annotate(fixture, "quic-enabled-ports", "443");
     fixture->listener->protocol = fixture->targets->protocol = "TCP_QUIC";
     assert_finds(fixture, "");
 }
@@ -195,7 +198,7 @@ TEST(proxy_protocol_annotations_have_an_order_of_precedence)
     fixture_annotate(fixture, "proxy-protocol-per-target-group", "80, 443");
     assert_finds(fixture, "proxy-protocol");
     fixture_annotate(fixture, "proxy-protocol-per-target-group", "80");
-    assert_finds(fixture, "");
+    assert_finds(fixture, "annotation-invalid");
     fixture_annotate(fixture, "proxy-protocol", "*");
     assert_finds(fixture, "proxy-protocol");
 }
