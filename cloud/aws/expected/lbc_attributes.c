@@ -272,7 +272,8 @@ static void check_proxy_ports(const struct builder *builder)
     const char *key = KEY("proxy-protocol-per-target-group");
     struct requested listed = annotations_requested(builder->annotations, key);
     struct strings list = text_split(builder->arena, listed.value, ",");
-    bool any = !list.count;
+    bool any =
+        !list.count || annotations_requested(builder->annotations, KEY("proxy-protocol")).value;
 
     /* A forward action brings the ports of other Services. */
     for (unsigned i = 0; i < builder->annotations->list.count; i++)
