@@ -110,8 +110,8 @@ static bool has_own_block(const struct attribution_context *context, const struc
     for (unsigned b = 0; b < context->set->blocks.count; b++) {
         const struct block *block = &context->set->blocks.items[b];
         struct strings more = context->block_words[b];
-        if (block->service || more.count <= words.count || !words_are_subset(words, more) ||
-            !words_are_subset(more, sibling->words))
+        if (block->service || block->is_source_ranges || more.count <= words.count ||
+            !words_are_subset(words, more) || !words_are_subset(more, sibling->words))
             continue;
         for (unsigned e = 0; e < block->entries.count; e++) {
             struct watched_key watched = classify(context, &block->entries.items[e]);
@@ -199,10 +199,13 @@ static void attribute_entry(struct attribution_context *context, struct attribut
     bool named = attribution.block->service, arrived = false;
     for (unsigned i = 0; i < candidates->matching.count; i++) {
         const struct sibling *sibling = candidates->matching.items[i];
-        if (has_key(context, sibling, attribution.watched)) {
+        if (has_key(context, sibling, attribution.watched) ||
+            (attribution.block->is_source_ranges &&
+             service_limits_sources(context->provider->catalogue, sibling->service))) {
             add_result(context, attribution, sibling, ATTRIBUTION_ARRIVED);
             arrived = true;
-        } else if (named) {
+        } else if (named && (!attribution.block->is_source_ranges ||
+                             service_is_load_balancer(context->provider, sibling->service))) {
             add_result(context, attribution, sibling, ATTRIBUTION_LOST);
         }
     }

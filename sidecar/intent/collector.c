@@ -18,6 +18,22 @@ struct diagnosis diagnose_removal(struct arena *arena, const char *cause, struct
         fix_or(arena, action, "if something removes it on purpose, add its key to lbdrift/ignore")};
 }
 
+static struct diagnosis advise_on_source_ranges(struct arena *arena, const struct block *block,
+                                                const struct manager *manager)
+{
+    struct fix fix = fix_edit_source(
+        arena, "move the list to the field that becomes this Service's spec." SOURCE_RANGES_FIELD);
+    if (!manager->reverts_live_edits && manager->apply.text)
+        fix = fix_then(arena, fix, fix_apply(arena, manager->apply.text));
+    return (struct diagnosis){
+        arena_printf(
+            arena,
+            "%s lists source ranges, and the Service has none: that field is not passed on "
+            "to it, or they were removed afterwards",
+            block->path),
+        fix_warn(arena, fix, "every client outside those ranges loses access")};
+}
+
 /* An annotation that arrived has no cause and no fix. */
 static struct diagnosis advise(struct arena *arena, struct origin origin,
                                const struct attribution *attribution)
@@ -78,6 +94,12 @@ static void add_lost(struct collector *collector, struct origin origin,
     if (!lost)
         lost = LIST_PUSH(collector->arena, &declared->lost);
     *lost = describe(collector->arena, origin, attribution);
+    if (attribution->block->is_source_ranges) {
+        struct diagnosis diagnosis =
+            advise_on_source_ranges(collector->arena, attribution->block, &declared->manager);
+        lost->cause = diagnosis.cause;
+        lost->fix = diagnosis.fix;
+    }
     if (attribution->block->service)
         strings_add(collector->arena, &collector->named_keys, lost->key);
 
@@ -92,8 +114,9 @@ static void add_not_lost(struct collector *collector, struct origin origin,
     struct declared *declared = &collector->declared;
     struct lost_annotations *list =
         attribution->result == ATTRIBUTION_ARRIVED ? &declared->arrived : &declared->unclear;
-    if (collector->keep_all && !find(*list, attribution->watched.key) &&
-        !find(declared->lost, attribution->watched.key))
+    /* Only their loss is shown, as the ranges are no annotation. */
+    if (collector->keep_all && !attribution->block->is_source_ranges &&
+        !find(*list, attribution->watched.key) && !find(declared->lost, attribution->watched.key))
         *LIST_PUSH(collector->arena, list) = describe(collector->arena, origin, attribution);
 }
 

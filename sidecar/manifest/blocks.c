@@ -172,6 +172,38 @@ static bool take_entry(struct walk *walk, const cJSON *leaf)
     return true;
 }
 
+/* The block has the words of the map that holds the list. A list that admits everyone, or that has
+ * anything but ranges in it, such as a template, is left out. */
+static void take_source_ranges(struct walk *walk, const cJSON *list)
+{
+    struct strings ranges = {0};
+    JSON_EACH (item, list) {
+        const char *range = cJSON_GetStringValue(item);
+        if (!text_has(range, "/") || range[strspn(range, "0123456789abcdefABCDEF.:/")] ||
+            text_ends(range, "/0"))
+            return;
+        strings_add(walk->scratch, &ranges, range);
+    }
+    if (!ranges.count || walk->set->entry_count == BLOCKS_MAX_ENTRIES)
+        return;
+    walk->set->entry_count++;
+    unsigned level = walk->depth - 1;
+    struct block *block = LIST_PUSH(walk->arena, &walk->set->blocks);
+    describe_path(walk, level, block);
+    block->path =
+        arena_printf(walk->arena, "%s%s" SOURCE_RANGES_FIELD, block->path, *block->path ? "." : "");
+    block->applied = walk->scan->applied;
+    block->is_source_ranges = true;
+    /* In a Service's template, the name is beside the spec. */
+    if (walk->scan->templates && level > 0 && text_is(walk->frames[level].key, "spec"))
+        block->service = arena_strdup(
+            walk->arena,
+            text_first(json_string(walk->frames[level - 1].node, "metadata.name"), NULL));
+    *LIST_PUSH(walk->arena, &block->entries) =
+        (struct block_entry){SOURCE_RANGES_KEY, strings_join(walk->arena, ranges, ","),
+                             .inapplicable = walk->frames[level].off};
+}
+
 static void descend(struct walk *walk, const cJSON *node, const char *key, int index);
 
 struct inner_documents {
@@ -224,7 +256,10 @@ static void descend(struct walk *walk, const cJSON *node, const char *key, int i
 
     int position = 0;
     JSON_EACH (child, node) {
-        if (cJSON_IsObject(child) || cJSON_IsArray(child))
+        if (walk->scan->source_ranges && cJSON_IsArray(child) &&
+            text_is(child->string, SOURCE_RANGES_FIELD))
+            take_source_ranges(walk, child);
+        else if (cJSON_IsObject(child) || cJSON_IsArray(child))
             descend(walk, child, child->string, position);
         else if (!take_entry(walk, child) && cJSON_IsString(child))
             take_string(walk, child, position);
@@ -244,8 +279,10 @@ void blocks_scan(struct arena *arena, struct block_set *set, const cJSON *root,
 void blocks_scan_object(struct arena *arena, struct block_set *set, const cJSON *object,
                         const struct scan_options *scan)
 {
-    struct scan_options part = {
-        .catalogue = scan->catalogue, .applied = scan->applied, .path = "spec"};
+    struct scan_options part = {.catalogue = scan->catalogue,
+                                .applied = scan->applied,
+                                .source_ranges = scan->source_ranges,
+                                .path = "spec"};
     part.defaults = json_get(scan->defaults, "spec");
     part.templates = true;
     blocks_scan(arena, set, json_get(object, "spec"), &part);

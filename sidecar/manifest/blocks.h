@@ -24,8 +24,9 @@ struct block {
     /* In a Service's own annotations: the first key, watched or not, whose value is no string. */
     const char *non_string_key;
     bool numbered; /* it is for every Service whose name ends in a number, whatever its words */
-    bool under_service; /* the path has the word "service" */
-    bool applied;       /* it is from an owner's last applied manifest */
+    bool is_source_ranges; /* it is no map but a list in that field, and has one entry */
+    bool under_service;    /* the path has the word "service" */
+    bool applied;          /* it is from an owner's last applied manifest */
     struct block_entries LIST_OF(struct block_entry) entries;
 };
 
@@ -41,6 +42,7 @@ struct scan_options {
     const char *path;                  /* the path of the root, or NULL */
     const cJSON *defaults;             /* default values for switches such as `enabled`, or NULL */
     const char *service, *namespace;   /* set if the root is the annotations of this Service */
+    bool source_ranges;                /* also take lists under loadBalancerSourceRanges */
     bool templates; /* a nested `metadata: {name, annotations}` names a Service */
     bool applied;   /* the root is from a manifest, and not from a live object */
 };

@@ -9,6 +9,7 @@
 #include "lbdrift/yaml.h"
 #include "manifest/objects.h"
 #include "manifest/release_filter.h"
+#include "manifest/watched_keys.h"
 
 static bool gunzip(const char *packed, size_t length, struct buffer *out, struct error *err)
 {
@@ -84,6 +85,8 @@ static void mark_keys_used_elsewhere(const struct release_scan *state, const cha
         for (unsigned e = 0; e < entries.count; e++) {
             struct block_entry *entry = &entries.items[e];
             const char *written = entry->split ? strchr(entry->key, '/') : entry->key;
+            if (state->revision->declared.blocks.items[b].is_source_ranges)
+                written = SOURCE_RANGES_FIELD;
             entry->inapplicable = entry->inapplicable || contains_key(text, length, written);
         }
     }
@@ -177,7 +180,8 @@ struct helm_revision *helm_release_scan(struct arena *arena, const struct catalo
     struct helm_revision *revision = ARENA_NEW(arena, struct helm_revision);
     revision->declared = (struct block_set){.name = arena_strdup(arena, name)};
     blocks_scan(arena, &revision->declared, json_get(release, "config"),
-                &(struct scan_options){catalogue, .defaults = json_at(release, "chart.values")});
+                &(struct scan_options){catalogue, .defaults = json_at(release, "chart.values"),
+                                       .source_ranges = true});
 
     struct release_scan state = {arena,     NULL,     catalogue,
                                  namespace, revision, revision->declared.blocks.count};

@@ -12,6 +12,7 @@ enum section {
     SECTION_CHART,
     SECTION_VALUES,
     SECTION_DEFAULTS,
+    SECTION_RANGES,
     SECTION_MANIFEST,
     SECTION_UNUSED
 };
@@ -96,8 +97,10 @@ static enum section section_below(enum section section, const struct key *key)
 {
     if (section == SECTION_CHART)
         return key_is(key, "values") ? SECTION_DEFAULTS : SECTION_UNUSED;
+    if (section == SECTION_VALUES && key_is(key, SOURCE_RANGES_FIELD))
+        return SECTION_RANGES;
     if (section != SECTION_TOP)
-        return section == SECTION_MANIFEST ? SECTION_UNUSED : section;
+        return section == SECTION_MANIFEST || section == SECTION_RANGES ? SECTION_UNUSED : section;
     if (key_is(key, "config"))
         return SECTION_VALUES;
     if (key_is(key, "chart"))
@@ -143,7 +146,8 @@ static bool holds_watched_key(const char *json, size_t length)
 static enum need need_of_scalar(enum section section, const struct key *key, const char *json,
                                 size_t length)
 {
-    if (section == SECTION_MANIFEST || (section == SECTION_DEFAULTS && is_switch(key)))
+    if (section == SECTION_MANIFEST || section == SECTION_RANGES ||
+        (section == SECTION_DEFAULTS && is_switch(key)))
         return NEED_ALWAYS;
     if (section != SECTION_VALUES)
         return NEED_NONE;
@@ -210,8 +214,10 @@ static enum need copy_list(struct filter *filter, enum section section)
     for (bool more = peek(filter) != ']'; more && !filter->malformed; more = take(filter, ',')) {
         buffer_add(filter->out, filter->out->length == empty ? "" : ",");
         struct checkpoint before = checkpoint_of(filter);
-        if (copy_value(filter, section == SECTION_VALUES ? section : SECTION_UNUSED, &no_key) ==
-            NEED_ALWAYS) {
+        if (copy_value(filter,
+                       section == SECTION_VALUES || section == SECTION_RANGES ? section
+                                                                              : SECTION_UNUSED,
+                       &no_key) == NEED_ALWAYS) {
             need = NEED_ALWAYS;
             last_kept = checkpoint_of(filter);
         } else {

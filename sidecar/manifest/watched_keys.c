@@ -76,6 +76,17 @@ static bool is_split_form(struct pair annotation, const char *key)
     return false;
 }
 
+bool service_limits_sources(const struct catalogue *catalogue, const struct service *service)
+{
+    for (unsigned i = 0; i < service->annotations.count; i++) {
+        const struct annotation_spec *spec =
+            catalogue_find(catalogue, service->annotations.items[i].key);
+        if (spec && (spec->check == CHECK_SOURCE_RANGES || spec->check == CHECK_SECURITY_GROUPS))
+            return true;
+    }
+    return service->source_ranges.count > 0;
+}
+
 bool watched_key_on_service(struct arena *arena, const struct catalogue *catalogue,
                             struct watched_key watched, const struct service *service)
 {

@@ -331,6 +331,17 @@ def test_run_sees_a_private_request_on_a_cluster_ip_without_reading_the_release(
         assert "shop/inner" in event["message"]
 
 
+def test_source_ranges_in_the_values_count_until_the_service_has_some(stage):
+    scene = plain_scene(stage)
+    values = {"service": {"loadBalancerSourceRanges": ["192.0.2.0/24"]}}
+    release = {"config": values, "manifest": "kind: Service\nmetadata: {name: web}"}
+    store_release(scene.cluster, "shop/web", json.dumps(release).encode())
+    scene.cluster.annotate("shop/web", of_release("shop/web"))
+    assert scene.check().checks("shop/web") == {"annotation-lost", "source-ranges"}
+    scene.cluster.patch_service("shop/web", {"spec": {"loadBalancerSourceRanges": ["0.0.0.0/0"]}})
+    assert scene.check().checks("shop/web") == set()
+
+
 def test_explain_does_not_call_a_split_key_present(stage):
     scene = plain_scene(stage)
     values = {"service": {"annotations": {AWS + "internal": "true"}}}

@@ -122,7 +122,8 @@ static void scan_last_applied(struct owner_content *content, const struct catalo
     if (applied && text_is(json_string(applied, "kind"), json_string(object, "kind")) &&
         text_is(json_string(applied, "metadata.name"), json_string(object, "metadata.name")))
         blocks_scan_object(content->arena, &content->set, applied,
-                           &(struct scan_options){catalogue, .defaults = object, .applied = true});
+                           &(struct scan_options){catalogue, .defaults = object,
+                                                  .source_ranges = true, .applied = true});
     cJSON_Delete(applied);
 }
 
@@ -138,7 +139,8 @@ static struct owner_content *scan_owner(const struct catalogue *catalogue, const
     content->set.name =
         arena_printf(arena, "%s %s%s%s", kind ? kind : "owner", namespace ? namespace : "",
                      namespace ? "/" : "", name ? name : "");
-    blocks_scan_object(arena, &content->set, object, &(struct scan_options){catalogue});
+    blocks_scan_object(arena, &content->set, object,
+                       &(struct scan_options){catalogue, .source_ranges = true});
     scan_last_applied(content, catalogue, object);
     for (unsigned i = 0; i < content->set.blocks.count; i++) {
         struct block *block = &content->set.blocks.items[i];

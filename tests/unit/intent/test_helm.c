@@ -146,6 +146,27 @@ TEST(a_private_request_on_a_cluster_ip_is_for_the_load_balancers_of_its_release)
     assert_string_equal(all_losses(intent), "");
 }
 
+TEST(source_ranges_are_lost_only_on_a_service_that_has_none)
+{
+#define RANGES(list) "service: {loadBalancerSourceRanges: [" list "]}"
+#define RANGES_KEY "service.beta.kubernetes.io/load-balancer-source-ranges"
+    struct intent *intent = with_release(RANGES("10.0.0.0/8, 192.0.2.0/24"), "", WEB);
+    struct lost_annotation lost = declared_for(intent, "web").lost.items[0];
+    assert_string_equal(lost.value, "10.0.0.0/8,192.0.2.0/24");
+    assert_mentions(lost.cause, "service.loadBalancerSourceRanges");
+    fake_load_balancer(intent, "web", "annotations: {" OF_RELEASE ", " RANGES_KEY ": 10.1.0.0/16}");
+    assert_string_equal(all_losses(intent), "");
+
+    assert_string_equal(losses(RANGES(""), "", WEB), "");
+    assert_string_equal(losses(RANGES("0.0.0.0/0"), "", WEB), "");
+    assert_string_equal(losses(RANGES("'{{ .Values.office }}/24'"), "", WEB), "");
+    assert_string_equal(losses(RANGES("10.0.0.0/8"), "service: {enabled: false}", WEB), "");
+    assert_string_equal(losses("admin: {" RANGES("10.0.0.0/8") "}", "", WEB), "");
+    assert_string_equal(losses(RANGES("10.0.0.0/8"), "",
+                               WEB "---\nkind: Kafka\nspec: {loadBalancerSourceRanges: []}\n"),
+                        "");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -161,6 +182,7 @@ int main(void)
         UNIT(an_invalid_release_name_is_rejected),
         UNIT(an_upgrade_alone_is_no_fix_while_any_rendered_annotation_is_unquoted),
         UNIT(a_private_request_on_a_cluster_ip_is_for_the_load_balancers_of_its_release),
+        UNIT(source_ranges_are_lost_only_on_a_service_that_has_none),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
