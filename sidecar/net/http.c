@@ -10,6 +10,7 @@
 #include "lbdrift/log.h"
 #include "lbdrift/memory.h"
 #include "net/circuit_breaker.h"
+#include "net/fair_share.h"
 #include "net/identity_internal.h"
 #include "net/list.h"
 #include "net/rate_limiter.h"
@@ -28,6 +29,7 @@ struct http_group {
     struct loop *loop;
     enum http_priority priority;
     struct list members;
+    double served_at; /* when one of its requests last got a token of a rate limiter */
 };
 
 struct deferred {
@@ -215,11 +217,12 @@ void call_stats_free(struct call_stats *call_stats)
 enum {
     LONGEST_BACKOFF_SECONDS = 8,
     LONGEST_RETRY_AFTER_SECONDS = 300,
+    LOOK_AHEAD = 256, /* requests of a queue, to find the group whose turn it is */
 };
 
 /* The queues, in the order in which they are served. Those after STREAM_QUEUE follow enum
  * http_priority. */
-enum { STREAM_QUEUE, URGENT_QUEUE, QUEUES = URGENT_QUEUE + HTTP_BACKGROUND + 1 };
+enum { STREAM_QUEUE, URGENT_QUEUE, QUEUES = URGENT_QUEUE + HTTP_PRIORITIES };
 
 struct http_client {
     struct arena *arena;
@@ -229,6 +232,7 @@ struct http_client {
     struct list in_flight; /* running, or pausing before another attempt */
     struct list failing;   /* failed, and waiting for their callback */
     unsigned running;      /* does not count streams */
+    struct fair_share fair_share;
     struct timer *dispatcher;
     struct identity_waiter waiter;
     bool connections_suspect; /* the last attempt got no reply, so idle ones may be dead too */
@@ -241,7 +245,7 @@ struct call {
     struct list link; /* in one of the client's lists */
     struct http_client *client;
     struct http_request *request;
-    enum http_priority priority;
+    struct http_group *group;
     struct transfer *transfer;
     struct timer *timer;
     char *failure_text;
@@ -255,8 +259,8 @@ struct call {
 
 static struct list *queue_of(const struct call *call)
 {
-    return &call->client
-                ->queues[call->request->on_line ? STREAM_QUEUE : URGENT_QUEUE + call->priority];
+    return &call->client->queues[call->request->on_line ? STREAM_QUEUE
+                                                        : URGENT_QUEUE + call->group->priority];
 }
 
 static void release_slot(struct call *call)
@@ -440,21 +444,44 @@ static void start(struct call *call, const struct credential *credential)
         client->running++;
 }
 
-static struct call *next_queued(struct http_client *client)
+/* Under a rate limit the groups of one priority take turns, so that a job which sends one request
+ * after another does not wait each time behind all the requests of a large one. */
+static struct call *next_in(const struct http_client *client, struct list *queue)
 {
-    for (unsigned i = 0; i < QUEUES; i++) {
-        if (list_empty(&client->queues[i]))
-            continue;
-        struct call *call = CONTAINER_OF(client->queues[i].next, struct call, link);
-        if (i == STREAM_QUEUE ||
-            client->running < rate_limiter_parallel(client->options.rate_limiter, call->priority))
-            return call;
+    struct call *best = CONTAINER_OF(queue->next, struct call, link);
+    unsigned left = client->options.rate_limiter ? LOOK_AHEAD : 0;
+    for (struct list *link = queue->next; left && link != queue; link = link->next, left--) {
+        struct call *call = CONTAINER_OF(link, struct call, link);
+        if (call->group->served_at < best->group->served_at)
+            best = call;
     }
-    return NULL;
+    return best;
+}
+
+static bool has_room(const struct http_client *client, enum http_priority priority)
+{
+    return client->running < rate_limiter_parallel(client->options.rate_limiter, priority);
+}
+
+static struct call *next_queued(struct http_client *client, struct turn *turn)
+{
+    *turn = (struct turn){0};
+    if (!list_empty(&client->queues[STREAM_QUEUE])) {
+        struct call *call = CONTAINER_OF(client->queues[STREAM_QUEUE].next, struct call, link);
+        turn->rank = call->group->priority;
+        return call;
+    }
+    for (unsigned i = 0; i < HTTP_PRIORITIES; i++)
+        turn->waiting[i] = !list_empty(&client->queues[URGENT_QUEUE + i]);
+    /* Background requests may borrow tokens but no connections, which slow ones would fill. */
+    turn->waiting[HTTP_BACKGROUND] &= has_room(client, HTTP_BACKGROUND);
+    if (!fair_share_choose(&client->fair_share, turn) || !has_room(client, turn->rank))
+        return NULL;
+    return next_in(client, &client->queues[URGENT_QUEUE + turn->priority]);
 }
 
 /* Returns false if the call has to wait; the dispatcher then runs again when it may go. */
-static bool dispatch_one(struct http_client *client, struct call *call)
+static bool dispatch_one(struct http_client *client, struct call *call, const struct turn *turn)
 {
     const struct http_client_options *options = &client->options;
     const struct credential *credential = NULL;
@@ -473,21 +500,27 @@ static bool dispatch_one(struct http_client *client, struct call *call)
         return false;
 
     double wait = options->rate_limiter
-                      ? rate_limiter_take(options->rate_limiter, call->priority, clock_steady())
+                      ? rate_limiter_take(options->rate_limiter, turn->rank, clock_steady())
                       : 0;
-    if (wait > 0)
+    if (wait > 0) {
         timer_start(client->dispatcher, wait);
-    else
-        start(call, credential);
-    return wait <= 0;
+        return false;
+    }
+    if (options->rate_limiter && !call->request->on_line) {
+        fair_share_record(&client->fair_share, turn);
+        call->group->served_at = clock_steady();
+    }
+    start(call, credential);
+    return true;
 }
 
 static void dispatch(void *user)
 {
     struct http_client *client = user;
-    struct call *call = next_queued(client);
-    while (call && dispatch_one(client, call))
-        call = next_queued(client);
+    struct turn turn;
+    struct call *call = next_queued(client, &turn);
+    while (call && dispatch_one(client, call, &turn))
+        call = next_queued(client, &turn);
 }
 
 void http_send(struct http_client *client, struct http_group *group,
@@ -497,7 +530,7 @@ void http_send(struct http_client *client, struct http_group *group,
     *call = (struct call){
         .client = client,
         .request = request_copy(request),
-        .priority = group->priority,
+        .group = group,
         .done = done,
         .user = user,
     };
