@@ -41,6 +41,9 @@ struct kube_listing {
     void (*done)(void *user, const struct error *err); /* NULL: it was complete */
     void *user;
     void (*starting_over)(void *user); /* optional */
+    /* Optional. With it a throttled list never gives up, and this is called where it would have:
+     * on the first page, or after 30 s on a later one. */
+    void (*throttled)(void *user, const struct error *err);
     const char **version; /* optional: gets the list's resourceVersion, or NULL, before `done` */
 };
 void kube_list(struct kube *kube, struct arena *arena, struct http_group *group,

@@ -2,8 +2,10 @@
 
 #include "kube/reply.h"
 #include "kube/transport.h"
+#include "lbdrift/clock.h"
 
 enum { PAGE_SIZE = 100, MOST_PAGES = 10000, MOST_STARTS = 3 };
+enum { MOST_PAUSE_SECONDS = 10, PATIENCE_SECONDS = 30 };
 
 struct list {
     struct kube *kube;
@@ -12,6 +14,9 @@ struct list {
     struct kube_listing listing;
     struct buffer next; /* the `continue` token, encoded; empty for the first page */
     unsigned page_size, pages, starts;
+    struct timer *pause;
+    unsigned throttles; /* of this page */
+    double progress_at; /* when the last page came */
 };
 
 static void page_arrived(void *user, const struct http_reply *reply);
@@ -29,6 +34,25 @@ static void ask_for_page(struct list *list)
                                           .done = page_arrived,
                                           .user = list});
     buffer_free(&query);
+}
+
+static void pause_ended(void *user)
+{
+    ask_for_page(user);
+}
+
+/* Starting over would add to the load, and a long list might never end. */
+static bool pause_if_throttled(struct list *list, const struct error *err)
+{
+    const struct kube_listing *listing = &list->listing;
+    bool is_patient = list->pages > 0 && clock_steady() - list->progress_at < PATIENCE_SECONDS;
+
+    if (err->kind != ERROR_THROTTLED || !(is_patient || listing->throttled))
+        return false;
+    timer_start(list->pause, backoff_delay(++list->throttles, 1, MOST_PAUSE_SECONDS));
+    if (!is_patient)
+        listing->throttled(listing->user, err);
+    return true;
 }
 
 static bool can_recover(struct list *list, const struct error *err)
@@ -54,6 +78,8 @@ static bool take_page(struct list *list, const struct http_reply *reply, struct 
 
     if (!metadata)
         return false;
+    list->throttles = 0;
+    list->progress_at = clock_steady();
     const char *token = json_string(metadata, "continue");
     list->next.length = 0;
     if (!text_empty(token)) {
@@ -76,7 +102,7 @@ static void page_arrived(void *user, const struct http_reply *reply)
     if (reply->error.kind != ERROR_NONE) {
         if (can_recover(list, &reply->error))
             ask_for_page(list);
-        else
+        else if (!pause_if_throttled(list, &reply->error))
             list->listing.done(list->listing.user, &reply->error);
     } else if (!take_page(list, reply, &err)) {
         error_wrap(&err, "%s", list->listing.request.operation);
@@ -88,9 +114,12 @@ static void page_arrived(void *user, const struct http_reply *reply)
     }
 }
 
-static void free_token(void *token)
+static void free_list(void *user)
 {
-    buffer_free(token);
+    struct list *list = user;
+
+    timer_free(list->pause);
+    buffer_free(&list->next);
 }
 
 void kube_list(struct kube *kube, struct arena *arena, struct http_group *group,
@@ -102,6 +131,7 @@ void kube_list(struct kube *kube, struct arena *arena, struct http_group *group,
         .kube = kube, .arena = arena, .group = group, .listing = *listing, .page_size = PAGE_SIZE};
     list->listing.request.path = arena_strdup(arena, listing->request.path);
     list->listing.request.operation = arena_strdup(arena, listing->request.operation);
-    arena_on_free(arena, free_token, &list->next);
+    list->pause = timer_new(kube_loop(kube), pause_ended, list);
+    arena_on_free(arena, free_list, list);
     ask_for_page(list);
 }

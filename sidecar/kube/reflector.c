@@ -104,6 +104,15 @@ static void list_ended(void *user, const struct error *err)
     notify(reflector, reflector->options.handler->listed);
 }
 
+static void list_throttled(void *user, const struct error *err)
+{
+    struct reflector *reflector = user;
+
+    reflector->stale = true;
+    if (reflector->options.handler->failed)
+        reflector->options.handler->failed(reflector->options.user, err);
+}
+
 static void start_list(struct reflector *reflector)
 {
     reflector->list_arena = arena_new();
@@ -117,6 +126,7 @@ static void start_list(struct reflector *reflector)
                   .done = list_ended,
                   .user = reflector,
                   .starting_over = list_starting,
+                  .throttled = reflector->options.once ? NULL : list_throttled,
                   .version = &reflector->list_version,
               });
 }

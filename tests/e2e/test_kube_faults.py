@@ -193,3 +193,22 @@ def test_events_that_cannot_be_read_hide_no_finding_and_are_restored_late(scene,
             (SPARE, DRIFT, 1),
         ]
         assert "cannot read all of" not in sidecar.log
+
+
+def test_a_list_shrinks_its_pages_and_goes_on_from_one_that_is_throttled(scene, relay):
+    throttles = [(429, json.dumps(status(429, "Too many requests")))] * 3
+
+    def fault(request):
+        if not request.lists("services"):
+            return None
+        if request.query["limit"] != "1":
+            return 200, " " * (33 << 20)
+        return throttles.pop() if throttles and "continue" in request.query else None
+
+    relay.fault = fault
+    with start(scene, "--kubeconfig", relay.kubeconfig) as sidecar:
+        wait_for_first_verdicts(sidecar)
+        assert "cannot read the cluster" not in sidecar.log
+    firsts = [r for r in relay.requests if r.lists("services") and "continue" not in r.query]
+    assert [request.query["limit"] for request in firsts] == ["100", "10", "1"]
+    assert not throttles
