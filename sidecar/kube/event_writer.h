@@ -1,4 +1,5 @@
-/* Writes core v1 Events at a bounded rate, in order, and keeps trying until each is stored. */
+/* Writes core v1 Events at a bounded rate, and keeps trying until each is stored. Permissions,
+ * quotas and webhooks differ by namespace, so each has its own queue and backoff. */
 #ifndef LBDRIFT_KUBE_EVENT_WRITER_H
 #define LBDRIFT_KUBE_EVENT_WRITER_H
 
@@ -15,6 +16,8 @@ struct event {
     const char *message; /* the writer makes it one printable line of under 1,024 bytes */
     struct pairs annotations;
     bool routine; /* it only refreshes an Event, so transitions are written first */
+    bool urgent;  /* no later process could tell that it is owed, so it is written before all others
+                   */
 };
 
 struct event_writer;

@@ -133,6 +133,7 @@ void emit_became_public_event(const struct notifier *notifier, const struct serv
 {
     struct arena *arena = arena_new();
     struct event event = event_on(arena, service, OWN_BECAME_PUBLIC, "became-public", now);
+    event.urgent = true;
     const char *addresses =
         text_printable(arena, strings_join(arena, service->addresses, ", "), 300);
     event.message = arena_printf(

@@ -99,6 +99,51 @@ def test_a_namespace_that_denies_events_holds_up_no_other(stage):
             assert sidecar.log.count("RBAC verb create on events") == 1
 
 
+@pytest.mark.parametrize("hangs", [False, True])
+def test_a_namespace_with_a_broken_webhook_holds_up_no_other(stage, hangs):
+    scene, repaired = stage(in_namespace(three_services(), SPARE, "open")), threading.Event()
+
+    def webhook(request):
+        if not request.writes("events") or "/shop/" not in request.path or repaired.is_set():
+            return None
+        if hangs:
+            repaired.wait(DEADLINE)
+        return 500, json.dumps(status(500, "failed calling webhook"))
+
+    with Relay(scene.cluster) as relay:
+        relay.fault = webhook
+        with start(scene, "--kubeconfig", relay.kubeconfig) as sidecar:
+            sidecar.wait_for(lambda: relay.count(lambda r: r.writes("events")), "a write")
+            scene.cluster.annotate("open/web-2", {TYPE: "nlb"})
+            sidecar.wait_for_event("open/web-2", DRIFT)
+            assert not hangs or "Events wait" not in sidecar.log  # it did not wait for the timeout
+            repaired.set()
+            sidecar.wait_for_event(DRIFTED, DRIFT)
+            assert event_counts(sidecar) == [("open/web-2", DRIFT, 1), (DRIFTED, DRIFT, 1)]
+
+
+def test_became_public_goes_ahead_of_the_events_that_wait(stage):
+    recorded = multiply(recording("aws/nlb-default"), 5)
+    for lb in recorded["state"]["elbv2"]:
+        lb["LoadBalancer"]["Scheme"] = "internal"
+    scene, may_answer = stage(recorded), threading.Event()
+
+    def hold_writes(request) -> None:
+        if request.writes("events"):
+            may_answer.wait(DEADLINE)
+
+    with Relay(scene.cluster) as relay:
+        relay.fault = hold_writes
+        with start(scene, "--kubeconfig", relay.kubeconfig) as sidecar:
+            sidecar.wait_for(lambda: sidecar.value("lbdrift_events_backlog") == 5, "five Events")
+            scene.cloud.state["elbv2"][4]["LoadBalancer"]["Scheme"] = "internet-facing"
+            sidecar.wait_for(lambda: "is now public" in sidecar.log, "the change")
+            may_answer.set()
+            sidecar.wait_for(lambda: len(sidecar.events()) == 7, "every Event")
+            written = sorted(sidecar.events(), key=lambda e: int(e["metadata"]["resourceVersion"]))
+            assert written[1]["reason"] == "LoadBalancerBecamePublic"
+
+
 @pytest.mark.parametrize("under_way", [False, True])
 def test_denied_events_of_a_deleted_service_do_not_pile_up(stage, under_way):
     scene, may_answer = stage(three_services()), threading.Event()
