@@ -124,18 +124,48 @@ enum controller_transition controller_event_store_add(struct controller_event_st
     return is_routine ? CONTROLLER_UNCHANGED : CONTROLLER_SUCCEEDED;
 }
 
-void controller_event_store_expire(struct controller_event_store *store, const cJSON *event)
+void controller_event_store_expire(struct controller_event_store *store, const cJSON *event,
+                                   double now)
 {
     struct record *record = map_get(&store->by_uid, json_string(event, "involvedObject.uid"));
-    if (!record)
-        return;
     double last = event_last_time(event);
+    if (!record || now - last <= CONTROLLER_EVENT_SECONDS)
+        return;
     if (reason_among(event, failures) && last >= record->failed_at)
         clear_failure(record);
     if (reason_among(event, successes) && last >= record->succeeded_at)
         record->succeeded_at = 0;
     if (!record->failure_reason && record->succeeded_at == 0)
         controller_event_store_forget(store, record->uid);
+}
+
+static void merge(struct record *record, const struct record *old)
+{
+    record->succeeded_at = fmax(record->succeeded_at, old->succeeded_at);
+    if (record->failed_at <= record->succeeded_at)
+        clear_failure(record);
+    if (!old->failure_reason || old->failed_at <= record->succeeded_at)
+        return;
+    record->failing_since = record->failure_reason ? fmin(record->failing_since, old->failing_since)
+                                                   : old->failing_since;
+    if (old->failed_at > record->failed_at) {
+        free(record->failure_message);
+        record->failure_message = memory_strdup(old->failure_message);
+        record->failure_reason = old->failure_reason;
+        record->failed_at = old->failed_at;
+    }
+}
+
+void controller_event_store_replace(struct controller_event_store *store,
+                                    struct controller_event_store *listed, double now)
+{
+    const struct record *old = NULL;
+    for (size_t cursor = 0; (old = map_next(&store->by_uid, &cursor));)
+        if (now - fmax(old->failed_at, old->succeeded_at) <= CONTROLLER_EVENT_SECONDS)
+            merge(record_for(listed, old->uid), old);
+    controller_event_store_free(store);
+    *store = *listed;
+    *listed = (struct controller_event_store){0};
 }
 
 struct controller_events controller_event_store_get(const struct controller_event_store *store,

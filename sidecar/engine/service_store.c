@@ -206,7 +206,7 @@ static void event_changed(void *user, const cJSON *event)
 static void event_deleted(void *user, const cJSON *event)
 {
     struct service_store *store = user;
-    controller_event_store_expire(&store->controller_events, event);
+    controller_event_store_expire(&store->controller_events, event, clock_wall());
 }
 
 static void events_resumed(void *user)
@@ -221,9 +221,8 @@ static void events_resumed(void *user)
 static void events_listed(void *user)
 {
     struct service_store *store = user;
-    controller_event_store_free(&store->controller_events);
-    store->controller_events = store->relisted_controller_events;
-    store->relisted_controller_events = (struct controller_event_store){0};
+    controller_event_store_replace(&store->controller_events, &store->relisted_controller_events,
+                                   clock_wall());
     store->listing_events = false;
     if (!store->events_listed && store->observer.own_events_listed)
         store->observer.own_events_listed(store->observer.user);
