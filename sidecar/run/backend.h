@@ -5,6 +5,7 @@
 
 #include "engine/batch.h"
 #include "kube/event_writer.h"
+#include "run/edit.h"
 
 struct read_job;
 
@@ -27,6 +28,10 @@ struct backend {
                                                 const struct service *service);
     bool (*find_orphans)(void *user, struct arena *arena, struct orphans *orphans,
                          struct error *err);
+
+    /* See edit_classify(). */
+    enum edit (*classify_edit)(void *user, const struct service *before,
+                               const struct service *after);
 
     /* Answered by monitor_inventory_done(). */
     void (*start_inventory)(void *user);

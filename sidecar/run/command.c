@@ -67,7 +67,7 @@ static void serve_request(void *user, const char *path, struct response *respons
         response->status = 200;
         buffer_add(&response->body, "ok\n");
     } else if (text_is(path, "/readyz")) {
-        bool ready = leading ? runner->driver && driver_monitor(runner->driver)->services_listed
+        bool ready = leading ? runner->driver && monitor_is_ready(driver_monitor(runner->driver))
                              : runner->lease != NULL;
         response->status = ready ? 200 : 503;
         buffer_add(&response->body, ready ? "ok\n" : "the Services have not been listed yet\n");

@@ -134,6 +134,13 @@ static struct claim claim(void *user, const struct service *service)
     return driver->engine->provider->claim(service);
 }
 
+static enum edit classify_edit(void *user, const struct service *before,
+                               const struct service *after)
+{
+    const struct driver *driver = user;
+    return edit_classify(driver->engine->provider, before, after);
+}
+
 static const struct service *find_service(void *user, const char *namespace, const char *name)
 {
     const struct driver *driver = user;
@@ -193,7 +200,7 @@ static bool is_unchanged(const struct read *read, const cJSON *list)
     const struct service *latest =
         service_parse(read->batch->arena, json_first(json_get(list, "items")),
                       intent_kept_keys(read->driver->engine->provider));
-    return latest && service_equal(latest, read->verifying);
+    return latest && classify_edit(read->driver, read->verifying, latest) == EDIT_HARMLESS;
 }
 
 static void service_fetched(void *user, const cJSON *list, const struct error *err)
@@ -257,6 +264,7 @@ struct driver *driver_start(struct engine *engine, const struct options *options
         .find_service = find_service,
         .evaluate_cached = evaluate_cached,
         .find_orphans = find_orphans,
+        .classify_edit = classify_edit,
         .start_inventory = start_inventory,
         .start_read = start_read,
         .verify_service = verify_service,

@@ -107,6 +107,11 @@ static void emit_services(struct samples *samples)
         sample(samples, counts[each], LABELS(state_name(each)));
 }
 
+static void emit_overdue(struct samples *samples)
+{
+    sample(samples, monitor_overdue(samples->source->monitor, samples->source->now).count, NULL);
+}
+
 static void emit_load_balancers(struct samples *samples)
 {
     EACH_SERVICE_STATE (state, samples)
@@ -264,6 +269,8 @@ static const struct family families[] = {
      "A firing finding, for as long as it lasts.", {"namespace", "service", "check", "severity"}},
     {"lbdrift_services", "gauge", MONITORING_LEADER, emit_services,
      "Services that ask for a load balancer, by state.", {"state"}},
+    {"lbdrift_services_overdue", "gauge", MONITORING_LEADER, emit_overdue,
+     "Services that have been pending for 15 minutes longer than the grace period."},
     {"lbdrift_load_balancer_info", "gauge", MONITORING_LEADER, emit_load_balancers,
      "What the cloud has for a Service.", {"namespace", "service", "type", "exposure", "controller"}},
     {"lbdrift_became_public_timestamp_seconds", "gauge", MONITORING_LEADER, emit_became_public,

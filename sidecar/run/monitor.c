@@ -7,11 +7,19 @@
 #include "lbdrift/memory.h"
 #include "run/restore.h"
 
+#define RESTORE_RETRY 0.1 /* seconds */
+
 enum {
     SHORTEST_HEARTBEAT = 5,
     LONGEST_HEARTBEAT = 20 * 60, /* a third of the time that an API server usually keeps an Event */
     CHECKS_PER_HEARTBEAT = 4,    /* so an Event is written at most a quarter of an interval late */
+    OVERDUE_SECONDS = 15 * 60,   /* in `pending`, beyond the grace period */
 };
+
+bool monitor_is_ready(const struct monitor *monitor)
+{
+    return monitor->services_listed && !isfinite(monitor->restore_at);
+}
 
 bool monitor_is_degraded(const struct monitor *monitor)
 {
@@ -22,6 +30,18 @@ bool monitor_is_watching(const struct monitor *monitor)
 {
     return monitor->services_listed && !monitor->cluster_failing &&
            !monitor->backend.status(monitor->backend.user).events_failing;
+}
+
+/* Whether a loss is among the findings, or was. That takes no call to tell. */
+static bool may_have_lost_annotations(const struct monitor *monitor,
+                                      const struct service_state *state)
+{
+    struct arena *arena = arena_new();
+    const struct evaluation *evaluation =
+        monitor->backend.evaluate_cached(monitor->backend.user, arena, state->service);
+    bool has_lost = evaluation->declared.lost.count > 0;
+    arena_free(arena);
+    return has_lost || alerts_find(&state->alerts, CHECK_ANNOTATION_LOST);
 }
 
 void monitor_service_changed(struct monitor *monitor, const struct service *before,
@@ -36,18 +56,25 @@ void monitor_service_changed(struct monitor *monitor, const struct service *befo
         service_state_free(state);
         return;
     }
+    enum edit edit =
+        state ? monitor->backend.classify_edit(monitor->backend.user, before, after) : EDIT_DETAILS;
     if (!state) {
         state = service_state_new(monitor->backend.claim(monitor->backend.user, after), now);
         scheduler_add_service(monitor->scheduler, state);
-        if (tombstones_take(&monitor->tombstones, after, now.steady))
+        if (tombstones_take(&monitor->tombstones, after, now.steady)) {
             state->exposure = EXPOSURE_INTERNAL;
+            edit = EDIT_EXPOSURE;
+        }
     }
     state->service = after;
-    state->version = ++monitor->last_version;
     map_put(&monitor->states, after->uid, state);
+    if (edit == EDIT_HARMLESS ||
+        (edit == EDIT_DNS_OPTIONS && !may_have_lost_annotations(monitor, state)))
+        return;
+    state->version = ++monitor->last_version;
     /* The Services of the first list have not changed, so they are left to the background pass. */
     if (monitor->services_listed)
-        scheduler_service_changed(monitor->scheduler, state, now);
+        scheduler_service_changed(monitor->scheduler, state, edit, now);
 }
 
 /* A controller that restarts reports a success on every Service. So a success leads to a read only
@@ -66,12 +93,19 @@ void monitor_own_event(struct monitor *monitor, const cJSON *event, struct insta
         restore_add_event(monitor->restore, event, now);
 }
 
+static void restore_alerts(struct monitor *monitor, bool may_wait, struct instant now)
+{
+    bool is_ready = monitor->restore && monitor->services_listed && monitor->own_events_listed;
+    bool waits = is_ready && !restore_apply(monitor->restore, &monitor->backend, may_wait, now);
+    monitor->restore_at = waits ? now.steady + RESTORE_RETRY : INFINITY;
+    if (is_ready)
+        scheduler_wake(monitor->scheduler, now);
+}
+
 void monitor_own_events_listed(struct monitor *monitor, struct instant now)
 {
     monitor->own_events_listed = true;
-    if (monitor->services_listed)
-        restore_apply(monitor->restore, now);
-    scheduler_wake(monitor->scheduler, now);
+    restore_alerts(monitor, true, now);
 }
 
 void monitor_cluster_status(struct monitor *monitor, const struct error *err, struct instant now)
@@ -84,8 +118,7 @@ void monitor_cluster_status(struct monitor *monitor, const struct error *err, st
     log_recovery(&monitor->cluster_log, "the cluster can be read again");
     if (!monitor->services_listed) {
         monitor->services_listed = true;
-        if (monitor->own_events_listed)
-            restore_apply(monitor->restore, now);
+        restore_alerts(monitor, true, now);
         log_message(LOG_INFO, "watching the Services that ask for a load balancer: %zu so far",
                     monitor->states.count);
     }
@@ -119,6 +152,7 @@ void monitor_inventory_done(struct monitor *monitor, const struct error *err, st
         update_orphans(monitor, now);
     }
     if (monitor->own_events_listed) {
+        restore_alerts(monitor, false, now);
         restore_free(monitor->restore);
         monitor->restore = NULL;
     }
@@ -127,6 +161,40 @@ void monitor_inventory_done(struct monitor *monitor, const struct error *err, st
                            ? INFINITY
                            : orphans_due_at(&monitor->orphans, monitor->notifier.grace);
     scheduler_inventory_done(monitor->scheduler, !err, wanted_at, now);
+}
+
+struct overdue monitor_overdue(const struct monitor *monitor, struct instant now)
+{
+    struct overdue overdue = {0};
+    bool degraded = monitor_is_degraded(monitor);
+    const struct service_state *state = NULL;
+    for (size_t cursor = 0; (state = map_next(&monitor->states, &cursor));) {
+        if (!state->is_reported || state->pending_since == 0 ||
+            now.steady - state->pending_since < monitor->notifier.grace + OVERDUE_SECONDS ||
+            service_state_summary(state, degraded) != STATE_PENDING)
+            continue;
+        if (!overdue.count++ || state->pending_since < overdue.longest->pending_since)
+            overdue.longest = state;
+    }
+    return overdue;
+}
+
+static void log_overdue(struct monitor *monitor, struct instant now)
+{
+    struct overdue overdue = monitor_overdue(monitor, now);
+    if (!overdue.count) {
+        if (!monitor_is_degraded(monitor))
+            log_recovery(&monitor->overdue_log, "no Service is overdue any more");
+        return;
+    }
+    struct arena *arena = arena_new();
+    log_failure(&monitor->overdue_log,
+                arena_printf(arena, "%s has been pending for %.0f minutes (Services overdue: %u)",
+                             service_key(arena, overdue.longest->service),
+                             (now.steady - overdue.longest->pending_since) / 60, overdue.count),
+                "it keeps changing, its deletion hangs, or --cloud-qps is too low for the edits",
+                now);
+    arena_free(arena);
 }
 
 static void plan_heartbeat(struct monitor *monitor, struct instant now)
@@ -141,20 +209,27 @@ static void send_heartbeats(struct monitor *monitor, struct instant now)
     for (size_t cursor = 0; (state = map_next(&monitor->states, &cursor));)
         service_state_heartbeat(state, &monitor->notifier, now);
     orphans_heartbeat(&monitor->orphans, &monitor->notifier, now);
+    log_overdue(monitor, now);
     plan_heartbeat(monitor, now);
 }
 
 double monitor_next_tick(const struct monitor *monitor)
 {
-    return fmin(monitor->heartbeat_at, scheduler_next_tick(monitor->scheduler));
+    return fmin(fmin(monitor->heartbeat_at, monitor->restore_at),
+                scheduler_next_tick(monitor->scheduler));
 }
 
 void monitor_tick(struct monitor *monitor, struct instant now)
 {
-    if (scheduler_next_tick(monitor->scheduler) < monitor->heartbeat_at)
-        scheduler_tick(monitor->scheduler, now);
-    else if (monitor->heartbeat_at <= now.steady)
+    double due_at = monitor_next_tick(monitor);
+    if (due_at > now.steady)
+        return;
+    if (due_at == monitor->heartbeat_at)
         send_heartbeats(monitor, now);
+    else if (due_at == monitor->restore_at)
+        restore_alerts(monitor, true, now);
+    else
+        scheduler_tick(monitor->scheduler, now);
 }
 
 struct monitor *monitor_new(struct scheduler_settings settings, struct backend backend,
@@ -170,6 +245,7 @@ struct monitor *monitor_new(struct scheduler_settings settings, struct backend b
     };
     monitor->scheduler =
         scheduler_new(settings, &monitor->backend, &monitor->notifier, &monitor->states);
+    monitor->restore_at = INFINITY;
     tombstones_init(&monitor->tombstones);
     monitor->restore = restore_new(&monitor->states, &monitor->orphans);
     plan_heartbeat(monitor, now);

@@ -24,7 +24,8 @@ struct monitor {
     bool orphans_refused;          /* the provider cannot tell which resources are this cluster's */
     double inventory_succeeded_at; /* wall time, or 0 */
     double heartbeat_at;           /* when to look for Events that must be written again */
-    struct log_limiter cluster_log, cloud_log;
+    double restore_at;             /* when to try again to restore alerts; infinity for never */
+    struct log_limiter cluster_log, cloud_log, overdue_log;
 };
 
 struct monitor *monitor_new(struct scheduler_settings settings, struct backend backend,
@@ -50,6 +51,15 @@ void monitor_cluster_status(struct monitor *monitor, const struct error *err, st
 /* The backend's answer to start_inventory(). `err` is NULL if it succeeded. */
 void monitor_inventory_done(struct monitor *monitor, const struct error *err, struct instant now);
 
+/* The Services that have been `pending` for much longer than the grace period. */
+struct overdue {
+    unsigned count;
+    const struct service_state *longest;
+};
+struct overdue monitor_overdue(const struct monitor *monitor, struct instant now);
+
+/* Whether the Services have been listed, and no alert is waiting to be restored. */
+bool monitor_is_ready(const struct monitor *monitor);
 /* Whether the cloud or the cluster cannot be read at the moment. */
 bool monitor_is_degraded(const struct monitor *monitor);
 /* Whether the Services and their Events are being watched. */

@@ -5,11 +5,14 @@
 #include "lbdrift/memory.h"
 #include "run/service_state.h"
 
+enum { LONGEST_WAIT = 30 }; /* seconds; the alert rules bridge a gap of three minutes */
+
 struct restore {
     struct arena *arena;
     struct map *states;
     struct orphan_alerts *orphans;
-    struct map latest; /* by UID and check: the Event that was written last */
+    struct map latest;  /* by UID and check: the Event that was written last */
+    double waits_until; /* 0 before the first restore_apply() */
 };
 
 struct restore *restore_new(struct map *states, struct orphan_alerts *orphans)
@@ -52,24 +55,59 @@ void restore_add_event(struct restore *restore, const cJSON *event, struct insta
     arena_free(scratch);
 }
 
-void restore_apply(struct restore *restore, struct instant now)
+/* An absent load balancer had inhibited the alerts about its fields, and still does. */
+static void inhibit_followers(struct alerts *alerts)
 {
-    const struct own_event *own = NULL;
+    const struct alert *missing = alerts_find(alerts, CHECK_MISSING);
+    for (unsigned i = 0; missing && missing->firing && i < alerts->count; i++)
+        if (FIELD_CHECKS & CHECK_BIT(alerts->items[i].check))
+            alerts->items[i].firing = false;
+}
+
+static void restore_one(struct service_state *state, const struct own_event *own,
+                        const struct assessment *assessment, struct instant now)
+{
+    if (own->kind == OWN_BECAME_PUBLIC) {
+        if (assessment->state != STATE_IGNORED)
+            state->became_public_at = own->written_at;
+        return;
+    }
+    const struct alert *known = alerts_find(&state->alerts, own->check);
+    if (known && known->has_event)
+        return;
+    struct alert *alert = alerts_restore(&state->alerts, own->check, own->severity);
+    alert->firing = assessment->verdicts[own->check] != VERDICT_SUPPRESSED;
+    alert->message = memory_strdup(own->message);
+    alert->written_at = steady_time_of(own->written_at, now);
+    inhibit_followers(&state->alerts);
+    state->is_reported = true;
+    state->restored_at = now.steady;
+    state->schedule.due_at = 0;
+}
+
+bool restore_apply(struct restore *restore, const struct backend *backend, bool may_wait,
+                   struct instant now)
+{
+    if (restore->waits_until == 0)
+        restore->waits_until = now.steady + LONGEST_WAIT;
+    bool is_done = true;
+    struct own_event *own = NULL;
     for (size_t cursor = 0; (own = map_next(&restore->latest, &cursor));) {
         struct service_state *state = map_get(restore->states, own->uid);
-        if (state && own->kind == OWN_BECAME_PUBLIC)
-            state->became_public_at = own->written_at;
-        if (!state || own->kind != OWN_DRIFT)
+        if (!state || (own->kind != OWN_DRIFT && own->kind != OWN_BECAME_PUBLIC))
             continue;
-        const struct alert *known = alerts_find(&state->alerts, own->check);
-        if (known && known->has_event)
-            continue;
-        struct alert *alert = alerts_restore(&state->alerts, own->check, own->severity);
-        alert->message = memory_strdup(own->message);
-        alert->written_at = steady_time_of(own->written_at, now);
-        state->is_reported = true;
-        state->schedule.due_at = 0;
+        struct arena *arena = arena_new();
+        const struct evaluation *evaluation =
+            backend->evaluate_cached(backend->user, arena, state->service);
+        if (evaluation->declared.failure && may_wait && now.steady < restore->waits_until) {
+            is_done = false;
+        } else {
+            restore_one(state, own, &evaluation->assessment, now);
+            own->kind = OWN_OTHER; /* so that the next call leaves it alone */
+        }
+        arena_free(arena);
     }
+    return is_done;
 }
 
 void restore_free(struct restore *restore)

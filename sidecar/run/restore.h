@@ -11,8 +11,11 @@ struct restore *restore_new(struct map *states, struct orphan_alerts *orphans);
 /* Takes one of lbdrift's own Events. An orphan's alert is restored at once. */
 void restore_add_event(struct restore *restore, const cJSON *event, struct instant now);
 /* Restores the Services' alerts, and makes those Services due for a live read. Call it once both
- * the Services and the Events have been listed. */
-void restore_apply(struct restore *restore, struct instant now);
+ * the Services and the Events have been listed. A finding may have been ignored since its Event, so
+ * with `may_wait` an alert waits a few seconds for its Service's policy to be read. Returns false
+ * if some are waiting: call it again soon. */
+bool restore_apply(struct restore *restore, const struct backend *backend, bool may_wait,
+                   struct instant now);
 /* Accepts NULL. */
 void restore_free(struct restore *restore);
 

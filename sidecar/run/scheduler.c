@@ -21,6 +21,12 @@ enum {
 
     CALLS_PER_READ = 10, /* what a read counts as: about twice the calls that it makes */
     READ_BURST = 20,     /* more edits in a row than a person makes while trying things out */
+
+    /* A Service that outruns this many reads, for this long, is judged as it was when read. */
+    RESTLESS_READS = 3,
+    RESTLESS_SECONDS = 15,
+
+    BULK_JOBS_PER_BACKGROUND_JOB = 3,
 };
 
 /* Each slot runs one read job at a time. */
@@ -28,11 +34,15 @@ enum slot {
     SLOT_CHANGED_1, /* these three: live reads of a few Services that have changed */
     SLOT_CHANGED_2,
     SLOT_CHANGED_3,
-    SLOT_RECHECK, /* live reads of a few Services that are due for another reason */
-    SLOT_BULK,    /* live reads that the slots above do not take */
+    SLOT_EXPOSURE, /* live reads that are about exposure or type */
+    SLOT_RECHECK,  /* live reads of a few Services that are due for another reason */
+    SLOT_BULK,     /* live reads that the slots above do not take */
     SLOT_BACKGROUND,
     SLOTS
 };
+
+/* Why a live read is due. */
+enum reason { REASON_CHANGED, REASON_RECHECK, REASON_DIGEST, REASON_EXPOSURE, REASONS };
 
 /* One read of some Services, from its start until all its results are applied. */
 struct read_job {
@@ -66,6 +76,8 @@ struct scheduler {
     double cached_pass_at; /* when the cached pass goes on; infinity if it is over */
     double dispatch_at;    /* when to look for Services that are due */
     struct read_job *jobs[SLOTS];
+    enum reason bulk_turn; /* whose queue the bulk slot tries first */
+    unsigned bulk_jobs;    /* since the last background job began */
 
     struct log_limiter read_log;
     struct denial_log denial_log;
@@ -95,8 +107,8 @@ void scheduler_wake(struct scheduler *scheduler, struct instant now)
     dispatch_by(scheduler, now.steady, now);
 }
 
-/* Reads of changed Services go before the inventory. Without a limit for each Service, one that
- * never stops changing would use the whole rate limit. */
+/* Without a limit for each Service, one that never stops changing would use all that the rate
+ * limit has for changed Services. */
 void scheduler_add_service(const struct scheduler *scheduler, struct service_state *state)
 {
     state->schedule = (struct read_schedule){
@@ -110,15 +122,18 @@ void scheduler_request_read(struct scheduler *scheduler, struct service_state *s
 {
     struct read_schedule *schedule = &state->schedule;
     schedule->due_at = 0;
+    schedule->is_about_digest = false;
     schedule->not_before = now.steady + token_bucket_wait(&schedule->share, 1, now.steady);
     scheduler_wake(scheduler, now);
 }
 
 void scheduler_service_changed(struct scheduler *scheduler, struct service_state *state,
-                               struct instant now)
+                               enum edit edit, struct instant now)
 {
     state->schedule.changed_at = now.steady;
     state->schedule.is_urgent = true;
+    state->schedule.is_about_exposure |= edit == EDIT_EXPOSURE;
+    service_state_track_pending(state, now);
     scheduler_request_read(scheduler, state, now);
 }
 
@@ -142,6 +157,22 @@ static bool is_up_to_date(const struct read_job *job, const struct service_state
            (job->live || state->schedule.live_read_at < job->began_at);
 }
 
+/* Records that the Service has changed during this read. Returns whether the result must count all
+ * the same, because a Service that never stops changing would otherwise never be judged. Its watch
+ * is plainly alive, so the result needs no verification. */
+static bool outruns_its_reads(const struct read_job *job, struct service_state *state,
+                              struct instant now)
+{
+    struct read_schedule *schedule = &state->schedule;
+    if (!job->live || job->began_at < schedule->details_tried_at)
+        return false;
+    if (schedule->overtaken++ == 0)
+        schedule->overtaken_since = now.steady;
+    return schedule->overtaken >= RESTLESS_READS &&
+           now.steady - schedule->overtaken_since >= RESTLESS_SECONDS &&
+           status_of(job->scheduler).services_current;
+}
+
 /* The delay grows to --details-interval, so that a call that always fails is made no more often
  * than one that works. It grows only to --interval if the failure is likely to end soon. Either
  * way, a cached read that asks for a live one gets it within --interval. */
@@ -157,7 +188,7 @@ static void back_off(const struct read_job *job, struct read_schedule *schedule,
     schedule->not_before = now.steady + fmin(delay, short_cap);
     if (job->live)
         schedule->due_at = fmin(schedule->due_at, schedule->retry_at);
-    schedule->is_urgent = false;
+    schedule->is_urgent = schedule->is_about_exposure = false;
 }
 
 /* An edit made after a finding appeared may be its fix. The edit that caused the finding is not. */
@@ -217,9 +248,14 @@ static void apply_result(const struct read_job *job, struct service_state *state
         log_failed_read(scheduler, evaluation, now);
     } else {
         schedule->failures = 0;
-        schedule->not_before = 0;
+        if (is_up_to_date(job, state))
+            schedule->not_before = 0;
         plan_follow_up(scheduler, state, now);
     }
+    if (is_up_to_date(job, state))
+        schedule->overtaken = 0;
+    schedule->is_about_exposure &= schedule->is_urgent;
+    service_state_track_pending(state, now);
 }
 
 /* Marks the Service as no longer being read by this job, and moves on to the next one. */
@@ -256,7 +292,7 @@ static void apply_remaining_results(struct read_job *job, struct instant now)
                                                   now)) {
             scheduler->backend->verify_service(job->read, evaluation->service);
             return;
-        } else if (usable) {
+        } else if (usable || (state && outruns_its_reads(job, state, now))) {
             apply_result(job, state, now);
         }
         advance(job, state);
@@ -274,9 +310,10 @@ void read_job_done(struct read_job *job, const struct evaluation *evaluations, s
 void read_job_verified(struct read_job *job, bool unchanged, struct instant now)
 {
     struct service_state *state = next_state(job);
-    if (is_up_to_date(job, state) && unchanged)
+    bool usable = is_up_to_date(job, state);
+    if (usable ? unchanged : state && outruns_its_reads(job, state, now))
         apply_result(job, state, now);
-    else if (is_up_to_date(job, state))
+    else if (usable)
         back_off(job, &state->schedule, now);
     advance(job, state);
     apply_remaining_results(job, now);
@@ -288,7 +325,7 @@ struct queue LIST_OF(struct service_state *);
 
 /* The Services that are due, by the kind of read that they need. */
 struct queues {
-    struct queue changed, recheck, background;
+    struct queue live[REASONS], background;
     bool background_is_due; /* if not, its Services are only nearly due, and can wait for more */
     double next_due_at;     /* of the first Service that is not due yet */
 };
@@ -309,6 +346,25 @@ static double background_read_due_at(const struct scheduler *scheduler,
     return schedule->details_tried_at + scheduler->settings.details_interval;
 }
 
+static bool is_pending(const struct service_state *state, enum check check)
+{
+    const struct alert *alert = alerts_find(&state->alerts, check);
+    return alert && alert->pending;
+}
+
+static enum reason reason_for_read(const struct service_state *state)
+{
+    const struct read_schedule *schedule = &state->schedule;
+    if (schedule->is_about_exposure || (!schedule->failures && (is_pending(state, CHECK_EXPOSURE) ||
+                                                                is_pending(state, CHECK_TYPE))))
+        return REASON_EXPOSURE;
+    if (schedule->is_urgent)
+        return REASON_CHANGED;
+    return schedule->is_about_digest && !isfinite(alerts_pending_since(&state->alerts))
+               ? REASON_DIGEST
+               : REASON_RECHECK;
+}
+
 static void enqueue_if_due(const struct scheduler *scheduler, struct engine_status status,
                            struct arena *arena, struct queues *queues, struct service_state *state,
                            double now)
@@ -318,7 +374,7 @@ static void enqueue_if_due(const struct scheduler *scheduler, struct engine_stat
         return;
     double due_at = live_read_due_at(scheduler, state);
     if (due_at <= now) {
-        *LIST_PUSH(arena, schedule->is_urgent ? &queues->changed : &queues->recheck) = state;
+        *LIST_PUSH(arena, &queues->live[reason_for_read(state)]) = state;
         return;
     }
     queues->next_due_at = fmin(queues->next_due_at, due_at);
@@ -354,6 +410,7 @@ static void mark_being_read(struct service_state *state, const struct read_job *
     schedule->live_read_version = state->version;
     schedule->live_read_at = job->began_at;
     schedule->due_at = INFINITY;
+    schedule->is_about_digest = false;
     if (schedule->is_urgent)
         token_bucket_take(&schedule->share, job->began_at);
 }
@@ -389,6 +446,53 @@ static void start_job(struct scheduler *scheduler, enum slot slot, enum http_pri
     arena_free(arena);
 }
 
+static void start_if_few(struct scheduler *scheduler, enum slot slot, enum http_priority priority,
+                         struct queue *queue, struct instant now)
+{
+    if (queue->count <= FEW)
+        start_job(scheduler, slot, priority, queue, now);
+}
+
+/* The reasons take turns, so that a flood of one kind holds up no other. */
+static void start_bulk_job(struct scheduler *scheduler, struct queues *queues, struct instant now)
+{
+    for (unsigned i = 0; i < REASONS && !scheduler->jobs[SLOT_BULK]; i++) {
+        enum reason reason = (scheduler->bulk_turn + i) % REASONS;
+        if (!queues->live[reason].count)
+            continue;
+        start_job(scheduler, SLOT_BULK, HTTP_BACKGROUND, &queues->live[reason], now);
+        scheduler->bulk_turn = (reason + 1) % REASONS;
+        scheduler->bulk_jobs++;
+    }
+}
+
+static void start_jobs(struct scheduler *scheduler, struct queues *queues, struct instant now)
+{
+    struct queue *exposure = &queues->live[REASON_EXPOSURE];
+    start_job(scheduler, SLOT_EXPOSURE, HTTP_URGENT, exposure, now);
+    for (enum slot slot = SLOT_CHANGED_1; slot <= SLOT_CHANGED_3; slot++) {
+        start_if_few(scheduler, slot, HTTP_URGENT, exposure, now);
+        /* Urgent jobs take turns, so each further one would slow a read about exposure. */
+        if (slot == SLOT_CHANGED_1 || !scheduler->jobs[SLOT_EXPOSURE])
+            start_if_few(scheduler, slot, HTTP_URGENT, &queues->live[REASON_CHANGED], now);
+    }
+    start_if_few(scheduler, SLOT_RECHECK, HTTP_ROUTINE, &queues->live[REASON_RECHECK], now);
+    start_if_few(scheduler, SLOT_RECHECK, HTTP_ROUTINE, &queues->live[REASON_DIGEST], now);
+    /* These few wait for a faster slot, which is sooner than a bulk read would end. */
+    if (exposure->count <= FEW)
+        exposure->count = 0;
+    if (queues->live[REASON_RECHECK].count <= FEW)
+        queues->live[REASON_RECHECK].count = 0;
+    start_bulk_job(scheduler, queues, now);
+
+    bool yields =
+        scheduler->jobs[SLOT_BULK] && scheduler->bulk_jobs <= BULK_JOBS_PER_BACKGROUND_JOB;
+    if (queues->background_is_due && !yields && !scheduler->jobs[SLOT_BACKGROUND]) {
+        start_job(scheduler, SLOT_BACKGROUND, HTTP_BACKGROUND, &queues->background, now);
+        scheduler->bulk_jobs = 0;
+    }
+}
+
 static void dispatch(struct scheduler *scheduler, struct instant now)
 {
     struct engine_status status = status_of(scheduler);
@@ -402,16 +506,7 @@ static void dispatch(struct scheduler *scheduler, struct instant now)
     for (size_t cursor = 0; (state = map_next(scheduler->states, &cursor));)
         enqueue_if_due(scheduler, status, arena, &queues, state, now.steady);
 
-    for (enum slot slot = SLOT_CHANGED_1; slot <= SLOT_CHANGED_3; slot++)
-        if (queues.changed.count <= FEW)
-            start_job(scheduler, slot, HTTP_URGENT, &queues.changed, now);
-    if (queues.recheck.count <= FEW)
-        start_job(scheduler, SLOT_RECHECK, HTTP_ROUTINE, &queues.recheck, now);
-    start_job(scheduler, SLOT_BULK, HTTP_BACKGROUND, &queues.changed, now);
-    if (queues.recheck.count > FEW)
-        start_job(scheduler, SLOT_BULK, HTTP_BACKGROUND, &queues.recheck, now);
-    if (!scheduler->jobs[SLOT_BULK] && queues.background_is_due)
-        start_job(scheduler, SLOT_BACKGROUND, HTTP_BACKGROUND, &queues.background, now);
+    start_jobs(scheduler, &queues, now);
     dispatch_by(scheduler, queues.next_due_at, now);
     arena_free(arena);
 }
@@ -428,6 +523,23 @@ static bool details_have_changed(struct read_schedule *schedule,
         return false;
     schedule->details_digest = digest;
     return before && before != digest;
+}
+
+static void apply_cached(const struct scheduler *scheduler, struct service_state *state,
+                         const struct evaluation *evaluation, struct instant now)
+{
+    struct read_schedule *schedule = &state->schedule;
+    if (details_have_changed(schedule, evaluation) && schedule->due_at > now.steady) {
+        schedule->due_at = 0;
+        schedule->is_about_digest = true;
+    }
+    if (service_state_update(state, evaluation, READ_CACHED, scheduler->notifier, now)) {
+        schedule->due_at = 0;
+        schedule->is_about_digest = false;
+        schedule->is_about_exposure |=
+            !schedule->failures && service_state_has_become_public(state, evaluation);
+    }
+    service_state_track_pending(state, now);
 }
 
 static void continue_cached_pass(struct scheduler *scheduler, struct instant now)
@@ -447,12 +559,8 @@ static void continue_cached_pass(struct scheduler *scheduler, struct instant now
             !(status.inventory_failed || inventory_covers(status, schedule)))
             continue;
         struct arena *arena = arena_new();
-        const struct evaluation *evaluation =
-            backend->evaluate_cached(backend->user, arena, state->service);
-        if (service_state_update(state, evaluation, READ_CACHED, scheduler->notifier, now))
-            schedule->due_at = 0;
-        if (details_have_changed(schedule, evaluation))
-            schedule->due_at = 0;
+        apply_cached(scheduler, state,
+                     backend->evaluate_cached(backend->user, arena, state->service), now);
         arena_free(arena);
         left--;
     }

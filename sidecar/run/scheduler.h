@@ -30,9 +30,9 @@ void scheduler_add_service(const struct scheduler *scheduler, struct service_sta
 /* Asks for a live read, as soon as the Service's share of the rate limit allows. */
 void scheduler_request_read(struct scheduler *scheduler, struct service_state *state,
                             struct instant now);
-/* The same, but ahead of all other reads. */
+/* The same, but ahead of other reads; and for EDIT_EXPOSURE, ahead of other edits too. */
 void scheduler_service_changed(struct scheduler *scheduler, struct service_state *state,
-                               struct instant now);
+                               enum edit edit, struct instant now);
 /* Call this when a Service may have become due in some other way. */
 void scheduler_wake(struct scheduler *scheduler, struct instant now);
 /* Call this whenever the Services have become current. Nothing is read while they are stale. */

@@ -74,20 +74,71 @@ void service_state_heartbeat(struct service_state *state, const struct notifier 
     }
 }
 
-static bool has_become_public(const struct service_state *state,
-                              const struct evaluation *evaluation)
+bool service_state_has_become_public(const struct service_state *state,
+                                     const struct evaluation *evaluation)
 {
     return state->exposure == EXPOSURE_INTERNAL &&
            evaluation->assessment.exposure == EXPOSURE_PUBLIC;
+}
+
+/* These are findings only where no difference in a field explains them. */
+#define FALLBACK_CHECKS                                                                            \
+    (CHECK_BIT(CHECK_SYNC_FAILED) | CHECK_BIT(CHECK_ANNOTATION_INVALID) |                          \
+     CHECK_BIT(CHECK_ANNOTATION_IGNORED))
+
+/* The checks whose verdict may only come from what lbdrift can no longer see. */
+static check_set doubtful_checks(const struct service_state *state,
+                                 const struct evaluation *evaluation, struct instant now)
+{
+    const enum verdict *verdicts = evaluation->assessment.verdicts;
+    check_set firing = 0, differing = 0, skipped = 0;
+    EACH_CHECK (check) {
+        const struct alert *alert = alerts_find(&state->alerts, check);
+        firing |= alert && alert->firing ? CHECK_BIT(check) : 0;
+        differing |= verdicts[check] == VERDICT_DIFFERS ? CHECK_BIT(check) : 0;
+        skipped |= verdicts[check] == VERDICT_SKIPPED ? CHECK_BIT(check) : 0;
+    }
+    /* A denial hides a known difference, so what that explained would look like a new finding. */
+    check_set doubtful =
+        firing & skipped & FIELD_CHECKS ? FALLBACK_CHECKS & differing & ~firing : 0;
+
+    /* The controller's Events may have been deleted before this process could see them. A
+     * controller that is still stuck soon writes another. */
+    const struct controller_events *events = &evaluation->controller_events;
+    if (state->restored_at > 0 && now.steady - state->restored_at < CONTROLLER_EVENT_SECONDS &&
+        events->failed_at == 0 && events->succeeded_at == 0 &&
+        verdicts[CHECK_SYNC_FAILED] == VERDICT_SAME)
+        doubtful |= firing & CHECK_BIT(CHECK_SYNC_FAILED);
+    return doubtful;
+}
+
+/* The assessment, with the doubtful checks skipped. Its findings are in `room`. */
+static struct assessment without_doubts(const struct service_state *state,
+                                        const struct evaluation *evaluation,
+                                        struct finding room[CHECK_COUNT], struct instant now)
+{
+    struct assessment assessment = evaluation->assessment;
+    check_set doubtful = doubtful_checks(state, evaluation, now);
+    EACH_CHECK (check)
+        if (doubtful & CHECK_BIT(check))
+            assessment.verdicts[check] = VERDICT_SKIPPED;
+    struct findings all = assessment.findings;
+    assessment.findings = (struct findings){.items = room};
+    for (unsigned i = 0; i < all.count; i++)
+        if (!(doubtful & CHECK_BIT(all.items[i].check)))
+            room[assessment.findings.count++] = all.items[i];
+    return assessment;
 }
 
 bool service_state_would_transition(const struct service_state *state,
                                     const struct evaluation *evaluation, double grace,
                                     struct instant now)
 {
+    struct finding room[CHECK_COUNT];
+    struct assessment assessment = without_doubts(state, evaluation, room, now);
     return evaluation_is_reported(evaluation) &&
-           (has_become_public(state, evaluation) ||
-            alerts_would_transition(&state->alerts, &evaluation->assessment, now.steady, grace));
+           (service_state_has_become_public(state, evaluation) ||
+            alerts_would_transition(&state->alerts, &assessment, now.steady, grace));
 }
 
 static void report_became_public(struct service_state *state, const struct emitter *emitter)
@@ -111,7 +162,7 @@ static void update_load_balancer(struct service_state *state, const struct evalu
     if (assessment->type)
         snprintf(state->type, sizeof state->type, "%s", assessment->type);
 
-    if (has_become_public(state, evaluation)) {
+    if (service_state_has_become_public(state, evaluation)) {
         /* The old exposure is kept, so that the live read that follows sees the change too. */
         if (kind != READ_LIVE)
             return;
@@ -186,8 +237,10 @@ bool service_state_update(struct service_state *state, const struct evaluation *
         alerts_restart_grace(&state->alerts, now.steady);
     }
     struct emitter emitter = {state->service, notifier, now};
+    struct finding room[CHECK_COUNT];
+    struct assessment certain = without_doubts(state, evaluation, room, now);
     bool has_new_pending = alerts_update(
-        &state->alerts, assessment, (struct alert_context){kind, now.steady, notifier->grace},
+        &state->alerts, &certain, (struct alert_context){kind, now.steady, notifier->grace},
         &(struct alerts_listener){finding_seen, finding_resolved, &emitter});
     update_load_balancer(state, evaluation, kind, &emitter);
     update_last_read(state, evaluation, kind, now);
@@ -197,6 +250,14 @@ bool service_state_update(struct service_state *state, const struct evaluation *
     return service_state_would_transition(state, evaluation, notifier->grace, now) ||
            may_be_missing(state, assessment) ||
            (kind == READ_CACHED && (has_new_pending || no_longer_ignored));
+}
+
+void service_state_track_pending(struct service_state *state, struct instant now)
+{
+    if (service_state_summary(state, false) != STATE_PENDING)
+        state->pending_since = 0;
+    else if (state->pending_since == 0)
+        state->pending_since = now.steady;
 }
 
 enum state service_state_summary(const struct service_state *state, bool degraded)

@@ -17,11 +17,15 @@ struct read_schedule {
     double retry_at;               /* of a read that has failed */
     struct token_bucket share;     /* of the rate limit: one token for each read after a change */
     uint64_t details_digest;       /* the last that an inventory gave, or 0 */
+    unsigned overtaken;            /* live reads in a row during which the Service changed */
+    double overtaken_since;        /* when the first of those reads ended */
     unsigned failures;             /* of reads, in a row */
     unsigned inventory_generation; /* of the last inventory that it was evaluated against */
     unsigned live_read_version;    /* the version that a live read is under way for, or 0 */
     bool in_background_read;
-    bool is_urgent; /* it is due because it changed */
+    bool is_urgent;         /* it is due because it changed */
+    bool is_about_exposure; /* its exposure or type has changed, on the Service or in the cloud */
+    bool is_about_digest;   /* it is due only because `details_digest` changed */
 };
 
 struct service_state {
@@ -33,6 +37,8 @@ struct service_state {
     double details_read_at;   /* wall time of the last complete read, or else of first listing */
     double source_changed_at; /* the latest `changed_at` of its declared intent */
     double became_public_at;  /* wall time, or 0 */
+    double pending_since;     /* when it began to await a verdict, or 0 */
+    double restored_at;       /* when its alerts were restored from Events, or 0 */
 
     bool is_reported;       /* see evaluation_is_reported() */
     enum state last_read;   /* in-sync if the last read was complete, whatever it found */
@@ -45,6 +51,8 @@ struct service_state {
 struct service_state *service_state_new(struct claim claim, struct instant now);
 void service_state_free(struct service_state *state);
 
+bool service_state_has_become_public(const struct service_state *state,
+                                     const struct evaluation *evaluation);
 /* Whether a live read with this result would emit an Event or change what is firing. */
 bool service_state_would_transition(const struct service_state *state,
                                     const struct evaluation *evaluation, double grace,
@@ -56,6 +64,8 @@ bool service_state_update(struct service_state *state, const struct evaluation *
 void service_state_heartbeat(struct service_state *state, const struct notifier *notifier,
                              struct instant now);
 
+/* Brings `pending_since` up to date. Call it after changing the state. */
+void service_state_track_pending(struct service_state *state, struct instant now);
 /* The state that the metrics show. `degraded` means that the cloud or the cluster cannot be read.
  */
 enum state service_state_summary(const struct service_state *state, bool degraded);

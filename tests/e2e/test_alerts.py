@@ -81,6 +81,10 @@ STORIES = {
         {DENIED % operation: "1x20" for operation in NEEDED + OPTIONAL},
         {14: (), 16: [{"operation": operation} for operation in NEEDED]},
     ),
+    "LbdriftServicesOverdue": (
+        {"lbdrift_services_overdue": "1x5 0x5 1x20 0x5"},
+        {5: (), 25: (), 28: ({},), 35: ()},
+    ),
     "LbdriftServicesUnknown": (
         {
             'lbdrift_services{state="unknown"}': "1x125 0x5",
@@ -123,7 +127,7 @@ def test_every_link_leads_to_a_heading_and_every_alert_is_documented():
     checks = {
         check
         for file in (ROOT / "tests/conformance/recordings").rglob("*.json")
-        for label in json.loads(file.read_text())["expect"]["services"].values()
+        for label in json.loads(file.read_text())["expect"].get("services", {}).values()
         for check in label["must"]
     }
     links = {

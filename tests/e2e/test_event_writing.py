@@ -124,6 +124,11 @@ def test_a_namespace_with_a_broken_webhook_holds_up_no_other(stage, hangs):
 
 def test_became_public_goes_ahead_of_the_events_that_wait(stage):
     recorded = multiply(recording("aws/nlb-default"), 5)
+    for service in (item for item in recorded["objects"] if item["kind"] == "Service"):
+        service["metadata"]["annotations"] |= {
+            "service.beta.kubernetes.io/aws-load-balancer-internal": "true",
+            "service.beta.kubernetes.io/aws-load-balancer-additional-resource-tags": "absent=1",
+        }
     for lb in recorded["state"]["elbv2"]:
         lb["LoadBalancer"]["Scheme"] = "internal"
     scene, may_answer = stage(recorded), threading.Event()

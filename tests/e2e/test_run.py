@@ -246,6 +246,40 @@ def test_a_change_of_nodes_causes_no_read_but_ends_a_failure(stage):
         sidecar.wait_for_event(WEB, "LoadBalancerDriftResolved", "sync-failed:")
 
 
+def test_deleting_the_controllers_events_resolves_nothing(stage):
+    scene = stage("aws/nlb-default")
+    with scene.sidecar() as sidecar:
+        controller_event(scene, WEB, "SyncLoadBalancerFailed", "Warning")
+        sidecar.wait_for_event(WEB, "LoadBalancerDrift", "sync-failed:")
+        scene.cluster.call("DELETE", "/api/v1/namespaces/shop/events")
+        sidecar.wait_for_sweeps()
+        assert sidecar.findings() == {(WEB, "sync-failed")}
+        assert sidecar.events(WEB, "LoadBalancerDriftResolved") == []
+
+
+def test_an_edit_that_changes_no_expectation_costs_no_read(stage):
+    scene = stage("aws/nlb-default")
+    with scene.sidecar("--details-interval", "1h") as sidecar:
+        wait_for_states(sidecar, {"in-sync": 1})
+        before = detail_reads(scene)
+        for ttl in ("60", "61", None):
+            scene.cluster.annotate(WEB, {"external-dns.alpha.kubernetes.io/ttl": ttl})
+        sidecar.wait_for_sweeps()
+        assert detail_reads(scene) == before
+
+
+def test_a_restart_does_not_bring_back_an_ignored_finding(stage):
+    scene = stage("aws/nlb-default")
+    scene.cluster.annotate(WEB, {AWS_INTERNAL: "true"})
+    with scene.sidecar() as sidecar:
+        sidecar.wait_for_event(WEB, "LoadBalancerDrift", "exposure:")
+    scene.cluster.annotate(WEB, {"lbdrift/ignore": "exposure"})
+    scene.cloud.fault = lambda _: (500, "")
+    with scene.sidecar() as sidecar:
+        sidecar.wait_for(lambda: sidecar.findings() or "read the cloud" in sidecar.log, "a failure")
+        assert sidecar.findings() == set()
+
+
 def test_a_service_that_never_stops_changing_leaves_the_rate_limit_to_the_others(stage):
     scene = stage(multiply(recording("aws/nlb-default"), 2))
     with scene.sidecar("--cloud-qps", "20", *NO_MORE_INVENTORIES) as sidecar:

@@ -98,3 +98,14 @@ groups:
           summary: "lbdrift cannot judge {{ $value }} of the Services"
           description: "For which and why: lbdrift check -A"
           runbook_url: "docs/troubleshooting.md#lbdrift-is-blind"
+
+      # The metric already allows for the grace period.
+      - alert: LbdriftServicesOverdue
+        expr: max by (cluster) (lbdrift_services_overdue) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $value }} of the Services have been pending for long"
+          description: "They keep changing, or edits come faster than --cloud-qps lets lbdrift read them. Its log names the one that has waited longest."
+          runbook_url: "docs/troubleshooting.md#lbdrift-is-blind"

@@ -6,11 +6,11 @@
 
 #include "kube/event_json.h"
 #include "lbdrift/log.h"
+#include "net/rate_limiter.h"
 
 #define STEADY_AT_START 1000.0
 #define WALL_AT_START 1.8e9
 #define CLOCK_STEP 1e-5 /* a real clock never gives the same time twice */
-#define BURST_SECONDS 10
 
 #define INVENTORY_CHECKS (CHECK_BIT(CHECK_TYPE) | CHECK_BIT(CHECK_EXPOSURE))
 
@@ -21,8 +21,9 @@ struct sim_operation {
     struct arena *arena;
     enum { TAKING_INVENTORY, READING, VERIFYING } stage;
     enum http_priority priority;
-    unsigned calls_left; /* that wait for the rate limit */
-    double answer_at;    /* infinity until the last call has been made */
+    unsigned calls_left;        /* that wait for the rate limit */
+    double served_at, ready_at; /* when its last call was made; when the next may be */
+    double answer_at;           /* infinity until the last call has been made */
 
     struct read_job *job;
     struct sim_read read;
@@ -31,25 +32,58 @@ struct sim_operation {
     double began_at;
 };
 
-static struct instant read_clock(struct sim *sim)
+struct instant sim_instant(const struct sim *sim)
 {
-    sim->now += CLOCK_STEP;
     return (struct instant){STEADY_AT_START + sim->now, WALL_AT_START + sim->now};
 }
 
+static struct instant read_clock(struct sim *sim)
+{
+    sim->now += CLOCK_STEP;
+    return sim_instant(sim);
+}
+
 /* The cloud. */
+
+static bool knows_policy(const struct sim *sim)
+{
+    return sim->now >= sim->started_at + sim->policy_seconds;
+}
+
+/* As assess() does it, once the fields have their verdicts. */
+static enum verdict verdict_if_stuck(const enum verdict *verdicts)
+{
+    enum verdict verdict = VERDICT_DIFFERS;
+    EACH_CHECK (check) {
+        if (FIELD_CHECKS & CHECK_BIT(check) && verdicts[check] == VERDICT_DIFFERS)
+            return VERDICT_SUPPRESSED;
+        if (FIELD_CHECKS & CHECK_BIT(check) && verdicts[check] <= VERDICT_FAILED)
+            verdict = verdicts[check];
+    }
+    return verdict;
+}
 
 static enum verdict verdict_for(const struct sim *sim, const struct sim_service *service,
                                 enum check check, enum read_kind kind)
 {
     bool in_inventory = CHECK_BIT(check) & INVENTORY_CHECKS;
     bool is_detail = !in_inventory && CHECK_BIT(check) & FIELD_CHECKS;
+    if (!knows_policy(sim))
+        return VERDICT_FAILED;
+    if (service->ignored & CHECK_BIT(check))
+        return VERDICT_SUPPRESSED;
     if (kind == READ_CACHED ? sim->status.inventory_failed : sim->cloud_down)
         return VERDICT_FAILED;
+    if (kind == READ_CACHED && !sim->status.has_inventory)
+        return VERDICT_FAILED;
+    if (check == CHECK_SYNC_FAILED && sim->events_denied)
+        return VERDICT_SKIPPED;
     if (is_detail && kind == READ_CACHED)
         return VERDICT_UNREAD;
     if (is_detail && service->reads_fail)
         return VERDICT_FAILED;
+    if (is_detail && sim->details_denied)
+        return VERDICT_SKIPPED;
     check_set drift =
         in_inventory && kind != READ_LIVE ? service->in_inventory.drift : service->cloud.drift;
     return drift & CHECK_BIT(check) ? VERDICT_DIFFERS : VERDICT_SAME;
@@ -63,8 +97,13 @@ static struct evaluation evaluate(const struct sim *sim, struct arena *arena,
                                     .evidence.claim.kind = CLAIM_ASKED};
     struct assessment *assessment = &evaluation.assessment;
     struct lb *have = &evaluation.comparison->have;
+    evaluation.declared.failure = knows_policy(sim) ? NULL : "its Namespace has not been read yet";
+    EACH_CHECK (check)
+        assessment->verdicts[check] = verdict_for(sim, service, check, kind);
+    if (service->stuck && assessment->verdicts[CHECK_SYNC_FAILED] == VERDICT_SAME)
+        assessment->verdicts[CHECK_SYNC_FAILED] = verdict_if_stuck(assessment->verdicts);
     EACH_CHECK (check) {
-        enum verdict verdict = assessment->verdicts[check] = verdict_for(sim, service, check, kind);
+        enum verdict verdict = assessment->verdicts[check];
         if (verdict == VERDICT_FAILED)
             assessment->reason = have->failure = "the simulated cloud failed";
         if (verdict <= VERDICT_FAILED)
@@ -122,6 +161,7 @@ static void answer_inventory(struct sim *sim, struct sim_operation *operation)
         for (unsigned i = 0; i < sim->services.count; i++)
             sim->services.items[i]->in_inventory = sim->services.items[i]->cloud;
     }
+    *LIST_PUSH(scratch, &sim->inventory_ends) = sim->now;
     operation_free(operation);
     struct error err = {ERROR_UNAVAILABLE, "the simulated cloud is down"};
     monitor_inventory_done(sim->monitor, sim->cloud_down ? &err : NULL, read_clock(sim));
@@ -171,6 +211,15 @@ static struct claim claim(void *user, const struct service *service)
     return (struct claim){.kind = CLAIM_ASKED};
 }
 
+static enum edit classify_edit(void *user, const struct service *before,
+                               const struct service *after)
+{
+    const struct sim *sim = user;
+    const struct sim_service *service = map_get(&sim->by_uid, after->uid);
+    (void)before;
+    return service->edit;
+}
+
 static const struct service *find_service(void *user, const char *namespace, const char *name)
 {
     const struct sim *sim = user;
@@ -207,6 +256,7 @@ static void start_inventory(void *user)
     struct sim_operation *operation = operation_start(sim, HTTP_ROUTINE, sim->inventory_calls);
     operation->stage = TAKING_INVENTORY;
     operation->began_at = read_clock(sim).steady;
+    operation->ready_at = sim->started_at + sim->policy_seconds; /* it includes the Namespaces */
     *LIST_PUSH(scratch, &sim->inventories) = sim->now;
 }
 
@@ -214,7 +264,8 @@ static void *start_read(void *user, const struct read_request *request)
 {
     struct sim *sim = user;
     unsigned count = request->services.count;
-    struct sim_operation *operation = operation_start(sim, request->priority, count);
+    struct sim_operation *operation =
+        operation_start(sim, request->priority, count * sim->read_calls);
     operation->stage = READING;
     operation->job = request->job;
     operation->read = (struct sim_read){sim->now, request->live, request->priority};
@@ -267,11 +318,14 @@ static void deliver(struct sim *sim, struct sim_service *service)
 {
     const struct service *before = service->watched ? &service->record : NULL;
     const struct service *after = service->deleted ? NULL : &service->record;
-    if (before == after && (!after || service->watched_revision == service->revision))
+    if (before == after &&
+        (!after || (service->watched_revision == service->revision && !service->touched)))
         return;
     service->watched = !service->deleted;
     service->watched_revision = service->revision;
     monitor_service_changed(sim->monitor, before, after, read_clock(sim));
+    service->edit = EDIT_HARMLESS;
+    service->touched = false;
 }
 
 static bool watch_works(const struct sim *sim)
@@ -279,11 +333,18 @@ static bool watch_works(const struct sim *sim)
     return sim->monitor && sim->status.services_current && !sim->watch_silent;
 }
 
-void sim_edit(struct sim *sim, struct sim_service *service)
+void sim_edit_as(struct sim *sim, struct sim_service *service, enum edit edit)
 {
-    service->revision++;
+    service->revision += edit != EDIT_HARMLESS;
+    service->touched = true;
+    service->edit = edit > service->edit ? edit : service->edit;
     if (watch_works(sim))
         deliver(sim, service);
+}
+
+void sim_edit(struct sim *sim, struct sim_service *service)
+{
+    sim_edit_as(sim, service, EDIT_DETAILS);
 }
 
 struct sim_service *sim_create(struct sim *sim, unsigned count)
@@ -353,6 +414,9 @@ void sim_stop(struct sim *sim)
         monitor_free(sim->monitor);
     if (sim->operations) /* the inventory; the monitor has freed the reads */
         operation_free(sim->operations);
+    if (sim->rate_limiter)
+        rate_limiter_free(sim->rate_limiter);
+    sim->rate_limiter = NULL;
     sim->monitor = NULL;
     sim->status = (struct engine_status){0};
     for (unsigned i = 0; i < sim->services.count; i++)
@@ -368,6 +432,7 @@ void sim_start(struct sim *sim)
         .find_service = find_service,
         .evaluate_cached = evaluate_cached,
         .find_orphans = find_orphans,
+        .classify_edit = classify_edit,
         .start_inventory = start_inventory,
         .start_read = start_read,
         .verify_service = verify_service,
@@ -376,8 +441,9 @@ void sim_start(struct sim *sim)
         .forget_events = forget_events,
     };
     sim_stop(sim);
-    double per_second = sim->settings.cloud_qps;
-    sim->rate_limit = token_bucket_new(per_second, fmax(BURST_SECONDS * per_second, 1));
+    sim->rate_limiter = rate_limiter_new(NULL, sim->settings.cloud_qps);
+    sim->fair_share = (struct fair_share){0};
+    sim->started_at = sim->now;
     sim->monitor = monitor_new(sim->settings, backend, read_clock(sim));
     list_own_events(sim);
     sim_cluster_up(sim);
@@ -393,7 +459,8 @@ static void sim_free(void *user)
 struct sim *sim_new(struct scheduler_settings settings, long seed)
 {
     struct sim *sim = ARENA_NEW(scratch, struct sim);
-    *sim = (struct sim){.settings = settings, .call_seconds = 0.1, .inventory_calls = 1};
+    *sim = (struct sim){
+        .settings = settings, .call_seconds = 0.1, .inventory_calls = 1, .read_calls = 1};
     arena_on_free(scratch, sim_free, sim);
     log_setup(LOG_PLAIN, LOG_ERROR);
     /* The first call of backoff_delay() seeds its jitter from the clock, so it goes first. */
@@ -402,33 +469,60 @@ struct sim *sim_new(struct scheduler_settings settings, long seed)
     return sim;
 }
 
+static bool is_calling(const struct sim *sim, const struct sim_operation *operation)
+{
+    return operation->calls_left && operation->ready_at <= sim->now;
+}
+
+/* Makes the calls that the rate limiter allows now. Returns when it would allow the next. */
+static double make_calls(struct sim *sim)
+{
+    for (;;) {
+        struct turn turn = {0};
+        struct sim_operation *next = NULL;
+        for (struct sim_operation *each = sim->operations; each; each = each->next)
+            turn.waiting[each->priority] |= is_calling(sim, each);
+        fair_share_choose(&sim->fair_share, &turn);
+        for (struct sim_operation *each = sim->operations; each; each = each->next)
+            if (is_calling(sim, each) && each->priority == turn.priority &&
+                (!next || each->served_at < next->served_at))
+                next = each;
+        if (!next)
+            return INFINITY;
+        double now = read_clock(sim).steady;
+        double wait = rate_limiter_take(sim->rate_limiter, turn.rank, now);
+        if (wait > 0)
+            return sim->now + wait;
+        fair_share_record(&sim->fair_share, &turn);
+        next->served_at = now;
+        if (--next->calls_left == 0)
+            next->answer_at = sim->now + sim->call_seconds;
+        else if (next->stage == TAKING_INVENTORY)
+            next->ready_at = sim->now + sim->call_seconds;
+    }
+}
+
 /* Does the next thing that is due by `end`. Returns false if there is none. */
 static bool step(struct sim *sim, double end)
 {
-    struct sim_operation *answered = NULL, *calling = NULL;
+    double call_at = make_calls(sim);
+    struct sim_operation *answered = NULL;
     for (struct sim_operation *each = sim->operations; each; each = each->next) {
         if (!answered || each->answer_at < answered->answer_at)
             answered = each;
-        if (each->calls_left && (!calling || each->priority < calling->priority))
-            calling = each;
+        if (each->calls_left && each->ready_at > sim->now)
+            call_at = fmin(call_at, each->ready_at);
     }
     double tick_at = monitor_next_tick(sim->monitor) - STEADY_AT_START;
     double answer_at = answered ? answered->answer_at : INFINITY;
-    double call_at =
-        calling ? sim->now + token_bucket_wait(&sim->rate_limit, 1, sim->now) : INFINITY;
     double at = fmin(tick_at, fmin(answer_at, call_at));
     if (at > end)
         return false;
     sim->now = fmax(sim->now, at);
-    if (calling && at == call_at) {
-        token_bucket_take(&sim->rate_limit, sim->now);
-        if (--calling->calls_left == 0)
-            calling->answer_at = sim->now + sim->call_seconds;
-    } else if (answered && at == answer_at) {
+    if (answered && at == answer_at)
         answer(sim, answered);
-    } else {
+    else if (at == tick_at)
         monitor_tick(sim->monitor, read_clock(sim));
-    }
     return true;
 }
 

@@ -2,13 +2,14 @@
  * run/driver.c. A test changes the public fields or calls the functions below, lets time pass with
  * sim_run(), and then looks at the logs. The same seed and the same calls give the same logs.
  *
- * The cloud has one rate limit, which serves calls by priority. Times are in seconds since
- * sim_new(), and everything is freed with the test's `scratch` arena. */
+ * Cloud calls go through the real rate limiter, in the order that net/http.c gives them. Times are
+ * in seconds since sim_new(), and everything is freed with the test's `scratch` arena. */
 #ifndef LBDRIFT_TESTS_RUN_SIMULATION_H
 #define LBDRIFT_TESTS_RUN_SIMULATION_H
 
 #include "unit.h"
 
+#include "net/fair_share.h"
 #include "run/monitor.h"
 
 enum { MINUTE = 60, HOUR = 3600 };
@@ -32,12 +33,16 @@ struct sim_load_balancer {
 struct sim_service {
     struct service record;
     struct sim_load_balancer cloud;
-    bool reads_fail; /* its details cannot be read */
+    bool reads_fail;   /* its details cannot be read */
+    check_set ignored; /* by the policy of its Namespace */
+    /* Its controller is stuck, which is `sync-failed` unless a field differs too. */
+    bool stuck;
 
     /* The simulation's own. */
     struct sim_load_balancer in_inventory;
     unsigned revision, watched_revision; /* in the API server; as the watch last delivered it */
-    bool deleted, watched;
+    enum edit edit;                      /* the greatest that the watch has not delivered */
+    bool deleted, watched, touched;
 };
 struct sim_services LIST_OF(struct sim_service *);
 
@@ -60,14 +65,18 @@ struct sim_events LIST_OF(struct sim_event);
 struct sim {
     /* A test may change these at any time. */
     double call_seconds;      /* how long an answer takes */
-    unsigned inventory_calls; /* a read takes one call for each Service */
+    unsigned inventory_calls; /* which are made one after another */
+    unsigned read_calls;      /* for each Service */
     bool cloud_down;
-    bool watch_silent; /* changes are not delivered, and nothing says so */
+    bool details_denied, events_denied;
+    double policy_seconds; /* how long after a start the Namespaces have been read */
+    bool watch_silent;     /* changes are not delivered, and nothing says so */
     struct orphans orphans;
 
     /* What lbdrift has done, oldest first, across restarts. */
     struct sim_reads reads;
     struct sim_times LIST_OF(double) inventories; /* when each began */
+    struct sim_times inventory_ends;
     struct sim_events events;
 
     double now;
@@ -78,7 +87,9 @@ struct sim {
     struct scheduler_settings settings;
     struct map by_uid;
     struct engine_status status;
-    struct token_bucket rate_limit;
+    struct rate_limiter *rate_limiter;
+    struct fair_share fair_share;
+    double started_at;
     struct sim_operation *operations;
 };
 
@@ -91,6 +102,8 @@ void sim_run(struct sim *sim, double seconds);
 
 /* Creates Services with internal load balancers that are in sync. Returns the first. */
 struct sim_service *sim_create(struct sim *sim, unsigned count);
+void sim_edit_as(struct sim *sim, struct sim_service *service, enum edit edit);
+/* The same, with EDIT_DETAILS. */
 void sim_edit(struct sim *sim, struct sim_service *service);
 void sim_delete(struct sim *sim, struct sim_service *service);
 void sim_controller_event(struct sim *sim, const struct sim_service *service,
@@ -99,6 +112,7 @@ void sim_controller_event(struct sim *sim, const struct sim_service *service,
 void sim_cluster_down(struct sim *sim);
 void sim_cluster_up(struct sim *sim);
 
+struct instant sim_instant(const struct sim *sim);
 /* The reads that included the Service and began at `since` or later. */
 struct sim_reads sim_reads_of(const struct sim *sim, const struct sim_service *service,
                               double since);

@@ -352,6 +352,60 @@ TEST(only_the_latest_deleted_services_are_remembered)
     tombstones_free(&tombstones);
 }
 
+static bool is_firing(enum check check)
+{
+    const struct service_state *state = map_get(&sim->monitor->states, web->record.uid);
+    const struct alert *alert = alerts_find(&state->alerts, check);
+    return alert && alert->firing;
+}
+
+TEST(a_denial_neither_resolves_a_finding_nor_raises_what_it_explained)
+{
+    start_firing();
+    web->stuck = sim->details_denied = true;
+    sim_edit(sim, web);
+    sim_run(sim, HOUR);
+    assert_true(is_firing(CHECK_LISTENERS));
+    assert_int_equal(count_events(OWN_DRIFT), 1);
+    assert_int_equal(count_events(OWN_RESOLVED), 0);
+    assert_in_range(sim->reads.count, 1, 20);
+}
+
+TEST(a_restart_does_not_bring_back_an_ignored_finding)
+{
+    start_firing();
+    web->ignored = CHECK_BIT(CHECK_LISTENERS);
+    sim_run(sim, HOUR);
+    sim->policy_seconds = 2;
+    sim->call_seconds = 30;
+    sim_start(sim);
+    for (unsigned i = 0; i < 200; i++, sim_run(sim, 0.5))
+        assert_false(is_firing(CHECK_LISTENERS));
+    assert_int_equal(count_events(OWN_RESOLVED), 0);
+}
+
+TEST(a_finding_is_restored_even_if_its_policy_cannot_be_read)
+{
+    start_firing();
+    sim->policy_seconds = sim->call_seconds = HOUR;
+    sim_start(sim);
+    sim_run(sim, 31);
+    assert_true(is_firing(CHECK_LISTENERS));
+}
+
+TEST(after_a_restart_the_lack_of_controller_events_resolves_nothing_at_first)
+{
+    start_with(SIM_DEFAULTS);
+    web->stuck = true;
+    sim_run(sim, HOUR);
+    web->stuck = false;
+    sim_start(sim);
+    sim_run(sim, CONTROLLER_EVENT_SECONDS - MINUTE);
+    assert_true(is_firing(CHECK_SYNC_FAILED));
+    sim_run(sim, 3 * MINUTE);
+    assert_int_equal(count_events(OWN_RESOLVED), 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -374,6 +428,10 @@ int main(void)
         UNIT(an_internal_service_that_is_recreated_public_has_become_public),
         UNIT(a_service_that_is_recreated_internal_or_a_day_later_causes_no_event),
         UNIT(only_the_latest_deleted_services_are_remembered),
+        UNIT(a_denial_neither_resolves_a_finding_nor_raises_what_it_explained),
+        UNIT(a_restart_does_not_bring_back_an_ignored_finding),
+        UNIT(a_finding_is_restored_even_if_its_policy_cannot_be_read),
+        UNIT(after_a_restart_the_lack_of_controller_events_resolves_nothing_at_first),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
