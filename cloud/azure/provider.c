@@ -28,6 +28,7 @@ static void close_cloud(struct cloud *cloud)
 {
     struct azure *azure = azure_of(cloud);
     azure_inventory_release(azure->inventory);
+    azure_inventory_release(azure->unfinished);
     if (azure->client)
         http_client_free(azure->client);
     identity_free(azure->identity);

@@ -13,8 +13,9 @@ struct azure {
     struct identity *identity;
     struct http_client *client;
     struct inventory *inventory;
-    char *detected_cluster_name; /* kept after the last Service has gone */
-    bool cluster_found;          /* an inventory has had a resource of one of the Services */
+    bool cluster_found;           /* an inventory has had a resource of one of the Services */
+    struct inventory *unfinished; /* one that throttling cut short, for the next to go on with */
+    char *detected_cluster_name;  /* kept after the last Service has gone */
 };
 
 struct azure *azure_of(struct cloud *cloud);

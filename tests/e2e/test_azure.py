@@ -171,6 +171,27 @@ def test_an_inventory_takes_four_calls_however_many_services(stage):
     ]
 
 
+def test_a_throttled_list_goes_on_from_the_page_that_it_had_reached(stage):
+    scene = stage(multiply(recording("azure/public-default"), 6))
+    throttled = error_reply(429, "TooManyRequests", "slow down")
+    answer, served = scene.cloud.answer, []
+    blocked = True
+
+    def throttle_the_last_page(method, target, headers, body):
+        if "publicIPAddresses?" in target:
+            if blocked and target.endswith("skiptoken=4"):
+                return throttled[0], throttled[1] | {"Retry-After": "1"}, throttled[2]
+            served.append(target)
+        return answer(method, target, headers, body)
+
+    scene.cloud.answer = throttle_the_last_page
+    with scene.sidecar(ready=False) as sidecar:
+        sidecar.wait_for(lambda: "TooManyRequests" in sidecar.log, "a failed inventory")
+        blocked = False
+        sidecar.wait_for(lambda: sidecar.states() == {"in-sync": 6})
+    assert len(set(served[:4])) == 4
+
+
 def test_a_changed_service_is_read_in_a_few_calls(stage):
     scene = stage(multiply(recording("azure/public-default"), 12))
     with scene.sidecar("--interval", "1h", "--details-interval", "1h") as sidecar:

@@ -12,8 +12,6 @@ enum { BALANCER_TIMEOUT = 60, LONGEST_ERROR_BODY = 64 << 10 };
 struct fetch {
     struct arm_reader *reader;
     struct lookup *lookup;
-    const char *url;
-    unsigned pages;
 };
 
 static cJSON *parse_error(const struct http_reply *reply)
@@ -75,9 +73,9 @@ static bool check_next_link(const struct fetch *fetch, const char *next_link, st
 {
     if (!url_same_origin(next_link, fetch->reader->endpoint))
         return error_set(err, ERROR_MALFORMED, "the nextLink leads to another host");
-    if (text_is(next_link, fetch->url))
+    if (text_is(next_link, fetch->lookup->url))
         return error_set(err, ERROR_MALFORMED, "the nextLink leads to the same page");
-    if (fetch->pages >= ARM_MOST_PAGES)
+    if (fetch->lookup->pages >= ARM_MOST_PAGES)
         return error_set(err, ERROR_TOO_LARGE, "more than %d pages", ARM_MOST_PAGES);
     return true;
 }
@@ -91,20 +89,20 @@ static void on_reply(void *user, const struct http_reply *reply)
     if (reply->error.kind != ERROR_NONE) {
         /* A 404 on a later page is a failure. Otherwise the earlier pages would pass for the whole
          * list. */
-        bool partial = fetch->pages > 0 && reply->error.kind != ERROR_DENIED;
+        bool partial = fetch->lookup->pages > 0 && reply->error.kind != ERROR_DENIED;
         finish(fetch, partial ? OUTCOME_FAILED : outcome_of_failure(id, reply), &reply->error);
         return;
     }
     struct error err = {0};
     const char *next_link;
-    fetch->pages++;
+    fetch->lookup->pages++;
     if (!azure_reply_parse(fetch->reader->resources, id, reply->body, reply->length, &next_link,
                            &err) ||
         (next_link && !check_next_link(fetch, next_link, &err))) {
-        error_wrap(&err, "%s: page %u of the reply", arm_action(id.type), fetch->pages);
+        error_wrap(&err, "%s: page %u of the reply", arm_action(id.type), fetch->lookup->pages);
         finish(fetch, OUTCOME_FAILED, &err);
     } else if (next_link) {
-        fetch->url = next_link;
+        fetch->lookup->url = next_link;
         send_request(fetch);
     } else {
         finish(fetch, OUTCOME_READ, NULL);
@@ -115,7 +113,7 @@ static void send_request(struct fetch *fetch)
 {
     enum arm_type type = fetch->lookup->id.type;
     struct http_request request = {
-        .url = fetch->url,
+        .url = fetch->lookup->url,
         .operation = arm_action(type),
         .scope = fetch->lookup->id.group,
         .timeout = type == ARM_BALANCER ? BALANCER_TIMEOUT : 0,
@@ -123,16 +121,44 @@ static void send_request(struct fetch *fetch)
     http_send(fetch->reader->client, fetch->reader->group, &request, on_reply, fetch);
 }
 
+static void start(struct arm_reader *reader, struct lookup *lookup)
+{
+    struct fetch *fetch = ARENA_NEW(reader->resources->arena, struct fetch);
+    *fetch = (struct fetch){reader, lookup};
+    reader->pending++;
+    send_request(fetch);
+}
+
 void arm_look_up(struct arm_reader *reader, struct resource_id id)
 {
     struct arena *arena = reader->resources->arena;
     if (resource_set_lookup(reader->resources, arena, id))
         return;
-    struct fetch *fetch = ARENA_NEW(arena, struct fetch);
-    fetch->reader = reader;
-    fetch->lookup = resource_set_start_lookup(reader->resources, id);
-    fetch->url = arena_printf(arena, "%s%s?api-version=" API_VERSION, reader->endpoint,
-                              resource_id_url_path(arena, id));
-    reader->pending++;
-    send_request(fetch);
+    struct lookup *lookup = resource_set_start_lookup(reader->resources, id);
+    lookup->url = arena_printf(arena, "%s%s?api-version=" API_VERSION, reader->endpoint,
+                               resource_id_url_path(arena, id));
+    start(reader, lookup);
+}
+
+void arm_resume(struct arm_reader *reader)
+{
+    size_t cursor = 0;
+    for (struct lookup *lookup;
+         (lookup = map_next(&reader->resources->indexes[INDEX_LOOKUP], &cursor));) {
+        if (lookup->outcome != OUTCOME_FAILED)
+            continue;
+        *lookup = (struct lookup){lookup->id, .url = lookup->url, .pages = lookup->pages};
+        start(reader, lookup);
+    }
+}
+
+unsigned arm_throttled_pages(const struct resource_set *resources)
+{
+    unsigned pages = 0;
+    size_t cursor = 0;
+    for (const struct lookup *lookup;
+         (lookup = map_next(&resources->indexes[INDEX_LOOKUP], &cursor));)
+        if (lookup->failure_kind == ERROR_THROTTLED)
+            pages += lookup->pages;
+    return pages;
 }

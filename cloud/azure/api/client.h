@@ -21,6 +21,11 @@ struct arm_reader {
 /* Starts reading a resource or a list, unless the resource set already has a lookup of it. */
 void arm_look_up(struct arm_reader *reader, struct resource_id id);
 
+/* Starts each failed lookup again, at the page that it had reached. */
+void arm_resume(struct arm_reader *reader);
+/* How many pages the lists that ended in throttling had read by then. */
+unsigned arm_throttled_pages(const struct resource_set *resources);
+
 /* The HTTP client's `classify`: adds Azure's error code and message to an error. */
 void arm_classify(const char *operation, struct http_reply *reply);
 

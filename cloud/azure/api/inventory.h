@@ -11,6 +11,7 @@ struct inventory {
     struct arena *arena;
     struct resource_set *resources;
     unsigned references;
+    double started_at; /* by clock_steady() */
 };
 
 /* Takes a reference, which is dropped when the job's arena is freed. */

@@ -18,18 +18,22 @@ struct name_prefix name_prefix_of_name(const char *name);
 enum protocol { PROTOCOL_TCP, PROTOCOL_UDP, PROTOCOL_ALL, PROTOCOL_OTHER };
 
 struct probe {
+    const char *name;
     const char *protocol; /* in upper case */
     const char *path;
     int port, interval, count;
-    bool shared; /* the one for all Services with externalTrafficPolicy: Cluster */
+    unsigned rule_count; /* of the rules that use it, whoever wrote them */
+    bool shared;         /* the one for all Services with externalTrafficPolicy: Cluster */
 };
 
 /* A load-balancing rule. Only those whose names have a Service's prefix are kept. */
 struct rule {
-    const char *name_prefix;
+    const char *name, *name_prefix;
     const struct frontend *frontend;
     const struct probe *probe;
     const char *pool, *distribution;
+    const struct strings
+        *backends; /* the addresses in its pool, or NULL; a pool of NICs has none */
     const struct rule *next_of_frontend;
     enum protocol protocol;
     int port, backend_port, idle_minutes;
@@ -78,11 +82,14 @@ struct port_range {
 /* A rule of an NSG. Only inbound rules that apply to every source port are kept. */
 struct security_rule {
     const char *name;
-    struct strings sources, destinations; /* single addresses are in canonical form */
+    struct ranges sources, destinations;
+    struct strings source_tags, destination_tags; /* all that is no address, such as "*" */
+    struct strings hosts;                         /* the destinations that are single addresses */
     struct port_ranges LIST_OF(struct port_range) ports;
     enum protocol protocol;
     int priority;
     bool allows;
+    bool source_is_list; /* it has sourceAddressPrefixes, and not sourceAddressPrefix */
 };
 struct security_rules LIST_OF(const struct security_rule *);
 
@@ -93,9 +100,9 @@ bool security_rule_is_managed(const struct security_rule *rule);
 /* A network security group (NSG). */
 struct nsg {
     struct resource_id id;
-    struct security_rules rules;
-    struct security_rules wide_rules; /* those with a range or tag as a destination */
-    struct map *rules_by_address;     /* to `struct security_rules` */
+    struct security_rules rules; /* by priority */
+    bool has_managed_rules;
+    bool has_older_rules;    /* of the in-tree provider */
     bool belongs_to_cluster; /* it has a controller's rules, or the name that AKS gives it */
     bool updating;
 };
@@ -109,5 +116,14 @@ struct pls {
     unsigned address_count;
     bool proxy_protocol, updating;
 };
+
+/* What the controller makes of a Service, as far as that affects others on the same address. */
+struct neighbour {
+    const char *key; /* "namespace/name" */
+    struct strings addresses;
+    bool floating_ip_off, deny_all;
+    bool has_no_allow_rule; /* it is internal and open, so it relies on Azure's default rules */
+};
+struct neighbours LIST_OF(struct neighbour);
 
 #endif

@@ -1,6 +1,7 @@
 #include "azure/api/reply.h"
 
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "azure/api/json_slice.h"
@@ -87,7 +88,7 @@ struct balancer_parser {
     struct resource_set *resources;
     struct arena *scratch;
     struct balancer *balancer;
-    struct map frontends, probes; /* by name in lower case */
+    struct map frontends, probes, pools; /* by name in lower case */
 };
 
 static void *subresource_by_id(const struct balancer_parser *parser, const struct map *parts,
@@ -180,6 +181,7 @@ static bool parse_probe(void *user, const char *name, const cJSON *properties)
         return false;
     struct probe *probe = ARENA_NEW(parser->resources->arena, struct probe);
     *probe = (struct probe){
+        .name = resource_set_intern(parser->resources, name),
         .protocol = resource_set_intern(parser->resources, text_upper(parser->scratch, protocol)),
         .path = text_empty(path) ? NULL : resource_set_intern(parser->resources, path),
         .port = number_at(properties, "port", 0),
@@ -198,6 +200,10 @@ static bool parse_balancer_rule(void *user, const char *name, const cJSON *prope
     struct resource_set *resources = parser->resources;
     struct frontend *frontend = subresource_by_id(
         parser, &parser->frontends, json_string(properties, "frontendIPConfiguration.id"));
+    struct probe *probe =
+        subresource_by_id(parser, &parser->probes, json_string(properties, "probe.id"));
+    if (probe)
+        probe->rule_count++;
     struct name_prefix name_prefix = name_prefix_of_name(name);
     if (!*name_prefix.text) {
         if (frontend)
@@ -205,13 +211,15 @@ static bool parse_balancer_rule(void *user, const char *name, const cJSON *prope
         return true;
     }
     const char *distribution = json_string(properties, "loadDistribution");
+    const char *pool = json_string(properties, "backendAddressPool.id");
     struct rule *rule = ARENA_NEW(resources->arena, struct rule);
     *rule = (struct rule){
+        .name = resource_set_intern(resources, name),
         .name_prefix = resource_set_intern(resources, name_prefix.text),
         .frontend = frontend,
-        .probe = subresource_by_id(parser, &parser->probes, json_string(properties, "probe.id")),
-        .pool = resource_set_intern(
-            resources, resource_id_last_segment(json_string(properties, "backendAddressPool.id"))),
+        .probe = probe,
+        .pool = resource_set_intern(resources, resource_id_last_segment(pool)),
+        .backends = subresource_by_id(parser, &parser->pools, pool),
         .distribution = distribution ? resource_set_intern(resources, distribution) : "Default",
         .protocol = parse_protocol(json_string(properties, "protocol")),
         .port = number_at(properties, "frontendPort", -1),
@@ -228,19 +236,50 @@ static bool parse_balancer_rule(void *user, const char *name, const cJSON *prope
     return true;
 }
 
-/* A pool lists every node and rule, so only its name is parsed. */
+struct pool_parser {
+    struct resource_set *resources;
+    struct arena *scratch;
+    struct strings *addresses;
+};
+
+static bool parse_backend(void *user, struct slice backend, struct error *err)
+{
+    const struct pool_parser *parser = user;
+    struct slice_member outer[] = {{"properties"}, {NULL}};
+    struct slice_member inner[] = {{"ipAddress"}, {NULL}};
+    if (!slice_members(backend, outer, err) ||
+        (outer[0].value.start && !slice_members(outer[0].value, inner, err)))
+        return false;
+    cJSON *node = inner[0].value.start ? slice_parse(inner[0].value, err) : NULL;
+    const char *address = cJSON_GetStringValue(node);
+    if (range_family(address))
+        strings_add(
+            parser->resources->arena, parser->addresses,
+            resource_set_intern(parser->resources, address_canonical(parser->scratch, address)));
+    cJSON_Delete(node);
+    return true;
+}
+
+/* A pool lists every node and rule, so only its name and addresses are parsed. */
 static bool parse_pool(void *user, struct slice pool, struct error *err)
 {
     struct balancer_parser *parser = user;
-    struct slice_member members[] = {{"name"}, {NULL}};
+    struct resource_set *resources = parser->resources;
+    struct slice_member members[] = {{"name"}, {"properties"}, {NULL}};
+    struct slice_member backends[] = {{"loadBalancerBackendAddresses"}, {NULL}};
     cJSON *name = slice_members(pool, members, err) ? slice_parse(members[0].value, err) : NULL;
     if (!name)
         return false;
-    if (cJSON_IsString(name))
-        strings_add(parser->resources->arena, &parser->balancer->pools,
-                    resource_set_intern(parser->resources, name->valuestring));
+    struct strings *addresses = ARENA_NEW(resources->arena, struct strings);
+    if (cJSON_IsString(name)) {
+        strings_add(resources->arena, &parser->balancer->pools,
+                    resource_set_intern(resources, name->valuestring));
+        map_put(&parser->pools, text_lower(parser->scratch, name->valuestring), addresses);
+    }
     cJSON_Delete(name);
-    return true;
+    return (!members[1].value.start || slice_members(members[1].value, backends, err)) &&
+           slice_each(backends[0].value, parse_backend,
+                      &(struct pool_parser){resources, parser->scratch, addresses}, err);
 }
 
 static void *parse_balancer(const struct raw_resource *raw, struct error *err)
@@ -268,8 +307,9 @@ static void *parse_balancer(const struct raw_resource *raw, struct error *err)
     struct balancer_parser parser = {resources, raw->scratch, balancer};
     bool parsed = parse_subresources(members[FRONTENDS], parse_frontend, &parser, err) &&
                   parse_subresources(members[PROBES], parse_probe, &parser, err) &&
-                  parse_subresources(members[RULES], parse_balancer_rule, &parser, err) &&
-                  slice_each(members[POOLS].value, parse_pool, &parser, err);
+                  slice_each(members[POOLS].value, parse_pool, &parser, err) &&
+                  parse_subresources(members[RULES], parse_balancer_rule, &parser, err);
+    map_free(&parser.pools);
     map_free(&parser.frontends);
     map_free(&parser.probes);
     if (!parsed)
@@ -322,33 +362,25 @@ static bool applies_to_all_source_ports(struct arena *scratch, const cJSON *prop
     return texts.count == 0;
 }
 
-static void add_once(struct arena *arena, struct security_rules *list,
-                     const struct security_rule *rule)
+/* The addresses among `texts`. The rest goes to `tags`. */
+static struct ranges parse_prefixes(const struct nsg_parser *parser, struct strings texts,
+                                    struct strings *tags)
 {
-    if (!list->count || list->items[list->count - 1] != rule)
-        *LIST_PUSH(arena, list) = rule;
+    struct ranges ranges = ranges_parse(parser->resources->arena, texts, tags);
+    for (unsigned i = 0; i < tags->count; i++)
+        tags->items[i] = resource_set_intern(parser->resources, tags->items[i]);
+    return ranges;
 }
 
-static void parse_destination(struct nsg_parser *parser, struct security_rule *rule,
-                              const char *text)
+static void add_if_host(const struct nsg_parser *parser, struct security_rule *rule,
+                        const char *text)
 {
-    struct resource_set *resources = parser->resources;
-    struct nsg *nsg = parser->nsg;
     struct range range;
-    if (!range_parse(text, &range) || memcmp(&range.first, &range.last, sizeof range.first) != 0) {
-        strings_add(resources->arena, &rule->destinations, resource_set_intern(resources, text));
-        add_once(resources->arena, &nsg->wide_rules, rule);
+    if (!range_parse(text, &range) || memcmp(&range.first, &range.last, sizeof range.first) != 0)
         return;
-    }
     const char *bare = arena_strndup(parser->scratch, text, strcspn(text, "/"));
-    const char *address = resource_set_intern(resources, address_canonical(parser->scratch, bare));
-    strings_add(resources->arena, &rule->destinations, address);
-    struct security_rules *list = map_get(nsg->rules_by_address, address);
-    if (!list) {
-        list = ARENA_NEW(resources->arena, struct security_rules);
-        map_put(nsg->rules_by_address, address, list);
-    }
-    add_once(resources->arena, list, rule);
+    strings_add(parser->resources->arena, &rule->hosts,
+                resource_set_intern(parser->resources, address_canonical(parser->scratch, bare)));
 }
 
 static bool parse_security_rule_lists(struct nsg_parser *parser, const cJSON *properties,
@@ -362,12 +394,13 @@ static bool parse_security_rule_lists(struct nsg_parser *parser, const cJSON *pr
         if (!parse_ports(scratch, texts.items[i], LIST_PUSH(arena, &rule->ports)))
             return false;
     texts = singular_or_plural(scratch, properties, "sourceAddressPrefix", "sourceAddressPrefixes");
-    for (unsigned i = 0; i < texts.count; i++)
-        strings_add(arena, &rule->sources, resource_set_intern(parser->resources, texts.items[i]));
+    rule->sources = parse_prefixes(parser, texts, &rule->source_tags);
+    rule->source_is_list = json_first(json_get(properties, "sourceAddressPrefixes"));
     texts = singular_or_plural(scratch, properties, "destinationAddressPrefix",
                                "destinationAddressPrefixes");
+    rule->destinations = parse_prefixes(parser, texts, &rule->destination_tags);
     for (unsigned i = 0; i < texts.count; i++)
-        parse_destination(parser, rule, texts.items[i]);
+        add_if_host(parser, rule, texts.items[i]);
     return true;
 }
 
@@ -389,10 +422,17 @@ static bool parse_security_rule(void *user, const char *name, const cJSON *prope
     rule->protocol = parse_protocol(protocol);
     rule->priority = priority;
     rule->allows = text_is_nocase(access, "Allow");
-    if (security_rule_is_managed(rule) || *name_prefix_of_name(name).text)
-        parser->nsg->belongs_to_cluster = true;
+    parser->nsg->has_managed_rules |= security_rule_is_managed(rule);
+    parser->nsg->has_older_rules |= *name_prefix_of_name(name).text != 0;
     *LIST_PUSH(resources->arena, &parser->nsg->rules) = rule;
     return parse_security_rule_lists(parser, properties, rule);
+}
+
+static int by_priority(const void *left, const void *right)
+{
+    const struct security_rule *a = *(const struct security_rule *const *)left;
+    const struct security_rule *b = *(const struct security_rule *const *)right;
+    return a->priority != b->priority ? a->priority - b->priority : strcmp(a->name, b->name);
 }
 
 static void *parse_nsg(const struct raw_resource *raw, struct error *err)
@@ -407,13 +447,14 @@ static void *parse_nsg(const struct raw_resource *raw, struct error *err)
     struct resource_set *resources = raw->resources;
     struct nsg *nsg = ARENA_NEW(resources->arena, struct nsg);
     nsg->id = raw->id;
-    nsg->belongs_to_cluster = text_starts_nocase(nsg->id.name, "aks-agentpool-");
     nsg->updating = state_is_updating(members[0].value);
-    nsg->rules_by_address = ARENA_NEW(resources->arena, struct map);
-    map_free_with(resources->arena, nsg->rules_by_address);
     if (!parse_subresources(members[1], parse_security_rule,
                             &(struct nsg_parser){resources, raw->scratch, nsg}, err))
         return NULL;
+    nsg->belongs_to_cluster = nsg->has_managed_rules || nsg->has_older_rules ||
+                              text_starts_nocase(nsg->id.name, "aks-agentpool-");
+    if (nsg->rules.count)
+        qsort(nsg->rules.items, nsg->rules.count, sizeof *nsg->rules.items, by_priority);
     *LIST_PUSH(resources->arena, &resources->nsgs) = nsg;
     return nsg;
 }

@@ -21,6 +21,8 @@ struct lookup {
     enum outcome outcome;
     enum error_kind failure_kind;
     const char *failure;
+    const char *url; /* of the page that is being read, or that failed */
+    unsigned pages;  /* that were read */
 };
 
 enum resource_index {
@@ -42,6 +44,7 @@ struct resource_set {
     struct public_ips ips;
     struct nsgs nsgs;
     struct resource_ids ip_groups; /* the lists that hold the frontends' public IPs */
+    struct neighbours services;    /* in an inventory: all that ask for a load balancer */
     struct map indexes[INDEX_COUNT];
 };
 

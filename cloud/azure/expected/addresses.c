@@ -36,6 +36,7 @@ static void expect_status(const struct builder *builder)
         write_text(expected_writer(builder, CHECK_ADDRESS, NULL), FIELD_STATUS, NULL);
     field->origin = "status.loadBalancer";
     field->optional = true;
+    field->candidate = "the controller has not updated the status since the address changed";
     field->warning = "the status then shows the frontend's address, and DNS records that follow "
                      "it change";
     for (unsigned i = 0; i < builder->service->addresses.count; i++) {
@@ -57,8 +58,44 @@ static void expect_configuration(const struct builder *builder)
     field->match = MATCH_ANY;
     field->annotation = names.annotation;
     field->ignore_case = true;
+    field->candidate =
+        "the cluster is not set up with several load balancers, so the key is not read";
     field->warning = "the controller moves the Service only in a cluster that is set up with "
                      "several load balancers, and that interrupts it and can replace its address";
+}
+
+struct diagnosis azure_unusable_addresses(struct arena *arena,
+                                          const struct annotations *annotations,
+                                          enum exposure exposure)
+{
+    bool internal = exposure == EXPOSURE_INTERNAL;
+    const char *in_spec = annotations->service->load_balancer_ip;
+    struct strings names = {0};
+    struct fix fix = {0};
+    EACH_FAMILY (family) {
+        struct requested address =
+            annotations_requested(annotations, family == 6 ? KEY_IPV6 : KEY_IPV4);
+        if (address.value && address.annotation->is_on_service &&
+            azure_is_private_address(address.value) != internal) {
+            strings_add(arena, &names, address.annotation->written_key);
+            fix =
+                fix_then(arena, fix, fix_remove_annotation(arena, address.annotation->written_key));
+        }
+    }
+    /* The controller falls back on the field, so that must go even if an annotation hides it. */
+    if (range_family(in_spec) && azure_is_private_address(in_spec) != internal) {
+        strings_add(arena, &names, "spec.loadBalancerIP");
+        fix = fix_then(arena, fix, fix_remove_field(arena, "loadBalancerIP"));
+    }
+    if (!names.count)
+        return (struct diagnosis){0};
+    return (struct diagnosis){
+        arena_printf(
+            arena, "the address in %s is %s", strings_join(arena, names, " and "),
+            internal
+                ? "public, and Azure refuses an internal frontend an address outside its subnet"
+                : "private, and a public frontend needs an existing public IP"),
+        fix};
 }
 
 static void expect_frontend(const struct builder *builder, int family,
@@ -145,6 +182,7 @@ static void expect_tags(const struct builder *builder, struct field_writer write
             write_text(writer, tag_field_name(builder->arena, tag.key), tag.value);
         field->ignore_case = true;
         field->origin = "tags in the cloud config";
+        field->candidate = OTHER_CONFIG;
         /* The annotation of another Service on the same IP may give it another value. */
         const char *value = pairs_get_nocase(ip->tags, tag.key);
         if (value && text_has(services, ",") && !text_is_nocase(value, tag.value)) {
@@ -178,6 +216,7 @@ static void expect_ip_tags(const struct builder *builder, struct field_writer wr
                     arena_printf(builder->arena, "%s=%s", tags.items[i].key, tags.items[i].value));
     set_tag_origin(builder, field, ip_tags.annotation);
     field->match = MATCH_AT_LEAST;
+    field->candidate = "the public IP is older than the annotation, as IP tags are set at creation";
     field->warning = "the controller deletes the public IP to change its IP tags, so the Service "
                      "is down until its next reconcile, and gets a new address";
     const char *services = ip ? public_ip_services(ip) : NULL;

@@ -1,5 +1,6 @@
 #include "azure/expected/catalogue.h"
 
+#include "azure/expected/remedies.h"
 #include "azure/expected/syntax.h"
 #include "lbdrift/memory.h"
 
@@ -128,8 +129,9 @@ static const struct annotation_spec specs[] = {
      "Formerly let Services share a security rule.", "it is retired, and harmless"},
 };
 
-const struct controller azure_controller = {"cloud-provider-azure", "the Azure cloud controller",
-                                            specs, COUNT_OF(specs)};
+const struct controller azure_controller = {
+    "cloud-provider-azure",           "the Azure cloud controller",          specs, COUNT_OF(specs),
+    .fix_failure = azure_fix_failure, .explain_policy = azure_explain_policy};
 
 static const struct controller *const controllers[] = {&azure_controller, NULL};
 static const char *const prefixes[] = {KEY_PREFIX "azure-", KEY_PREFIX "port_", NULL};

@@ -41,6 +41,14 @@ static const char *frontend_move_warning(const struct builder *builder)
                         warning);
 }
 
+static bool has_only_private_frontends(const struct match_result *match)
+{
+    for (unsigned i = 0; i < match->frontends.count; i++)
+        if (match->frontends.items[i].frontend->ip.name)
+            return false;
+    return match->frontends.count > 0;
+}
+
 static void expect_exposure(const struct builder *builder, enum exposure exposure,
                             struct annotation *annotation)
 {
@@ -50,6 +58,23 @@ static void expect_exposure(const struct builder *builder, enum exposure exposur
     field->annotation = annotation;
     field->critical_if = exposure == EXPOSURE_INTERNAL ? CRITICAL_ALWAYS : CRITICAL_NEVER;
     field->warning = frontend_move_warning(builder);
+    field->candidate = "the controller has not finished moving the Service";
+
+    struct arena *arena = builder->arena;
+    struct diagnosis address = azure_unusable_addresses(arena, builder->annotations, exposure);
+    field->cause = address.cause;
+    field->fix = fix_warn(arena, address.fix, "%s", field->warning);
+    if (annotation || !has_only_private_frontends(builder->match))
+        return;
+    /* Nobody asked for a public address in so many words, so the main step must not give one. */
+    struct fix publish =
+        field->fix.count ? field->fix : fix_warn(arena, fix_reconcile(arena), "%s", field->warning);
+    field->cause = arena_printf(arena,
+                                "the Service lacks " KEY_INTERNAL
+                                ", and the controller has not made it public yet%s%s",
+                                address.cause ? ", as " : "", address.cause ? address.cause : "");
+    field->fix = fix_or_steps(arena, fix_set_annotation(arena, KEY_INTERNAL, "true"),
+                              "to make it public", publish);
 }
 
 static void expect_type(const struct builder *builder)
@@ -93,6 +118,8 @@ static void expect_one_balancer(const struct builder *builder,
     struct field *field = write_text(expected_writer(builder, CHECK_DUPLICATE, NULL),
                                      FIELD_BALANCERS, matched->frontend->balancer->id.name);
     field->hides_other_checks = field->ignore_case = true;
+    field->candidate = "the controller left the old frontend behind when it moved the Service, as "
+                       "it does for the owner of a Private Link Service";
     field->warning = frontend_move_warning(builder);
 }
 
@@ -146,6 +173,7 @@ void azure_expect(struct arena *arena, struct annotations *annotations,
     azure_expect_firewall(&builder);
     azure_expect_pls(&builder);
     set_missing_fix(&builder);
+    azure_mark_enforced(&builder);
 }
 
 unsigned azure_row_resources(const struct field *field)

@@ -20,9 +20,16 @@ bool azure_annotations_need(struct arena *scratch, const struct annotations *ann
                             const struct azure_settings *settings, const struct match_result *match,
                             unsigned resources);
 
+/* The requested addresses that Azure refuses with this exposure, and the edits that remove them.
+ * All zero if there is none. */
+struct diagnosis azure_unusable_addresses(struct arena *arena,
+                                          const struct annotations *annotations,
+                                          enum exposure exposure);
 struct fix azure_fix_delete_pls(struct arena *arena, const struct pls *pls);
 
 /* The rest is shared by the files of this folder. */
+
+#define OTHER_CONFIG "the controller runs with another cloud config than lbdrift was given"
 
 struct builder {
     struct arena *arena;
@@ -39,22 +46,28 @@ void azure_expect_addresses(const struct builder *builder);
 void azure_expect_listeners(const struct builder *builder);
 void azure_expect_firewall(const struct builder *builder);
 void azure_expect_pls(const struct builder *builder);
+/* Says of each field whether a reconcile sets it, and how to see who else changed it. */
+void azure_mark_enforced(const struct builder *builder);
 
-/* A probe path that was requested for a rule whose probe will not use it. */
-struct dropped_path {
+/* A probe setting that was requested for a rule whose probe will not have it. */
+struct unread_setting {
     struct annotation *annotation;
+    const char *scope;        /* the probe's; NULL if the rule has none */
+    const char *name, *value; /* of the field */
     const char *cause;
     struct fix fix;
+    bool is_guess; /* another port's fix for the same annotation is better */
 };
-struct probe_paths {
-    struct strings in_use;
-    struct dropped_paths LIST_OF(struct dropped_path) dropped;
+struct probe_settings {
+    struct pairs in_use; /* field names and values, of all the Service's probes */
+    struct unread_settings LIST_OF(struct unread_setting) unread;
 };
 /* `port` is NULL for an HA rule with no TCP port; `rule` is the cloud's, or NULL. */
 void azure_expect_probe(const struct builder *builder, const char *scope,
                         const struct service_port *port, const struct rule *rule,
-                        struct probe_paths *paths);
-void azure_expect_paths(const struct builder *builder, const struct probe_paths *paths);
+                        struct probe_settings *probes);
+/* Expects each unread setting all the same, as its author asked for it. */
+void azure_expect_unread(const struct builder *builder, const struct probe_settings *probes);
 
 struct field_writer expected_writer(const struct builder *builder, enum check check,
                                     const char *scope);

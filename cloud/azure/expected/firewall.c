@@ -2,6 +2,10 @@
 #include "azure/expected/expected.h"
 #include "lbdrift/memory.h"
 
+#define DENY_ALL_REACH                                                                             \
+    "deny-all closes every port of the address, also for Services that share it, and with "        \
+    "floating IP off every port of the Nodes"
+
 /* Sets the spec's ranges to the first `count` of `cidrs`, which are valid and so need no escaping.
  */
 static struct fix fix_spec_ranges(struct arena *arena, struct strings cidrs, unsigned count)
@@ -13,8 +17,9 @@ static struct fix fix_spec_ranges(struct arena *arena, struct strings cidrs, uns
                          arena_printf(arena, "[\"%s\"]", strings_join(arena, distinct, "\",\"")));
 }
 
-static struct fix fix_move_ranges_to_spec(const struct builder *builder,
-                                          const struct requested_sources *requested)
+/* kube-proxy enforces the spec's ranges already, so keeping only those admits nobody new. */
+static struct fix fix_conflict(const struct builder *builder,
+                               const struct requested_sources *requested)
 {
     static const char *const keys[] = {KEY_ALLOWED_RANGES, KEY_SOURCE_RANGES};
     struct arena *arena = builder->arena;
@@ -27,10 +32,16 @@ static struct fix fix_move_ranges_to_spec(const struct builder *builder,
         all_known = all_known && annotation->problem == PROBLEM_NONE;
         removals = fix_then(arena, removals, fix_remove_annotation(arena, annotation->written_key));
     }
-    return fix_then(arena,
-                    all_known ? fix_spec_ranges(arena, requested->cidrs, requested->cidrs.count)
-                              : fix_edit(arena, "put all ranges in spec.loadBalancerSourceRanges"),
-                    removals);
+    struct strings in_spec = {requested->cidrs.items, requested->cidrs_in_spec};
+    if (all_known &&
+        !ranges_minus(arena, requested->ranges, ranges_parse(arena, in_spec, NULL)).count)
+        return removals;
+    struct fix both = all_known
+                          ? fix_spec_ranges(arena, requested->cidrs, requested->cidrs.count)
+                          : fix_edit(arena, "put all ranges in spec.loadBalancerSourceRanges");
+    return fix_or_steps(
+        arena, fix_warn(arena, removals, "only spec.loadBalancerSourceRanges may then connect"),
+        "to admit the ranges of both", fix_then(arena, both, removals));
 }
 
 static void mark_problems(const struct builder *builder, const struct requested_sources *requested)
@@ -43,15 +54,18 @@ static void mark_problems(const struct builder *builder, const struct requested_
                          "the controller refuses %s together with "
                          "spec.loadBalancerSourceRanges, and then changes no security rule",
                          requested->conflicting->key),
-            fix_move_ranges_to_spec(builder, requested));
+            fix_conflict(builder, requested));
     if (requested->compared && !requested->deny_all)
         annotation_set_problem(
             azure_enabled(builder->annotations, KEY_DENY_ALL), PROBLEM_IGNORED,
             KEY_DENY_ALL " has no effect without source ranges",
-            fix_or(
-                arena,
-                fix_edit(arena, "set spec.loadBalancerSourceRanges to the ranges that may connect"),
-                "remove " KEY_DENY_ALL));
+            fix_or(arena,
+                   fix_warn(
+                       arena,
+                       fix_edit(arena,
+                                "set spec.loadBalancerSourceRanges to the ranges that may connect"),
+                       DENY_ALL_REACH),
+                   "remove " KEY_DENY_ALL));
 }
 
 static void add_hints(const struct builder *builder, const struct requested_sources *requested)
@@ -64,7 +78,7 @@ static void add_hints(const struct builder *builder, const struct requested_sour
         lb_add_hint(builder->arena, builder->want,
                     "Azure's default rules allow the whole virtual network and its peers, "
                     "whatever the source ranges say. To block them, set " KEY_DENY_ALL
-                    ": \"true\"");
+                    ": \"true\". Note that " DENY_ALL_REACH);
 }
 
 static struct strings sources_for(const struct builder *builder,
@@ -80,6 +94,14 @@ static struct strings sources_for(const struct builder *builder,
     return sources;
 }
 
+/* Whether deny-all keeps out anyone whom Azure's default rules would admit. */
+static bool deny_all_matters(struct arena *arena, const struct requested_sources *requested,
+                             int family)
+{
+    return requested->deny_all && !strings_have_nocase(requested->tags, "VirtualNetwork") &&
+           ranges_minus(arena, azure_all_addresses(arena, family), requested->ranges).count;
+}
+
 static void expect_port(const struct builder *builder, const struct requested_sources *requested,
                         int family, const struct service_port *port, struct strings sources)
 {
@@ -87,6 +109,13 @@ static void expect_port(const struct builder *builder, const struct requested_so
     struct arena *arena = builder->arena;
     struct field_writer writer = expected_writer(
         builder, CHECK_SOURCE_RANGES, traffic_scope(arena, builder->service, family, port));
+    if (builder->internal && !requested->restricted) {
+        /* It gets no rule, and relies on Azure's default ones. */
+        struct field *open = write_text(writer, FIELD_ANY_CLIENT, "admitted");
+        open->critical_if = CRITICAL_ALWAYS;
+        open->optional = true;
+        return;
+    }
     struct field *field = write_text(writer, FIELD_SOURCES, NULL);
     field->values = sources;
     field->match = MATCH_ADDRESSES;
@@ -109,7 +138,7 @@ static void expect_port(const struct builder *builder, const struct requested_so
             written);
         field->fix = fix_spec_ranges(arena, requested->cidrs, requested->cidrs_in_spec);
     }
-    if (requested->deny_all) {
+    if (deny_all_matters(arena, requested, family)) {
         field = write_text(writer, FIELD_NETWORK, "denied");
         field->annotation = requested->deny_all;
         field->critical_if = CRITICAL_ALWAYS;
@@ -137,9 +166,9 @@ void azure_expect_firewall(const struct builder *builder)
         azure_requested_sources(builder->arena, builder->annotations);
     mark_problems(builder, &requested);
     add_hints(builder, &requested);
-    if (!requested.compared || (builder->internal && !requested.restricted))
+    if (!requested.compared)
         return;
-    if (builder->match->nsg_absent)
+    if (builder->match->nsg_absent && (!builder->internal || requested.restricted))
         expect_nsg_exists(builder);
     EACH_FAMILY (family) {
         /* Given only 0.0.0.0/0, some controller versions also allow all of IPv6, and others none of

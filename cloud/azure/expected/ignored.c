@@ -37,14 +37,20 @@ static struct fix fix_port_key(const struct builder *builder, const struct annot
     const char *key = arena_strdup(arena, azure_port_key(annotation->spec->key, port->port).text);
     if (annotations_find(builder->annotations, key))
         return fix_edit(arena, "merge %s into %s", annotation->key, key);
-    return fix_then(arena, fix_set_annotation(arena, key, annotation->written_value),
-                    fix_remove_annotation(arena, annotation->key));
+    struct fix rename = fix_then(arena, fix_set_annotation(arena, key, annotation->written_value),
+                                 fix_remove_annotation(arena, annotation->key));
+    if (text_is(annotation->spec->key, KEY_PORT_NO_RULE))
+        return fix_warn(arena, rename, "port %d then gets no traffic", port->port);
+    return fix_warn(arena, rename,
+                    "this changes the probe of port %d, which gets no traffic if that fails",
+                    port->port);
 }
 
 static struct fix fix_request_pls(const struct builder *builder)
 {
     if (pls_is_possible(builder))
-        return fix_set_annotation(builder->arena, KEY_PLS, "true");
+        return fix_warn(builder->arena, fix_set_annotation(builder->arena, KEY_PLS, "true"),
+                        "private endpoints in other networks can then reach the Service");
     return fix_edit(
         builder->arena,
         "set " KEY_PLS
@@ -55,6 +61,7 @@ static void check_port(const struct builder *builder, struct annotation *annotat
 {
     const struct service *service = builder->service;
     const struct service_port *likely = NULL;
+    unsigned matches = 0;
     long number = 0;
     text_to_long(annotation->part, &number);
     for (unsigned i = 0; i < service->ports.count; i++) {
@@ -62,11 +69,10 @@ static void check_port(const struct builder *builder, struct annotation *annotat
         if (port->port == number && is_number(annotation->part, port->port, builder->arena))
             return;
         bool by_number = number && (number == port->target_port || number == port->node_port);
-        /* Suggest the Service's only port, except for no_lb_rule, where that would cut off all
-         * traffic. */
-        bool only = service->ports.count == 1 && !text_is(annotation->spec->key, KEY_PORT_NO_RULE);
-        if (by_number || text_is(annotation->part, port->name) || only)
+        if (by_number || text_is(annotation->part, port->name)) {
             likely = port;
+            matches++;
+        }
     }
     /* With externalTrafficPolicy: Local, the probe's timing comes from the keys for the
      * health-check node port. */
@@ -74,8 +80,20 @@ static void check_port(const struct builder *builder, struct annotation *annotat
         (text_is(annotation->spec->key, KEY_PORT_PROBE_INTERVAL) ||
          text_is(annotation->spec->key, KEY_PORT_PROBE_COUNT)))
         return;
-    mark_ignored(builder, annotation, "names no port number of the Service",
-                 fix_port_key(builder, annotation, likely));
+    if (matches || service->ports.count != 1 || text_is(annotation->spec->key, KEY_PORT_NO_RULE)) {
+        mark_ignored(builder, annotation, "names no port number of the Service",
+                     fix_port_key(builder, annotation, matches == 1 ? likely : NULL));
+        return;
+    }
+    /* The key may be left from a port that is gone, so moving it to the only port is a guess. */
+    struct arena *arena = builder->arena;
+    const struct service_port *only = &service->ports.items[0];
+    annotation_set_problem(
+        annotation, PROBLEM_IGNORED,
+        arena_printf(arena, "%s names no port number of the Service", annotation->key),
+        fix_or_steps(arena, fix_remove_annotation(arena, annotation->key),
+                     arena_printf(arena, "if it is meant for port %d", only->port),
+                     fix_port_key(builder, annotation, only)));
 }
 
 static void check_traits(const struct builder *builder, struct annotation *annotation)

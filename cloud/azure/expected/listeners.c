@@ -1,4 +1,5 @@
 /* The load-balancing rules: one for each port and family, or one for all ports. */
+#include "azure/expected/commands.h"
 #include "azure/expected/expected.h"
 
 static void expect_settings(const struct builder *builder, struct field_writer writer, bool resets)
@@ -40,7 +41,7 @@ static void expect_backend(const struct builder *builder, struct field_writer wr
 
 static void expect_port_rule(const struct builder *builder, int family,
                              const struct service_port *port, struct field *rules,
-                             struct probe_paths *paths)
+                             struct probe_settings *probes)
 {
     struct arena *arena = builder->arena;
     enum protocol protocol = port_protocol(port);
@@ -65,11 +66,28 @@ static void expect_port_rule(const struct builder *builder, int family,
         write_text(writer_for_check(writer, CHECK_HEALTH_CHECK), FIELD_PROBE, NULL)->annotation =
             no_probe;
     else
-        azure_expect_probe(builder, scope, port, rule, paths);
+        azure_expect_probe(builder, scope, port, rule, probes);
+}
+
+/* The controller sets TCP reset when it writes an HA rule, but compares it only on TCP rules. */
+static void explain_ha_tcp_reset(const struct builder *builder, const char *scope,
+                                 const struct rule *rule)
+{
+    struct arena *arena = builder->arena;
+    struct field *field = lb_find(builder->want, CHECK_ATTRIBUTES, scope, FIELD_TCP_RESET);
+    if (!field || !rule || rule->tcp_reset == strings_have(field->values, "on"))
+        return;
+    field->cause = "the controller does not compare TCP reset on an HA rule, so no reconcile "
+                   "applies a later change of " KEY_NO_TCP_RESET " or undoes an edit";
+    field->fix = fix_command(
+        arena, "change the rule in Azure",
+        arena_printf(arena, "%s --enable-tcp-reset %s",
+                     az_balancer_part(arena, "rule update", rule->frontend->balancer, rule->name),
+                     rule->tcp_reset ? "false" : "true"));
 }
 
 static void expect_ha_rule(const struct builder *builder, int family, struct field *rules,
-                           struct probe_paths *paths)
+                           struct probe_settings *probes)
 {
     struct arena *arena = builder->arena;
     const char *scope = rule_scope(arena, builder->service, family, PROTOCOL_ALL, 0);
@@ -83,9 +101,10 @@ static void expect_ha_rule(const struct builder *builder, int family, struct fie
     for (unsigned i = builder->service->ports.count; i-- > 0;)
         if (port_protocol(&builder->service->ports.items[i]) == PROTOCOL_TCP)
             first_tcp = &builder->service->ports.items[i];
-    azure_expect_probe(
-        builder, scope, first_tcp,
-        rule_for_port(match_frontend(builder->match, family), &(struct service_port){0}), paths);
+    const struct rule *rule =
+        rule_for_port(match_frontend(builder->match, family), &(struct service_port){0});
+    explain_ha_tcp_reset(builder, scope, rule);
+    azure_expect_probe(builder, scope, first_tcp, rule, probes);
 }
 
 /* The controller will not make this HA rule, but the author asked for it, so it is expected. */
@@ -122,7 +141,7 @@ static void check_sctp(const struct builder *builder)
 void azure_expect_listeners(const struct builder *builder)
 {
     check_sctp(builder);
-    struct probe_paths paths = {0};
+    struct probe_settings probes = {0};
     struct field *rules =
         write_text(expected_writer(builder, CHECK_LISTENERS, NULL), FIELD_RULES, NULL);
     rules->origin = "spec.ports";
@@ -131,15 +150,16 @@ void azure_expect_listeners(const struct builder *builder)
         if (!expects_family(builder, family))
             continue;
         if (expects_ha_rule(builder))
-            expect_ha_rule(builder, family, rules, &paths);
+            expect_ha_rule(builder, family, rules, &probes);
         else
             for (unsigned i = 0; i < builder->service->ports.count; i++)
-                expect_port_rule(builder, family, &builder->service->ports.items[i], rules, &paths);
+                expect_port_rule(builder, family, &builder->service->ports.items[i], rules,
+                                 &probes);
     }
     struct annotation *ha = azure_enabled(builder->annotations, KEY_HA_PORTS);
     if (ha)
         rules->annotation = ha;
     if (ha && !expects_ha_rule(builder))
         expect_unsupported_ha_rule(builder, rules);
-    azure_expect_paths(builder, &paths);
+    azure_expect_unread(builder, &probes);
 }

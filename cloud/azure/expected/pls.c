@@ -22,8 +22,14 @@ static void expect_none(const struct builder *builder, const struct pls *pls)
     field->cause = "the controller never deletes a Private Link Service while its frontend exists, "
                    "so private endpoints still reach the Service";
     struct arena *arena = builder->arena;
-    field->fix = fix_or(arena, azure_fix_delete_pls(arena, pls),
-                        "to keep it, set " KEY_PLS ": \"true\" again");
+    struct fix keep = fix_warn(
+        arena, fix_set_annotation(arena, KEY_PLS, "true"),
+        "the controller then resets each of its settings that no azure-pls- annotation asks for");
+    if (!pls_is_possible(builder))
+        keep = fix_edit(arena,
+                        "to keep it, set " KEY_PLS " and " KEY_NO_FLOATING_IP " to \"true\" again");
+    field->fix =
+        fix_or_steps(arena, keep, "if it is no longer wanted", azure_fix_delete_pls(arena, pls));
 }
 
 bool pls_is_possible(const struct builder *builder)
@@ -42,7 +48,11 @@ static void check_possible(const struct builder *builder, struct annotation *ann
     if (azure_has_family(builder->service, 4)) {
         cause =
             "the controller refuses a Private Link Service on a public Service with floating IP";
-        fix = fix_or(arena, fix_set_annotation(arena, KEY_NO_FLOATING_IP, "true"),
+        fix = fix_or(arena,
+                     fix_warn(arena, fix_set_annotation(arena, KEY_NO_FLOATING_IP, "true"),
+                              "traffic then goes to the node ports, so open connections break, "
+                              "your own security rules for the frontend's address stop matching, "
+                              "and deny-all would close every port of the Nodes"),
                      "make the Service internal, which replaces its address");
     } else {
         cause = "a Private Link Service needs IPv4";
@@ -61,9 +71,11 @@ static struct fix fix_immutable(struct arena *arena, const struct annotation *an
         return fix_or(arena,
                       fix_set_annotation(arena, annotation->key, arena_strdup(arena, in_use)),
                       "%s, which " CUTS_OFF, replace);
-    /* The annotation is first corrected, and setting it a second time would undo that. */
-    return fix_or(arena, fix_warn(arena, fix_text(arena, "%s", replace), "this " CUTS_OFF),
-                  "to keep it, set %s: %s", annotation->key, text_quote(arena, in_use));
+    /* The annotation is first corrected, and a command that set it again would conflict. */
+    return fix_or(
+        arena,
+        fix_edit(arena, "give %s the value in use, %s", annotation->key, text_quote(arena, in_use)),
+        "%s, which " CUTS_OFF, replace);
 }
 
 /* `in_use` is NULL if there is no Private Link Service yet. */
@@ -93,6 +105,7 @@ static void expect_subnet(const struct builder *builder, struct field_writer wri
         write_text(writer, FIELD_SUBNET, subnet.value ? subnet.value : builder->settings->subnet);
     field->annotation = subnet.value ? subnet.annotation : NULL;
     field->origin = "subnetName in the cloud config";
+    field->candidate = subnet.value ? NULL : OTHER_CONFIG;
     field->ignore_case = true;
 }
 
@@ -157,6 +170,8 @@ static void expect_pls_settings(const struct builder *builder)
                                        azure_enabled(builder->annotations, KEY_PLS_PROXY));
     proxy->annotation = requested.annotation;
     proxy->critical_if = CRITICAL_ALWAYS;
+    proxy->warning =
+        "connections and probes fail unless the Pods agree on whether a PROXY header comes first";
 }
 
 /* Azure allows a PLS only on an internal frontend, or with floating IP off. Elsewhere there is

@@ -125,6 +125,22 @@ struct ranges azure_all_addresses(struct arena *arena, int family)
     return ranges_parse(arena, (struct strings){&everyone, 1, 1}, NULL);
 }
 
+struct ranges azure_private_addresses(struct arena *arena)
+{
+    const char *cidrs[] = {"10.0.0.0/8", "100.64.0.0/10", "172.16.0.0/12", "192.168.0.0/16",
+                           "fc00::/7"};
+    return ranges_parse(arena, (struct strings){cidrs, COUNT_OF(cidrs), COUNT_OF(cidrs)}, NULL);
+}
+
+bool azure_is_private_address(const char *address)
+{
+    struct arena *scratch = arena_new();
+    struct ranges one = ranges_parse(scratch, (struct strings){&address, 1, 1}, NULL);
+    bool is_private = ranges_common(scratch, one, azure_private_addresses(scratch)).count > 0;
+    arena_free(scratch);
+    return is_private;
+}
+
 bool azure_allows_everyone(struct arena *arena, const struct requested_sources *result, int family)
 {
     return !result->restricted || strings_have_nocase(result->tags, "Internet") ||

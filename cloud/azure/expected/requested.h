@@ -51,6 +51,8 @@ struct requested_sources azure_requested_sources(struct arena *arena,
 /* Every address of a family: "0.0.0.0/0" or "::/0". */
 const char *azure_any_cidr(int family);
 struct ranges azure_all_addresses(struct arena *arena, int family);
+struct ranges azure_private_addresses(struct arena *arena);
+bool azure_is_private_address(const char *address);
 bool azure_allows_everyone(struct arena *arena, const struct requested_sources *sources,
                            int family);
 

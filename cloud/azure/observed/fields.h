@@ -35,6 +35,7 @@
 /* Of the traffic to a port. */
 #define FIELD_SOURCES "from"
 #define FIELD_NETWORK "from the rest of the virtual network"
+#define FIELD_ANY_CLIENT "from the virtual network"
 /* Of a Private Link Service. */
 #define FIELD_ADDRESS_COUNT "address count"
 #define FIELD_STATIC_ADDRESSES "static addresses"

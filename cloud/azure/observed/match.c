@@ -129,6 +129,47 @@ static void find_by_requested_address(struct matcher *matcher)
     }
 }
 
+static const struct frontend *frontend_at(const struct matcher *matcher, const char *address)
+{
+    const struct public_ip *ip = resource_set_get(matcher->resources, INDEX_IP_BY_ADDRESS, address);
+    if (!ip)
+        ip = resource_set_get(matcher->search->inventory, INDEX_IP_BY_ADDRESS, address);
+    return ip ? frontend_with_ip(matcher, ip->id)
+              : resource_set_get(matcher->resources, INDEX_FRONTEND_BY_ADDRESS, address);
+}
+
+/* A Service may have no rule on a frontend that it shares. Then only its status leads there. */
+static void find_by_status(struct matcher *matcher)
+{
+    struct match_result *match = &matcher->match;
+    const struct service *service = matcher->annotations->service;
+    unsigned families = azure_has_family(service, 4) + azure_has_family(service, 6);
+    const char *additional = annotations_requested(matcher->annotations, KEY_ADDITIONAL_IPS).value;
+    for (unsigned i = 0; i < service->addresses.count && match->frontends.count < families; i++) {
+        const char *address = service->addresses.items[i];
+        const struct frontend *frontend =
+            frontend_at(matcher, address_canonical(matcher->arena, address));
+        bool fits = frontend && *name_prefix_of_name(frontend->name).text &&
+                    !strings_have(text_split(matcher->arena, additional, ","), address);
+        for (unsigned j = 0; j < match->frontends.count; j++)
+            fits = fits && match->frontends.items[j].frontend != frontend;
+        if (fits)
+            add_frontend(matcher, frontend);
+    }
+}
+
+/* A live read has no public IPs yet, and the inventory may be older than the Service. */
+static void require_ips_of_shared_frontends(struct matcher *matcher)
+{
+    const struct frontends *named = resource_set_get(
+        matcher->resources, INDEX_FRONTENDS_BY_NAME_PREFIX, matcher->name_prefix.text);
+    for (unsigned i = 0; named && i < named->count; i++) {
+        struct resource_id ip = named->items[i]->ip;
+        if (ip.name && !resource_set_record(matcher->resources, matcher->arena, ip))
+            is_answered(require(matcher, ip), &matcher->match.unread[ARM_BALANCER]);
+    }
+}
+
 static void confirm_balancer(struct matcher *matcher, struct resource_id id)
 {
     if (arm_name_is_valid(id.name) && !resource_set_record(matcher->resources, matcher->arena, id))
@@ -210,6 +251,14 @@ static int by_rank(const void *left, const void *right)
     return order ? order : strcasecmp(a->frontend->name, b->frontend->name);
 }
 
+static bool names_address(const struct nsg *nsg, const char *address)
+{
+    for (unsigned i = 0; i < nsg->rules.count; i++)
+        if (strings_have(nsg->rules.items[i]->hosts, address))
+            return true;
+    return false;
+}
+
 /* Without azure.json, the NSG is the one whose rules name the address, or else the only one that
  * belongs to a cluster, or else the only one. */
 static const struct nsg *choose_nsg(const struct matcher *matcher, const char *address)
@@ -223,7 +272,7 @@ static const struct nsg *choose_nsg(const struct matcher *matcher, const char *a
         for (unsigned i = 0; i < resources->nsgs.count; i++) {
             const struct nsg *nsg = resources->nsgs.items[i];
             int score = nsg->belongs_to_cluster ? OF_A_CLUSTER : 0;
-            if (address && map_get(nsg->rules_by_address, address))
+            if (address && names_address(nsg, address))
                 score += NAMES_ADDRESS;
             if (score < best_score)
                 continue;
@@ -258,15 +307,13 @@ static bool has_nsgs(const struct resource_set *resources)
     return resources && (resources->nsgs.count || has_nsgs(resources->parent));
 }
 
-static bool source_ranges_are_compared(const struct matcher *matcher)
+static bool sends_to_nodes(const struct matcher *matcher)
 {
-    const struct match_result *match = &matcher->match;
-    struct requested_sources requested =
-        azure_requested_sources(matcher->arena, matcher->annotations);
-    bool is_public = false;
-    for (unsigned i = 0; i < match->frontends.count; i++)
-        is_public = is_public || match->frontends.items[i].frontend->ip.name;
-    return requested.compared && (is_public || requested.restricted);
+    struct matched_frontends frontends = matcher->match.frontends;
+    for (unsigned i = 0; i < frontends.count; i++)
+        if (!frontends.items[i].frontend->ip.name && frontends.items[i].family == 6)
+            return true;
+    return azure_enabled(matcher->annotations, KEY_NO_FLOATING_IP);
 }
 
 static void find_nsgs(struct matcher *matcher)
@@ -274,7 +321,7 @@ static void find_nsgs(struct matcher *matcher)
     struct match_result *match = &matcher->match;
     match->looked_for |= READS_NSG;
     bool to_nodes = azure_enabled(matcher->annotations, KEY_NO_FLOATING_IP);
-    if (to_nodes)
+    if (sends_to_nodes(matcher))
         require_all_public_ips(matcher);
     const struct lookup *lookup = require(matcher, azure_nsg_id(matcher->settings));
     if (!is_answered(lookup, &match->unread[ARM_NSG]) || match->unread[ARM_NSG])
@@ -348,6 +395,9 @@ struct match_result azure_match_service(struct arena *arena, const struct search
     find_by_name_prefix(&matcher);
     if (!match->frontends.count)
         find_by_requested_address(&matcher);
+    if (!match->frontends.count)
+        require_ips_of_shared_frontends(&matcher);
+    find_by_status(&matcher);
     if (!match->frontends.count) {
         confirm_absence(&matcher);
         return *match;
@@ -365,7 +415,7 @@ struct match_result azure_match_service(struct arena *arena, const struct search
     /* Even a Service with no annotations may have a PLS that it should not have. The NSG is the
      * only resource that some Services do not need. */
     find_pls(&matcher);
-    if (source_ranges_are_compared(&matcher) ||
+    if (azure_requested_sources(arena, annotations).compared ||
         azure_annotations_need(arena, annotations, search->settings, match, READS_NSG))
         find_nsgs(&matcher);
     return *match;

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "azure/expected/requested.h"
-#include "lbdrift/memory.h"
 
 static bool means_any(const char *text)
 {
@@ -16,8 +15,8 @@ static bool is_inside_azure(const char *tag)
     return text_is_nocase(tag, "VirtualNetwork") || text_is_nocase(tag, "AzureLoadBalancer");
 }
 
-static bool is_frontend_address(struct arena *arena, const struct resource_set *resources,
-                                const char *address)
+bool azure_is_frontend_address(struct arena *arena, const struct resource_set *resources,
+                               const char *address)
 {
     const struct public_ip *ip = resource_set_get(resources, INDEX_IP_BY_ADDRESS, address);
     return resource_set_get(resources, INDEX_FRONTEND_BY_ADDRESS, address) ||
@@ -25,29 +24,23 @@ static bool is_frontend_address(struct arena *arena, const struct resource_set *
             resource_set_get(resources, INDEX_FRONTEND_BY_IP, resource_id_key(arena, ip->id)));
 }
 
-static bool contains(const char *cidr, const char *address)
+static int order(const struct address *a, const struct address *b)
 {
-    struct range range;
-    struct range one;
-    return range_parse(cidr, &range) && range_parse(address, &one) &&
-           memcmp(&range.first, &one.first, sizeof one.first) <= 0 &&
-           memcmp(&one.first, &range.last, sizeof one.first) <= 0;
+    return memcmp(a->bytes, b->bytes, sizeof a->bytes);
 }
 
-static bool is_destination(struct arena *arena, const struct resource_set *resources,
-                           const char *text, struct flow flow)
+static int locate(const void *address, const void *item)
 {
-    bool is_private = flow.internal || !flow.address;
-    if (means_any(text) || text_is_nocase(text, is_private ? "VirtualNetwork" : "Internet"))
-        return true;
-    if (flow.address)
-        return contains(text, flow.address);
-    /* A NIC-based backend pool lists no addresses, so any address that is not a frontend's counts
-     * as a node's. */
-    return range_family(text) == flow.family && !is_frontend_address(arena, resources, text);
+    const struct range *range = item;
+    return order(address, &range->first) < 0 ? -1 : order(address, &range->last) > 0;
 }
 
-static bool covers_port(const struct security_rule *rule, struct flow flow)
+static const struct range *range_holding(struct ranges set, const struct address *address)
+{
+    return set.count ? bsearch(address, set.items, set.count, sizeof *set.items, locate) : NULL;
+}
+
+bool security_rule_covers_port(const struct security_rule *rule, struct flow flow)
 {
     if (rule->protocol != PROTOCOL_ALL && rule->protocol != flow.protocol)
         return false;
@@ -57,129 +50,242 @@ static bool covers_port(const struct security_rule *rule, struct flow flow)
     return false;
 }
 
-static int by_priority(const void *left, const void *right)
+static bool has_destination_tag(const struct security_rule *rule, struct flow flow)
 {
-    const struct security_rule *a = *(const struct security_rule *const *)left;
-    const struct security_rule *b = *(const struct security_rule *const *)right;
-    return a->priority != b->priority ? a->priority - b->priority : strcmp(a->name, b->name);
+    const char *own = flow.internal || flow.to_node ? "VirtualNetwork" : "Internet";
+    for (unsigned i = 0; i < rule->destination_tags.count; i++)
+        if (means_any(rule->destination_tags.items[i]) ||
+            text_is_nocase(rule->destination_tags.items[i], own))
+            return true;
+    return false;
+}
+
+/* While the Nodes' addresses are not known, any range may hold them, and any host that is no
+ * frontend may be one. */
+static bool may_name_a_node(struct arena *arena, const struct resource_set *resources,
+                            const struct security_rule *rule, int family)
+{
+    /* A person who closes single hosts has not closed the cluster. */
+    bool hosts_count = rule->allows || security_rule_is_managed(rule);
+    struct strings hosts = {0};
+    for (unsigned i = 0; i < rule->hosts.count; i++) {
+        const char *host = rule->hosts.items[i];
+        if (hosts_count && range_family(host) == family &&
+            (family == 6 || azure_is_private_address(host)) &&
+            !azure_is_frontend_address(arena, resources, host))
+            return true;
+        strings_add(arena, &hosts, host);
+    }
+    struct ranges wide = ranges_minus(arena, rule->destinations, ranges_parse(arena, hosts, NULL));
+    return ranges_common(arena, wide, azure_all_addresses(arena, family)).count > 0;
 }
 
 static struct security_rules rules_for(struct arena *arena, const struct resource_set *resources,
                                        const struct nsg *nsg, struct flow flow)
 {
     struct security_rules found = {0};
-    const struct security_rules *naming =
-        flow.address ? map_get(nsg->rules_by_address, flow.address) : NULL;
-    for (unsigned i = 0; naming && i < naming->count; i++)
-        if (covers_port(naming->items[i], flow))
-            *LIST_PUSH(arena, &found) = naming->items[i];
-
-    struct security_rules others = flow.address ? nsg->wide_rules : nsg->rules;
-    for (unsigned i = 0; i < others.count; i++) {
-        const struct security_rule *rule = others.items[i];
-        unsigned destinations = covers_port(rule, flow) ? rule->destinations.count : 0;
-        for (unsigned j = 0; j < destinations; j++) {
-            if (is_destination(arena, resources, rule->destinations.items[j], flow)) {
-                *LIST_PUSH(arena, &found) = rule;
-                break;
-            }
-        }
+    struct range destination;
+    bool known = range_parse(flow.address, &destination);
+    for (unsigned i = 0; i < nsg->rules.count; i++) {
+        const struct security_rule *rule = nsg->rules.items[i];
+        if (security_rule_covers_port(rule, flow) &&
+            (has_destination_tag(rule, flow) ||
+             (known ? range_holding(rule->destinations, &destination.first) != NULL
+                    : may_name_a_node(arena, resources, rule, flow.family))))
+            *LIST_PUSH(arena, &found) = rule;
     }
-    if (found.count)
-        qsort(found.items, found.count, sizeof *found.items, by_priority);
     return found;
 }
 
-/* The sources of one rule, in one family. */
+struct strings azure_nsg_distinct_destinations(struct arena *arena, const struct nsg *nsg,
+                                               struct flow flow, struct strings addresses)
+{
+    struct security_rules specific = {0};
+    for (unsigned i = 0; i < nsg->rules.count; i++)
+        if (security_rule_covers_port(nsg->rules.items[i], flow) &&
+            !has_destination_tag(nsg->rules.items[i], flow))
+            *LIST_PUSH(arena, &specific) = nsg->rules.items[i];
+
+    struct strings distinct = {0};
+    struct map seen = {0};
+    char *matches = arena_alloc(arena, specific.count + 1);
+    for (unsigned i = 0; i < addresses.count; i++) {
+        struct range one;
+        if (!range_parse(addresses.items[i], &one) || one.first.bytes[0] != flow.family)
+            continue;
+        for (unsigned j = 0; j < specific.count; j++)
+            matches[j] = range_holding(specific.items[j]->destinations, &one.first) ? 'y' : 'n';
+        if (!map_get(&seen, matches)) {
+            map_intern(arena, &seen, matches);
+            strings_add(arena, &distinct, addresses.items[i]);
+        }
+    }
+    map_free(&seen);
+    return distinct;
+}
+
+/* Adds 1 or -1. The carry reaches the family's byte, so the last address has a successor too. */
+static struct address step(struct address address, int family, int by)
+{
+    for (int byte = family == 4 ? 4 : 16; byte >= 0; byte--) {
+        address.bytes[byte] = (uint8_t)(address.bytes[byte] + by);
+        if (address.bytes[byte] != (by > 0 ? 0 : 0xff))
+            break;
+    }
+    return address;
+}
+
+/* Where a claim starts, or the first address after it. Claim n has the ends 2n and 2n + 1. */
+struct boundary {
+    struct address at;
+    unsigned end;
+};
+
+static int by_address(const void *left, const void *right)
+{
+    return order(&((const struct boundary *)left)->at, &((const struct boundary *)right)->at);
+}
+
+/* The addresses from one boundary to the next, which all rules treat alike. */
+struct cell {
+    struct address first;
+    const struct security_rule *rule;
+    unsigned next_undecided; /* this cell, or a later one */
+};
+
+static unsigned first_undecided(struct cell *cells, unsigned at)
+{
+    while (cells[at].next_undecided != at) {
+        cells[at].next_undecided = cells[cells[at].next_undecided].next_undecided;
+        at = cells[at].next_undecided;
+    }
+    return at;
+}
+
+/* Cuts the address space at every end of a claim. Returns the number of cells. */
+static unsigned cut_into_cells(struct arena *arena, struct decisions claims, int family,
+                               struct cell *cells, unsigned *cell_of_end)
+{
+    unsigned ends = 2 * claims.count, count = 0;
+    struct boundary *boundaries = arena_alloc(arena, ends * sizeof *boundaries);
+    for (unsigned end = 0; end < ends; end++) {
+        struct range range = claims.items[end / 2].sources;
+        boundaries[end] =
+            (struct boundary){end % 2 ? step(range.last, family, 1) : range.first, end};
+    }
+    qsort(boundaries, ends, sizeof *boundaries, by_address);
+    for (unsigned i = 0; i < ends; i++) {
+        if (!i || by_address(&boundaries[i - 1], &boundaries[i]) != 0) {
+            cells[count] = (struct cell){boundaries[i].at, NULL, count};
+            count++;
+        }
+        cell_of_end[boundaries[i].end] = count - 1;
+    }
+    return count;
+}
+
+/* Gives each address to the first of `claims` that holds it. Each cell is decided only once. */
+static void decide(struct arena *arena, struct decisions claims, int family,
+                   struct nsg_access *access)
+{
+    if (!claims.count)
+        return;
+    size_t ends = 2 * (size_t)claims.count;
+    struct cell *cells = arena_alloc(arena, ends * sizeof *cells);
+    unsigned *cell_of_end = arena_alloc(arena, ends * sizeof *cell_of_end);
+    unsigned count = cut_into_cells(arena, claims, family, cells, cell_of_end);
+    for (size_t i = 0; i < claims.count; i++) {
+        for (unsigned at = first_undecided(cells, cell_of_end[2 * i]); at < cell_of_end[2 * i + 1];
+             at = first_undecided(cells, at)) {
+            cells[at].rule = claims.items[i].rule;
+            cells[at].next_undecided = at + 1;
+        }
+    }
+    for (unsigned at = 0; at + 1 < count; at++) {
+        const struct security_rule *rule = cells[at].rule, *before = at ? cells[at - 1].rule : NULL;
+        if (!rule)
+            continue;
+        struct range range = {cells[at].first, step(cells[at + 1].first, family, -1)};
+        *LIST_PUSH(arena, &access->decisions) = (struct decision){range, rule};
+        if (rule->allows && before && before->allows)
+            access->admitted.items[access->admitted.count - 1].last = range.last;
+        else if (rule->allows)
+            *LIST_PUSH(arena, &access->admitted) = range;
+    }
+}
+
+static bool holds_all(struct ranges set, struct ranges all)
+{
+    const struct range *range = range_holding(set, &all.items[0].first);
+    return range && order(&range->last, &all.items[0].last) == 0;
+}
+
+/* The sources of one rule. */
 struct sources {
     struct ranges addresses;
-    struct strings tags;
     bool internet; /* every address outside the virtual network, at least */
     bool network;  /* the whole virtual network */
 };
 
-static struct ranges private_addresses(struct arena *arena)
-{
-    const char *cidrs[] = {"10.0.0.0/8", "100.64.0.0/10", "172.16.0.0/12", "192.168.0.0/16",
-                           "fc00::/7"};
-    return ranges_parse(arena, (struct strings){cidrs, COUNT_OF(cidrs), COUNT_OF(cidrs)}, NULL);
-}
-
 static struct sources sources_of(struct arena *arena, const struct security_rule *rule,
                                  struct flow flow, struct ranges all)
 {
-    struct strings names = {0};
-    struct sources sources = {
-        ranges_common(arena, all, ranges_parse(arena, rule->sources, &names))};
-    sources.internet = sources.network = ranges_minus(arena, all, sources.addresses).count == 0;
-    for (unsigned i = 0; i < names.count; i++) {
-        const char *name = names.items[i];
-        if (means_any(name) || text_is_nocase(name, "Internet"))
-            sources.internet = true;
-        else
-            strings_add(arena, &sources.tags, name);
-        if (means_any(name) || text_is_nocase(name, "VirtualNetwork"))
-            sources.network = true;
+    bool everyone = holds_all(rule->sources, all);
+    struct sources sources = {rule->sources, everyone, everyone};
+    for (unsigned i = 0; i < rule->source_tags.count; i++) {
+        const char *tag = rule->source_tags.items[i];
+        sources.internet |= means_any(tag) || text_is_nocase(tag, "Internet");
+        sources.network |= means_any(tag) || text_is_nocase(tag, "VirtualNetwork");
     }
     /* Denying "Internet" does not block the private clients of an internal address. */
     if (sources.internet && flow.internal && !rule->allows && !sources.network)
-        sources.addresses = ranges_minus(arena, all, private_addresses(arena));
+        sources.addresses = ranges_minus(arena, all, azure_private_addresses(arena));
     else if (sources.internet)
         sources.addresses = all;
     return sources;
 }
 
-struct evaluation {
-    struct ranges admitted, undecided;
-    struct strings admitted_tags, decided_tags;
-    bool internet_decided;
-    struct nsg_access result;
-};
-
-static void apply(struct arena *arena, struct evaluation *evaluation,
-                  const struct security_rule *rule, struct sources sources)
+static void decide_tags(struct arena *arena, const struct security_rule *rule,
+                        bool internet_decided, struct strings *decided, struct nsg_access *access)
 {
-    struct ranges decided = ranges_common(arena, evaluation->undecided, sources.addresses);
-    bool decides = decided.count > 0;
-    evaluation->undecided = ranges_minus(arena, evaluation->undecided, decided);
-    if (rule->allows)
-        evaluation->admitted = ranges_union(arena, evaluation->admitted, decided);
-    for (unsigned i = 0; i < sources.tags.count; i++) {
-        const char *tag = sources.tags.items[i];
-        bool settled = is_inside_azure(tag) ? evaluation->result.denies_virtual_network
-                                            : evaluation->internet_decided;
-        if (settled || strings_have_nocase(evaluation->decided_tags, tag))
+    for (unsigned i = 0; i < rule->source_tags.count; i++) {
+        const char *tag = rule->source_tags.items[i];
+        bool settled = is_inside_azure(tag) ? access->denies_network != NULL : internet_decided;
+        if (settled || means_any(tag) || text_is_nocase(tag, "Internet") ||
+            strings_have_nocase(*decided, tag))
             continue;
-        decides = true;
-        strings_add(arena, &evaluation->decided_tags, tag);
+        strings_add(arena, decided, tag);
         if (rule->allows)
-            strings_add(arena, &evaluation->admitted_tags, tag);
+            strings_add(arena, &access->admitted_tags, tag);
     }
-    evaluation->internet_decided = evaluation->internet_decided || sources.internet;
-    if (decides && rule->allows)
-        *LIST_PUSH(arena, &evaluation->result.allow_rules) = rule;
-    else if (decides && !evaluation->result.first_deny)
-        evaluation->result.first_deny = rule;
 }
 
 struct nsg_access azure_nsg_evaluate(struct arena *arena, const struct resource_set *resources,
                                      const struct nsg *nsg, struct flow flow)
 {
-    struct security_rules rules = rules_for(arena, resources, nsg, flow);
+    struct nsg_access access = {rules_for(arena, resources, nsg, flow)};
     struct ranges all = azure_all_addresses(arena, flow.family);
-    struct evaluation evaluation = {.undecided = all};
-    for (unsigned i = 0; i < rules.count; i++) {
-        const struct security_rule *rule = rules.items[i];
+    struct decisions claims = {0};
+    struct strings decided_tags = {0};
+    bool internet_decided = false;
+    for (unsigned i = 0; i < access.rules.count; i++) {
+        const struct security_rule *rule = access.rules.items[i];
         struct sources sources = sources_of(arena, rule, flow, all);
-        bool denies_some = !rule->allows && ranges_minus(arena, all, sources.addresses).count > 0;
-        if (!(flow.open && denies_some))
-            apply(arena, &evaluation, rule, sources);
-        if (!rule->allows && sources.network)
-            evaluation.result.denies_virtual_network = true;
+        if (!flow.open || rule->allows || holds_all(sources.addresses, all)) {
+            for (unsigned j = 0; j < sources.addresses.count; j++)
+                if (sources.addresses.items[j].first.bytes[0] == flow.family)
+                    *LIST_PUSH(arena, &claims) =
+                        (struct decision){sources.addresses.items[j], rule};
+            decide_tags(arena, rule, internet_decided, &decided_tags, &access);
+            if (!rule->allows && sources.internet && !internet_decided)
+                access.denies_internet = rule;
+            internet_decided |= sources.internet;
+        }
+        if (!rule->allows && sources.network && !access.denies_network)
+            access.denies_network = rule;
     }
-    evaluation.result.sources = ranges_to_cidrs(arena, evaluation.admitted);
-    if (ranges_minus(arena, all, evaluation.admitted).count > 0)
-        for (unsigned i = 0; i < evaluation.admitted_tags.count; i++)
-            strings_add(arena, &evaluation.result.sources, evaluation.admitted_tags.items[i]);
-    return evaluation.result;
+    decide(arena, claims, flow.family, &access);
+    if (holds_all(access.admitted, all))
+        access.admitted_tags.count = 0;
+    return access;
 }

@@ -5,23 +5,42 @@
 #include "azure/api/resource_set.h"
 
 struct flow {
-    const char *address; /* the frontend's; NULL for the nodes, when floating IP is off */
+    /* The destination. NULL is a Node whose address is not known. */
+    const char *address;
     int family, port;
     enum protocol protocol; /* PROTOCOL_ALL is SCTP, which only a rule for any protocol matches */
-    bool internal;
+    bool internal;          /* the clients are in private networks */
+    bool to_node;           /* floating IP is off */
     bool open; /* the Service allows everyone, so rules that deny only some are skipped */
 };
 
+/* The first rule that matches these sources. */
+struct decision {
+    struct range sources;
+    const struct security_rule *rule;
+};
+
+/* Azure's default rules are left out: they decide whatever these do not. */
 struct nsg_access {
-    struct strings sources;                 /* CIDRs and service tags; "any" is given as a CIDR */
-    bool denies_virtual_network;            /* a rule overrides Azure's default, which allows it */
-    const struct security_rule *first_deny; /* or NULL */
-    struct security_rules allow_rules;      /* those that take effect, by priority */
+    struct security_rules rules; /* all that match the destination and port, by priority */
+    struct decisions LIST_OF(struct decision) decisions; /* by address */
+    struct ranges admitted;                              /* "Internet" counts as every address */
+    struct strings admitted_tags;                        /* none if every address is admitted */
+    const struct security_rule *denies_network;  /* the first for the whole virtual network */
+    const struct security_rule *denies_internet; /* the first for all outside it */
 };
 
 /* Applies all rules in order of priority, whoever wrote them. For each source, the first rule that
- * matches decides. */
+ * matches decides. It takes n log n time and linear memory for n source ranges. */
 struct nsg_access azure_nsg_evaluate(struct arena *arena, const struct resource_set *resources,
                                      const struct nsg *nsg, struct flow flow);
+
+/* Those of `addresses` that need an evaluation: the others meet the same rules as one of them. */
+struct strings azure_nsg_distinct_destinations(struct arena *arena, const struct nsg *nsg,
+                                               struct flow flow, struct strings addresses);
+
+bool security_rule_covers_port(const struct security_rule *rule, struct flow flow);
+bool azure_is_frontend_address(struct arena *arena, const struct resource_set *resources,
+                               const char *address);
 
 #endif

@@ -1,7 +1,10 @@
 #include "azure/observed/observed.h"
 
+#include "azure/expected/commands.h"
 #include "azure/expected/expected.h"
 #include "azure/observed/coverage.h"
+#include "azure/observed/firewall.h"
+#include "azure/observed/neighbours.h"
 
 struct observer {
     struct arena *arena;
@@ -188,7 +191,7 @@ static void observe_pls(const struct observer *observer, const struct pls *pls)
     write_on_off(writer_for_check(writer, CHECK_PROXY_PROTOCOL), FIELD_PROXY, pls->proxy_protocol);
 }
 
-static void observe_fields(const struct observer *observer, const struct resource_set *resources,
+static void observe_fields(const struct observer *observer, const struct search *search,
                            struct comparison *comparison)
 {
     const struct match_result *match = observer->match;
@@ -205,10 +208,33 @@ static void observe_fields(const struct observer *observer, const struct resourc
         if (matched != match_frontend(match, matched->family))
             continue;
         observe_frontend(observer, matched);
-        azure_observe_firewall(observer->arena, resources, matched, comparison);
+        azure_observe_firewall(observer->arena, search, matched, comparison);
     }
     if (!match->unread[ARM_PLS])
         observe_pls(observer, match->pls);
+}
+
+static void explain_absence(struct arena *arena, const struct search *search,
+                            struct comparison *comparison)
+{
+    struct resource_id id = azure_balancer_list_id(search->settings);
+    struct strings names = search->settings->balancer_names;
+    const char *name =
+        names.count ? names.items[0] : text_first(search->cluster_name, "kubernetes");
+    bool internal = azure_enabled(comparison->annotations, KEY_INTERNAL);
+    id.name = arena_printf(arena, "%s%s", name, internal ? "-internal" : "");
+    if (names.count <= 1)
+        comparison->want.audit_command = az_activity_log(arena, id);
+
+    for (const struct resource_set *set = search->resources; set; set = set->parent)
+        if (set->indexes[INDEX_FRONTENDS_BY_NAME_PREFIX].count)
+            return;
+    comparison->have.absence_cause = arena_printf(
+        arena, "no Service has a frontend in subscription %s, resource group %s: %s",
+        id.subscription, id.group,
+        search->settings->nodes_in_group
+            ? "the Nodes are there, so it was probably deleted in the cloud"
+            : "either it was deleted in the cloud, or the cluster's load balancers are elsewhere");
 }
 
 void azure_compare(struct arena *arena, const struct search *search,
@@ -218,7 +244,11 @@ void azure_compare(struct arena *arena, const struct search *search,
                                 &comparison->have};
     comparison->want = comparison->have = (struct lb){0};
     azure_expect(arena, comparison->annotations, search->settings, match, &comparison->want);
-    if (match->existence == EXISTENCE_PRESENT)
-        observe_fields(&observer, search->resources, comparison);
+    if (match->existence == EXISTENCE_PRESENT) {
+        observe_fields(&observer, search, comparison);
+        azure_warn_of_neighbours(arena, search->inventory, observer.service, &comparison->want);
+    } else if (match->existence == EXISTENCE_ABSENT) {
+        explain_absence(arena, search, comparison);
+    }
     azure_cover(arena, search->resources, match, &comparison->want, &comparison->have);
 }

@@ -9,9 +9,4 @@
 void azure_compare(struct arena *arena, const struct search *search,
                    const struct match_result *match, struct comparison *comparison);
 
-/* Adds the NSG's fields. If a rule that the controller does not manage causes a difference, this
- * also sets the cause and fix of the expected field. */
-void azure_observe_firewall(struct arena *arena, const struct resource_set *resources,
-                            const struct matched_frontend *matched, struct comparison *comparison);
-
 #endif

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "azure/expected/commands.h"
 #include "azure/expected/expected.h"
 #include "azure/observed/cluster.h"
 #include "azure/observed/fields.h"
@@ -45,48 +46,85 @@ static void name_service(const struct orphan_finder *finder, struct orphan *orph
     }
 }
 
-static struct fix fix_check_address_unused(struct arena *arena)
-{
-    return fix_text(arena, "make sure that nothing relies on its address");
-}
-
 static struct fix fix_delete_public_ip(struct arena *arena, const struct public_ip *ip)
 {
     const char *command = arena_printf(arena, "az network public-ip delete --ids %s",
                                        resource_id_shell_word(arena, ip->id));
     return fix_warn(arena, fix_command(arena, "delete the public IP", command),
-                    "this releases its address permanently");
+                    "this releases its address permanently, so DNS records and allow lists that "
+                    "name it must go too");
 }
 
-static struct fix fix_delete_frontend(struct arena *arena, const struct frontend *frontend,
-                                      const char *id)
+/* Whether `rule` is the last to use its probe, and no other frontend's rule does. */
+static bool frees_probe(const struct rule *rule)
 {
-    if (frontend->balancer->frontends.count == 1)
-        return fix_command(arena, "delete the load balancer, which has no other frontend",
-                           arena_printf(arena, "az network lb delete --ids %s",
-                                        resource_id_shell_word(arena, frontend->balancer->id)));
-    return fix_then(arena, fix_text(arena, "delete the frontend's rules and probes"),
-                    fix_command(arena, "delete the frontend",
-                                arena_printf(arena, "az network lb frontend-ip delete --ids %s",
-                                             text_shell_word(arena, id))));
+    unsigned users = 0;
+    const struct rule *last = NULL;
+    for (const struct rule *other = rule->frontend->rules; other; other = other->next_of_frontend) {
+        users += other->probe == rule->probe;
+        last = other->probe == rule->probe ? other : last;
+    }
+    return rule->probe && !rule->probe->shared && last == rule && users == rule->probe->rule_count;
+}
+
+/* Azure deletes nothing that is still referred to, so the rules go first. */
+static struct fix fix_delete_frontend(struct arena *arena, const struct frontend *frontend)
+{
+    const struct balancer *balancer = frontend->balancer;
+    struct strings rules = {0}, probes = {0};
+    for (const struct rule *rule = frontend->rules; rule; rule = rule->next_of_frontend) {
+        strings_add(arena, &rules, az_balancer_part(arena, "rule delete", balancer, rule->name));
+        if (frees_probe(rule))
+            strings_add(arena, &probes,
+                        az_balancer_part(arena, "probe delete", balancer, rule->probe->name));
+    }
+    strings_sort(&rules);
+    strings_sort(&probes);
+    struct fix fix = {0};
+    if (rules.count)
+        fix = fix_warn(
+            arena,
+            fix_command(arena, "delete the frontend's rules", strings_join(arena, rules, " && ")),
+            "whatever still connects to its address is cut off");
+    if (probes.count)
+        fix = fix_then(
+            arena, fix,
+            fix_command(arena, "delete their probes", strings_join(arena, probes, " && ")));
+    return fix_then(
+        arena, fix,
+        fix_command(arena, "delete the frontend",
+                    az_balancer_part(arena, "frontend-ip delete", balancer, frontend->name)));
+}
+
+static struct fix fix_delete_balancer(struct arena *arena, const struct balancer *balancer)
+{
+    const char *command = arena_printf(arena, "az network lb delete --ids %s",
+                                       resource_id_shell_word(arena, balancer->id));
+    return fix_warn(arena, fix_command(arena, "delete the load balancer", command),
+                    "its backend pools and outbound rules go with it, as does any Service that it "
+                    "has gained since");
 }
 
 static struct fix frontend_fix(const struct orphan_finder *finder, const struct frontend *frontend,
-                               const char *id, const struct public_ip *ip)
+                               const struct public_ip *ip)
 {
     struct arena *arena = finder->arena;
     const struct pls *pls =
         resource_set_get(finder->resources, INDEX_PLS_BY_FRONTEND,
                          frontend_key(finder->scratch, frontend->balancer->id, frontend->name));
-    struct fix fix = frontend->has_other_users
-                         ? fix_text(arena, "a rule that belongs to no Service also uses this "
-                                           "frontend, so make sure that the rule can be deleted")
-                         : fix_check_address_unused(arena);
-    if (pls)
-        fix = fix_then(arena, fix, azure_fix_delete_pls(arena, pls));
-    fix = fix_then(arena, fix, fix_delete_frontend(arena, frontend, id));
-    return ip && public_ip_services(ip) ? fix_then(arena, fix, fix_delete_public_ip(arena, ip))
-                                        : fix;
+    struct fix fix = pls ? azure_fix_delete_pls(arena, pls) : (struct fix){0};
+    fix = fix_then(arena, fix, fix_delete_frontend(arena, frontend));
+    if (ip && public_ip_services(ip))
+        fix = fix_then(arena, fix, fix_delete_public_ip(arena, ip));
+    if (frontend->has_other_users)
+        return fix_or_steps(arena,
+                            fix_text(arena, "keep the frontend while a rule that belongs to no "
+                                            "Service, such as an outbound or NAT rule, uses it"),
+                            "once that rule is gone", fix);
+    if (frontend->balancer->frontends.count == 1)
+        return fix_or_steps(arena, fix, "if Azure refuses to delete the last frontend",
+                            fix_delete_balancer(arena, frontend->balancer));
+    return fix;
 }
 
 static void check_frontend(struct orphan_finder *finder, const struct frontend *frontend)
@@ -111,7 +149,7 @@ static void check_frontend(struct orphan_finder *finder, const struct frontend *
                      resource_id_text(finder->scratch, frontend->balancer->id), frontend->name);
     orphan->name = arena_strdup(arena, frontend->name);
     orphan->kind = frontend->ip.name ? "public frontend" : "internal frontend";
-    orphan->fix = frontend_fix(finder, frontend, orphan->id, ip);
+    orphan->fix = frontend_fix(finder, frontend, ip);
     if (service) {
         orphan->namespace = arena_strdup(arena, service->namespace);
         orphan->service = arena_strdup(arena, service->name);
@@ -140,7 +178,7 @@ static void check_public_ip(struct orphan_finder *finder, const struct public_ip
     orphan->id = resource_id_text(arena, ip->id);
     orphan->name = arena_strdup(arena, ip->id.name);
     orphan->kind = "public IP";
-    orphan->fix = fix_then(arena, fix_check_address_unused(arena), fix_delete_public_ip(arena, ip));
+    orphan->fix = fix_delete_public_ip(arena, ip);
     name_service(finder, orphan, services);
 }
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "azure/api/reply.h"
+#include "azure/observed/neighbours.h"
 #include "azure/observed/observed.h"
 
 static void delete_tree(void *tree)
@@ -211,6 +212,9 @@ static void compare(struct fixture *fixture)
 {
     fixture->resources = resource_set_new(scratch, NULL);
     answer(fixture, (struct resource_id){ARM_PUBLIC_IP, "sub", "nodes"});
+    azure_add_neighbour(fixture->resources, &fixture->service);
+    if (fixture->neighbour.name)
+        azure_add_neighbour(fixture->resources, &fixture->neighbour);
     struct search search = {&fixture->settings, "kubernetes", fixture->resources,
                             fixture->resources};
     struct annotations *annotations = annotations_parse(

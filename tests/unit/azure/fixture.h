@@ -18,6 +18,7 @@
 /* The Service is shop/web. It has port 80 on node port 30080, at 203.0.113.7 or 10.0.0.7. */
 struct fixture {
     struct service service;
+    struct service neighbour; /* another Service of the cluster, if it has a name */
     struct lost_annotations lost;
     struct azure_settings settings;
     cJSON *cloud;                                                 /* every resource that exists */

@@ -124,8 +124,13 @@ TEST(a_shared_frontend_without_the_services_rules_is_found_by_the_requested_addr
     for (int i = 0; i < 3; i++) {
         fixtures[i]->service.uid = "99999999-8888-4777-8666-555555555555";
         if (i < 2) {
+            const char **status = &fixtures[i]->service.addresses.items[0], *address = *status;
+            assert_checks(fixtures[i], "listeners");
+            *status = "192.0.2.1";
             assert_checks(fixtures[i], "missing");
-            fixtures[i]->service.load_balancer_ip = fixtures[i]->service.addresses.items[0];
+            fixtures[i]->service.load_balancer_ip = address;
+            assert_checks(fixtures[i], "address,listeners");
+            *status = address;
         }
         assert_checks(fixtures[i], "listeners");
     }
@@ -286,6 +291,48 @@ TEST(retired_keys_are_harmless)
     assert_in_sync(fixture);
 }
 
+TEST(a_move_to_internal_drops_the_public_address_in_the_same_command)
+{
+    struct fixture *fixture = azure_fixture_public();
+    azure_fixture_annotate(fixture, KEY_IPV4, "203.0.113.7");
+    assert_in_sync(fixture);
+    struct diagnosis policy =
+        azure_controller.explain_policy(scratch, &fixture->comparison, CHECK_EXPOSURE, "internal");
+    assert_mentions(fix_in_words(policy.fix), "remove " KEY_IPV4);
+    azure_fixture_annotate(fixture, KEY_INTERNAL, "True");
+    assert_mentions(azure_fixture_fix(fixture), KEY_INTERNAL "=true");
+    assert_mentions(azure_fixture_fix(fixture), KEY_IPV4 "-`");
+}
+
+TEST(a_private_service_is_not_published_by_the_main_step)
+{
+    struct fixture *fixture = azure_fixture_internal();
+    fixture->service.annotations.count = 0;
+    assert_mentions(azure_fixture_fix(fixture), KEY_INTERNAL "=true`; or, to make it public");
+}
+
+TEST(a_failure_that_retries_cannot_end_has_a_fix)
+{
+    struct fixture *fixture = azure_fixture_public();
+    assert_in_sync(fixture);
+    struct fix fix =
+        azure_controller.fix_failure(scratch, &fixture->comparison, "SyncLoadBalancerFailed",
+                                     "cannot find public IP with IP address 192.0.2.1");
+    assert_mentions(fix_in_words(fix), KEY_IP_GROUP);
+    assert_int_equal(
+        azure_controller
+            .fix_failure(scratch, &fixture->comparison, "SyncLoadBalancerFailed", "timeout")
+            .count,
+        0);
+}
+
+TEST(with_no_frontend_at_all_the_cause_says_where_lbdrift_looked)
+{
+    struct fixture *fixture = azure_fixture_internal();
+    cJSON_Delete(cJSON_DetachItemViaPointer(fixture->cloud, fixture->balancer));
+    assert_mentions(azure_fixture_finding(fixture).cause, "subscription sub, resource group nodes");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -312,6 +359,10 @@ int main(void)
         UNIT(a_public_ip_that_may_not_be_read_skips_only_its_checks),
         UNIT(annotations_without_effect_are_reported_unless_they_are_empty),
         UNIT(retired_keys_are_harmless),
+        UNIT(a_move_to_internal_drops_the_public_address_in_the_same_command),
+        UNIT(a_private_service_is_not_published_by_the_main_step),
+        UNIT(a_failure_that_retries_cannot_end_has_a_fix),
+        UNIT(with_no_frontend_at_all_the_cause_says_where_lbdrift_looked),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -115,9 +115,12 @@ TEST(app_protocol_gives_a_probe_on_the_root_path_and_a_hint)
     struct fixture *fixture = azure_fixture_internal();
     fixture->service.ports.items[0].app_protocol = "http";
     azure_fixture_annotate(fixture, KEY_PROBE_PROTOCOL, "tcp");
-    assert_checks(fixture, "health-check");
+    assert_checks(fixture, "annotation-ignored");
     azure_fixture_set(fixture->probe, "'protocol':'Http','requestPath':'/'");
+    assert_mentions(azure_fixture_fix(fixture), "port_80_health-probe_protocol=tcp");
+    fixture->service.annotations.count--;
     assert_in_sync(fixture);
+    assert_mentions(fixture->comparison.want.hints.items[0], "health-probe_protocol: tcp");
     assert_mentions(fixture->comparison.want.hints.items[0], "ingress controllers");
     azure_fixture_annotate(fixture, KEY_PROBE_PATH, "/healthz");
     azure_fixture_set(fixture->probe, "'requestPath':'/healthz'");
@@ -157,7 +160,7 @@ TEST(only_a_probe_port_annotation_replaces_the_probe_of_a_local_service)
 {
     struct fixture *fixture = local();
     azure_fixture_annotate(fixture, PORT_80(KEY_PORT_PROBE_INTERVAL), "10");
-    assert_in_sync(fixture);
+    assert_mentions(azure_fixture_fix(fixture), KEY_PROBE_INTERVAL "=10");
     azure_fixture_annotate(fixture, PORT_80(KEY_PORT_PROBE_PORT), "HTTP");
     assert_checks(fixture, "health-check");
     azure_fixture_set(fixture->probe,
@@ -171,6 +174,8 @@ TEST(the_shared_probe_is_accepted_unless_the_config_or_the_policy_says_otherwise
 {
     struct fixture *fixture = shared_probe();
     azure_fixture_annotate(fixture, KEY_PROBE_INTERVAL, "10");
+    assert_mentions(azure_fixture_finding(fixture).cause, "shared probe");
+    azure_fixture_annotate(fixture, KEY_PROBE_INTERVAL, "5");
     assert_in_sync(fixture);
     fixture->settings.shared_probe_path = "/healthz";
     fixture->settings.shared_probe_port = 10256;
@@ -225,8 +230,55 @@ TEST(no_command_both_corrects_and_removes_a_path)
     azure_fixture_annotate(fixture, KEY_PROBE_PATH, "/ready");
     assert_mentions(azure_fixture_fix(fixture), KEY_PROBE_PATH "-`");
     azure_fixture_annotate(fixture, KEY_PROBE_PATH, " /ready");
-    assert_false(text_has(azure_fixture_fix(fixture), KEY_PROBE_PATH "-"));
-    assert_mentions(azure_fixture_fix(fixture), "no effect, remove " KEY_PROBE_PATH);
+    assert_false(text_has(azure_fixture_fix(fixture), KEY_PROBE_PATH "="));
+    assert_mentions(azure_fixture_fix(fixture), KEY_PROBE_PATH "-`");
+}
+
+TEST(a_path_never_puts_an_http_probe_on_another_port)
+{
+    struct fixture *fixture = azure_fixture_internal();
+    struct service_port web = fixture->service.ports.items[0];
+    fixture->service.ports.count = 0;
+    azure_fixture_add_port(fixture, "TCP", 5432)->node_port = 30080;
+    *azure_fixture_add_port(fixture, "TCP", 80) = web;
+    azure_fixture_add_rule(fixture, NAME_PREFIX "-TCP-5432", 5432, "");
+    azure_fixture_annotate(fixture, KEY_PROBE_PATH, "/ready");
+    assert_mentions(azure_fixture_fix(fixture), "port_80_health-probe_protocol=http");
+    assert_false(text_has(azure_fixture_fix(fixture), "5432"));
+    assert_false(text_has(azure_fixture_fix(fixture), KEY_PROBE_PROTOCOL));
+}
+
+TEST(a_protocol_that_a_local_service_does_not_get_is_drift)
+{
+    struct fixture *fixture = local();
+    azure_fixture_annotate(fixture, KEY_PROBE_PROTOCOL, "http");
+    assert_in_sync(fixture);
+    azure_fixture_annotate(fixture, KEY_PROBE_PROTOCOL, "tcp");
+    assert_checks(fixture, "health-check");
+    assert_mentions(azure_fixture_finding(fixture).cause, "externalTrafficPolicy");
+}
+
+TEST(what_a_reconcile_does_not_compare_is_changed_in_azure)
+{
+    struct fixture *fixture = azure_fixture_internal();
+    azure_fixture_annotate(fixture, KEY_HA_PORTS, "true");
+    azure_fixture_set(fixture->rule, HA_RULE ",'enableTcpReset':false");
+    assert_mentions(azure_fixture_fix(fixture), "--enable-tcp-reset true");
+
+    fixture = local();
+    azure_fixture_set(fixture->probe, "'requestPath':'/Healthz'");
+    assert_mentions(azure_fixture_fix(fixture), "--name probe --path /healthz");
+}
+
+TEST(an_edit_is_claimed_only_where_the_controller_sets_the_field)
+{
+    struct fixture *fixture = azure_fixture_public();
+    azure_fixture_annotate(fixture, KEY_NO_TCP_RESET, "true");
+    azure_fixture_put(fixture->allow, "'name':'manual'");
+    assert_mentions(azure_fixture_fix(fixture), "resync-at");
+    assert_mentions(azure_fixture_finding(fixture).cause, "too old");
+    azure_fixture_put(fixture->allow, "'name':'k8s-azure-lb_allow_IPv4_1'");
+    assert_mentions(azure_fixture_fix(fixture), "activity-log list --resource-id " BALANCER_ID);
 }
 
 int main(void)
@@ -249,6 +301,10 @@ int main(void)
         UNIT(probes_that_take_two_minutes_are_refused),
         UNIT(a_key_for_a_target_port_suggests_the_port),
         UNIT(no_command_both_corrects_and_removes_a_path),
+        UNIT(a_path_never_puts_an_http_probe_on_another_port),
+        UNIT(a_protocol_that_a_local_service_does_not_get_is_drift),
+        UNIT(what_a_reconcile_does_not_compare_is_changed_in_azure),
+        UNIT(an_edit_is_claimed_only_where_the_controller_sets_the_field),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

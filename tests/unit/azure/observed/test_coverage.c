@@ -173,6 +173,7 @@ TEST(every_compared_row_gives_an_expected_field_whose_resource_is_read)
 static enum coverage coverage_with_field(enum check check, const struct annotation_spec *spec)
 {
     struct fixture *fixture = azure_fixture_internal();
+    azure_fixture_annotate(fixture, KEY_NO_NSG_RULE, "true");
     assert_in_sync(fixture);
     struct lb *want = &fixture->comparison.want, have = {0};
     struct annotation annotation = {.spec = spec};
@@ -208,6 +209,7 @@ TEST(a_field_of_a_check_that_nothing_observes_leaves_it_unread)
 static bool row_gets_nsg_read(const char *key, const char *value)
 {
     struct fixture *fixture = azure_fixture_internal();
+    azure_fixture_annotate(fixture, KEY_NO_NSG_RULE, "true");
     azure_fixture_annotate(fixture, key, value);
     azure_fixture_checks(fixture);
     assert_false(was_read(fixture->resources, ARM_NSG));

@@ -120,10 +120,15 @@ TEST(the_virtual_network_matters_only_under_deny_all)
     assert_in_sync(fixture);
 }
 
-TEST(an_internal_service_without_ranges_is_not_compared)
+TEST(an_internal_service_without_ranges_differs_only_if_everyone_is_shut_out)
 {
     struct fixture *fixture = azure_fixture_internal();
-    azure_fixture_add_security_rule(fixture, 100, "Deny", "*", EVERYWHERE);
+    azure_fixture_add_security_rule(fixture, 200, "Deny", "Internet", EVERYWHERE);
+    azure_fixture_add_security_rule(fixture, 201, "Deny", "10.9.0.0/16", EVERYWHERE);
+    assert_in_sync(fixture);
+    azure_fixture_add_security_rule(fixture, 300, "Deny", "*", EVERYWHERE);
+    assert_mentions(azure_fixture_finding(fixture).cause, "rule-300");
+    azure_fixture_add_security_rule(fixture, 100, "Allow", "10.1.0.0/16", EVERYWHERE);
     assert_in_sync(fixture);
 }
 
@@ -201,7 +206,7 @@ TEST(an_unreadable_nsg_is_skipped_and_a_deleted_one_is_drift)
     assert_mentions(azure_fixture_finding(fixture).cause, "does not exist");
 }
 
-TEST(one_command_moves_the_ranges_of_both_annotations_to_the_spec)
+TEST(ranges_in_both_places_are_merged_only_as_an_alternative)
 {
     struct fixture *fixture = azure_fixture_public();
     strings_add(scratch, &fixture->service.source_ranges, "192.0.2.0/24");
@@ -212,6 +217,9 @@ TEST(one_command_moves_the_ranges_of_both_annotations_to_the_spec)
     assert_false(fix_has(fix, STEP_EDIT));
     assert_string_equal(
         fix_in_words(fix),
+        "remove " KEY_ALLOWED_RANGES ", and remove " KEY_SOURCE_RANGES
+        " (note that only spec.loadBalancerSourceRanges may then connect); or, to admit the ranges "
+        "of both, "
         "set spec.loadBalancerSourceRanges: "
         "[\"192.0.2.0/24\",\"198.51.100.0/24\",\"10.1.0.0/16\"], and remove " KEY_ALLOWED_RANGES
         ", and remove " KEY_SOURCE_RANGES);
@@ -220,6 +228,111 @@ TEST(one_command_moves_the_ranges_of_both_annotations_to_the_spec)
     azure_fixture_checks(fixture);
     fix = annotations_find(fixture->comparison.annotations, KEY_ALLOWED_RANGES)->fix;
     assert_false(fix_has(fix, STEP_SET_FIELD));
+}
+
+static cJSON *managed(cJSON *rule, const char *name)
+{
+    azure_fixture_put(rule, arena_printf(scratch, "'name':'k8s-azure-lb_%s'", name));
+    return rule;
+}
+
+static void add_neighbour(struct fixture *fixture)
+{
+    fixture->neighbour = (struct service){
+        .namespace = "shop", .name = "admin", .addresses = fixture->service.addresses};
+    pairs_add(scratch, &fixture->neighbour.annotations, KEY_INTERNAL, "true");
+}
+
+TEST(a_deny_all_is_never_restored_or_removed_at_a_neighbours_cost)
+{
+    struct fixture *fixture = restricted(azure_fixture_internal(), "10.1.0.0/16");
+    azure_fixture_annotate(fixture, KEY_DENY_ALL, "true");
+    add_neighbour(fixture);
+    assert_mentions(azure_fixture_finding(fixture).cause, "shop/admin");
+    assert_false(text_has(azure_fixture_fix(fixture), "resync-at"));
+
+    fixture = azure_fixture_internal();
+    add_neighbour(fixture);
+    strings_add(scratch, &fixture->neighbour.source_ranges, "10.1.0.0/16");
+    pairs_add(scratch, &fixture->neighbour.annotations, KEY_DENY_ALL, "true");
+    azure_fixture_set(fixture->rule, "'idleTimeoutInMinutes':9");
+    assert_mentions(azure_fixture_fix(fixture), "removes the deny-all rule of shop/admin");
+    azure_fixture_set(fixture->rule, "'idleTimeoutInMinutes':4");
+    managed(azure_fixture_add_security_rule(fixture, 4095, "Deny", "*", EVERYWHERE),
+            "deny-all_IPv4");
+    assert_mentions(azure_fixture_finding(fixture).cause, "shop/admin");
+    assert_false(text_has(azure_fixture_fix(fixture), "resync-at"));
+}
+
+TEST(an_ha_rule_keeps_the_frontend_as_its_destination)
+{
+    struct fixture *fixture = restricted(azure_fixture_internal(), "10.1.0.0/16");
+    azure_fixture_annotate(fixture, KEY_HA_PORTS, "true");
+    azure_fixture_annotate(fixture, KEY_NO_FLOATING_IP, "true");
+    azure_fixture_set(fixture->rule, "'protocol':'All','frontendPort':0,'backendPort':0");
+    azure_fixture_set(fixture->allow,
+                      "'destinationAddressPrefix':'10.0.0.4','destinationPortRanges':['30080']");
+    assert_in_sync(fixture);
+    azure_fixture_annotate(fixture, KEY_DENY_ALL, "true");
+    azure_fixture_add_security_rule(
+        fixture, 4095, "Deny", "*",
+        "'destinationAddressPrefix':'10.0.0.4','destinationPortRanges':['*']");
+    assert_mentions(azure_fixture_fix(fixture), KEY_NO_FLOATING_IP "-`");
+}
+
+TEST(the_nodes_are_those_of_the_pool_or_else_of_the_controllers_rule)
+{
+    struct fixture *fixture = restricted(azure_fixture_public(), "198.51.100.0/24");
+    azure_fixture_annotate(fixture, KEY_NO_FLOATING_IP, "true");
+    azure_fixture_set(fixture->rule, "'enableFloatingIP':false,'backendPort':30080");
+    azure_fixture_set(managed(fixture->allow, "allow_IPv4_1"),
+                      "'destinationAddressPrefix':'10.0.0.4','destinationPortRanges':['30080']");
+    azure_fixture_add_security_rule(
+        fixture, 100, "Allow", "192.0.2.1",
+        "'destinationAddressPrefix':'10.99.0.4','destinationPortRanges':['*']");
+    assert_in_sync(fixture);
+    azure_fixture_set(
+        fixture->balancer,
+        "'backendAddressPools':[{'name':'kubernetes','properties':{'loadBalancerBackendAddresses':["
+        "{'properties':{'ipAddress':'10.0.0.4'}},{'properties':{'ipAddress':'10.0.0.5'}}]}}]");
+    assert_mentions(azure_fixture_finding(fixture).cause, "the Nodes have changed");
+}
+
+TEST(an_edited_rule_is_known_by_its_name)
+{
+    struct fixture *fixture = restricted(azure_fixture_public(), "192.0.2.0/24");
+    strings_add(scratch, &fixture->service.source_ranges, "198.51.100.0/24");
+    managed(fixture->allow, "allow_IPv4_c0c81ca9cebc7866fb5c11813d592ad4");
+    assert_mentions(azure_fixture_fix(fixture),
+                    "--source-address-prefixes 192.0.2.0/24 198.51.100.0/24");
+    azure_fixture_set(
+        fixture->allow,
+        "'sourceAddressPrefix':null,'sourceAddressPrefixes':['192.0.2.0/24','10.0.0.0/8']");
+    assert_mentions(azure_fixture_fix(fixture), "resync-at");
+    assert_false(text_has(azure_fixture_fix(fixture), "az network"));
+}
+
+TEST(an_old_rule_is_deleted_only_when_a_new_one_exists)
+{
+    struct fixture *fixture = restricted(azure_fixture_public(), "192.0.2.0/24");
+    azure_fixture_put(azure_fixture_add_security_rule(fixture, 501, "Allow", "Internet", ""),
+                      "'name':'" NAME_PREFIX "-TCP-80-Internet'");
+    azure_fixture_put(fixture->allow, "'name':'manual'");
+    assert_mentions(azure_fixture_fix(fixture), "or, once a k8s-azure-lb_allow rule");
+    managed(fixture->allow, "allow_IPv4_1");
+    assert_true(text_starts(azure_fixture_fix(fixture), "delete the old rule"));
+}
+
+TEST(a_long_list_of_sources_is_cut_and_keeps_its_severity)
+{
+    struct fixture *fixture = restricted(azure_fixture_public(), "198.18.0.0/16");
+    for (int i = 0; i < 100; i++)
+        azure_fixture_add_security_rule(fixture, 100 + i, "Deny",
+                                        arena_printf(scratch, "198.18.%d.0/24", 2 * i + 1), "");
+    assert_int_equal(azure_fixture_finding(fixture).severity, SEVERITY_WARNING);
+    azure_fixture_add_security_rule(fixture, 900, "Allow", "223.0.0.1", "");
+    assert_int_equal(azure_fixture_finding(fixture).severity, SEVERITY_CRITICAL);
+    assert_mentions(azure_fixture_finding(fixture).actual, "223.0.0.1");
 }
 
 int main(void)
@@ -234,13 +347,19 @@ int main(void)
         UNIT(both_range_annotations_add_up_and_conflict_with_the_spec),
         UNIT(a_range_that_the_controller_drops_is_expected_as_it_was_meant),
         UNIT(the_virtual_network_matters_only_under_deny_all),
-        UNIT(an_internal_service_without_ranges_is_not_compared),
+        UNIT(an_internal_service_without_ranges_differs_only_if_everyone_is_shut_out),
         UNIT(with_floating_ip_off_any_address_but_a_frontends_counts_as_a_node),
         UNIT(without_azure_json_the_nsg_must_name_the_address_or_be_the_only_one),
         UNIT(the_clusters_nsg_is_recognised_by_its_other_rules_or_its_name),
         UNIT(a_manual_nsg_that_also_names_the_address_is_not_chosen),
         UNIT(an_unreadable_nsg_is_skipped_and_a_deleted_one_is_drift),
-        UNIT(one_command_moves_the_ranges_of_both_annotations_to_the_spec),
+        UNIT(ranges_in_both_places_are_merged_only_as_an_alternative),
+        UNIT(a_deny_all_is_never_restored_or_removed_at_a_neighbours_cost),
+        UNIT(an_ha_rule_keeps_the_frontend_as_its_destination),
+        UNIT(the_nodes_are_those_of_the_pool_or_else_of_the_controllers_rule),
+        UNIT(an_edited_rule_is_known_by_its_name),
+        UNIT(an_old_rule_is_deleted_only_when_a_new_one_exists),
+        UNIT(a_long_list_of_sources_is_cut_and_keeps_its_severity),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -123,6 +123,23 @@ TEST(the_pool_of_a_local_service_is_not_the_clusters_name)
     assert_string_equal(cluster_name(fixture), "kubernetes");
 }
 
+TEST(rules_go_before_their_frontend_and_a_probe_that_others_use_stays)
+{
+    struct fixture *fixture = azure_fixture_public();
+    recreate(fixture);
+    const char *fix = fix_in_words(orphans_of(fixture, "kubernetes", true).items[0].fix);
+    assert_true(text_starts(fix, "delete the frontend's rules"));
+    assert_mentions(fix, "--name " NAME_PREFIX "-TCP-80");
+    assert_mentions(fix, "az network lb probe delete");
+
+    azure_fixture_add_rule(fixture, "manual", 22, "'frontendIPConfiguration':{'id':'/x/other'}");
+    assert_false(text_has(fix_in_words(orphans_of(fixture, "kubernetes", true).items[0].fix),
+                          "probe delete"));
+    azure_fixture_add_rule(fixture, "manual-2", 23, "");
+    assert_true(text_starts(fix_in_words(orphans_of(fixture, "kubernetes", true).items[0].fix),
+                            "keep the frontend"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -133,6 +150,7 @@ int main(void)
         UNIT(no_orphan_is_reported_for_an_unknown_cluster_or_during_an_update),
         UNIT(the_clusters_name_comes_from_its_services_or_from_aks),
         UNIT(the_pool_of_a_local_service_is_not_the_clusters_name),
+        UNIT(rules_go_before_their_frontend_and_a_probe_that_others_use_stays),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
