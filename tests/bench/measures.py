@@ -33,6 +33,7 @@ OLDEST = "lbdrift_oldest_details_timestamp_seconds"
 # lbdrift keeps this one, so each update replaces a record and has its load balancer read.
 HOSTNAME = "external-dns.alpha.kubernetes.io/hostname"
 REPEATS = 3
+EDIT_INTERVAL = 5
 TIMEOUT = 600
 
 
@@ -238,23 +239,69 @@ def with_wrong_exposure_and_type(world: World) -> dict:
     return state
 
 
+def with_edited_details(world: World) -> dict:
+    """The first load balancer's firewall, the second's probe and the third's listener."""
+    state = copy.deepcopy(world.cloud.state)
+    first, second, third = state["elbv2"][:3]
+    for group in state["ec2"]["SecurityGroups"]:
+        if group["GroupId"] in first["LoadBalancer"]["SecurityGroups"]:
+            for rule in group.get("IpPermissions", []):
+                rule["IpRanges"] = [{"CidrIp": "198.51.100.0/24"}]
+    second["TargetGroups"][0]["TargetGroup"]["HealthCheckPort"] = "22"
+    third["Listeners"], third["TargetGroups"][0]["TargetGroup"]["LoadBalancerArns"] = [], []
+    return state
+
+
+def inventories_to_see(world: World, sidecar: Sidecar, state: dict, names: list[str]) -> int:
+    sidecar.wait_for_sweeps(1)
+    world.cloud.replace_state(state)
+    inventories = {sidecar.value(LAST_INVENTORY)}
+
+    def all_seen() -> bool:
+        seen = {name for name, _ in sidecar.findings()}
+        inventories.add(sidecar.value(LAST_INVENTORY))
+        return seen == set(names)
+
+    sidecar.wait_for(all_seen, "the findings")
+    return len(inventories) - 1
+
+
+def cost_of_inventory(world: World, sidecar: Sidecar) -> tuple[int, float]:
+    """Calls and seconds of CPU, on average."""
+    last = sidecar.value(LAST_INVENTORY)
+
+    def wait_for_inventories(count: int) -> None:
+        """Scrapes seldom, as that costs CPU too."""
+        nonlocal last
+        for _ in range(count):
+            time.sleep(EDIT_INTERVAL - 1)
+            while (latest := sidecar.value(LAST_INVENTORY)) == last:
+                time.sleep(1)
+            last = latest
+
+    wait_for_inventories(1)
+    calls, cpu = world.cloud.call_count, cpu_of(sidecar.process.pid)
+    wait_for_inventories(REPEATS)
+    calls, cpu = world.cloud.call_count - calls, cpu_of(sidecar.process.pid) - cpu
+    return math.ceil(calls / REPEATS), cpu / REPEATS
+
+
 def cloud_edit(world: World, _options):
-    healthy, edited = world.cloud.state, with_wrong_exposure_and_type(world)
-    with world.running(f"{UNPACED} --interval 5s --details-interval 1h") as sidecar:
+    healthy = world.cloud.state
+    details, kinds = with_edited_details(world), with_wrong_exposure_and_type(world)
+    with world.running(f"{UNPACED} --interval {EDIT_INTERVAL}s --details-interval 1h") as sidecar:
         wait_for_pass(world, sidecar)
-        sidecar.wait_for_sweeps(1)
-        world.cloud.replace_state(edited)
-        inventories = {sidecar.value(LAST_INVENTORY)}
-
-        def both_seen() -> bool:
-            seen = {name for name, _ in sidecar.findings()}
-            inventories.add(sidecar.value(LAST_INVENTORY))
-            return seen == set(world.balanced[:2])
-
-        sidecar.wait_for(both_seen, "both findings")
+        calls, cpu = cost_of_inventory(world, sidecar)
+        for_details = inventories_to_see(world, sidecar, details, world.balanced[:3])
+        world.cloud.replace_state(healthy)
+        sidecar.wait_for(lambda: not sidecar.findings(), "the findings' end")
+        for_kinds = inventories_to_see(world, sidecar, kinds, world.balanced[:2])
     world.cloud.replace_state(healthy)
     forget_events(world)
-    yield at_most("Inventories to see a type and an exposure changed", len(inventories) - 1, 1)
+    yield at_most("Inventories to see a type and an exposure changed", for_kinds, 1)
+    yield at_most("Inventories to see a firewall, a probe and a listener changed", for_details, 1)
+    yield at_most("Cloud calls of a later inventory of `run`", calls, 20)
+    yield under("CPU of one such inventory a minute", 100 * cpu / 60, "% of a core", 0.5)
 
 
 def scaling(world: World, tenth: World):
