@@ -46,6 +46,8 @@ def test_later_inventories_read_no_tags(stage):
         assert set(scene.cloud.calls) == {
             "elb:DescribeLoadBalancers",
             "elbv2:DescribeLoadBalancers",
+            "elbv2:DescribeTargetGroups",
+            "ec2:DescribeSecurityGroups",
         }
 
 
