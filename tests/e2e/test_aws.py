@@ -200,3 +200,35 @@ def test_an_nlbs_findings_do_not_depend_on_the_order_of_the_services_ports(stage
         service["spec"]["ports"].reverse()
     result = stage(recorded).check()
     assert judge(recorded["expect"], result.report, result.returncode, None) == []
+
+
+def test_an_edit_does_not_list_the_groups_of_the_whole_vpc(stage):
+    recorded = recording("aws/nlb-source-ranges")
+    groups = recorded["state"]["ec2"]["SecurityGroups"]
+    groups += [
+        {"GroupId": f"sg-{n:017x}", "GroupName": "foreign", "VpcId": groups[0]["VpcId"]}
+        for n in range(2500)
+    ]
+    scene = stage(recorded, page_size=400)
+    answer, replies = scene.cloud.answer, []
+
+    def keep(*request):
+        replies.append(answer(*request))
+        return replies[-1]
+
+    scene.cloud.answer = keep
+    with scene.sidecar(*ONLY_ON_CHANGE) as sidecar:
+        sidecar.wait_for(lambda: sidecar.states().get("in-sync"), "the first pass")
+        replies.clear()
+        scene.cluster.annotate("shop/web", {KEY + "cross-zone-load-balancing-enabled": "true"})
+        sidecar.wait_for_event("shop/web", "LoadBalancerDrift", "attributes:")
+    assert any("kubernetes.io/rule/nlb/client" in body for _, _, body in replies)
+    assert not any("foreign" in body for _, _, body in replies)
+
+
+def test_an_opened_node_port_is_found_in_a_group_without_a_cluster_tag(stage):
+    recorded = recording("aws/nlb-node-ports-opened-in-console")
+    for group in recorded["state"]["ec2"]["SecurityGroups"]:
+        group["Tags"] = []
+    result = stage(recorded).check()
+    assert judge(recorded["expect"], result.report, result.returncode, None) == []

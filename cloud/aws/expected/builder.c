@@ -88,6 +88,7 @@ void aws_want_zones_not_overruled(const struct builder *builder, const struct po
     struct field *field = aws_want_attribute(builder, port, ATTRIBUTE_CROSS_ZONE, requested, NULL);
 
     field->match = MATCH_ANY;
+    field->edited = builder->annotations->controller == &aws_cloud_controller;
     strings_add(builder->arena, &field->values, inherit);
     aws_explain(field,
                 "the target group has a cross-zone setting of its own, which wins over the NLB's, "

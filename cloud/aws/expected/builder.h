@@ -14,6 +14,9 @@
     "this changes the source address that the targets' firewalls see, and with client addresses "  \
     "preserved a target cannot reach itself through the NLB"
 #define IP_TARGETS_WARNING "IP targets get no traffic unless the Pods have addresses in the VPC"
+#define BINDING_WARNING                                                                            \
+    "if a target group was deleted in the cloud, a reconcile fails until its old "                 \
+    "TargetGroupBinding is deleted too"
 #define DETACH_WARNING                                                                             \
     "when releases 1.36.0 and 1.36.1 of the controller detach a group that a rule of the nodes' "  \
     "group names, they revoke that whole all-traffic rule, which cuts off the other nodes and "    \

@@ -350,6 +350,14 @@ static void want_classic(const struct builder *builder)
     want_log_prefix(builder, "AccessLog.S3BucketPrefix");
 }
 
+static bool has_udp(const struct builder *builder)
+{
+    EACH_PORT (port, builder)
+        if (port->udp)
+            return true;
+    return false;
+}
+
 /* Returns the two attributes that the controller supports, as "true" or "false". Any other makes
  * the annotation invalid. */
 static struct pairs target_group_attributes(const struct builder *builder,
@@ -362,7 +370,14 @@ static struct pairs target_group_attributes(const struct builder *builder,
         const char *truth = plain_bool(builder->arena, pair.value);
         bool read = text_is(pair.key, ATTRIBUTE_PROXY) || text_is(pair.key, ATTRIBUTE_CLIENT_IP);
 
-        if (read && truth)
+        if (text_is(pair.key, ATTRIBUTE_CLIENT_IP) && text_is(truth, "false") && has_udp(builder))
+            annotation_set_problem(
+                requested.annotation, PROBLEM_INVALID,
+                "the AWS cloud controller rejects " ATTRIBUTE_CLIENT_IP
+                "=false for a UDP port, where AWS always preserves the client's address",
+                fix_edit(builder->arena, "take " ATTRIBUTE_CLIENT_IP " out of %s",
+                         requested.annotation->key));
+        else if (read && truth)
             pairs_add(builder->arena, &known, pair.key, truth);
         if (!read || !text_is(truth, pair.value))
             annotation_set_problem(
@@ -425,10 +440,11 @@ static struct fix fix_by_new_listener(const struct builder *builder,
                     arena_printf(arena, "aws elbv2 delete-listener --region %s --listener-arn %s",
                                  builder->settings->region, text_shell_word(arena, listener->arn)));
 
-    return fix_then(
-        arena,
-        fix_warn(arena, delete, "the port is down until the reconcile creates the listener again"),
-        fix_reconcile(arena));
+    return fix_then(arena,
+                    fix_warn(arena, delete,
+                             "the port is down until a reconcile succeeds and creates the listener "
+                             "again, so first remove any other cause of failure"),
+                    fix_reconcile(arena));
 }
 
 static void explain_tls_switch(const struct builder *builder, const struct port *port)

@@ -36,6 +36,9 @@ static const char *candidate_for(const struct builder *builder, const struct fie
                                               NULL};
     const struct annotation *annotation = field->annotation;
 
+    if (builder->want->rejections.count)
+        return arena_printf(builder->arena, "no reconcile gets this far, as %s",
+                            builder->want->rejections.items[0].cause);
     if (builder->annotations->controller == &aws_auto_mode)
         return "EKS Auto Mode does not apply this setting as the AWS Load Balancer Controller does";
     if (annotation && annotation->spec && text_among(annotation->spec->key, recent_keys))

@@ -43,6 +43,7 @@ static void want_no_duplicate(const struct builder *builder)
 
         deletions = fix_then(builder->arena, deletions,
                              aws_fix_delete(builder->arena, builder->settings, other, text));
+        deletions = fix_warn(builder->arena, deletions, "clients that still use it are cut off");
     }
     if (!deletions.count)
         return;
@@ -87,9 +88,12 @@ static void explain_abandoned_type(const struct builder *builder, struct field *
         field,
         "the AWS cloud controller created this one, and abandoned it when the type annotation "
         "changed",
-        fix_then(arena, wait,
-                 aws_fix_delete(arena, builder->settings, builder->balancer,
-                                "once the clients have moved, delete the old load balancer")));
+        fix_warn(
+            arena,
+            fix_then(arena, wait,
+                     aws_fix_delete(arena, builder->settings, builder->balancer,
+                                    "once the clients have moved, delete the old load balancer")),
+            "until then it carries all the traffic"));
 }
 
 /* Undoing the edit loses no traffic, so it comes first. */
@@ -187,7 +191,9 @@ static void want_identity(const struct builder *builder)
     host->critical_if = CRITICAL_ALWAYS;
     host->candidate =
         "the load balancer was replaced, and the controller has not updated the status";
-    host->warning = "the status then gets the new host name";
+    host->warning = builder->annotations->controller == &aws_cloud_controller
+                        ? "the status then gets the new host name"
+                        : "the status then gets the new host name; also, " BINDING_WARNING;
 }
 
 static bool is_identity(const struct field *field)

@@ -28,10 +28,10 @@ static const struct remedy {
      "leave the cluster's tag on exactly one security group of each node"},
     {"suitable subnets", "",
      "tag subnets with kubernetes.io/role/elb (public) or kubernetes.io/role/internal-elb, or list "
-     "them in " KEY("subnets")},
+     "them in " KEY("subnets") ", which must not be empty"},
     {"unable to resolve at least one subnet", "",
      "tag subnets with kubernetes.io/role/elb (public) or kubernetes.io/role/internal-elb, or list "
-     "them in " KEY("subnets")},
+     "them in " KEY("subnets") ", which must not be empty"},
     {"Must have same number", "",
      "list one address for each subnet in " KEY("eip-allocations") " or " KEY(
          "private-ipv4-addresses") ", or remove the annotation if it is empty"},

@@ -264,6 +264,7 @@ static void explain_extra_groups(const struct builder *builder, struct field *fi
         builder->classic ? "apply-security-groups-to-load-balancer" : "set-security-groups",
         arena_printf(arena, "--security-groups %s", aws_shell_words(arena, field->values)));
 
+    field->edited = true;
     detach = fix_warn(arena, detach, "clients that only those groups admit are cut off");
     aws_explain(field,
                 "either a group was attached in the cloud, or the Service stopped asking for it "
@@ -304,17 +305,55 @@ static void want_cloud_controller_groups(const struct builder *builder,
         explain_extra_groups(builder, field);
 }
 
-static bool is_opened_by_others(const struct builder *builder, const struct port *port,
-                                const struct security_group *group)
+/* Returns the widest rule that opens the node port to everyone and is not this NLB's, or NULL. */
+static const struct rule *rule_of_others(const struct builder *builder, const struct port *port,
+                                         const struct security_group *group)
 {
+    const struct rule *widest = NULL;
+
     for (unsigned i = 0; i < group->rules.count; i++) {
         const struct rule *rule = &group->rules.items[i];
 
         if (aws_rule_covers(rule, port->udp, port->spec->node_port) &&
-            text_is(rule->source, EVERY_IPV4) && !aws_is_client_rule(rule, builder->balancer->name))
-            return true;
+            text_is(rule->source, EVERY_IPV4) &&
+            !aws_is_client_rule(rule, builder->balancer->name) &&
+            (!widest || rule->first_port != rule->last_port))
+            widest = rule;
     }
-    return false;
+    return widest;
+}
+
+/* A rule for just this node port serves nobody else, so only that gets a command. */
+static void explain_opened_node_port(const struct builder *builder, const struct port *port,
+                                     const struct security_group *group, struct field *field)
+{
+    struct arena *arena = builder->arena;
+    const struct rule *rule = rule_of_others(builder, port, group);
+
+    if (!rule)
+        return;
+
+    struct fix fix = fix_warn(
+        arena, fix_text(arena, "remove or narrow that rule, once nothing else depends on it"),
+        "it covers more ports, which other Services or the nodes themselves may need");
+
+    if (rule->first_port == rule->last_port)
+        fix = fix_warn(
+            arena,
+            fix_command(arena, "revoke that rule",
+                        arena_printf(arena,
+                                     "aws ec2 revoke-security-group-ingress --region %s --group-id "
+                                     "%s --protocol %s --port %d --cidr " EVERY_IPV4,
+                                     builder->settings->region, text_shell_word(arena, group->id),
+                                     port->udp ? "udp" : "tcp", rule->first_port)),
+            "clients outside the ranges are cut off");
+    field->edited = !aws_is_client_rule(rule, NULL);
+    aws_explain(field,
+                arena_printf(arena,
+                             "a rule in %s opens node port %d to everyone, and the controller "
+                             "removes only its own rules",
+                             group->id, port->spec->node_port),
+                fix);
 }
 
 /* A port's own attributes win over those of all target groups. */
@@ -351,19 +390,13 @@ static void want_node_sources(const struct builder *builder, const struct allowe
             struct field *field =
                 want_sources(builder, port, aws_node_sources_field(builder->arena, group), allowed);
 
+            field->audit_command = aws_audit_command(builder, group->id);
             field->candidate = "DisableSecurityGroupIngress is set in the cloud config, so that "
                                "the controller no longer edits the nodes' groups";
             if (!allowed->everyone && aws_hides_clients(builder->details, port->group))
                 aws_explain(field, HIDDEN_CLIENTS, fix_hidden_clients(builder, port));
-            else if (!allowed->everyone && is_opened_by_others(builder, port, group))
-                aws_explain(
-                    field,
-                    arena_printf(builder->arena,
-                                 "a rule in %s opens node port %d to everyone, and the "
-                                 "controller removes only its own rules",
-                                 group->id, port->spec->node_port),
-                    fix_text(builder->arena,
-                             "remove or narrow that rule, once nothing else depends on it"));
+            else if (!allowed->everyone)
+                explain_opened_node_port(builder, port, group, field);
         }
     }
 }
@@ -584,7 +617,10 @@ static struct fix fix_disabled_groups(struct arena *arena, const struct annotati
         return fix_or(arena, fix_recreate(arena), "to keep this NLB, only remove %s",
                       annotation->written_key);
     return fix_or_steps(arena, fix_remove_annotation(arena, annotation->key),
-                        "to get an NLB without groups", fix_recreate(arena));
+                        "to get an NLB without groups",
+                        fix_warn(arena, fix_recreate(arena),
+                                 "prefix lists then restrict nobody, and source ranges only where "
+                                 "client addresses are preserved"));
 }
 
 void aws_expect_lbc_firewall(const struct builder *builder)

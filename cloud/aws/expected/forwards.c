@@ -72,6 +72,7 @@ void aws_want_forwards(struct builder *builder, const struct port *port)
                                  (struct requested){0}, resource_tag);
     struct action action = {0};
 
+    own->warning = BINDING_WARNING;
     if (requested.annotation)
         own->match = MATCH_AT_LEAST;
     if (!requested.value || !aws_parse_action(arena, requested.value, &action))

@@ -116,7 +116,8 @@ static void want_addresses(const struct builder *builder)
     aws_explain(aws_want(builder, CHECK_ADDRESS, NULL, FIELD_NAME,
                          annotations_requested(builder->annotations, KEY("name")), NULL),
                 "an NLB cannot be renamed, and the controller ignores the edit",
-                fix_recreate(builder->arena));
+                fix_or(builder->arena, fix_recreate(builder->arena),
+                       "to keep this NLB, only remove " KEY("name")));
     aws_want_subnets(builder);
     want_subnet_addresses(builder, FIELD_ELASTIC_IPS, KEY("eip-allocations"));
     want_subnet_addresses(builder, FIELD_PRIVATE_IPV4, KEY("private-ipv4-addresses"));
@@ -218,6 +219,8 @@ static void want_listeners(struct builder *builder)
     EACH_PORT (port, builder) {
         const struct listener *listener = aws_listener_on(builder->details, port->number);
 
+        if (port->lacks_listener && !listener && !field->warning)
+            field->warning = BINDING_WARNING;
         if (!port->tcp && !port->udp)
             aws_reject_sctp(builder);
         if (!port->tcp || !port->udp || !listener || text_has(listener->protocol, "_"))

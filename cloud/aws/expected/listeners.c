@@ -217,7 +217,7 @@ void aws_want_tls(struct builder *builder)
 
     if (certificates.value && ports.value && certificates.annotation->problem == PROBLEM_NONE)
         decider = ports;
-    if (ports.value && !certificates.annotation)
+    if (ports.value && !certificates.value && !certificates.unclear)
         lb_add_hint(builder->arena, builder->want,
                     KEY("ssl-ports") " has no effect without " KEY("ssl-cert"));
     EACH_PORT (port, builder) {

@@ -123,12 +123,27 @@ static void lift_protection(const struct builder *builder)
     }
 }
 
+/* When it deletes a classic load balancer, the controller also deletes each attached group that has
+ * the cluster's tag, as the nodes' own does. */
+static void detach_extra_groups(const struct builder *builder)
+{
+    const struct field *groups = lb_find(builder->want, CHECK_SECURITY_GROUPS, NULL, NULL);
+
+    if (builder->balancer->classic && groups && fix_has(groups->fix, STEP_COMMAND) &&
+        builder->balancer->groups.count > groups->values.count)
+        builder->want->before_recreate = groups->fix;
+}
+
 static struct fix fix_missing(const struct builder *builder)
 {
     struct arena *arena = builder->arena;
     struct fix reconcile =
         fix_warn(arena, fix_reconcile(arena), "the new load balancer's address may differ");
 
+    if (builder->annotations->controller != &aws_cloud_controller &&
+        aws_fix_keep_exposure(arena, builder->annotations, true).count)
+        reconcile = fix_warn(arena, reconcile,
+                             "without " KEY("scheme") " it gets the controller's default scheme");
     if (builder->annotations->controller != &aws_cloud_controller)
         return fix_then(
             arena,
@@ -162,6 +177,7 @@ void aws_guard_replacement(const struct builder *builder)
     guard_exposure(builder, &guard);
     guard_addresses(builder, &guard);
     lift_protection(builder);
+    detach_extra_groups(builder);
     if (builder->annotations->controller == &aws_cloud_controller)
         strings_add(arena, &guard.warnings, WEBHOOK_WARNING);
     for (unsigned i = 0; i < want->fields.count; i++)

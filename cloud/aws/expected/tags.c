@@ -45,6 +45,7 @@ static void explain_tag(const struct builder *builder, struct field *field, cons
             "the cloud, which a reconcile can miss for 20 minutes as the controller caches tags",
             by_hand);
     } else {
+        field->edited = true;
         aws_explain(
             field,
             "either the controller has not applied the annotation, or the tag was removed in the "
