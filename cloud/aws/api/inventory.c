@@ -249,7 +249,7 @@ static struct inventory *hand_over(struct inventory_job *state)
 
 static void fail(struct inventory_job *state, struct error err)
 {
-    if (state->inventory)
+    if (state->listing && state->inventory)
         keep_tagged(&state->cloud->progress, hand_over(state));
     state->calls.job.done(state->calls.job.user, &err);
 }
