@@ -53,6 +53,12 @@ struct cloud_flag {
 struct comparison {
     struct annotations *annotations;
     struct lb want, have;
+    /* Set by the caller too: those of TRAFFIC_CHECKS that a read is to make and cover. If there are
+     * any, `backends` is set, and has a ready endpoint. */
+    check_set traffic_checks;
+    struct backends *backends;
+    /* Why the backends are not known: the permission that was denied, or another failure. */
+    const char *backends_denied, *backends_failure;
 };
 
 /* One job. The caller ends it, at any time, by freeing `group` and then `arena`. */

@@ -34,6 +34,9 @@ enum check {
     CHECK_ANNOTATION_IGNORED,
     CHECK_ANNOTATION_LOST,
     CHECK_POLICY,
+    CHECK_TARGETS,
+    CHECK_TARGET_HEALTH,
+    CHECK_NETWORK_PATH,
     CHECK_COUNT
 };
 
@@ -46,6 +49,9 @@ _Static_assert(CHECK_COUNT < sizeof(check_set) * CHAR_BIT,
 #define CHECK_BIT(check) ((check_set)1 << (check))
 /* Those that compare fields of a load balancer: `duplicate` to `private-link`. */
 #define FIELD_CHECKS (CHECK_BIT(CHECK_PRIVATE_LINK + 1) - CHECK_BIT(CHECK_DUPLICATE))
+
+/* Those that ask whether traffic gets through to a ready endpoint. See traffic.h. */
+#define TRAFFIC_CHECKS (CHECK_BIT(CHECK_NETWORK_PATH + 1) - CHECK_BIT(CHECK_TARGETS))
 
 const char *check_id(enum check check);
 /* CHECK_NONE if there is no such id. */
@@ -62,6 +68,15 @@ struct advice_step {
 };
 struct advice LIST_OF(struct advice_step);
 
+/* One target or rule that is wrong. */
+struct wrong_item {
+    const char *key; /* the same in every read for as long as this stays wrong: "443 absent i-1" */
+    /* Wall time of the last change to the Node or endpoint that the controller had to act on, or 0
+     * if the objects do not show when it went wrong. */
+    double since;
+};
+struct wrong_items LIST_OF(struct wrong_item);
+
 /* The texts may hold anything that a user or a cloud wrote; whoever shows them escapes them. Each
  * starts in lower case and has no final full stop. */
 struct finding {
@@ -71,6 +86,9 @@ struct finding {
     struct advice advice;
     const char *source;             /* where it was asked for, or NULL */
     const char *actual_in_sentence; /* optional, for an Event: "public (203.0.113.7)" */
+    /* If there are any, the grace period counts for each on its own. */
+    struct wrong_items items;
+    const char *shared_by; /* as in `struct traffic_fault` */
 };
 struct findings LIST_OF(struct finding);
 

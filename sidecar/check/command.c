@@ -8,6 +8,7 @@
 
 #include "check/session.h"
 #include "drift/advice.h"
+#include "drift/traffic.h"
 #include "lbdrift/clock.h"
 #include "options/engine_settings.h"
 #include "report/report.h"
@@ -23,8 +24,9 @@ enum {
 struct result {
     struct assessment assessment;
     bool is_reported;
-    bool may_converge; /* it differs, or a write to its load balancer is under way */
-    double changed_at; /* of the Service, or of the source of an annotation that it lost */
+    bool may_converge;  /* it differs, or a write to its load balancer is under way */
+    double changed_at;  /* of the Service, or of the source of an annotation that it lost */
+    double items_since; /* when a target or rule went wrong, or 0 */
 };
 
 /* All zero is empty. */
@@ -58,6 +60,8 @@ static struct finding copy_finding(struct arena *arena, struct finding finding)
     finding.actual = arena_strdup(arena, finding.actual);
     finding.cause = arena_strdup(arena, finding.cause);
     finding.advice = advice_copy(arena, finding.advice);
+    finding.items = wrong_items_copy(arena, finding.items);
+    finding.shared_by = arena_strdup(arena, finding.shared_by);
     finding.source = arena_strdup(arena, finding.source);
     finding.actual_in_sentence = arena_strdup(arena, finding.actual_in_sentence);
     return finding;
@@ -79,7 +83,8 @@ static struct assessment copy_assessment(struct arena *arena, const struct asses
     return copy;
 }
 
-static void results_put(struct results *results, const struct evaluation *evaluation)
+static void results_put(struct results *results, const struct evaluation *evaluation,
+                        double items_since)
 {
     if (!results->arena)
         results->arena = arena_new();
@@ -91,6 +96,7 @@ static void results_put(struct results *results, const struct evaluation *evalua
     result->may_converge =
         state == STATE_DRIFTED || (state == STATE_UNKNOWN && evaluation->comparison->have.updating);
     result->changed_at = fmax(evaluation->evidence.changed_at, evaluation->declared.changed_at);
+    result->items_since = items_since;
     map_put(&results->by_uid, arena_strdup(results->arena, evaluation->service->uid), result);
 }
 
@@ -139,17 +145,53 @@ static bool changed_during_check(const struct checker *checker, const struct eva
            evaluation->evidence.changed_at + grace > clock_wall();
 }
 
+static struct wrong_items earlier_items(const struct result *earlier, enum check check)
+{
+    for (unsigned i = 0; earlier && i < earlier->assessment.findings.count; i++)
+        if (earlier->assessment.findings.items[i].check == check)
+            return earlier->assessment.findings.items[i].items;
+    return (struct wrong_items){0};
+}
+
+/* A target or rule must stay wrong for the grace period, by its objects' own times or through this
+ * check's reads. One that went wrong during the check is not waited for, as on a busy Service that
+ * might never end. Returns when the latest of the findings that remain began. */
+static double apply_item_grace(const struct checker *checker, struct evaluation *evaluation)
+{
+    const struct result *earlier = results_get(&checker->results, evaluation->service);
+    struct assessment *assessment = &evaluation->assessment;
+    double now = earlier ? clock_wall() : checker->began_at, latest = 0;
+    unsigned kept = 0;
+    for (unsigned i = 0; i < assessment->findings.count; i++) {
+        struct finding finding = assessment->findings.items[i];
+        wrong_items_date(finding.items, earlier_items(earlier, finding.check), now);
+        double since = finding.items.count ? wrong_items_since(finding.items) : 0;
+        if (since > checker->began_at && since + checker->options->grace > now)
+            continue;
+        latest = fmax(latest, since);
+        assessment->findings.items[kept++] = finding;
+    }
+    if (!kept && assessment->findings.count) {
+        assessment->state = STATE_PENDING;
+        assessment->reason =
+            "its targets keep changing, and none has stayed wrong for the grace period";
+    }
+    assessment->findings.count = kept;
+    return latest;
+}
+
 static void keep_result(void *user, struct arena *arena, const struct evaluation *evaluation)
 {
     struct checker *checker = user;
     struct evaluation kept = *evaluation;
     (void)arena;
+    double items_since = apply_item_grace(checker, &kept);
     if (kept.assessment.state == STATE_DRIFTED && changed_during_check(checker, evaluation)) {
         kept.assessment.state = STATE_PENDING;
         kept.assessment.reason = "it changed while this check ran, and is within its grace period";
         kept.assessment.findings.count = 0;
     }
-    results_put(&checker->results, &kept);
+    results_put(&checker->results, &kept, items_since);
 }
 
 static double grace_left(const struct checker *checker, double changed_at)
@@ -188,7 +230,7 @@ static struct waiting find_waiting(struct checker *checker, double read_began_at
         const struct result *result = results_get(&checker->results, services.items[i]);
         if (!result || !result->is_reported || !result->may_converge)
             continue;
-        double left = grace_left(checker, result->changed_at);
+        double left = grace_left(checker, fmax(result->changed_at, result->items_since));
         if (left + read_took > 0)
             wait_for(checker, &waiting, services.items[i], left);
     }
@@ -366,6 +408,7 @@ static void print_explanation(void *user, struct arena *arena, const struct eval
         explanation.assessment.reason =
             "it has no load balancer, and its annotations are leftovers";
     }
+    explanation.path = assess_path(arena, evidence, &explanation.assessment);
     double age = fmax(evidence->now - evidence->changed_at, 0);
     if (explanation.assessment.findings.count && age < explainer->options->grace)
         strings_add(arena, &explanation.assessment.hints,

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "drift/annotation_checks.h"
+#include "drift/traffic.h"
 
 enum { RECENT_FAILURE = 20 * 60, HUNG_DELETION = 15 * 60 };
 
@@ -109,6 +110,47 @@ static struct differences check_fields(struct assessor *assessor)
     return reported;
 }
 
+static void report_traffic_faults(struct assessor *assessor, enum check check)
+{
+    struct finding finding;
+    if (!describe_traffic_faults(assessor->arena, assessor->evidence, check, &finding))
+        set_verdict(assessor, CHECK_BIT(check),
+                    verdict_by_coverage(assessor->have->coverage[check]));
+    else if (assessor->have->updating & CHECK_BIT(check))
+        set_verdict(assessor, CHECK_BIT(check), VERDICT_FAILED);
+    else
+        report(assessor, finding);
+}
+
+static void check_traffic(struct assessor *assessor, enum verdict existence,
+                          struct differences differences)
+{
+    const struct comparison *comparison = assessor->evidence->comparison;
+    const struct backends *backends = comparison->backends;
+    const enum verdict *verdicts = assessor->result.verdicts;
+    /* With no ready endpoint, the trouble is the application's. */
+    bool is_suppressed =
+        existence == VERDICT_DIFFERS || (backends && !endpoints_ready(backends->endpoints));
+    for (unsigned i = 0; i < differences.count; i++)
+        is_suppressed |= differences.items[i].want->hides_other_checks;
+    if (is_suppressed || existence != VERDICT_SAME) {
+        set_verdict(assessor, TRAFFIC_CHECKS, is_suppressed ? VERDICT_SUPPRESSED : existence);
+        return;
+    }
+    if (comparison->backends_denied || comparison->backends_failure) {
+        set_verdict(assessor, TRAFFIC_CHECKS,
+                    comparison->backends_denied ? VERDICT_SKIPPED : VERDICT_FAILED);
+        return;
+    }
+    report_traffic_faults(assessor, CHECK_TARGETS);
+    report_traffic_faults(assessor, CHECK_NETWORK_PATH);
+    if (verdicts[CHECK_TARGETS] == VERDICT_DIFFERS ||
+        verdicts[CHECK_NETWORK_PATH] == VERDICT_DIFFERS)
+        set_verdict(assessor, CHECK_BIT(CHECK_TARGET_HEALTH), VERDICT_SUPPRESSED);
+    else
+        report_traffic_faults(assessor, CHECK_TARGET_HEALTH);
+}
+
 static bool has_rejected_value(const struct annotations *annotations)
 {
     for (unsigned i = 0; i < annotations->list.count; i++) {
@@ -123,7 +165,8 @@ static bool has_rejected_value(const struct annotations *annotations)
 static bool failure_is_explained(const struct assessor *assessor)
 {
     const check_set checks_that_quote_it =
-        FIELD_CHECKS | CHECK_BIT(CHECK_MISSING) | CHECK_BIT(CHECK_NOT_PROVISIONED);
+        FIELD_CHECKS | CHECK_BIT(CHECK_TARGETS) | CHECK_BIT(CHECK_NETWORK_PATH) |
+        CHECK_BIT(CHECK_MISSING) | CHECK_BIT(CHECK_NOT_PROVISIONED);
     for (unsigned i = 0; i < assessor->result.findings.count; i++) {
         enum check check = assessor->result.findings.items[i].check;
         if (checks_that_quote_it & CHECK_BIT(check) ||
@@ -181,6 +224,7 @@ static void check_all(struct assessor *assessor)
     record(assessor, CHECK_ANNOTATION_LOST,
            check_lost_annotations(arena, evidence, existence, differences));
     record(assessor, CHECK_POLICY, check_policy(arena, evidence, existence, differences));
+    check_traffic(assessor, existence, differences);
     record(assessor, CHECK_SYNC_FAILED, check_controller(assessor));
 }
 
@@ -198,6 +242,8 @@ static const char *why_unknown(const struct assessor *assessor)
         return evidence->declared->failure;
     if (assessor->have->failure)
         return assessor->have->failure;
+    if (evidence->comparison->backends_failure)
+        return evidence->comparison->backends_failure;
     return evidence->controller_events->unknown ? "its Events could not be read"
                                                 : "its load balancer has not been read";
 }
@@ -232,6 +278,9 @@ static void describe_load_balancer(struct assessor *assessor)
     result->hints = assessor->evidence->comparison->want.hints;
     for (unsigned i = 0; i < have->denied.count; i++)
         strings_add_once(assessor->arena, &result->denied, have->denied.items[i]);
+    if (assessor->evidence->comparison->backends_denied)
+        strings_add(assessor->arena, &result->denied,
+                    assessor->evidence->comparison->backends_denied);
     if (assessor->evidence->controller_events->denied)
         strings_add(assessor->arena, &result->denied, "list events");
 }

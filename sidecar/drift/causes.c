@@ -55,6 +55,14 @@ static struct fix fix_failure(struct arena *arena, const struct evidence *eviden
                                          "controller tries again by itself");
 }
 
+struct finding_part explain_controller_failure(struct arena *arena, const struct evidence *evidence)
+{
+    if (!controller_is_failing(evidence))
+        return (struct finding_part){0};
+    return (struct finding_part){.cause = failure_quote(arena, evidence),
+                                 .fix = known_fix_of_failure(arena, evidence)};
+}
+
 static struct fix fix_audit(struct arena *arena, const struct evidence *evidence,
                             const struct field *field)
 {
@@ -281,10 +289,7 @@ struct finding describe_differences(struct arena *arena, const struct evidence *
     else if (!has_annotation_problem)
         finding_builder_add(arena, &builder,
                             (struct finding_part){.cause = evidence->claim.unclaimed_cause});
-    if (controller_is_failing(evidence))
-        finding_builder_add(arena, &builder,
-                            (struct finding_part){.cause = failure_quote(arena, evidence),
-                                                  .fix = known_fix_of_failure(arena, evidence)});
+    finding_builder_add(arena, &builder, explain_controller_failure(arena, evidence));
 
     const struct difference *first = &differences.items[0];
     struct finding finding =

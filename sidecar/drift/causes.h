@@ -4,9 +4,14 @@
 
 #include "drift/assess.h"
 #include "drift/compare.h"
+#include "drift/finding_builder.h"
 
 /* Whether the controller's latest Event on the Service is a failure. */
 bool controller_is_failing(const struct evidence *evidence);
+
+/* That failure, and its fix if the provider knows one. Empty if the controller is not failing. */
+struct finding_part explain_controller_failure(struct arena *arena,
+                                               const struct evidence *evidence);
 
 /* An edit to the Service, followed by what else it takes to bring `field` about, or a warning. */
 struct fix fix_with_consequence(struct arena *arena, struct fix edit, const struct field *field);

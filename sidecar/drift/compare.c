@@ -81,7 +81,8 @@ struct differences lb_compare(struct arena *arena, const struct lb *want, const 
         bool critical = field->critical_if == CRITICAL_ALWAYS ||
                         (field->critical_if == CRITICAL_IF_LACKING && mismatch.lacking) ||
                         (field->critical_if == CRITICAL_IF_EXTRA && mismatch.extra);
-        *LIST_PUSH(arena, &differences) = (struct difference){field, counterpart, critical};
+        *LIST_PUSH(arena, &differences) =
+            (struct difference){field, counterpart, critical, mismatch.lacking};
     }
     return differences;
 }

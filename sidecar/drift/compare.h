@@ -12,6 +12,7 @@ struct difference {
     const struct field *want;
     const struct field *have; /* NULL if it is absent */
     bool critical;
+    bool lacking; /* an expected value is absent */
 };
 struct differences LIST_OF(struct difference);
 

@@ -94,6 +94,15 @@ static void cloud_read(void *user, const struct error *err)
     finish(user);
 }
 
+static void backends_done(void *user)
+{
+    struct batch *batch = user;
+    struct engine *engine = batch->engine;
+    batch->job = (struct cloud_job){batch->arena, batch->group, cloud_read, batch};
+    engine->provider->read(engine->cloud, batch->to_read, batch->read_count, batch->plan.live,
+                           &batch->job);
+}
+
 static void read_cloud(void *user)
 {
     struct batch *batch = user;
@@ -108,12 +117,19 @@ static void read_cloud(void *user)
         bool is_read = needs_cloud(evaluation) && engine->has_inventory;
         evaluation->comparison = &comparisons[is_read ? front++ : --back];
         evaluation->comparison->annotations = annotations;
-        if (!is_read)
+        if (is_read)
+            evaluation->comparison->traffic_checks =
+                TRAFFIC_CHECKS & ~evaluation->declared.policy.ignored_checks;
+        else
             skip_cloud(engine, arena, evaluation);
     }
-    batch->job = (struct cloud_job){arena, batch->group, cloud_read, batch};
+    batch->to_read = comparisons;
+    batch->read_count = front;
     if (front)
-        engine->provider->read(engine->cloud, comparisons, front, batch->plan.live, &batch->job);
+        backends_read(engine->backends,
+                      (struct backends_read){arena, batch->group, comparisons, front,
+                                             batch->plan.live, engine->runtime->settings.grace,
+                                             backends_done, batch});
     else
         http_group_defer(batch->group, finish, batch);
 }

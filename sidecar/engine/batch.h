@@ -39,6 +39,8 @@ struct batch {
     /* In the order of the Services, and complete once `done` is called. */
     struct evaluation *evaluations;
     unsigned count;
+    struct comparison *to_read; /* the comparisons that the provider reads */
+    unsigned read_count;
     struct cloud_job job;
 };
 

@@ -97,6 +97,8 @@ static void open_cloud(struct engine *engine, struct error *err)
         .may_list_other_namespaces = settings->may_list_other_namespaces,
         .keep_arrived = settings->keep_all_declared,
     });
+    engine->backends =
+        backend_reader_new(runtime->kube, runtime_namespace(runtime), settings->watch_nodes);
     engine->service_store = service_store_new(&(struct service_store_options){
         .kube = runtime->kube,
         .provider = engine->provider,
@@ -134,6 +136,7 @@ void engine_free(struct engine *engine)
     task_cancel(engine);
     intent_free(engine->intent); /* first, because it points to the store's Services */
     service_store_free(engine->service_store);
+    backend_reader_free(engine->backends);
     if (engine->cloud)
         engine->provider->close(engine->cloud);
     free(engine);

@@ -2,6 +2,7 @@
 #ifndef LBDRIFT_ENGINE_ENGINE_H
 #define LBDRIFT_ENGINE_ENGINE_H
 
+#include "engine/backends.h"
 #include "engine/runtime.h"
 #include "engine/service_store.h"
 
@@ -9,10 +10,11 @@ typedef void engine_done_fn(void *user, const struct error *err);
 
 struct engine {
     struct runtime *runtime;
-    const struct provider *provider; /* these four are set once engine_open() has succeeded */
+    const struct provider *provider; /* these five are set once engine_open() has succeeded */
     struct cloud *cloud;
     struct intent *intent;
     struct service_store *service_store;
+    struct backend_reader *backends;
 
     bool has_inventory;
     double inventory_began_at;    /* of the last complete one, by the steady clock */

@@ -35,6 +35,8 @@ struct engine_settings {
     bool names_cluster_in_commands; /* suggested kubectl commands repeat `kubeconfig` and `context`
                                      */
 
+    bool watch_nodes; /* rather than list them again when they have to be current */
+
     double grace; /* how long a controller may fail before the comparison reports it */
 };
 

@@ -46,16 +46,3 @@ bool is_path_segment(const char *text)
     return !text_empty(text) && !text_is(text, ".") && !text_is(text, "..") &&
            !strpbrk(text, "/%") && strlen(text) <= 253;
 }
-
-double object_changed_at(const cJSON *object)
-{
-    double newest = 0, time = 0;
-    if (clock_parse(json_string(object, "metadata.creationTimestamp"), &time))
-        newest = time;
-    JSON_EACH (entry, json_at(object, "metadata.managedFields"))
-        if (!json_get(entry, "subresource") && clock_parse(json_string(entry, "time"), &time) &&
-            time > newest)
-            newest = time;
-    double now = clock_wall();
-    return newest < now ? newest : now;
-}

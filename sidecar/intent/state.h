@@ -55,7 +55,5 @@ bool source_is_enabled(const struct intent *intent, const struct intent_source *
 void failure_set(char **failure, const char *what, const struct error *err);
 /* Whether the text is safe as one segment of a URL's path. */
 bool is_path_segment(const char *text);
-/* When anything but the object's status last changed. It is never in the future. */
-double object_changed_at(const cJSON *object);
 
 #endif

@@ -27,6 +27,9 @@ static const char *const check_ids[CHECK_COUNT] = {
     [CHECK_ANNOTATION_IGNORED] = "annotation-ignored",
     [CHECK_ANNOTATION_LOST] = "annotation-lost",
     [CHECK_POLICY] = "policy",
+    [CHECK_TARGETS] = "targets",
+    [CHECK_TARGET_HEALTH] = "target-health",
+    [CHECK_NETWORK_PATH] = "network-path",
 };
 
 const char *check_id(enum check check)

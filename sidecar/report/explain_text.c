@@ -3,7 +3,7 @@
 
 #include "report/parts.h"
 
-enum { FACT_COLUMN = 12, LONGEST_REPEATED = 24 };
+enum { FACT_COLUMN = 12, HOP_COLUMN = 31, LONGEST_REPEATED = 24 };
 
 static void print_fact(struct page *page, const char *label, const char *text)
 {
@@ -75,6 +75,27 @@ static void print_fields(struct page *page, struct rows rows)
             table_print_row(page, &table, field_line(page, &rows.items[i]).cells);
 }
 
+/* Only the first broken hop is marked, as no traffic gets beyond it. */
+static void print_path(struct page *page, struct path path)
+{
+    if (path.count)
+        page_heading(page, "Path");
+    bool is_marked = false;
+    for (unsigned i = 0; i < path.count; i++) {
+        const struct path_hop *hop = &path.items[i];
+        bool is_first = hop->broken && !is_marked;
+        is_marked |= hop->broken;
+        page_put(page, is_first ? STYLE_BAD : STYLE_PLAIN,
+                 arena_printf(page->arena, "  %s %s", is_first ? "X>" : "->", hop_name(hop->hop)));
+        const char *note = !is_first ? ""
+                           : hop->check == CHECK_NONE
+                               ? " (traffic stops here)"
+                               : arena_printf(page->arena, " (traffic is lost here: see %s)",
+                                              check_id(hop->check));
+        page_wrap(page, HOP_COLUMN, arena_printf(page->arena, "%s%s", hop->text, note));
+    }
+}
+
 static const char *status_in_words(struct arena *arena, const struct declaration *declaration)
 {
     switch (declaration->arrival) {
@@ -128,6 +149,7 @@ void explanation_print(FILE *out, const struct explanation *explanation)
     const struct assessment *service = &explanation->assessment;
     struct page page = page_open(out);
     print_facts(&page, service);
+    print_path(&page, explanation->path);
     if (explanation->rows.count)
         print_fields(&page, explanation->rows);
     print_declarations(&page, declarations_of(page.arena, explanation));

@@ -74,6 +74,15 @@ static void write_row(struct json_writer *json, const struct row *row)
     json_write_close(json, '}');
 }
 
+static void write_hop(struct json_writer *json, const struct path_hop *hop)
+{
+    json_write_open(json, NULL, '{');
+    json_write_text(json, "hop", hop_name(hop->hop));
+    json_write_text(json, "text", hop->text);
+    json_write_bool(json, "broken", hop->broken);
+    json_write_close(json, '}');
+}
+
 static void write_declaration(struct json_writer *json, const struct declaration *declaration)
 {
     json_write_open(json, NULL, '{');
@@ -95,6 +104,10 @@ void explanation_print_json(FILE *out, const struct explanation *explanation)
     json_write_open(&json, "fields", '[');
     for (unsigned i = 0; i < explanation->rows.count; i++)
         write_row(&json, &explanation->rows.items[i]);
+    json_write_close(&json, ']');
+    json_write_open(&json, "path", '[');
+    for (unsigned i = 0; i < explanation->path.count; i++)
+        write_hop(&json, &explanation->path.items[i]);
     json_write_close(&json, ']');
     json_write_open(&json, "declared", '[');
     for (unsigned i = 0; i < declarations.count; i++)

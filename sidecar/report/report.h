@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "drift/assess.h"
+#include "drift/path.h"
 
 struct report {
     struct assessments LIST_OF(struct assessment) services; /* by namespace, then name */
@@ -18,6 +18,7 @@ struct explanation {
 
     struct declared declared;
     const struct service *service;
+    struct path path;
 };
 
 void report_print_json(FILE *out, const struct report *report);

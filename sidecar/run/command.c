@@ -172,6 +172,7 @@ static struct engine_settings settings_for(const struct options *options)
     /* The inventory leaves a part of the rate limit to Services that have just changed. */
     settings.priority = HTTP_ROUTINE;
     /* The alerts apply the grace period, so the comparison must not apply it again. */
+    settings.watch_nodes = true;
     settings.grace = 0;
     return settings;
 }

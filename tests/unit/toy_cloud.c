@@ -42,7 +42,7 @@ struct toy *toy_new(const char *const *written)
         pairs_add(scratch, &toy->service.annotations, written[0], written[1]);
     toy->comparison.have.existence = EXISTENCE_PRESENT;
     toy->comparison.have.exposure = EXPOSURE_PUBLIC;
-    lb_cover(&toy->comparison.have, FIELD_CHECKS, COVERED);
+    lb_cover(&toy->comparison.have, FIELD_CHECKS | TRAFFIC_CHECKS, COVERED);
     toy->evidence = (struct evidence){{CLAIM_ASKED, &toy_controller},
                                       &toy->comparison,
                                       &toy->declared,

@@ -11,6 +11,7 @@
 #include "intent/manifest_store.h"
 #include "intent/other_namespaces.h"
 #include "intent/siblings.h"
+#include "kube/backend_records.h"
 #include "lbdrift/memory.h"
 #include "manifest/terraform.h"
 

@@ -7,6 +7,7 @@
 #include "intent/api_discovery.h"
 #include "intent/collector.h"
 #include "intent/siblings.h"
+#include "kube/backend_records.h"
 #include "lbdrift/clock.h"
 #include "manifest/operators.h"
 

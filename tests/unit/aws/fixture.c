@@ -178,6 +178,7 @@ const char *fixture_checks(struct fixture *fixture)
     aws_cover(scratch, &details, &comparison.want, &comparison.have);
     assert_null(comparison.have.failure);
 
+    comparison.backends = &(struct backends){0};
     struct assessment assessment =
         assess(scratch, &(struct evidence){claim, &comparison, &(struct declared){0},
                                            &(struct controller_events){0}});

@@ -230,6 +230,8 @@ static void compare(struct fixture *fixture)
 const char *azure_fixture_checks(struct fixture *fixture)
 {
     compare(fixture);
+    if (!fixture->comparison.backends)
+        fixture->comparison.backends = ARENA_NEW(scratch, struct backends);
     fixture->assessment =
         assess(scratch, &(struct evidence){.claim = {CLAIM_ASKED, &azure_controller},
                                            .comparison = &fixture->comparison,

@@ -7,7 +7,8 @@ rules:
   - {apiGroups: [""], resources: [services], verbs: [list, watch]}
   - {apiGroups: [""], resources: [events], verbs: [get, list, watch, create, patch]}
   - {apiGroups: [""], resources: [namespaces], verbs: [get, list]}
-  - {apiGroups: [""], resources: [nodes], verbs: [list]}
+  - {apiGroups: [""], resources: [nodes], verbs: [list, watch]}
+  - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -1,0 +1,22 @@
+/* From the JSON of Nodes and EndpointSlices to compact records. */
+#ifndef LBDRIFT_KUBE_BACKEND_RECORDS_H
+#define LBDRIFT_KUBE_BACKEND_RECORDS_H
+
+#include "lbdrift/json.h"
+#include "lbdrift/traffic.h"
+
+#define SERVICE_NAME_LABEL "kubernetes.io/service-name"
+
+/* On the heap, with one reference. NULL if it has no name. */
+const struct node *node_parse(const cJSON *json);
+const struct node *node_retain(const struct node *node);
+/* Accepts NULL. */
+void node_release(const struct node *node);
+
+/* Appends the endpoints of one EndpointSlice, unless they are host names. Copies what it keeps. */
+void endpoint_slice_parse(struct arena *arena, const cJSON *json, struct endpoints *endpoints);
+
+/* When an object last changed, but for its status; never in the future. */
+double object_changed_at(const cJSON *object);
+
+#endif
