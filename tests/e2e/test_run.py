@@ -162,7 +162,9 @@ def test_a_deleted_or_ignored_service_loses_its_series_and_gets_no_resolved(stag
 
 def test_without_the_permission_to_read_events_the_rest_works(stage):
     scene = stage("aws/nlb-in-capitals")
-    kubeconfig = scene.cluster.service_account([rule("list", "services")])
+    kubeconfig = scene.cluster.service_account(
+        [rule("list", "services"), rule("list", "endpointslices", "discovery.k8s.io")]
+    )
     service = scene.check("--kubeconfig", kubeconfig).services[WEB]
     assert [finding["check"] for finding in service["findings"]] == ["type"]
     assert (service["skipped"], service["denied"]) == (["sync-failed"], ["list events"])
