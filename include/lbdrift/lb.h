@@ -109,7 +109,7 @@ struct lb {
     /* From a cached read: changes whenever an inventory sees a change in a detail that it cannot
      * compare itself, such as a firewall rule. `run` then reads the Service live. 0: not known. */
     uint64_t details_digest;
-    struct traffic traffic;
+    struct traffic_result traffic;
     const char *absence_cause; /* optional: replaces "it was probably deleted in the cloud" */
     const char *failure;       /* why existence or a check is unknown after a read */
     struct strings denied;     /* the permissions that were denied */

@@ -85,7 +85,7 @@ struct target_count {
 struct target_counts LIST_OF(struct target_count);
 
 /* What a provider found on the way. Its coverage is in `struct lb`, like that of any check. */
-struct traffic {
+struct traffic_result {
     struct traffic_faults faults;
     /* For `explain`. */
     struct target_counts targets;
