@@ -46,6 +46,18 @@ static bool switched_off(const cJSON *map, const cJSON *defaults)
     return false;
 }
 
+/* Without the chart, its defaults and what it renders are unknown. So a null may delete a switch,
+ * and a whole object among the values is taken to be rendered as it stands. */
+static bool may_be_inapplicable(const cJSON *map)
+{
+    for (const char *const *name = block_switches; *name; name++)
+        if (cJSON_IsNull(json_get(map, *name)))
+            return true;
+    const char *kind = json_string(map, "kind");
+    return kind && !text_is_nocase(kind, "Service") &&
+           (json_get(map, "apiVersion") || json_get(map, "metadata") || json_get(map, "spec"));
+}
+
 /* If the map at `level` is some object's `metadata.annotations`, returns that object. */
 static const cJSON *template_of(const struct walk *walk, unsigned level)
 {
@@ -118,7 +130,7 @@ static int key_score(const struct walk *walk, const char *key, const char *value
     struct watched_key watched =
         watched_key_classify(walk->scratch, walk->scan->catalogue, key, value);
     if (watched.kind == KEY_UNWATCHED)
-        return 0;
+        return walk->scan->unknown_keys && key_has_cloud_prefix(key);
     return 4 - (int)text_distance(key, watched.key, 2);
 }
 
@@ -168,23 +180,36 @@ static bool take_entry(struct walk *walk, const cJSON *leaf)
         .split = up > 0,
         .unquoted = !cJSON_IsString(leaf),
         .inapplicable = walk->frames[level].off || is_for_another_kind(walk, level),
+        .templated = walk->scan->without_chart && text_has(value, "{{"),
     };
     return true;
 }
 
-/* The block has the words of the map that holds the list. A list that admits everyone, or that has
- * anything but ranges in it, such as a template, is left out. */
-static void take_source_ranges(struct walk *walk, const cJSON *list)
+static struct strings texts_of(struct arena *arena, const cJSON *list)
 {
-    struct strings ranges = {0};
-    JSON_EACH (item, list) {
-        const char *range = cJSON_GetStringValue(item);
+    struct strings texts = {0};
+    JSON_EACH (item, list)
+        strings_add(arena, &texts, cJSON_GetStringValue(item));
+    return texts;
+}
+
+/* False for a list that admits everyone, or has anything but ranges in it, such as a template. */
+static bool limits_sources(struct strings ranges)
+{
+    for (unsigned i = 0; i < ranges.count; i++) {
+        const char *range = ranges.items[i];
         if (!text_has(range, "/") || range[strspn(range, "0123456789abcdefABCDEF.:/")] ||
             text_ends(range, "/0"))
-            return;
-        strings_add(walk->scratch, &ranges, range);
+            return false;
     }
-    if (!ranges.count || walk->set->entry_count == BLOCKS_MAX_ENTRIES)
+    return ranges.count > 0;
+}
+
+/* The block has the words of the map that holds the list. */
+static void take_source_ranges(struct walk *walk, const cJSON *list)
+{
+    struct strings ranges = texts_of(walk->scratch, list);
+    if (!limits_sources(ranges) || walk->set->entry_count == BLOCKS_MAX_ENTRIES)
         return;
     walk->set->entry_count++;
     unsigned level = walk->depth - 1;
@@ -252,6 +277,7 @@ static void descend(struct walk *walk, const cJSON *node, const char *key, int i
     if (parent)
         defaults = key ? json_get(parent->defaults, key) : NULL;
     bool off = (parent && parent->off) || (!walk->scan->service && switched_off(node, defaults));
+    off = off || (walk->scan->without_chart && may_be_inapplicable(node));
     walk->frames[walk->depth++] = (struct frame){node, defaults, key, index, off, 0};
 
     int position = 0;
@@ -310,6 +336,76 @@ void blocks_scan_object(struct arena *arena, struct block_set *set, const cJSON 
         blocks_scan(arena, set, field, &part);
         buffer_free(&path);
     }
+}
+
+void blocks_scan_annotations(struct arena *arena, struct block_set *set, const cJSON *annotations,
+                             const struct scan_options *scan)
+{
+    struct scan_options flat = {scan->catalogue, scan->path, .service = "",
+                                .unknown_keys = scan->unknown_keys};
+    unsigned first = set->blocks.count;
+    blocks_scan(arena, set, annotations, &flat);
+    for (unsigned b = first; b < set->blocks.count; b++) {
+        struct block *block = &set->blocks.items[b];
+        block->under_service = false;
+        for (unsigned e = 0; e < block->entries.count; e++) {
+            struct block_entry *entry = &block->entries.items[e];
+            entry->field = block->path;
+            entry->templated = text_has(entry->value, "{{") || text_has(entry->value, "$");
+        }
+    }
+}
+
+void blocks_add_ranges(struct arena *arena, struct block_set *set, struct strings ranges,
+                       const struct scan_options *scan)
+{
+    if (!limits_sources(ranges) || set->entry_count == BLOCKS_MAX_ENTRIES)
+        return;
+    set->entry_count++;
+    struct block *block = LIST_PUSH(arena, &set->blocks);
+    *block = (struct block){arena_strdup(arena, scan->path), "", arena_strdup(arena, scan->service),
+                            arena_strdup(arena, scan->namespace), .is_source_ranges = true};
+    *LIST_PUSH(arena, &block->entries) = (struct block_entry){
+        SOURCE_RANGES_KEY, strings_join(arena, ranges, ","), .field = block->path};
+}
+
+void blocks_scan_ranges(struct arena *arena, struct block_set *set, const cJSON *list,
+                        const struct scan_options *scan)
+{
+    struct arena *scratch = arena_new();
+    blocks_add_ranges(arena, set, texts_of(scratch, cJSON_IsArray(list) ? list : NULL), scan);
+    arena_free(scratch);
+}
+
+static bool add_document(void *list, const cJSON *document, struct error *err)
+{
+    (void)err;
+    cJSON_AddItemToArray(list, cJSON_Duplicate(document, true));
+    return true;
+}
+
+static void move_lines(cJSON *node, int first, bool is_block)
+{
+    node->valueint = is_block ? first + node->valueint : first;
+    for (cJSON *child = node->child; child; child = child->next)
+        move_lines(child, first, is_block);
+}
+
+const cJSON *blocks_parse_documents(struct arena *arena, const cJSON *string)
+{
+    cJSON *list = cJSON_CreateArray();
+    json_delete_with(arena, list);
+    struct error err;
+    if (!yaml_each_document("string", string->valuestring, add_document, list, &err))
+        return NULL;
+
+    /* A string of several lines is taken for a block scalar, unless the next key comes too soon. */
+    int first = yaml_line(string), lines = 0;
+    for (const char *at = string->valuestring; (at = strchr(at, '\n')); at++)
+        lines++;
+    move_lines(list, first,
+               first && lines && (!string->next || yaml_line(string->next) > first + lines));
+    return list;
 }
 
 const struct block_entry *blocks_find_entry(const struct block_set *set, const char *path,

@@ -14,6 +14,9 @@ struct block_entry {
     bool split;              /* the key was written as nested maps, one for each dot */
     bool unquoted;           /* the value is a boolean or a number */
     bool inapplicable;       /* it is for something that is disabled, or that is not a Service */
+    bool templated;          /* the value is filled in later */
+    bool from_parameter;     /* it is from a Helm parameter of an Application */
+    const char *field;       /* in a GitOps object, the field that holds it; otherwise NULL */
 };
 
 struct block {
@@ -43,8 +46,10 @@ struct scan_options {
     const cJSON *defaults;             /* default values for switches such as `enabled`, or NULL */
     const char *service, *namespace;   /* set if the root is the annotations of this Service */
     bool source_ranges;                /* also take lists under loadBalancerSourceRanges */
-    bool templates; /* a nested `metadata: {name, annotations}` names a Service */
-    bool applied;   /* the root is from a manifest, and not from a live object */
+    bool templates;     /* a nested `metadata: {name, annotations}` names a Service */
+    bool applied;       /* the root is from a manifest, and not from a live object */
+    bool unknown_keys;  /* also take keys under a cloud's prefix that no controller knows */
+    bool without_chart; /* the root is Helm values whose chart is out of sight */
 };
 
 enum {
@@ -61,6 +66,19 @@ void blocks_scan(struct arena *arena, struct block_set *set, const cJSON *root,
 /* Adds the blocks in the annotations and the spec of a Kubernetes object. */
 void blocks_scan_object(struct arena *arena, struct block_set *set, const cJSON *object,
                         const struct scan_options *scan);
+/* Adds a map of annotations that is for no Service in particular. Its path is also its field. */
+void blocks_scan_annotations(struct arena *arena, struct block_set *set, const cJSON *annotations,
+                             const struct scan_options *scan);
+/* Adds a list of source ranges as a block with the path and the Service of `scan`. */
+void blocks_scan_ranges(struct arena *arena, struct block_set *set, const cJSON *list,
+                        const struct scan_options *scan);
+/* The same for a list of texts. */
+void blocks_add_ranges(struct arena *arena, struct block_set *set, struct strings ranges,
+                       const struct scan_options *scan);
+
+/* Parses a string node as YAML, into a list of documents that lives as long as the arena. Their
+ * lines count from the top of the string's file. The list is empty if any is broken. */
+const cJSON *blocks_parse_documents(struct arena *arena, const cJSON *string);
 
 /* Returns the entry with this key at this path, or NULL. */
 const struct block_entry *blocks_find_entry(const struct block_set *set, const char *path,

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "lbdrift/cloud.h"
+#include "model/catalogue.h"
 
 /* Kubernetes allows a prefix of 253 bytes and a name of 63. */
 enum { MAX_KEY_LENGTH = 317 };
@@ -33,6 +34,14 @@ struct watched_key watched_key_classify(struct arena *arena, const struct catalo
         return (struct watched_key){KEY_CLOUD, meant};
     return (struct watched_key){
         asks_for_private_address(key, value) ? KEY_OTHER_CLOUD : KEY_UNWATCHED, key};
+}
+
+bool key_has_cloud_prefix(const char *key)
+{
+    for (const struct provider *const *provider = providers; *provider; provider++)
+        if (catalogue_has_prefix_of((*provider)->catalogue, key))
+            return true;
+    return false;
 }
 
 static bool is_key_byte(char byte)

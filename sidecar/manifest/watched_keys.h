@@ -24,6 +24,8 @@ struct watched_key {
  * would make it so. */
 struct watched_key watched_key_classify(struct arena *arena, const struct catalogue *catalogue,
                                         const char *key, const char *value);
+/* Whether the key is under the prefix of any cloud's annotations. */
+bool key_has_cloud_prefix(const char *key);
 /* Whether a watched key is somewhere in a longer text. */
 bool watched_key_in_text(const struct catalogue *catalogue, const char *text);
 /* Whether the Service has the key, even misspelt or split at its dots. */
