@@ -246,15 +246,15 @@ static struct sources sources_of(struct arena *arena, const struct security_rule
 }
 
 static void decide_tags(struct arena *arena, const struct security_rule *rule,
-                        bool internet_decided, struct strings *decided, struct nsg_access *access)
+                        bool internet_decided, struct map *decided, struct nsg_access *access)
 {
     for (unsigned i = 0; i < rule->source_tags.count; i++) {
         const char *tag = rule->source_tags.items[i];
+        char *key = text_lower(arena, tag);
         bool settled = is_inside_azure(tag) ? access->denies_network != NULL : internet_decided;
-        if (settled || means_any(tag) || text_is_nocase(tag, "Internet") ||
-            strings_have_nocase(*decided, tag))
+        if (settled || means_any(tag) || text_is_nocase(tag, "Internet") || map_get(decided, key))
             continue;
-        strings_add(arena, decided, tag);
+        map_put(decided, key, key);
         if (rule->allows)
             strings_add(arena, &access->admitted_tags, tag);
     }
@@ -266,7 +266,7 @@ struct nsg_access azure_nsg_evaluate(struct arena *arena, const struct resource_
     struct nsg_access access = {rules_for(arena, resources, nsg, flow)};
     struct ranges all = azure_all_addresses(arena, flow.family);
     struct decisions claims = {0};
-    struct strings decided_tags = {0};
+    struct map decided_tags = {0};
     bool internet_decided = false;
     for (unsigned i = 0; i < access.rules.count; i++) {
         const struct security_rule *rule = access.rules.items[i];
@@ -284,6 +284,7 @@ struct nsg_access azure_nsg_evaluate(struct arena *arena, const struct resource_
         if (!rule->allows && sources.network && !access.denies_network)
             access.denies_network = rule;
     }
+    map_free(&decided_tags);
     decide(arena, claims, flow.family, &access);
     if (holds_all(access.admitted, all))
         access.admitted_tags.count = 0;
