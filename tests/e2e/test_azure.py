@@ -50,6 +50,8 @@ def asks_tags(recorded: dict) -> bool:
 
 
 def with_aks_node(recorded: dict) -> dict:
+    if "kubernetes.azure.com/cluster" in json.dumps(recorded["objects"]):
+        return recorded
     config = recorded["settings"]["cloudConfig"]
     node = {
         "apiVersion": "v1",
