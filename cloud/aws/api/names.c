@@ -127,3 +127,24 @@ struct fix aws_fix_delete(struct arena *arena, const struct settings *settings,
         return delete;
     return fix_then(arena, aws_fix_unprotect(arena, settings->region, balancer->arn), delete);
 }
+
+struct fix aws_fix_leftovers(struct arena *arena, const struct balancer *balancer)
+{
+    if (balancer->classic)
+        return fix_warn(
+            arena,
+            fix_text(arena, "delete its security group k8s-elb-%s, if it has one", balancer->name),
+            "the nodes' group names it in a rule: remove only that source, as the others are in "
+            "use");
+    if (aws_is_uid_name(balancer->name))
+        return fix_text(arena,
+                        "delete its target groups and security group rules: those in the nodes' "
+                        "group whose description ends in %s",
+                        balancer->name);
+    return fix_warn(
+        arena,
+        fix_text(
+            arena,
+            "delete its target groups and its own security group, unless another NLB uses them"),
+        "the backend group and its rule in the nodes' group are shared, and must stay");
+}

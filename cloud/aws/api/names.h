@@ -29,5 +29,7 @@ struct fix aws_fix_unprotect(struct arena *arena, const char *region, const char
 /* The steps that delete the load balancer with the AWS CLI. The last is worded as `text`. */
 struct fix aws_fix_delete(struct arena *arena, const struct settings *settings,
                           const struct balancer *balancer, const char *text);
+/* The step that removes what such a deletion leaves behind. */
+struct fix aws_fix_leftovers(struct arena *arena, const struct balancer *balancer);
 
 #endif

@@ -44,6 +44,7 @@ static void want_no_duplicate(const struct builder *builder)
         deletions = fix_then(builder->arena, deletions,
                              aws_fix_delete(builder->arena, builder->settings, other, text));
         deletions = fix_warn(builder->arena, deletions, "clients that still use it are cut off");
+        deletions = fix_then(builder->arena, deletions, aws_fix_leftovers(builder->arena, other));
     }
     if (!deletions.count)
         return;
@@ -94,6 +95,7 @@ static void explain_abandoned_type(const struct builder *builder, struct field *
                      aws_fix_delete(arena, builder->settings, builder->balancer,
                                     "once the clients have moved, delete the old load balancer")),
             "until then it carries all the traffic"));
+    field->fix = fix_then(arena, field->fix, aws_fix_leftovers(arena, builder->balancer));
 }
 
 /* Undoing the edit loses no traffic, so it comes first. */

@@ -113,6 +113,12 @@ static void explain_replaced_group(const struct builder *builder, struct field *
         own_group = fix_warn(
             arena, own_group,
             "narrowing a shared group would cut other Services off; also, " DETACH_WARNING);
+        if (!settings->classic_group)
+            own_group = fix_or_steps(arena,
+                                     fix_warn(arena, fix_reconcile(arena),
+                                              "this brings the controller's own group back unless "
+                                              "ElbSecurityGroup is set; also, " DETACH_WARNING),
+                                     "with ElbSecurityGroup", own_group);
         aws_explain(field,
                     settings->classic_group
                         ? "the cloud config's ElbSecurityGroup serves every classic load balancer, "

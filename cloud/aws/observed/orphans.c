@@ -84,10 +84,7 @@ static struct orphan describe_orphan(struct arena *arena, const struct settings 
     struct fix delete = aws_fix_delete(
         arena, settings, balancer,
         arena_printf(arena, "once no DNS record points to %s, delete it", balancer->dns_name));
-    struct fix clean_up =
-        fix_text(arena, "delete its %s",
-                 balancer->classic ? "security group" : "target groups and security group rules");
-    struct fix by_hand = fix_then(arena, delete, clean_up);
+    struct fix by_hand = fix_then(arena, delete, aws_fix_leftovers(arena, balancer));
     struct fix by_controller = fix_through_controller(arena, services, balancer);
 
     return (struct orphan){

@@ -84,6 +84,19 @@ TEST(a_foreign_group_is_detached_by_hand_and_before_any_recreation)
                     "replace --force");
 }
 
+TEST(without_the_cloud_config_a_reconcile_is_tried_first_for_a_swapped_group)
+{
+    struct fixture *fixture = fixture_classic();
+
+    strings_add(scratch, &fixture->service.source_ranges, "10.0.0.0/8");
+    fixture->group->name = "shared";
+    assert_finds(fixture, "source-ranges");
+    assert_true(text_starts(fixture_commands(fixture, CHECK_SOURCE_RANGES), ANNOTATE "resync-at"));
+    fixture->settings.classic_group = fixture->group->id;
+    assert_finds(fixture, "source-ranges");
+    assert_string_equal(fixture_commands(fixture, CHECK_SOURCE_RANGES), "");
+}
+
 TEST(a_target_groups_name_tells_an_edited_probe_from_a_changed_service)
 {
     struct fixture *fixture = fixture_nlb();
@@ -277,6 +290,7 @@ int main(void)
         UNIT(a_recreated_nlb_keeps_the_scheme_that_nobody_asked_for),
         UNIT(deletion_protection_is_lifted_before_the_service_is_deleted),
         UNIT(a_foreign_group_is_detached_by_hand_and_before_any_recreation),
+        UNIT(without_the_cloud_config_a_reconcile_is_tried_first_for_a_swapped_group),
         UNIT(a_target_groups_name_tells_an_edited_probe_from_a_changed_service),
         UNIT(a_listener_is_deleted_only_if_the_controller_will_make_it_again),
         UNIT(only_a_rule_for_just_the_node_port_is_revoked_by_command),
