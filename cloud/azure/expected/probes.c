@@ -365,7 +365,7 @@ static void explain_path_case(const struct builder *builder, struct field *path,
 {
     struct arena *arena = builder->arena;
     const char *actual = rule && rule->probe ? rule->probe->path : NULL;
-    if (!path || !text_is_nocase(actual, path->values.items[0]) ||
+    if (!path || !actual || !text_is_nocase(actual, path->values.items[0]) ||
         strings_have(path->values, actual))
         return;
     path->cause = "the controller ignores case when it compares probe paths, so no reconcile "
