@@ -21,6 +21,7 @@ static void close_cloud(struct cloud *cloud)
     identity_free(cloud->identity);
     if (cloud->inventory)
         arena_free(cloud->inventory->arena);
+    aws_vpc_cache_release(cloud->traffic.cache);
     arena_free(cloud->arena);
 }
 

@@ -6,6 +6,7 @@
 #include "aws/api/digests.h"
 #include "aws/api/inventory.h"
 #include "aws/api/place.h"
+#include "aws/api/traffic.h"
 #include "aws/observed/cluster.h"
 #include "aws/settings.h"
 
@@ -21,6 +22,7 @@ struct cloud {
     struct inventory_progress progress;
     struct inventory *inventory; /* NULL until one is complete */
     struct cluster cluster;      /* in the inventory's arena */
+    struct traffic_state traffic;
 };
 
 #endif

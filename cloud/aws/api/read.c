@@ -5,6 +5,7 @@
 #include "aws/api/details.h"
 #include "aws/api/names.h"
 #include "aws/api/reply.h"
+#include "aws/api/traffic.h"
 #include "aws/expected/catalogue.h"
 #include "aws/expected/claim.h"
 #include "aws/expected/expected.h"
@@ -213,10 +214,14 @@ static void finish_task(const struct read_job *read, struct task *task)
 static void on_all_read(void *user)
 {
     struct read_job *read = user;
+    struct details_reads present = {0};
 
-    EACH_TASK (task, read)
+    EACH_TASK (task, read) {
         finish_task(read, task);
-    read->job.done(read->job.user, NULL);
+        if (task->details_read.comparison->have.existence == EXISTENCE_PRESENT)
+            *LIST_PUSH(read->job.arena, &present) = &task->details_read;
+    }
+    aws_read_traffic(read->cloud, present, read->live, &read->job);
 }
 
 static void on_listeners_read(void *user)

@@ -145,6 +145,7 @@ struct balancer *aws_copy_balancer(struct arena *arena, struct map *shared,
     copy->vpc = copy_shared(copier, balancer->vpc);
     copy->classic = balancer->classic ? copy_classic(copier, balancer->classic) : NULL;
     copy->subnets = copy_strings(copier, balancer->subnets);
+    copy->zones = copy_strings(copier, balancer->zones);
     copy->groups = copy_strings(copier, balancer->groups);
     copy->owner_tags = aws_copy_owner_tags(arena, shared, balancer->owner_tags);
     REALLOCATE(copier, &copy->addresses);

@@ -31,6 +31,7 @@ struct probe {
 struct target_group {
     const char *protocol, *port, *target_type;
     struct probe probe;
+    bool ipv6;
     const char *resource_tag; /* the tag service.k8s.aws/resource, or Auto Mode's */
     struct pairs attributes;
     const char *name;
@@ -74,7 +75,7 @@ struct balancer {
     const char *name, *dns_name, *vpc;
     const char *arn;         /* NULL if it is classic */
     struct classic *classic; /* NULL unless it is */
-    struct strings subnets, groups;
+    struct strings subnets, zones, groups;
     struct pairs addresses;
     struct owner_tags owner_tags;
     double tags_read_at; /* steady time when the tags were read */
@@ -105,6 +106,9 @@ struct security_group {
     const char *resource_tag;
     bool backend; /* it is the LBC's shared backend group */
     struct rules LIST_OF(struct rule) rules;
+    struct rules outbound_rules; /* their `source` is the destination */
+    bool lists_outbound_rules;   /* the reply had that list, even if empty */
+    struct strings tagged_clusters;
 };
 struct security_groups LIST_OF(const struct security_group *);
 

@@ -72,6 +72,7 @@ static bool parse_classic(struct arena *arena, const struct xml *member, struct 
     balancer->classic = ARENA_NEW(arena, struct classic);
     balancer->vpc = copy_text(arena, member, "VPCId");
     balancer->subnets = copy_list(arena, member, "Subnets");
+    balancer->zones = copy_list(arena, member, "AvailabilityZones");
     XML_EACH (item, member, "ListenerDescriptions") {
         struct listener *listener = LIST_PUSH(arena, &balancer->classic->listeners);
 
@@ -93,7 +94,10 @@ static void parse_zone(struct arena *arena, const struct xml *zone, struct balan
 {
     static const char *const keys[] = {ADDRESS_ALLOCATION, ADDRESS_PRIVATE_IPV4, ADDRESS_IPV6};
     const char *subnet = copy_text(arena, zone, "SubnetId");
+    const char *name = copy_text(arena, zone, "ZoneName");
 
+    if (name)
+        strings_add(arena, &balancer->zones, name);
     if (subnet)
         strings_add(arena, &balancer->subnets, subnet);
     XML_EACH (address, zone, "LoadBalancerAddresses")
@@ -183,6 +187,7 @@ bool aws_parse_target_group(struct arena *arena, const struct xml *member,
     group->protocol = copy_upper(arena, member, "Protocol");
     group->port = copy_text(arena, member, "Port");
     group->target_type = copy_text(arena, member, "TargetType");
+    group->ipv6 = text_is(xml_text(member, "IpAddressType"), "ipv6");
     *probe = (struct probe){
         .protocol = copy_upper(arena, member, "HealthCheckProtocol"),
         .port = copy_text(arena, member, "HealthCheckPort"),
@@ -265,7 +270,12 @@ bool aws_parse_security_group(struct arena *arena, const struct xml *member,
         .owner_tags = aws_owner_tags(arena, tags),
         .resource_tag = aws_resource_tag(tags),
         .backend = text_is(pairs_get(tags, "elbv2.k8s.aws/resource"), "backend-sg"),
+        .lists_outbound_rules = xml_at(member, "ipPermissionsEgress") != NULL,
+        .tagged_clusters = aws_parse_cluster_tags(arena, member),
     };
+    XML_EACH (permission, member, "ipPermissionsEgress")
+        if (!parse_permission(arena, permission, &group->outbound_rules))
+            return false;
     XML_EACH (permission, member, "ipPermissions")
         if (!parse_permission(arena, permission, &group->rules))
             return false;
@@ -307,6 +317,22 @@ struct pairs aws_parse_tags(struct arena *arena, const struct xml *member)
     XML_EACH (tag, member, "tagSet")
         parse_pair(arena, tag, "key", "value", &tags);
     return tags;
+}
+
+struct strings aws_parse_cluster_tags(struct arena *arena, const struct xml *member)
+{
+    static const char prefix[] = "kubernetes.io/cluster/";
+    struct strings clusters = {0};
+
+    XML_EACH (tag, member, "tagSet") {
+        const char *key = xml_text(tag, "key"), *value = xml_text(tag, "value");
+
+        if (text_starts(key, prefix))
+            strings_add(arena, &clusters, arena_strdup(arena, key + sizeof prefix - 1));
+        else if (text_is(key, "KubernetesCluster") && value)
+            strings_add(arena, &clusters, arena_strdup(arena, value));
+    }
+    return clusters;
 }
 
 const char *aws_tagged_resource(const struct xml *member)

@@ -24,6 +24,8 @@ void aws_parse_classic_attribute(struct arena *arena, const struct xml *member,
                                  struct pairs *attributes);
 /* The tags of a member of DescribeTags, or of an EC2 resource. */
 struct pairs aws_parse_tags(struct arena *arena, const struct xml *member);
+/* The clusters that an EC2 resource is tagged for, in the present or the legacy form. */
+struct strings aws_parse_cluster_tags(struct arena *arena, const struct xml *member);
 /* The name or ARN that a member of DescribeTags is about, borrowed; or NULL. */
 const char *aws_tagged_resource(const struct xml *member);
 

@@ -30,11 +30,6 @@ bool aws_has_rules_for(const struct security_group *group, const char *name)
     return false;
 }
 
-bool aws_rule_covers(const struct rule *rule, bool udp, int port)
-{
-    return (udp ? rule->udp : rule->tcp) && rule->first_port <= port && port <= rule->last_port;
-}
-
 bool aws_hides_clients(const struct details *details, const struct target_group *group)
 {
     return group && aws_was_read(details, DETAIL_TARGET_GROUP_ATTRIBUTES) &&

@@ -3,11 +3,11 @@
 #define LBDRIFT_AWS_OBSERVED_FIREWALL_H
 
 #include "aws/api/details.h"
+#include "aws/observed/admission.h"
 
 /* Whether the cloud controller wrote this rule for the named NLB. A NULL name matches any. */
 bool aws_is_client_rule(const struct rule *rule, const char *name);
 bool aws_has_rules_for(const struct security_group *group, const char *name);
-bool aws_rule_covers(const struct rule *rule, bool udp, int port);
 /* Whether the targets see the NLB's addresses in place of the clients'. */
 bool aws_hides_clients(const struct details *details, const struct target_group *group);
 /* Whether nothing filters by source address: the NLB has no security group, and its targets do not
