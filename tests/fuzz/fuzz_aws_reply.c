@@ -3,6 +3,7 @@
 
 #include "aws/api/client.h"
 #include "aws/api/reply.h"
+#include "aws/api/traffic_reply.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -21,6 +22,13 @@ static bool take_as_anything(void *user, const struct xml *member)
     aws_parse_target_group(arena, member, &(struct target_group){0});
     aws_parse_policy(arena, member, &(struct classic_policy){0});
     aws_parse_security_group(arena, member, &(struct security_group){0});
+    aws_parse_target(arena, member, &(struct target){0});
+    aws_parse_classic_target(arena, member, &(struct target){0});
+    XML_EACH (item, member, "instancesSet")
+        aws_parse_instance(arena, item, &(struct instance){0});
+    aws_parse_interface(arena, member, &(struct interface){0});
+    aws_parse_subnet(arena, member, &(struct subnet){0});
+    aws_parse_route_table(arena, member, &(struct route_table){0});
     aws_parse_classic_attribute(arena, member, &attributes);
     return aws_parse_attribute(arena, member, &attributes);
 }

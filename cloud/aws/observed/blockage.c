@@ -66,7 +66,7 @@ static struct fix fix_admit_clients(const struct judge *judge, const struct pool
     if (!cidrs.count && !judge->balancer->internal && !aws_limits_clients(judge))
         cidrs = only(arena, aws_everyone(pool));
     return fix_warn(arena, fix_authorize(judge, blockage, "admit the clients' ranges", cidrs),
-                    "that opens the port on every member of the group");
+                    "the port is then open on every member of the group");
 }
 
 /* The narrowest rules that end the blockage. */
@@ -79,13 +79,14 @@ static struct fix fix_by_hand(const struct judge *judge, const struct pool *pool
         return fix_authorize(judge, blockage, "admit the load balancer's security group",
                              only(arena, balancer_group_id(judge)));
 
-    bool hidden = aws_client_address(judge, pool, blockage->udp, true) == CLIENT_ADDRESS_HIDDEN;
+    bool hidden = blockage->clients &&
+                  aws_client_address(judge, pool, blockage->udp, true) == CLIENT_ADDRESS_HIDDEN;
     struct fix fix = {0};
 
     if (blockage->probes || hidden)
         fix = fix_authorize(judge, blockage, "admit the load balancer's subnets",
                             aws_subnet_cidrs(judge, pool));
-    if (blockage->clients && hidden && aws_limits_clients(judge))
+    if (hidden && aws_limits_clients(judge))
         return fix_warn(arena, fix,
                         "every client then gets in, as nothing applies the source ranges");
     if (blockage->clients && !hidden)

@@ -97,8 +97,8 @@ struct fix aws_fix_resync(const struct judge *judge, const struct pool *pool);
 /* The cause is NULL unless the controller cannot tell which of these groups takes its rules. */
 struct diagnosis aws_explain_group_choice(const struct judge *judge, const struct pool *pool,
                                           struct security_groups groups, const char *owner);
-/* `change` says what to do: "add a subnet in us-east-1c". */
-struct fix aws_fix_subnets(const struct judge *judge, const char *change);
+/* `change` says what to do: "add a subnet in us-east-1c". `warning` may be NULL. */
+struct fix aws_fix_subnets(const struct judge *judge, const char *change, const char *warning);
 /* The command that allows TCP or UDP on a port, for CIDRs or for one group. */
 const char *aws_authorize_command(const struct judge *judge, const char *group, bool outbound,
                                   bool udp, int port, struct strings peers);

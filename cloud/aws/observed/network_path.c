@@ -17,6 +17,7 @@ enum flow { FLOW_TCP, FLOW_UDP, FLOW_PROBE, FLOWS };
 struct cohort {
     struct security_groups groups;
     int port, probe_port;
+    bool healthy;
     bool in_doubt[FLOWS]; /* what their health does not prove */
     struct culprits targets;
     struct strings addresses;
@@ -74,7 +75,7 @@ static struct cohort *cohort_for(struct survey *survey, struct strings ids, stru
 {
     struct arena *arena = survey->pool->scratch;
     const char *key = arena_printf(arena, "%s %d %d %d", strings_join(arena, ids, " "), like.port,
-                                   like.probe_port, like.in_doubt[FLOW_PROBE]);
+                                   like.probe_port, like.healthy);
     struct cohort *cohort = map_get(&survey->by_key, key);
 
     if (cohort)
@@ -91,7 +92,8 @@ static void survey_target(struct survey *survey, const struct backend *backend)
 {
     const struct pool *pool = survey->pool;
     bool healthy = backend->target->state == TARGET_HEALTHY;
-    struct cohort like = {.port = backend->port, .probe_port = aws_probe_port(pool, backend)};
+    struct cohort like = {
+        .port = backend->port, .probe_port = aws_probe_port(pool, backend), .healthy = healthy};
 
     like.in_doubt[FLOW_TCP] =
         pool->tcp && !(healthy && survey->health_proves_traffic && like.port == like.probe_port);
@@ -217,7 +219,10 @@ void aws_judge_target_firewalls(struct judge *judge, const struct pool *pool)
             continue;
         for (unsigned j = 0; j < cohort->groups.count && shown->count < MOST_SHOWN_GROUPS; j++)
             strings_add_once(judge->arena, shown, cohort->groups.items[j]->id);
-        find_blockages(&survey, cohort, true, &blockages);
+        /* Probes that pass in spite of the outbound rules show that those are not the whole story.
+         */
+        if (!cohort->healthy || may_leave(&survey, cohort, FLOW_PROBE))
+            find_blockages(&survey, cohort, true, &blockages);
         find_blockages(&survey, cohort, false, &blockages);
         survey.any_passes |= blockages.count == before;
     }

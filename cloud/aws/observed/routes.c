@@ -22,11 +22,10 @@ static struct fix fix_route(const struct judge *judge, const struct route_table 
 {
     struct arena *arena = judge->arena;
     struct fix move =
-        aws_fix_subnets(judge, arena_printf(arena, "use public subnets in place of %s", subnets));
+        aws_fix_subnets(judge, arena_printf(arena, "put public subnets in place of %s", subnets),
+                        "the load balancer then answers the internet from new addresses; if AWS "
+                        "refuses the move, it must be replaced");
 
-    move = fix_warn(arena, move,
-                    "the load balancer then answers the internet from new addresses; if AWS "
-                    "refuses the move, it must be replaced");
     if (table->internet_route == ROUTE_NAT)
         return move;
     return fix_or(arena, move,

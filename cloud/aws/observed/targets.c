@@ -217,11 +217,12 @@ static void report_difference(struct judge *judge, const struct pool *pool,
     bool is_lost = !census->present || (census->serving && !census->serving_present);
 
     if (census->absent.count)
-        strings_add(
-            arena, &parts,
-            arena_printf(arena, "%s %s",
-                         census->present || pool->strangers.count ? "lacks" : "no target, not even",
-                         aws_culprit_names(judge, &census->absent)));
+        strings_add(arena, &parts,
+                    arena_printf(arena, "%s %s",
+                                 census->present || pool->strangers.count
+                                     ? "lacks"
+                                     : "has no target, and so lacks",
+                                 aws_culprit_names(judge, &census->absent)));
     if (census->stale.count)
         strings_add(
             arena, &parts,

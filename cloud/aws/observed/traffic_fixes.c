@@ -96,27 +96,31 @@ struct diagnosis aws_explain_group_choice(const struct judge *judge, const struc
         fix_then(arena, retag, aws_fix_resync(judge, pool))};
 }
 
-struct fix aws_fix_subnets(const struct judge *judge, const char *change)
+struct fix aws_fix_subnets(const struct judge *judge, const char *change, const char *warning)
 {
     struct arena *arena = judge->arena;
-    const char *present = strings_join(arena, judge->balancer->subnets, ",");
     bool is_annotated = aws_asked(judge, KEY("subnets")) != NULL;
-    struct fix fix = fix_edit(arena, "%s " KEY("subnets") " (the load balancer is now in %s): %s",
-                              is_annotated ? "edit" : "list the subnets in", present, change);
+    bool by_hand = judge->controller == CONTROLLER_CLOUD && !judge->balancer->classic;
+    const char *present = strings_join(arena, judge->balancer->subnets, ", ");
+    struct fix fix = {0};
 
+    if (is_annotated)
+        fix = fix_edit(arena, "%s in " KEY("subnets"), change);
+    else if (!by_hand)
+        fix = fix_edit(arena, "set " KEY("subnets") " to the present subnets (%s), and %s", present,
+                       change);
+    if (by_hand)
+        fix = fix_then(arena, fix,
+                       fix_text(arena,
+                                "run aws elbv2 set-subnets, as the controller never moves an NLB: "
+                                "start from its present subnets (%s), and %s",
+                                present, change));
+    if (warning)
+        fix = fix_warn(arena, fix, "%s", warning);
     if (aws_asked(judge, KEY("eip-allocations")) || aws_asked(judge, KEY("private-ipv4-addresses")))
         fix = fix_warn(arena, fix, "the Service must list one fixed address for each subnet");
-    if (judge->controller != CONTROLLER_CLOUD || judge->balancer->classic)
-        return fix;
-
-    struct fix move = fix_text(arena,
-                               "the controller never moves an NLB, so %s with aws elbv2 "
-                               "set-subnets, and name those of %s that stay; its name is kept",
-                               change, present);
-
     /* The Nodes' rules for probes name the NLB's subnets. */
-    move = fix_then(arena, move, fix_reconcile(arena));
-    return is_annotated ? fix_then(arena, fix, move) : move;
+    return by_hand ? fix_then(arena, fix, fix_reconcile(arena)) : fix;
 }
 
 const char *aws_authorize_command(const struct judge *judge, const char *group, bool outbound,

@@ -5,9 +5,9 @@
 static struct fix fix_zones(const struct judge *judge, const struct pool *pool, const char *zones)
 {
     struct arena *arena = judge->arena;
-    const char *change = arena_printf(arena, "add a %s subnet in %s",
+    const char *change = arena_printf(arena, "add a %s subnet of %s",
                                       judge->balancer->internal ? "private" : "public", zones);
-    struct fix fix = aws_fix_subnets(judge, change);
+    struct fix fix = aws_fix_subnets(judge, change, NULL);
 
     if (judge->balancer->classic && !aws_asked(judge, KEY("subnets")))
         fix =
