@@ -12,7 +12,8 @@ _lbdrift_values() {
     local flag=$1 value=$2
     shift 2
     case $flag in
-    -o | --output) echo table json ;;
+    -o | --output) echo table json wide sarif github ;;
+    --fail-on) echo warning critical ;;
     --log-format) echo text json ;;
     --log-level) echo debug info warning error ;;
     --intent) echo owner last-applied helm none ;;

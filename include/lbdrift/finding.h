@@ -92,4 +92,20 @@ struct finding {
 };
 struct findings LIST_OF(struct finding);
 
+/* Why something that might be a finding is none. */
+enum accepted_reason {
+    ACCEPTED_BASELINE,
+    ACCEPTED_IGNORED,
+    ACCEPTED_OVERRULED, /* a narrower lbdrift/expect contradicts a wider expectation */
+    ACCEPTED_REASONS
+};
+const char *accepted_reason_name(enum accepted_reason reason);
+
+struct accepted {
+    const char *check; /* a check's id, "all", or an ignored annotation key */
+    enum accepted_reason reason;
+    const struct finding *finding; /* what was taken out, if that is known */
+};
+struct accepted_list LIST_OF(struct accepted);
+
 #endif

@@ -373,7 +373,8 @@ static enum exit_code print_report(struct checker *checker)
         .orphans = checker->orphans,
         .namespace = runtime_namespace(engine->runtime),
     };
-    (checker->options->json ? report_print_json : report_print_table)(stdout, &report);
+    (checker->options->output == OUTPUT_JSON ? report_print_json : report_print_table)(stdout,
+                                                                                       &report);
 
     const char *failure = engine->inventory_error.kind ? engine->inventory_error.text : NULL;
     enum exit_code code = report.orphans.count ? EXIT_FINDINGS : EXIT_CLEAN;
@@ -416,7 +417,8 @@ static void print_explanation(void *user, struct arena *arena, const struct eval
                                  "the Service changed %s ago, so the controller may still be "
                                  "catching up",
                                  duration_format(arena, age)));
-    (explainer->options->json ? explanation_print_json : explanation_print)(stdout, &explanation);
+    (explainer->options->output == OUTPUT_JSON ? explanation_print_json
+                                               : explanation_print)(stdout, &explanation);
     explainer->code = exit_code_for(&explanation.assessment);
     fflush(stdout);
     if (explainer->code == EXIT_TROUBLE)

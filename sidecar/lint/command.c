@@ -75,7 +75,7 @@ static enum exit_code print_result(const struct options *options, struct lint_re
                 : "the input holds no Kubernetes object");
         return EXIT_TROUBLE;
     }
-    if (options->json) {
+    if (options->output == OUTPUT_JSON) {
         print_json(result.findings);
     } else {
         print_text(result.findings);

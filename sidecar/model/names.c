@@ -55,3 +55,9 @@ const char *exposure_name(enum exposure exposure)
     static const char *const names[] = {"unknown", "internal", "public"};
     return names[exposure];
 }
+
+const char *accepted_reason_name(enum accepted_reason reason)
+{
+    static const char *const names[ACCEPTED_REASONS] = {"baseline", "ignored", "overruled"};
+    return names[reason];
+}

@@ -6,7 +6,7 @@
 #define EXPECT_KEY "lbdrift/expect"
 #define IGNORE_KEY "lbdrift/ignore"
 
-enum { MOST_MISTAKES = 20, LONGEST_GLOB = 320, SUGGESTION_EDITS = 3 };
+enum { MOST_MISTAKES = 20, MOST_KEYS_LISTED = 20, LONGEST_GLOB = 320, SUGGESTION_EDITS = 3 };
 
 /* One flag or annotation, being read into a policy. */
 struct policy_reader {
@@ -204,6 +204,12 @@ static void drop_ignored_mistakes(struct policy *policy)
     policy->mistakes.count = kept;
 }
 
+static bool contradicts(const struct policy *policy, const struct policy *wider)
+{
+    return (wider->exposure != EXPOSURE_UNKNOWN && wider->exposure != policy->exposure) ||
+           (wider->type && !text_is(wider->type, policy->type));
+}
+
 struct policy policy_resolve(struct arena *arena, const struct policy_flags *flags,
                              struct pairs namespace_annotations, const struct service *service)
 {
@@ -212,10 +218,32 @@ struct policy policy_resolve(struct arena *arena, const struct policy_flags *fla
         read_flags(arena, &policy, service, "--expect", flags->expect, read_expectation);
         read_flags(arena, &policy, service, "--ignore", flags->ignore, read_ignore);
     }
+    struct policy of_flags = policy;
     read_annotations(arena, &policy, namespace_annotations, service->namespace);
+    struct policy of_namespace = policy;
     read_annotations(arena, &policy, service->annotations, NULL);
+    policy.overrules = contradicts(&policy, &of_flags) || contradicts(&policy, &of_namespace);
     drop_ignored_mistakes(&policy);
     return policy;
+}
+
+void policy_list_accepted(struct arena *arena, const struct policy *policy,
+                          struct accepted_list *list)
+{
+    if (policy->ignore_all) {
+        *LIST_PUSH(arena, list) = (struct accepted){"all", ACCEPTED_IGNORED};
+        return;
+    }
+    EACH_CHECK (check)
+        if (policy->ignored_checks & CHECK_BIT(check))
+            *LIST_PUSH(arena, list) = (struct accepted){check_id(check), ACCEPTED_IGNORED};
+    struct strings keys = {0};
+    for (unsigned i = 0; i < policy->ignored_keys.count && keys.count < MOST_KEYS_LISTED; i++)
+        strings_add_once(arena, &keys, policy->ignored_keys.items[i]);
+    for (unsigned i = 0; i < keys.count; i++)
+        *LIST_PUSH(arena, list) = (struct accepted){keys.items[i], ACCEPTED_IGNORED};
+    if (policy->overrules)
+        *LIST_PUSH(arena, list) = (struct accepted){check_id(CHECK_POLICY), ACCEPTED_OVERRULED};
 }
 
 bool policy_ignores_key(const struct policy *policy, const char *key)

@@ -17,6 +17,7 @@ struct policy {
     enum exposure exposure;
     const char *type; /* "classic", "network" or NULL */
     const char *exposure_source, *type_source;
+    bool overrules; /* an annotation contradicts a wider expectation */
     bool ignore_all;
     check_set ignored_checks;
     struct strings ignored_keys; /* globs */
@@ -33,6 +34,9 @@ bool policy_check_flags(const struct policy_flags *flags, struct error *err);
 /* `namespace_annotations` are those of the Service's Namespace. */
 struct policy policy_resolve(struct arena *arena, const struct policy_flags *flags,
                              struct pairs namespace_annotations, const struct service *service);
+/* Appends what the policy ignores or overrules. */
+void policy_list_accepted(struct arena *arena, const struct policy *policy,
+                          struct accepted_list *list);
 bool policy_ignores_key(const struct policy *policy, const char *key);
 /* Whether an annotation is addressed to lbdrift, even if it is not one that lbdrift knows. */
 bool policy_owns_key(const char *key);

@@ -171,9 +171,30 @@ static bool set_selector(struct arena *arena, struct setting setting, struct opt
 static bool set_output(struct arena *arena, struct setting setting, struct options *options,
                        struct error *err)
 {
-    int choice = choose(arena, "table json", setting.value, err);
-    options->json = choice == 1;
+    static const enum output_format for_lint[] = {OUTPUT_TABLE, OUTPUT_JSON, OUTPUT_SARIF,
+                                                  OUTPUT_GITHUB};
+    static const enum output_format for_others[] = {OUTPUT_TABLE, OUTPUT_JSON, OUTPUT_WIDE};
+    bool is_lint = options->command == COMMAND_LINT;
+    int choice =
+        choose(arena, is_lint ? "table json sarif github" : "table json wide", setting.value, err);
+    if (choice >= 0)
+        options->output = (is_lint ? for_lint : for_others)[choice];
     return choice >= 0;
+}
+
+static bool set_fail_on(struct arena *arena, struct setting setting, struct options *options,
+                        struct error *err)
+{
+    int choice = choose(arena, "warning critical", setting.value, err);
+    options->fail_on = choice == 1 ? SEVERITY_CRITICAL : SEVERITY_WARNING;
+    return choice >= 0;
+}
+
+static bool set_baseline(struct arena *arena, struct setting setting, struct options *options,
+                         struct error *err)
+{
+    options->baseline = baseline_load(arena, setting.value, err);
+    return options->baseline;
 }
 
 static bool set_cloud(struct arena *arena, struct setting setting, struct options *options,
@@ -283,9 +304,11 @@ const struct command_manual command_manuals[COMMAND_COUNT] = {
                        "  lbdrift check -n shop web -o json\n"
                        "  terraform show -json | lbdrift check -A --manifests -\n"},
     [COMMAND_EXPLAIN] = {"explain", " NAME", "Show one Service field by field",
-                         "Shows every field of one Service's load balancer: what was asked for, "
-                         "where, and what the cloud has. Causes, fixes and hints follow.",
-                         "  lbdrift explain -n shop web\n"
+                         "Shows one Service's findings and fixes, the path of its traffic, and its "
+                         "fields: what was asked for, where, and what the cloud has. NAME may also "
+                         "be NAMESPACE/NAME, or the host name or IP in the Service's status.",
+                         "  lbdrift explain shop/web\n"
+                         "  lbdrift explain 203.0.113.7\n"
                          "  lbdrift explain svc/web --manifests deploy/\n"},
     [COMMAND_LINT] = {"lint", " -f PATH", "Find mistakes in manifests, before applying them",
                       "Finds misspelt keys, bad values and annotations on the wrong object in "
@@ -326,6 +349,8 @@ static const struct flag own_flags[] = {
     {"ignore", 0, "RULE", GROUP_INTENT, EVERY, set_list,
      "Checks or annotation keys to leave out, such as 'shop/*:tags'. May be repeated",
      FIELD(policy.ignore)},
+    {"baseline", 0, "FILE", GROUP_INTENT, EVERY, set_baseline,
+     "An earlier report of -o json, whose findings are accepted"},
     {"manifests", 0, "PATH", GROUP_INTENT, LIVE, set_paths,
      "More declared intent: manifests or Terraform's JSON, as a file, a folder, or - for standard "
      "input. May be repeated",
@@ -365,8 +390,11 @@ static const struct flag own_flags[] = {
     {"leader-elect-namespace", 0, "NAME", GROUP_RUN, RUN, set_namespace,
      "The Lease's namespace, instead of the Pod's", FIELD(leader_elect_namespace)},
 
-    {"output", 'o', "FORMAT", GROUP_OUTPUT, CHECK | EXPLAIN | LINT, set_output, "table or json",
+    {"output", 'o', "FORMAT", GROUP_OUTPUT, CHECK | EXPLAIN | LINT, set_output,
+     "table or json; wide, for every detail of check and explain; sarif or github, for lint",
      .default_value = "table"},
+    {"fail-on", 0, "SEVERITY", GROUP_OUTPUT, CHECK | LINT, set_fail_on,
+     "The least severity that gives exit code 1: warning or critical", .default_value = "warning"},
     {"log-format", 0, "FORMAT", GROUP_OUTPUT, EVERY, set_log_format,
      "text (with time and level) or json, on standard error", .run_default = "text"},
     {"log-level", 0, "LEVEL", GROUP_OUTPUT, EVERY, set_log_level, "debug, info, warning or error",

@@ -4,21 +4,26 @@
 
 #include "lbdrift/cloud.h"
 #include "lbdrift/log.h"
+#include "model/baseline.h"
 #include "model/policy.h"
 
 enum command { COMMAND_RUN, COMMAND_CHECK, COMMAND_EXPLAIN, COMMAND_LINT };
 
 enum exit_code { EXIT_CLEAN = 0, EXIT_FINDINGS = 1, EXIT_TROUBLE = 2 };
 
+enum output_format { OUTPUT_TABLE, OUTPUT_JSON, OUTPUT_WIDE, OUTPUT_SARIF, OUTPUT_GITHUB };
+
 /* The validated options, with the command's defaults filled in. A text that is not set is NULL. */
 struct options {
     enum command command;
-    const char *name; /* the one Service of `check` or `explain` */
+    const char *name;    /* the one Service of `check` or `explain` */
+    const char *address; /* a host name or an IP by which `explain` is to find it instead */
     const char *namespace;
     bool all_namespaces; /* -A, or `run` without -n */
     const struct selector *selector;
-    bool json;
-    struct strings files; /* lint -f */
+    enum output_format output;
+    enum severity fail_on; /* the least that gives EXIT_FINDINGS */
+    struct strings files;  /* lint -f */
 
     const char *kubeconfig, *context;
     const struct provider *provider; /* --cloud */
@@ -27,6 +32,7 @@ struct options {
     bool cloud_qps_given;
 
     struct policy_flags policy;
+    const struct baseline *baseline;
     struct strings manifests;
     unsigned intent_sources;
 

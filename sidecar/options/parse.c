@@ -197,7 +197,21 @@ static bool is_service_type(const char *word)
            text_is_nocase(word, "services");
 }
 
-/* NAME, svc/NAME or `service NAME`. As in kubectl, `check svc` means every Service. */
+static bool take_namespace(struct line *line, const char *namespace, struct options *options)
+{
+    if (!check_object_name(line->arena, namespace, line->err))
+        return false;
+    if (options->namespace && !text_is(options->namespace, namespace))
+        return error_set(
+            line->err, ERROR_INVALID,
+            "the namespace is given as both %s and %s; write NAME, svc/NAME or NAMESPACE/NAME",
+            options->namespace, namespace);
+    options->namespace = namespace;
+    return true;
+}
+
+/* NAME, NAMESPACE/NAME, an address, svc/NAME or `service NAME`. As in kubectl, `check svc` means
+ * every Service. */
 static bool take_name(struct line *line, struct options *options)
 {
     struct arena *arena = line->arena;
@@ -209,10 +223,15 @@ static bool take_name(struct line *line, struct options *options)
                error_set(line->err, ERROR_INVALID, "explain needs the NAME of a Service");
 
     const char *slash = strchr(name, '/');
-    if (slash && !is_service_type(arena_strndup(arena, name, (size_t)(slash - name))))
-        return error_set(line->err, ERROR_INVALID,
-                         "%s is not a Service; write NAME or svc/NAME, and its namespace after -n",
-                         text_quote(arena, name));
+    /* No Service's name has a dot or a colon. */
+    if (!slash && strpbrk(name, ".:") && options->command == COMMAND_EXPLAIN) {
+        options->address = name;
+        options->all_namespaces = !options->namespace;
+        return true;
+    }
+    const char *before = slash ? arena_strndup(arena, name, (size_t)(slash - name)) : NULL;
+    if (before && !is_service_type(before) && !take_namespace(line, before, options))
+        return false;
     options->name = slash ? slash + 1 : name;
     if (!check_object_name(arena, options->name, line->err))
         return false;

@@ -109,3 +109,12 @@ void json_write_finding(struct json_writer *writer, const struct finding *findin
     json_write_text(writer, "cause", finding->cause ? finding->cause : "");
     json_write_advice(writer, finding->advice);
 }
+
+void json_write_accepted(struct json_writer *writer, const struct accepted *accepted)
+{
+    if (accepted->finding)
+        json_write_finding(writer, accepted->finding);
+    else
+        json_write_text(writer, "check", accepted->check);
+    json_write_text(writer, "reason", accepted_reason_name(accepted->reason));
+}

@@ -27,5 +27,6 @@ void json_write_bool(struct json_writer *writer, const char *key, bool value);
 /* These write members into an object that is open. The first writes `fix` and `steps`. */
 void json_write_advice(struct json_writer *writer, struct advice advice);
 void json_write_finding(struct json_writer *writer, const struct finding *finding);
+void json_write_accepted(struct json_writer *writer, const struct accepted *accepted);
 
 #endif

@@ -38,7 +38,7 @@ TEST(run_has_defaults_of_its_own)
     assert_int_equal(options.log_level, LOG_INFO);
 
     accept_line("check");
-    assert_false(options.all_namespaces || options.json);
+    assert_false(options.all_namespaces || options.output == OUTPUT_JSON);
     assert_null(options.namespace);
     assert_true(options.grace == 120 && options.cloud_qps == 8);
     assert_int_equal(options.intent_sources, intent_source_bit("owner") |
@@ -62,14 +62,14 @@ TEST(kubectls_forms_mean_the_same)
         assert_int_equal(options.command, COMMAND_CHECK);
         assert_string_equal(options.name, "web");
         assert_string_equal(options.namespace, "shop");
-        assert_true(options.json);
+        assert_true(options.output == OUTPUT_JSON);
     }
 }
 
 TEST(scope_follows_kubectl)
 {
     accept_line("check svc -n shop -Aojson -l app=web");
-    assert_true(options.all_namespaces && options.json);
+    assert_true(options.all_namespaces && options.output == OUTPUT_JSON);
     assert_null(options.namespace);
     assert_null(options.name);
     assert_non_null(options.selector);
@@ -133,7 +133,7 @@ TEST(a_mistake_is_named)
         {"check -n", "--namespace (-n) needs a value"},
         {"check --cluster-name --cloud aws", "--cluster-name needs a value"},
         {"check --cloud-config=", "--cloud-config needs a value"},
-        {"check -o jsno", "\"jsno\" is not table or json; did you mean json?"},
+        {"check -o jsno", "\"jsno\" is not table, json or wide; did you mean json?"},
         {"check --cloud gcp", "--cloud: \"gcp\" is not aws or azure"},
         {"check --cloud azure --region us-east-1", "--region is for --cloud aws, not azure"},
         {"check --azure-endpoint http://example.com", "--azure-endpoint"},
@@ -156,7 +156,8 @@ TEST(a_mistake_is_named)
         {"check -n ../secrets", "is not a valid name"},
         {"check web?watch=1", "is not a valid name"},
         {"check svc/", "is not a valid name"},
-        {"check shop/web", "its namespace after -n"},
+        {"explain shop/web -n blog", "as both blog and shop"},
+        {"explain shop/", "is not a valid name"},
         {"check web -A", "cannot be found by name with -A"},
         {"check web -l a=b", "either a NAME or a selector"},
         {"check web db", "unexpected argument \"db\""},
