@@ -22,11 +22,13 @@ find_package(CURL 7.87 REQUIRED)
 find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
 find_package(EXPAT REQUIRED)
 find_package(ZLIB REQUIRED)
+find_library(CARES_LIBRARY cares REQUIRED)
 find_library(CJSON_LIBRARY cjson REQUIRED)
 find_library(EV_LIBRARY ev REQUIRED)
 find_library(YAML_LIBRARY yaml REQUIRED)
 
-add_compile_definitions(_GNU_SOURCE LBDRIFT_VERSION="${PROJECT_VERSION}")
+# Later releases of c-ares deprecate calls whose replacements Debian 12 lacks.
+add_compile_definitions(_GNU_SOURCE CARES_NO_DEPRECATED LBDRIFT_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wformat=2 -Wstrict-prototypes
                     -Wmissing-prototypes -Wvla -Wwrite-strings -Wno-missing-field-initializers
                     -fstack-protector-strong -fstack-clash-protection
@@ -58,7 +60,7 @@ set_source_files_properties(${CLOUD_SOURCES}
 add_library(lbdrift_core STATIC ${SIDECAR_SOURCES} ${CLOUD_SOURCES})
 target_include_directories(lbdrift_core PUBLIC include)
 target_link_libraries(lbdrift_core PUBLIC CURL::libcurl OpenSSL::Crypto EXPAT::EXPAT ZLIB::ZLIB
-                      ${CJSON_LIBRARY} ${EV_LIBRARY} ${YAML_LIBRARY} m)
+                      ${CARES_LIBRARY} ${CJSON_LIBRARY} ${EV_LIBRARY} ${YAML_LIBRARY} m)
 
 add_executable(lbdrift sidecar/main.c)
 target_link_libraries(lbdrift PRIVATE lbdrift_core)

@@ -33,8 +33,8 @@ need_debian() {
 }
 
 need_build_packages() {
-  need_debian ca-certificates cmake gcc libc6-dev ninja-build libcjson-dev libcurl4-openssl-dev \
-    libev-dev libexpat1-dev libssl-dev libyaml-dev zlib1g-dev "$@"
+  need_debian ca-certificates cmake gcc libc6-dev ninja-build libc-ares-dev libcjson-dev \
+    libcurl4-openssl-dev libev-dev libexpat1-dev libssl-dev libyaml-dev zlib1g-dev "$@"
 }
 
 # need_conda NAME SPEC...: makes $cache/NAME, or completes it if its list of packages changed.

@@ -6,6 +6,7 @@
 #include "aws/expected/catalogue.h"
 #include "aws/expected/claim.h"
 #include "aws/expected/expected.h"
+#include "aws/observed/host_names.h"
 #include "aws/observed/orphans.h"
 
 /* A multiple of the 20 ARNs that one call takes. */
@@ -101,6 +102,7 @@ const struct provider aws_provider = {
     .batch_size = BATCH_SIZE,
     .claim = aws_claim,
     .expect = expect_offline,
+    .is_balancer_host = aws_is_balancer_host,
     .recognise = aws_recognise,
     .open = open_cloud,
     .close = close_cloud,

@@ -24,6 +24,14 @@ static void expect(struct arena *arena, struct annotations *annotations, struct 
     azure_expect(arena, annotations, &(struct azure_settings){0}, &(struct match_result){0}, want);
 }
 
+/* A public IP's DNS label, in the public, US Government and China clouds. */
+static bool is_balancer_host(const char *host)
+{
+    return text_ends(host, ".cloudapp.azure.com") ||
+           text_ends(host, ".cloudapp.usgovcloudapi.net") ||
+           text_ends(host, ".cloudapp.chinacloudapi.cn");
+}
+
 static void close_cloud(struct cloud *cloud)
 {
     struct azure *azure = azure_of(cloud);
@@ -79,6 +87,7 @@ const struct provider azure_provider = {
     .batch_size = BATCH_SIZE,
     .claim = azure_claim,
     .expect = expect,
+    .is_balancer_host = is_balancer_host,
     .recognise = azure_recognise,
     .open = open_cloud,
     .close = close_cloud,

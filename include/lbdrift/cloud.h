@@ -87,6 +87,7 @@ struct orphan {
     const char *kind;                /* "classic load balancer", "public IP" */
     const char *namespace, *service; /* that it was made for, or NULL if it does not say */
     struct fix fix;
+    struct strings addresses; /* its host name and IPs */
 };
 struct orphans LIST_OF(struct orphan);
 
@@ -103,6 +104,8 @@ struct provider {
     struct claim (*claim)(const struct service *service);
     /* Fills in `want` as far as the Service alone decides it, and sets problems that span keys. */
     void (*expect)(struct arena *arena, struct annotations *annotations, struct lb *want);
+    /* Whether a host name, in lower case, has the form that this cloud gives to load balancers. */
+    bool (*is_balancer_host)(const char *host);
     /* 0 if nothing points to this cloud; the provider with the highest answer is taken. */
     unsigned (*recognise)(const struct cloud_hints *hints);
 

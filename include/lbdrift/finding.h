@@ -37,6 +37,7 @@ enum check {
     CHECK_TARGETS,
     CHECK_TARGET_HEALTH,
     CHECK_NETWORK_PATH,
+    CHECK_DNS,
     CHECK_COUNT
 };
 

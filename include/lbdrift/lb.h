@@ -85,6 +85,14 @@ enum exposure { EXPOSURE_UNKNOWN, EXPOSURE_INTERNAL, EXPOSURE_PUBLIC };
 /* "internal" and "public" are also the values of the `exposure` field. */
 const char *exposure_name(enum exposure exposure);
 
+/* A load balancer as a DNS record would point to it. */
+struct destination {
+    const char *name;
+    struct strings addresses; /* its host name and IPs; none if they were not read */
+    enum exposure exposure;
+};
+struct destinations LIST_OF(struct destination);
+
 struct lb {
     struct fields fields;
 
@@ -103,9 +111,10 @@ struct lb {
     enum coverage coverage[CHECK_COUNT];
     /* A write is under way, as `failure` says: a difference in these checks proves nothing. */
     check_set updating;
-    const char *type;         /* "classic", "network", or the SKU in lower case */
-    enum exposure exposure;   /* public if any part is */
-    struct strings resources; /* ids in the cloud, the load balancer's first */
+    const char *type;                 /* "classic", "network", or the SKU in lower case */
+    enum exposure exposure;           /* public if any part is */
+    struct strings resources;         /* ids in the cloud, the load balancer's first */
+    struct destinations destinations; /* the load balancer, and any duplicates */
     /* From a cached read: changes whenever an inventory sees a change in a detail that it cannot
      * compare itself, such as a firewall rule. `run` then reads the Service live. 0: not known. */
     uint64_t details_digest;

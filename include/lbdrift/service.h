@@ -35,6 +35,7 @@ struct service {
 
     double created_at, deleted_at;
     double changed_at; /* the newest managedFields time but for the status, or else the creation */
+    double status_changed_at; /* the newest for the status */
 
     enum service_type type;
     int health_check_node_port;
@@ -43,6 +44,7 @@ struct service {
     bool requires_dual_stack;
     bool local_traffic; /* externalTrafficPolicy: Local */
     bool client_ip_affinity;
+    bool has_external_ips;
     bool no_node_ports; /* allocateLoadBalancerNodePorts: false */
 };
 

@@ -337,6 +337,7 @@ static bool collect_results(struct checker *checker)
 {
     double read_began_at = clock_wall();
     session_take_inventory(&checker->session);
+    session_look_up_names(&checker->session);
     evaluate_due(checker, &(struct map){0}, false);
     bool listed = find_orphans(checker, true), settled = false;
     if (listed && list_may_be_stale(checker))
@@ -429,6 +430,7 @@ static enum exit_code explain(struct checker *checker, struct services services)
 {
     struct explainer explainer = {checker->options, EXIT_TROUBLE};
     session_take_inventory(&checker->session);
+    session_look_up_names(&checker->session);
     session_evaluate(&checker->session, services, false, print_explanation, &explainer);
     return explainer.code;
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "engine/dns_checker.h"
 #include "lbdrift/clock.h"
 #include "lbdrift/log.h"
 
@@ -112,6 +113,12 @@ void session_take_inventory(struct session *session)
 static void wait_done(void *user)
 {
     end_step(user, NULL);
+}
+
+void session_look_up_names(struct session *session)
+{
+    if (dns_checker_start(session->engine->dns, wait_done, session))
+        run_step(session, "looking up host names", false);
 }
 
 void session_wait(struct session *session, double seconds)

@@ -28,6 +28,8 @@ void session_close(struct session *session);
 bool session_list_services(struct session *session);
 /* A failure is kept in the engine's `inventory_error`, and makes the Services unknown. */
 void session_take_inventory(struct session *session);
+/* For the check `dns`: after the inventory, and before the Services are evaluated. */
+void session_look_up_names(struct session *session);
 void session_wait(struct session *session, double seconds);
 
 /* The evaluation is borrowed. The callback may allocate in its arena. */

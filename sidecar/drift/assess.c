@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "drift/annotation_checks.h"
+#include "drift/dns_finding.h"
 #include "drift/traffic.h"
 
 enum { RECENT_FAILURE = 20 * 60, HUNG_DELETION = 15 * 60 };
@@ -225,6 +226,7 @@ static void check_all(struct assessor *assessor)
            check_lost_annotations(arena, evidence, existence, differences));
     record(assessor, CHECK_POLICY, check_policy(arena, evidence, existence, differences));
     check_traffic(assessor, existence, differences);
+    record(assessor, CHECK_DNS, check_dns(arena, evidence, &assessor->result.hints));
     record(assessor, CHECK_SYNC_FAILED, check_controller(assessor));
 }
 

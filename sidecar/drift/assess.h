@@ -2,6 +2,7 @@
 #ifndef LBDRIFT_DRIFT_ASSESS_H
 #define LBDRIFT_DRIFT_ASSESS_H
 
+#include "drift/dns_verdict.h"
 #include "lbdrift/cloud.h"
 #include "model/declared.h"
 
@@ -18,6 +19,7 @@ struct evidence {
     const struct comparison *comparison;
     const struct declared *declared;
     const struct controller_events *controller_events;
+    struct dns_result dns;
     double now, grace;
     double changed_at;                /* when the Service was last known to change */
     const char *kubeconfig, *context; /* for suggested kubectl commands, or NULL */
@@ -25,9 +27,10 @@ struct evidence {
 
 /* The result of one check. Zero proves nothing. */
 enum verdict {
-    VERDICT_UNREAD,  /* it needs a read that was not made */
-    VERDICT_FAILED,  /* it needs a read that failed */
-    VERDICT_SKIPPED, /* it needs a read that was denied, or a setting */
+    VERDICT_UNREAD,       /* it needs a read that was not made */
+    VERDICT_FAILED,       /* it needs a read that failed */
+    VERDICT_SKIPPED,      /* it needs a read that was denied, or a setting */
+    VERDICT_INCONCLUSIVE, /* `dns` only: it gives a hint at most, and resolves no alert */
     VERDICT_SAME,
     VERDICT_SUPPRESSED, /* it is ignored, or would only follow from another finding */
     VERDICT_DIFFERS,

@@ -1,6 +1,7 @@
 #include "drift/path.h"
 
 #include "drift/compare.h"
+#include "drift/dns_finding.h"
 
 enum { MOST_PARTS = 4 };
 
@@ -80,6 +81,8 @@ static const char *hop_text(struct arena *arena, const struct evidence *evidence
     const struct lb *have = &comparison->have;
     const enum verdict *verdicts = assessment->verdicts;
     switch (hop) {
+    case HOP_NAME:
+        return summary(arena, dns_names_in_words(arena, evidence), "; ");
     case HOP_ADDRESS:
         return text_first(summary(arena, comparison->annotations->service->addresses, ", "),
                           "none in the Service's status");
@@ -100,7 +103,6 @@ static const char *hop_text(struct arena *arena, const struct evidence *evidence
                                                    endpoints_ready(comparison->backends->endpoints),
                                                    comparison->backends->endpoints.count)
                                     : "(not read)";
-    case HOP_NAME:
     case HOPS:
         break;
     }
@@ -143,6 +145,8 @@ static void find_broken(struct arena *arena, const struct evidence *evidence,
         if (is_reported(assessment, fault->check))
             broken[fault->hop] = fault->check;
     }
+    if (is_reported(assessment, CHECK_DNS))
+        broken[HOP_NAME] = CHECK_DNS;
     if (is_reported(assessment, CHECK_MISSING))
         broken[HOP_ADDRESS] = CHECK_MISSING;
     if (is_reported(assessment, CHECK_NOT_PROVISIONED))

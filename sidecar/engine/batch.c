@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "engine/dns_checker.h"
 #include "kube/service_record.h"
 #include "lbdrift/clock.h"
 
@@ -54,6 +55,7 @@ static void evaluate(struct engine *engine, struct arena *arena, struct evaluati
     evidence->comparison = evaluation->comparison;
     evidence->declared = &evaluation->declared;
     evidence->controller_events = &evaluation->controller_events;
+    evidence->dns = dns_checker_result(engine->dns, arena, evaluation->service);
     evidence->now = clock_wall();
     evidence->grace = engine->runtime->settings.grace;
     if (engine->runtime->settings.names_cluster_in_commands) {

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "engine/dns_checker.h"
 #include "lbdrift/clock.h"
 #include "lbdrift/memory.h"
 
@@ -99,6 +100,7 @@ static void open_cloud(struct engine *engine, struct error *err)
     });
     engine->backends =
         backend_reader_new(runtime->kube, runtime_namespace(runtime), settings->watch_nodes);
+    engine->dns = dns_checker_new(engine);
     engine->service_store = service_store_new(&(struct service_store_options){
         .kube = runtime->kube,
         .provider = engine->provider,
@@ -134,7 +136,8 @@ void engine_free(struct engine *engine)
     if (!engine)
         return;
     task_cancel(engine);
-    intent_free(engine->intent); /* first, because it points to the store's Services */
+    dns_checker_free(engine->dns);
+    intent_free(engine->intent); /* before the store, because it points to the store's Services */
     service_store_free(engine->service_store);
     backend_reader_free(engine->backends);
     if (engine->cloud)
@@ -145,8 +148,11 @@ void engine_free(struct engine *engine)
 static void inventory_part_done(void *user)
 {
     struct engine *engine = user;
-    if (--engine->task->parts_left == 0)
-        task_end(engine, engine->inventory_error);
+    if (--engine->task->parts_left)
+        return;
+    if (engine->runtime->settings.dns_interval > 0)
+        dns_checker_start(engine->dns, NULL, NULL);
+    task_end(engine, engine->inventory_error);
 }
 
 static void inventory_taken(void *user, const struct error *err)

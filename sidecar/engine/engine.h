@@ -10,10 +10,11 @@ typedef void engine_done_fn(void *user, const struct error *err);
 
 struct engine {
     struct runtime *runtime;
-    const struct provider *provider; /* these five are set once engine_open() has succeeded */
+    const struct provider *provider; /* these are set once engine_open() has succeeded */
     struct cloud *cloud;
     struct intent *intent;
     struct service_store *service_store;
+    struct dns_checker *dns;
     struct backend_reader *backends;
 
     bool has_inventory;

@@ -1,5 +1,21 @@
 #include "engine/runtime.h"
 
+#include <stdlib.h>
+
+static bool read_dns_server(struct dns_server *server, struct error *err)
+{
+    const char *setting = getenv("LBDRIFT_DNS_SERVER");
+    if (text_empty(setting) || dns_server_parse(setting, server))
+        return true;
+    struct arena *arena = arena_new();
+    error_set(err, ERROR_INVALID,
+              "LBDRIFT_DNS_SERVER is %s, but must be an IP address and a port, such as "
+              "192.0.2.53:53 or [2001:db8::53]:53",
+              text_quote(arena, setting));
+    arena_free(arena);
+    return false;
+}
+
 bool runtime_open(struct runtime *runtime, const struct engine_settings *settings,
                   struct error *err)
 {
@@ -8,6 +24,8 @@ bool runtime_open(struct runtime *runtime, const struct engine_settings *setting
     rate_limiter_limit_parallel(runtime->rate_limiter, settings->parallel_calls);
     if (settings->cloud_burst > 0)
         rate_limiter_limit_burst(runtime->rate_limiter, settings->cloud_burst);
+    if (!read_dns_server(&runtime->dns_server, err))
+        return false;
     if (!settings->manifests.count)
         return true;
     runtime->manifests = manifests_load(settings->manifests, err);

@@ -4,11 +4,13 @@
 
 #include "engine/settings.h"
 #include "intent/intent.h"
+#include "net/resolver.h"
 
 struct runtime {
     struct engine_settings settings;
     struct loop *loop;
     struct manifests *manifests;
+    struct dns_server dns_server;
     struct rate_limiter *rate_limiter;
     struct call_stats cloud_calls, kube_calls;
     struct kube *kube; /* NULL until runtime_connect() has succeeded */

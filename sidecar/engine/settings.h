@@ -38,6 +38,10 @@ struct engine_settings {
     bool watch_nodes; /* rather than list them again when they have to be current */
 
     double grace; /* how long a controller may fail before the comparison reports it */
+
+    double dns_grace; /* what the waits of the check `dns` are multiples of */
+    /* How often host names are looked up, starting with the first inventory. 0: only on request. */
+    double dns_interval;
 };
 
 #endif

@@ -118,11 +118,11 @@ static void take_times(struct service *service, const cJSON *metadata)
     service->deleted_at = time_field(metadata, "deletionTimestamp");
     service->changed_at = service->created_at;
     JSON_EACH (entry, json_get(metadata, "managedFields")) {
-        if (text_is(json_string(entry, "subresource"), "status"))
-            continue;
+        bool is_status = text_is(json_string(entry, "subresource"), "status");
+        double *newest = is_status ? &service->status_changed_at : &service->changed_at;
         double time = time_field(entry, "time");
-        if (time > service->changed_at)
-            service->changed_at = time;
+        if (time > *newest)
+            *newest = time;
     }
 }
 
@@ -211,6 +211,7 @@ static void take_spec(struct arena *arena, struct service *service, const cJSON 
     service->health_check_node_port = port_number(spec, "healthCheckNodePort");
     service->local_traffic = text_is(json_string(spec, "externalTrafficPolicy"), "Local");
     service->client_ip_affinity = text_is(json_string(spec, "sessionAffinity"), "ClientIP");
+    service->has_external_ips = json_first(json_get(spec, "externalIPs")) != NULL;
     service->no_node_ports = !json_bool(spec, "allocateLoadBalancerNodePorts", true);
     take_families(arena, service, spec);
     JSON_EACH (item, may_have_load_balancer(service, kept) ? json_get(spec, "ports") : NULL) {

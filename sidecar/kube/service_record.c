@@ -196,7 +196,7 @@ static bool settings_equal(const struct service *a, const struct service *b)
            a->ipv4 == b->ipv4 && a->ipv6 == b->ipv6 && a->ipv6_first == b->ipv6_first &&
            a->requires_dual_stack == b->requires_dual_stack &&
            a->local_traffic == b->local_traffic && a->client_ip_affinity == b->client_ip_affinity &&
-           a->no_node_ports == b->no_node_ports &&
+           a->no_node_ports == b->no_node_ports && a->has_external_ips == b->has_external_ips &&
            text_is(a->load_balancer_class, b->load_balancer_class) &&
            text_is(a->load_balancer_ip, b->load_balancer_ip);
 }

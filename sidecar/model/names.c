@@ -30,6 +30,7 @@ static const char *const check_ids[CHECK_COUNT] = {
     [CHECK_TARGETS] = "targets",
     [CHECK_TARGET_HEALTH] = "target-health",
     [CHECK_NETWORK_PATH] = "network-path",
+    [CHECK_DNS] = "dns",
 };
 
 const char *check_id(enum check check)

@@ -20,5 +20,6 @@ struct engine_settings options_engine_settings(const struct options *options)
         .intent_sources = options->intent_sources,
         .manifests = options->manifests,
         .policy = &options->policy,
+        .dns_grace = options->grace,
     };
 }

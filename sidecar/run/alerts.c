@@ -114,7 +114,7 @@ bool alerts_update(struct alerts *alerts, const struct assessment *assessment,
         struct alert *alert = &alerts->items[i];
         enum verdict verdict = assessment->verdicts[alert->check];
         if (verdict == VERDICT_SAME || verdict == VERDICT_SUPPRESSED ||
-            (verdict == VERDICT_SKIPPED && live))
+            verdict == VERDICT_INCONCLUSIVE || (verdict == VERDICT_SKIPPED && live))
             alert->pending = false;
         if (verdict == VERDICT_SUPPRESSED && may_inhibit)
             alert->firing = false;

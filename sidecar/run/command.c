@@ -174,6 +174,7 @@ static struct engine_settings settings_for(const struct options *options)
     /* The alerts apply the grace period, so the comparison must not apply it again. */
     settings.watch_nodes = true;
     settings.grace = 0;
+    settings.dns_interval = options->details_interval;
     return settings;
 }
 

@@ -74,7 +74,7 @@ def test_the_docs_build_leaves_the_demos_folder_alone():
 def test_the_deb_names_its_libraries_and_works(release_build, stage, tmp_path):
     deb = package(release_build, tmp_path, "DEB", "lbdrift_*.deb")
     depends = re.findall(r"[a-z][\w-]+", output(["dpkg-deb", "--field", deb, "Depends"], tmp_path))
-    assert {"ca-certificates", "libcjson1", "libc6"} <= set(depends)
+    assert {"ca-certificates", "libc-ares2", "libcjson1", "libc6"} <= set(depends)
     output(["dpkg-deb", "--extract", deb, "root"], tmp_path)
     assert_works(tmp_path / "root/usr", stage)
 

@@ -3,6 +3,7 @@
 
 #include "aws/observed/fields.h"
 #include "aws/observed/firewall.h"
+#include "aws/observed/host_names.h"
 
 struct observer {
     struct arena *arena;
@@ -57,6 +58,8 @@ static void observe_identity(const struct observer *observer)
         strings_add(observer->arena, &duplicate->values,
                     aws_balancer_value(observer->arena, all.items[i]));
         strings_add_once(observer->arena, &have->resources, aws_balancer_id(all.items[i]));
+        *LIST_PUSH(observer->arena, &have->destinations) =
+            aws_destination(observer->arena, all.items[i]);
     }
     add(observer, CHECK_TYPE, NULL, have->type);
     lb_add(observer->arena, have, CHECK_EXPOSURE, NULL, NULL, exposure_name(have->exposure))->note =

@@ -6,6 +6,7 @@
 #include "aws/expected/catalogue.h"
 #include "aws/expected/claim.h"
 #include "aws/observed/fields.h"
+#include "aws/observed/host_names.h"
 #include "aws/observed/match.h"
 
 static bool belongs_to_cluster(const struct cluster *cluster, const struct balancer *balancer)
@@ -93,6 +94,7 @@ static struct orphan describe_orphan(struct arena *arena, const struct settings 
         .kind = balancer->classic ? "classic load balancer" : "network load balancer",
         .namespace = slash ? arena_strndup(arena, key, (size_t)(slash - key)) : NULL,
         .service = slash ? arena_strdup(arena, slash + 1) : NULL,
+        .addresses = aws_destination(arena, balancer).addresses,
         .fix = by_controller.count ? fix_or_steps(arena, by_controller, "to do it by hand", by_hand)
                                    : by_hand,
     };

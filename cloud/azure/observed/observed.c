@@ -51,6 +51,22 @@ static void observe_exposure(const struct observer *observer)
         write_list(observed_writer(observer, CHECK_ADDRESS, NULL), FIELD_STATUS, addresses);
 }
 
+/* The frontends of both families on one load balancer are one destination. */
+static void add_destination(const struct observer *observer, const struct matched_frontend *matched)
+{
+    struct arena *arena = observer->arena;
+    struct destinations *all = &observer->have->destinations;
+    const char *name = matched->frontend->balancer->id.name;
+    unsigned at = 0;
+    while (at < all->count && !text_is_nocase(all->items[at].name, name))
+        at++;
+    if (at == all->count)
+        LIST_PUSH(arena, all)->name = arena_strdup(arena, name);
+    all->items[at].exposure = matched->frontend->ip.name ? EXPOSURE_PUBLIC : EXPOSURE_INTERNAL;
+    if (matched->address)
+        strings_add(arena, &all->items[at].addresses, arena_strdup(arena, matched->address));
+}
+
 static void observe_balancers(const struct observer *observer)
 {
     struct arena *arena = observer->arena;
@@ -64,6 +80,7 @@ static void observe_balancers(const struct observer *observer)
     for (unsigned i = 0; i < frontends.count; i++) {
         const struct balancer *balancer = frontends.items[i].frontend->balancer;
         add_resource(observer, balancer->id);
+        add_destination(observer, &frontends.items[i]);
         add_value(observer, names, balancer->id.name);
         add_value(observer, configurations, configuration_name(arena, balancer));
         strings_add_once(arena, &families, frontends.items[i].family == 6 ? "IPv6" : "IPv4");

@@ -127,6 +127,12 @@ static struct fix frontend_fix(const struct orphan_finder *finder, const struct 
     return fix;
 }
 
+static void add_address(struct arena *arena, struct orphan *orphan, const char *address)
+{
+    if (address)
+        strings_add(arena, &orphan->addresses, arena_strdup(arena, address));
+}
+
 static void check_frontend(struct orphan_finder *finder, const struct frontend *frontend)
 {
     struct name_prefix name_prefix = name_prefix_of_name(frontend->name);
@@ -149,6 +155,7 @@ static void check_frontend(struct orphan_finder *finder, const struct frontend *
                      resource_id_text(finder->scratch, frontend->balancer->id), frontend->name);
     orphan->name = arena_strdup(arena, frontend->name);
     orphan->kind = frontend->ip.name ? "public frontend" : "internal frontend";
+    add_address(arena, orphan, ip ? ip->address : frontend->private_address);
     orphan->fix = frontend_fix(finder, frontend, ip);
     if (service) {
         orphan->namespace = arena_strdup(arena, service->namespace);
@@ -178,6 +185,7 @@ static void check_public_ip(struct orphan_finder *finder, const struct public_ip
     orphan->id = resource_id_text(arena, ip->id);
     orphan->name = arena_strdup(arena, ip->id.name);
     orphan->kind = "public IP";
+    add_address(arena, orphan, ip->address);
     orphan->fix = fix_delete_public_ip(arena, ip);
     name_service(finder, orphan, services);
 }
