@@ -65,6 +65,11 @@ need_controller() {
   need_conda controller kubernetes-server=1.25.3
 }
 
+# Apart from the tools, as it pins its own Python packages.
+need_aws_cli() {
+  need_conda aws-cli awscli
+}
+
 # Debian's, only unpacked: installing it would start a service. conda-forge's lacks promtool.
 need_prometheus() {
   local prefix=$cache/prometheus

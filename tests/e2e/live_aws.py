@@ -1,7 +1,9 @@
 """The real AWS service controller (Kubernetes 1.25.3), provisioning load balancers in moto."""
 
 import contextlib
+import itertools
 import socket
+import subprocess
 import sys
 from pathlib import Path
 
@@ -9,9 +11,9 @@ import botocore.session
 from botocore.config import Config
 
 from cluster import short_uid
-from kube import Kube
+from kube import Kube, service_path
 from program import CACHE
-from sealed import free_port, kill, sealed_environment, spawn
+from sealed import TOOLS, free_port, kill, sealed_environment, spawn
 from waiting import wait_for
 
 REGION, CLUSTER_NAME = "us-east-1", "prod"
@@ -19,6 +21,7 @@ KEYS = {"AWS_ACCESS_KEY_ID": "AKIAEXAMPLE", "AWS_SECRET_ACCESS_KEY": "example"}
 PREFIX = "service.beta.kubernetes.io/aws-load-balancer-"
 OWNED = {"Key": f"kubernetes.io/cluster/{CLUSTER_NAME}", "Value": "owned"}
 CONTROLLER = CACHE / "controller/bin/kube-controller-manager"
+AWS_CLI = CACHE / "aws-cli/bin/aws"
 
 
 def service(name: str, annotations: dict[str, str], **spec) -> dict:
@@ -40,12 +43,14 @@ class LiveAws:
     """`elb`, `elbv2` and `ec2` are clients of moto, which holds a VPC with two Nodes.
 
     `subnets` maps the Name tags public-a, public-b, private-a and private-b to their ids.
+    `spare_groups` and `certificates` hold two of each, for annotations to name.
     """
 
     def __init__(self, cluster: Kube) -> None:
         self.cluster, self.port = cluster, free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.subnets: dict[str, str] = {}
+        self._markers = itertools.count()
 
     def __enter__(self) -> "LiveAws":
         with contextlib.ExitStack() as stack:
@@ -67,6 +72,11 @@ class LiveAws:
             wait_for(self._listens, "moto", 180)
             self._make_network()
             self._make_nodes()
+            self.spare_groups = [self.security_group(name) for name in ("audit", "office")]
+            self.certificates = [
+                self.acm.request_certificate(DomainName=f"{host}.example.com")["CertificateArn"]
+                for host in ("shop", "other")
+            ]
             self.start_controller()
             stack.callback(self.stop_controller)
             self._stack = stack.pop_all()
@@ -134,8 +144,28 @@ class LiveAws:
             "GroupId"
         ]
 
+    def node_rules(self) -> set[tuple]:
+        """What the Nodes' group admits, as (protocol, first port, last port, range or group)."""
+        (group,) = self.ec2.describe_security_groups(GroupIds=[self.node_group])["SecurityGroups"]
+        return {
+            (
+                rule["IpProtocol"],
+                rule.get("FromPort"),
+                rule.get("ToPort"),
+                source.get("CidrIp") or source["GroupId"],
+            )
+            for rule in group["IpPermissions"]
+            for source in rule["IpRanges"] + rule["UserIdGroupPairs"]
+        }
+
     def _make_nodes(self) -> None:
         self.node_group = self.security_group("nodes")
+        self.ec2.authorize_security_group_ingress(
+            GroupId=self.node_group,
+            IpPermissions=[
+                {"IpProtocol": "-1", "UserIdGroupPairs": [{"GroupId": self.node_group}]}
+            ],
+        )
         for zone in "ab":
             instance = self.ec2.run_instances(
                 ImageId="ami-12345678",
@@ -198,3 +228,49 @@ class LiveAws:
 
         wait_for(provisioned, f"the controller to provision {name}", 180)
         return f"a{short_uid(self.cluster.service(name)['metadata']['uid'])}"
+
+    def settle(self) -> None:
+        """Returns once the controller has acted on each edit so far, and its Events are stored.
+
+        It has one queue of Services and one of Events, so a marker that has come out of both was
+        behind all else. The marker's type keeps the controller from calling AWS for it.
+        """
+        name = f"default/marker-{next(self._markers)}"
+        self.cluster.create(service(name, {"type": "external"}))
+        wait_for(lambda: self.cluster.service(name)["metadata"].get("finalizers"), "the controller")
+        self.cluster.call("DELETE", service_path(name))
+        wait_for(lambda: self.cluster.events(name, "DeletedLoadBalancer"), "the controller")
+
+    def wait_for_retry(self, name: str) -> None:
+        """If the controller's last pass over the Service failed, waits until it has made another."""
+
+        def last_pass() -> dict:
+            outcomes = ("EnsuredLoadBalancer", "SyncLoadBalancerFailed")
+            return max(
+                (event for event in self.cluster.events(name) if event["reason"] in outcomes),
+                key=lambda event: int(event["metadata"]["resourceVersion"]),
+            )
+
+        if (last := last_pass())["type"] == "Warning":
+            wait_for(lambda: last_pass() != last, f"the controller to retry {name}", 180)
+            self.settle()
+
+    def shell(self, command: str, folder: Path) -> subprocess.CompletedProcess:
+        """Runs a line in `folder`, with a kubectl and an AWS CLI that can reach only this cluster
+        and moto. It sets no region."""
+        assert AWS_CLI.is_file(), f"{AWS_CLI} is absent; tests/run installs it"
+        environment = sealed_environment(self.cluster.dir) | KEYS
+        environment |= {
+            "PATH": f"{AWS_CLI.parent}:{TOOLS}:{environment['PATH']}",
+            "KUBECONFIG": str(self.cluster.kubeconfig),
+            "AWS_ENDPOINT_URL": self.url,
+        }
+        return subprocess.run(
+            ["/bin/sh", "-c", command],
+            cwd=folder,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=180,
+        )

@@ -1,279 +1,59 @@
-"""lbdrift against the real AWS controller, on random valid Services.
+"""lbdrift against the real AWS controller, on random valid Services. changes.py lists what is done
+to them.
 
 What moto cannot represent is left to the recordings:
 - Elastic IPs and private addresses of an NLB, which it drops.
 - A classic listener's InstanceProtocol, which echoes Protocol; so no TLS on classic ones.
 - The target group attributes for the PROXY protocol and the client's address.
-- A change to an NLB's TLS listener, and a classic probe's protocol in lower case.
+- A classic probe's protocol in lower case.
+- Unhealthy targets, and deletion protection.
+- CloudTrail's events. As `lookup-events` finds nothing, and the AWS CLI is slow to start, that
+  command is run once for each type of load balancer, and ends no finding.
 
-Set LBDRIFT_SEED to try other Services.
+Set LBDRIFT_SEED to try other Services, and LBDRIFT_CHANGES to a regular expression to follow the
+fixes of only some changes.
 """
 
 import os
-import random
-from collections.abc import Callable
-from dataclasses import dataclass
+import re
+import time
 
+import pytest
+
+from changes import CONSOLE_EDITS, SERVICE_EDITS, Change, Provisioned
+from kube import service_path
 from live_aws import PREFIX, LiveAws, service
+from program import Result
+from scene import Setting
+from waiting import wait_for
 
 SEED = int(os.environ.get("LBDRIFT_SEED", "1"))
-RANGES = ("10.0.0.0/8", "192.0.2.0/24", "198.51.100.16/28", "203.0.113.7/32")
-
-
-def some(dice: random.Random, *choices: dict) -> dict:
-    return {
-        key: str(value)
-        for choice in choices
-        if dice.random() < 0.5
-        for key, value in choice.items()
-    }
-
-
-def classic_annotations(dice: random.Random, groups: list[str]) -> dict:
-    return some(
-        dice,
-        {"connection-idle-timeout": dice.randint(1, 3600)},
-        {
-            "connection-draining-enabled": "true",
-            "connection-draining-timeout": dice.randint(1, 3600),
-        },
-        {
-            "access-log-enabled": "true",
-            "access-log-s3-bucket-name": "logs",
-            "access-log-s3-bucket-prefix": "elb",
-            "access-log-emit-interval": dice.choice((5, 60)),
-        },
-        {"proxy-protocol": "*"},
-        {"backend-protocol": dice.choice(("http", "tcp"))},
-        {"healthcheck-interval": dice.randint(10, 300)},
-        {"healthcheck-timeout": dice.randint(2, 9)},
-        {"healthcheck-healthy-threshold": dice.randint(2, 10)},
-        {"healthcheck-unhealthy-threshold": dice.randint(2, 10)},
-        {"extra-security-groups": ", ".join(dice.sample(groups, dice.randint(1, 2)))},
-    )
-
-
-def network_annotations(dice: random.Random, certificate: str, ports: list[dict]) -> dict:
-    threshold = dice.randint(2, 10)
-    secure = dice.choice(("*", ports[0]["name"], ports[-1]["port"]))
-    tls = {"ssl-cert": certificate} | some(
-        dice,
-        {"ssl-ports": secure},
-        {"ssl-negotiation-policy": "ELBSecurityPolicy-TLS-1-2-2017-01"},
-        {"backend-protocol": dice.choice(("ssl", "tcp"))},
-    )
-    return {"type": "nlb"} | some(
-        dice,
-        tls if ports[0]["protocol"] == "TCP" else {},
-        {
-            "access-log-enabled": "true",
-            "access-log-s3-bucket-name": "logs",
-            "access-log-s3-bucket-prefix": "nlb",
-        },
-        {"healthcheck-interval": 30},
-        {"healthcheck-healthy-threshold": threshold, "healthcheck-unhealthy-threshold": threshold},
-    )
-
-
-def random_service(
-    dice: random.Random, name: str, network: bool, aws: LiveAws, groups: list[str], certificate: str
-) -> dict:
-    protocol = "UDP" if network and dice.random() < 0.2 else "TCP"
-    ports = [
-        {"name": f"p{port}", "port": port, "protocol": protocol}
-        for port in dice.sample((80, 443, 5432, 8080, 9000), dice.randint(1, 3))
-    ]
-    internal = dice.random() < 0.4
-    subnets = [f"{'private' if internal else 'public'}-{zone}" for zone in "ab"]
-    annotations = (
-        network_annotations(dice, certificate, ports)
-        if network
-        else classic_annotations(dice, groups)
-    )
-    annotations |= (
-        {"internal": dice.choice(("true", "0.0.0.0/0"))}
-        if internal
-        else some(dice, {"internal": "false"})
-    )
-    annotations |= some(
-        dice,
-        {"cross-zone-load-balancing-enabled": dice.choice(("true", "True", "1", "false"))},
-        {
-            "additional-resource-tags": dice.choice(
-                ("team=shop", "team=shop, cost-centre=42", "team=shop,bare")
-            )
-        },
-        {"subnets": ",".join(dice.choice((subnet, aws.subnets[subnet])) for subnet in subnets)},
-        {"healthcheck-protocol": dice.choice(("HTTP", "HTTPS")), "healthcheck-path": "/ready"},
-        {"healthcheck-port": dice.choice(("traffic-port", 31999))},
-    )
-    spec = {"ports": ports, "externalTrafficPolicy": dice.choice(("Cluster", "Cluster", "Local"))}
-    result, ranges = service(name, annotations, **spec), dice.sample(RANGES, dice.randint(0, 3))
-    if ranges and dice.random() < 0.5:
-        result["metadata"]["annotations"][
-            "service.beta.kubernetes.io/load-balancer-source-ranges"
-        ] = ", ".join(ranges)
-    else:
-        result["spec"]["loadBalancerSourceRanges"] = ranges
-    return result
-
-
-@dataclass
-class Provisioned:
-    """A provisioned Service, and the edits that someone could make to its load balancer."""
-
-    aws: LiveAws
-    service: dict
-    name: str
-
-    def asked(self, key: str) -> str | None:
-        return self.service["metadata"].get("annotations", {}).get(PREFIX + key)
-
-    def classic(self, action: str, **parameters) -> dict:
-        return getattr(self.aws.elb, action)(LoadBalancerName=self.name, **parameters)
-
-    @property
-    def description(self) -> dict:
-        return self.aws.elb.describe_load_balancers(LoadBalancerNames=[self.name])[
-            "LoadBalancerDescriptions"
-        ][0]
-
-    @property
-    def arn(self) -> str:
-        return self.aws.elbv2.describe_load_balancers(Names=[self.name])["LoadBalancers"][0][
-            "LoadBalancerArn"
-        ]
-
-    def change_idle_timeout(self) -> None:
-        self.classic(
-            "modify_load_balancer_attributes",
-            LoadBalancerAttributes={"ConnectionSettings": {"IdleTimeout": 3999}},
-        )
-
-    def shorten_classic_probe(self) -> None:
-        self.classic(
-            "configure_health_check",
-            HealthCheck=self.description["HealthCheck"] | {"Interval": 9, "Timeout": 2},
-        )
-
-    def add_classic_listener(self) -> None:
-        self.classic(
-            "create_load_balancer_listeners",
-            Listeners=[{"Protocol": "TCP", "LoadBalancerPort": 25, "InstancePort": 25}],
-        )
-
-    def switch_off_proxy_protocol(self) -> None:
-        self.classic(
-            "set_load_balancer_policies_for_backend_server",
-            InstancePort=self.service["spec"]["ports"][0]["nodePort"],
-            PolicyNames=[],
-        )
-
-    def retag_classic(self) -> None:
-        self.aws.elb.add_tags(
-            LoadBalancerNames=[self.name], Tags=[{"Key": "team", "Value": "other"}]
-        )
-
-    def attach_a_group(self) -> None:
-        self.classic(
-            "apply_security_groups_to_load_balancer",
-            SecurityGroups=[*self.description["SecurityGroups"], self.aws.security_group("stray")],
-        )
-
-    def open_classic_to_all(self) -> None:
-        (group,) = self.aws.ec2.describe_security_groups(
-            Filters=[{"Name": "group-name", "Values": [f"k8s-elb-{self.name}"]}]
-        )["SecurityGroups"]
-        self._open(group["GroupId"], self.service["spec"]["ports"][0]["port"])
-
-    def open_node_port_to_all(self) -> None:
-        self._open(self.aws.node_group, self.service["spec"]["ports"][0]["nodePort"])
-
-    def _open(self, group: str, port: int) -> None:
-        protocol = self.service["spec"]["ports"][0]["protocol"].lower()
-        self.aws.ec2.authorize_security_group_ingress(
-            GroupId=group, IpProtocol=protocol, FromPort=port, ToPort=port, CidrIp="0.0.0.0/0"
-        )
-
-    def delete_classic(self) -> None:
-        self.classic("delete_load_balancer")
-
-    def flip_cross_zone(self) -> None:
-        value = (
-            "true"
-            if self.asked("cross-zone-load-balancing-enabled") in (None, "false")
-            else "false"
-        )
-        self.aws.elbv2.modify_load_balancer_attributes(
-            LoadBalancerArn=self.arn,
-            Attributes=[{"Key": "load_balancing.cross_zone.enabled", "Value": value}],
-        )
-
-    def move_network_probe(self) -> None:
-        group = self.aws.elbv2.describe_target_groups(LoadBalancerArn=self.arn)["TargetGroups"][0]
-        self.aws.elbv2.modify_target_group(
-            TargetGroupArn=group["TargetGroupArn"], HealthCheckPort="9"
-        )
-
-    def delete_network_listener(self) -> None:
-        listener = self.aws.elbv2.describe_listeners(LoadBalancerArn=self.arn)["Listeners"][0]
-        self.aws.elbv2.delete_listener(ListenerArn=listener["ListenerArn"])
-
-    def untag_network(self) -> None:
-        self.aws.elbv2.remove_tags(ResourceArns=[self.arn], TagKeys=["team"])
-
-    def drop_a_subnet(self) -> None:
-        self.classic("detach_load_balancer_from_subnets", Subnets=self.description["Subnets"][:1])
-
-    def delete_network(self) -> None:
-        self.aws.elbv2.delete_load_balancer(LoadBalancerArn=self.arn)
-
-
-@dataclass
-class Edit:
-    network: bool
-    make: Callable[[Provisioned], None]
-    check: str
-    needs: str = ""  # text that the Service must contain, for the edit to be a difference
-
-
-EDITS = (
-    Edit(False, Provisioned.change_idle_timeout, "attributes"),
-    Edit(False, Provisioned.shorten_classic_probe, "health-check"),
-    Edit(False, Provisioned.add_classic_listener, "listeners"),
-    Edit(False, Provisioned.switch_off_proxy_protocol, "proxy-protocol", "proxy-protocol"),
-    Edit(False, Provisioned.retag_classic, "tags", "team=shop"),
-    Edit(False, Provisioned.attach_a_group, "security-groups"),
-    Edit(False, Provisioned.open_classic_to_all, "source-ranges", RANGES[1]),
-    Edit(False, Provisioned.drop_a_subnet, "subnet", "balancer-subnets"),
-    Edit(False, Provisioned.delete_classic, "missing"),
-    Edit(True, Provisioned.flip_cross_zone, "attributes"),
-    Edit(True, Provisioned.move_network_probe, "health-check"),
-    Edit(True, Provisioned.delete_network_listener, "listeners"),
-    Edit(True, Provisioned.untag_network, "tags", "team=shop"),
-    Edit(True, Provisioned.open_node_port_to_all, "source-ranges", RANGES[1]),
-    Edit(True, Provisioned.delete_network, "missing"),
+CHOSEN = re.compile(os.environ.get("LBDRIFT_CHANGES", ""))
+LOOKUP = "aws cloudtrail lookup-events "
+# Healthy, and sharing the Nodes' security group with the Service under repair.
+NEIGHBOURS = (
+    service("next-door/classic", {}),
+    service("next-door/nlb", {"type": "nlb"}, loadBalancerSourceRanges=["192.0.2.0/24"]),
 )
 
 
+def name_of(item: dict) -> str:
+    return "{namespace}/{name}".format(**item["metadata"])
+
+
+def found(result: Result) -> dict[str, set[str]]:
+    """The checks that fail, by Service. Each Service must have been judged, and no orphan seen."""
+    assert set(result.states().values()) <= {"in-sync", "drifted"}, result.stdout + result.stderr
+    assert result.report["orphans"] == []
+    return {name: result.checks(name) for name in result.services}
+
+
 def test_nothing_is_found_until_moto_changes_and_then_exactly_that(live):
-    aws, dice = live.cloud, random.Random(SEED)
-    groups = [aws.security_group(name) for name in ("audit", "office")]
-    certificate = aws.acm.request_certificate(DomainName="shop.example.com")["CertificateArn"]
-    edits = {f"shop/s{index}": edit for index, edit in enumerate(EDITS)}
-    for name, edit in edits.items():
-        while edit.needs not in str(
-            drawn := random_service(dice, name, edit.network, aws, groups, certificate)
-        ):
-            pass
-        live.cluster.create(drawn)
+    aws, edits = live.cloud, {f"shop/{edit.name}": edit for edit in CONSOLE_EDITS}
+    for edit in edits.values():
+        live.cluster.create(edit.draw(SEED, aws))
     balancers = {name: aws.wait_until_provisioned(name) for name in edits}
     aws.stop_controller()
-
-    def found(result) -> dict[str, set[str]]:
-        assert set(result.states().values()) <= {"in-sync", "drifted"}, result.stderr
-        assert result.report["orphans"] == []
-        return {name: result.checks(name) for name in result.services}
 
     result = live.check()
     assert found(result) == {name: set() for name in edits}, result.stdout
@@ -284,3 +64,124 @@ def test_nothing_is_found_until_moto_changes_and_then_exactly_that(live):
     result = live.check()
     assert found(result) == {name: {edit.check} for name, edit in edits.items()}, result.stdout
     assert result.returncode == 1
+
+
+class Trial:
+    """One change to one new Service, and its fix. `story` tells what happened."""
+
+    def __init__(self, live: Setting, change: Change, looked_up: set[bool]) -> None:
+        self.live, self.aws, self.change, self.looked_up = live, live.cloud, change, looked_up
+        self.name = f"shop/{change.name}"
+        self.story = [change.name]
+
+    def run(self) -> None:
+        change, cluster = self.change, self.live.cluster
+        others_rules = self.aws.node_rules()
+        cluster.create(drawn := change.draw(SEED, self.aws))
+        self.story.append(
+            f"Service: {drawn['metadata']['annotations']} {drawn['spec']}".replace(PREFIX, "")
+        )
+        balancer = self.aws.wait_until_provisioned(self.name)
+        self.aws.settle()
+        if change in SERVICE_EDITS:
+            # Events count whole seconds, and a failure must not tie with the first success.
+            provisioned = int(time.time())
+            wait_for(lambda: time.time() >= provisioned + 1, "the next second")
+        change.make(Provisioned(self.aws, cluster.service(self.name), balancer))
+        self.aws.settle()
+        before = cluster.service(self.name)
+        steps = self.expect({change.check}).findings(self.name)[change.check]["steps"]
+
+        for step in steps:
+            self.follow(step)
+        commands = [step["command"] for step in steps if step["command"]]
+        repairs = [command for command in commands if not command.startswith(LOOKUP)]
+        if change.person_decides:
+            assert not repairs, "the fix has a command, though a person must decide"
+            self.expect({change.check})
+        else:
+            assert repairs, "the fix has no command"
+            self.aws.wait_for_retry(self.name)
+            self.expect(set())
+        self.expect_same_request(before, cluster.service(self.name))
+        assert not others_rules - self.aws.node_rules(), "the Nodes lost another's rule"
+
+    def expect(self, checks: set[str]) -> Result:
+        """These findings on this Service, and none on any other."""
+        result = self.live.check()
+        self.story += [
+            "{0}: {check}: expected {expected}, found {actual}, as {cause}".format(name, **finding)
+            for name in result.services
+            for finding in result.findings(name).values()
+        ]
+        assert found(result) == {name_of(each): set() for each in NEIGHBOURS} | {self.name: checks}
+        return result
+
+    def follow(self, step: dict) -> None:
+        self.story.append(f"step: {step['text']}")
+        if step["command"] and not self.is_repeated_lookup(step["command"]):
+            self.story.append(f"  $ {step['command']}")
+            done = self.aws.shell(step["command"], self.live.program.home)
+            assert done.returncode == 0, done.stderr
+            self.aws.settle()
+
+    def is_repeated_lookup(self, command: str) -> bool:
+        if not command.startswith(LOOKUP):
+            return False
+        repeated = self.change.network in self.looked_up
+        self.looked_up.add(self.change.network)
+        return repeated
+
+    def expect_same_request(self, before: dict, after: dict) -> None:
+        """A finding also ends when the request is withdrawn, but that is no fix."""
+
+        def requests(item: dict) -> dict[str, str]:
+            annotations = item["metadata"].get("annotations", {})
+            return {
+                key.removeprefix(PREFIX): value
+                for key, value in annotations.items()
+                if key.startswith("service.beta.kubernetes.io/")
+            }
+
+        meant = requests(before) | self.change.corrects
+        assert requests(after) == {key: value for key, value in meant.items() if value is not None}
+        for key in ("ports", "loadBalancerSourceRanges", "externalTrafficPolicy"):
+            assert after["spec"].get(key) == before["spec"].get(key)
+        if not self.change.recreates:
+            assert after["metadata"]["uid"] == before["metadata"]["uid"], "it was recreated"
+
+    def clean_up(self) -> None:
+        self.live.cluster.call("DELETE", service_path(self.name))
+        self.aws.settle()
+
+
+def follow_until_failure(live: Setting, changes: list[Change]) -> list[str]:
+    """Takes changes off the list. Returns the story of the one that failed, if any did."""
+    for neighbour in NEIGHBOURS:
+        live.cluster.create(neighbour)
+        live.cloud.wait_until_provisioned(name_of(neighbour))
+    looked_up: set[bool] = set()
+    while changes:
+        trial = Trial(live, changes.pop(0), looked_up)
+        try:
+            trial.run()
+        except AssertionError as error:
+            for event in live.cluster.events(trial.name, "SyncLoadBalancerFailed"):
+                trial.story.append(f"the controller said: {event['message']}")
+            return ["\n  ".join([*trial.story, f"FAILED: {error}"])]
+        print(*trial.story, sep="\n  ")
+        trial.clean_up()
+    return []
+
+
+def test_each_fix_ends_its_finding_and_causes_no_other(lbdrift, cluster):
+    """One test, as the servers cost more to start than several changes do to follow."""
+    changes = [each for each in CONSOLE_EDITS + SERVICE_EDITS if CHOSEN.search(each.name)]
+    assert changes
+    failures = []
+    while changes:  # a fix that fails may have broken anything, so the rest get a new cloud
+        with LiveAws(cluster) as aws:
+            failures += follow_until_failure(Setting(lbdrift, cluster, aws), changes)
+        cluster.clear()
+    if failures:
+        pytest.fail("\n\n".join(failures), pytrace=False)
