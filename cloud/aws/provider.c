@@ -106,6 +106,7 @@ const struct provider aws_provider = {
     .recognise = aws_recognise,
     .open = open_cloud,
     .close = close_cloud,
+    .locate = aws_locate,
     .take_inventory = aws_take_inventory,
     .read_cached = aws_read_cached,
     .read = aws_read,

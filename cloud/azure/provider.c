@@ -80,6 +80,21 @@ static bool find_orphans(struct cloud *cloud, struct arena *arena, struct servic
                               azure->inventory->resources, services, orphans, err);
 }
 
+static void located(void *user)
+{
+    const struct cloud_job *job = user;
+    job->done(job->user, NULL);
+}
+
+static void locate(struct cloud *cloud, struct cloud_location *location,
+                   const struct cloud_job *job)
+{
+    const struct azure_settings *settings = &azure_of(cloud)->settings;
+    location->subscription = arena_strdup(job->arena, settings->subscription);
+    location->resource_group = arena_strdup(job->arena, settings->balancer_group);
+    http_group_defer(job->group, located, (void *)job);
+}
+
 const struct provider azure_provider = {
     .id = "azure",
     .catalogue = &azure_catalogue,
@@ -91,6 +106,7 @@ const struct provider azure_provider = {
     .recognise = azure_recognise,
     .open = open_cloud,
     .close = close_cloud,
+    .locate = locate,
     .take_inventory = azure_take_inventory,
     .read_cached = azure_read_cached,
     .read = azure_read,

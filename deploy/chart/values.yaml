@@ -35,6 +35,8 @@ logFormat: ""
 
 expect: []  # such as "db/*:exposure=internal"
 ignore: []  # such as "shop/*:tags"
+# A report of `lbdrift check -A -o json`, whose findings are accepted: --set-file baseline=FILE
+baseline: ""
 
 # Where else to look for annotations that never reached a Service. Each adds permissions.
 intent:
@@ -127,7 +129,7 @@ prometheusRule:
   additionalLabels: {}
   alertLabels: {}  # added to every alert, for routing
   disabled: []  # names of alerts to leave out
-  docsBaseUrl: docs  # where your people read this project's docs folder
+  docsBaseUrl: ""  # the URL at which your people read this project's docs folder; gives each alert a runbook_url
 
 grafanaDashboard:
   enabled: false

@@ -88,8 +88,15 @@ struct orphan {
     const char *namespace, *service; /* that it was made for, or NULL if it does not say */
     struct fix fix;
     struct strings addresses; /* its host name and IPs */
+    bool accepted;            /* by the baseline; the engine sets it */
 };
 struct orphans LIST_OF(struct orphan);
+
+/* Where a provider reads. What does not apply to it, or cannot be learnt, is NULL. */
+struct cloud_location {
+    const char *account, *region;
+    const char *subscription, *resource_group;
+};
 
 /* Each provider's own state. */
 struct cloud;
@@ -115,6 +122,9 @@ struct provider {
                           struct rate_limiter *rate_limiter, struct call_stats *call_stats,
                           struct error *err);
     void (*close)(struct cloud *cloud);
+    /* Fills in `location` as far as it can, with at most one call, and never fails. */
+    void (*locate)(struct cloud *cloud, struct cloud_location *location,
+                   const struct cloud_job *job);
 
     /* Lists the load balancers, one job at a time. Only a complete list replaces the last one, and
      * that must not disturb reads that are under way. `services` is borrowed for this call alone:

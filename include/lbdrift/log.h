@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 
+#include "lbdrift/text.h"
+
 enum log_level { LOG_DEBUG, LOG_INFO, LOG_WARNING, LOG_ERROR };
 
 enum log_style {
@@ -16,6 +18,9 @@ enum log_style {
 void log_setup(enum log_style style, enum log_level least);
 void log_message(enum log_level level, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+
+/* The same, with further members for a line of JSON. */
+void log_with_fields(enum log_level level, struct pairs fields, const char *message);
 
 /* Shows a progress line, which the next one overwrites; NULL removes it. If standard error is not a
  * terminal, only the first line is shown. */

@@ -28,7 +28,8 @@ static void clear_progress(void)
     progress_on_screen = false;
 }
 
-static const char *format_line(struct arena *arena, enum log_level level, const char *message)
+static const char *format_line(struct arena *arena, enum log_level level, struct pairs fields,
+                               const char *message)
 {
     static const char *const names[] = {"debug", "info", "warning", "error"};
     if (current_style == LOG_PLAIN)
@@ -41,9 +42,23 @@ static const char *format_line(struct arena *arena, enum log_level level, const 
     cJSON_AddStringToObject(line, "time", now);
     cJSON_AddStringToObject(line, "level", names[level]);
     cJSON_AddStringToObject(line, "message", message);
+    for (unsigned i = 0; i < fields.count; i++)
+        cJSON_AddStringToObject(line, fields.items[i].key,
+                                text_printable(arena, fields.items[i].value, LONGEST_MESSAGE));
     const char *text = json_print(arena, line);
     cJSON_Delete(line);
     return text;
+}
+
+void log_with_fields(enum log_level level, struct pairs fields, const char *message)
+{
+    if (level < least_level)
+        return;
+    struct arena *arena = arena_new();
+    clear_progress();
+    fprintf(stderr, "%s\n",
+            format_line(arena, level, fields, text_printable(arena, message, LONGEST_MESSAGE)));
+    arena_free(arena);
 }
 
 void log_message(enum log_level level, const char *format, ...)
@@ -55,9 +70,7 @@ void log_message(enum log_level level, const char *format, ...)
     va_start(arguments, format);
     const char *message = arena_vprintf(arena, format, arguments);
     va_end(arguments);
-    clear_progress();
-    fprintf(stderr, "%s\n",
-            format_line(arena, level, text_printable(arena, message, LONGEST_MESSAGE)));
+    log_with_fields(level, (struct pairs){0}, message);
     arena_free(arena);
 }
 

@@ -10,6 +10,7 @@
 #include "drift/advice.h"
 #include "drift/traffic.h"
 #include "lbdrift/clock.h"
+#include "lbdrift/ranges.h"
 #include "options/engine_settings.h"
 #include "report/report.h"
 
@@ -17,6 +18,8 @@ enum {
     PARALLEL_CALLS = 12,
     FIRST_WAIT = 2,
     LONGEST_WAIT = 15,
+    MOST_LOGGED_FINDINGS = 10,
+    LONGEST_LOGGED_VALUE = 80,
     LIST_LIFETIME = 2, /* seconds; no controller acts on a change faster than this */
 };
 
@@ -40,7 +43,7 @@ struct checker {
     struct session session;
     struct arena *arena;
     struct results results;
-    struct orphans orphans;
+    struct orphans orphans, accepted_orphans;
     /* Wall time. No grace period starts later than this, even if the server's clock is ahead. */
     double began_at;
     bool is_rereading;
@@ -67,6 +70,17 @@ static struct finding copy_finding(struct arena *arena, struct finding finding)
     return finding;
 }
 
+static struct accepted copy_accepted(struct arena *arena, struct accepted accepted)
+{
+    accepted.check = arena_strdup(arena, accepted.check);
+    if (accepted.finding) {
+        struct finding *finding = ARENA_NEW(arena, struct finding);
+        *finding = copy_finding(arena, *accepted.finding);
+        accepted.finding = finding;
+    }
+    return accepted;
+}
+
 static struct assessment copy_assessment(struct arena *arena, const struct assessment *original)
 {
     struct assessment copy = *original;
@@ -77,6 +91,9 @@ static struct assessment copy_assessment(struct arena *arena, const struct asses
     copy.denied = copy_strings(arena, original->denied);
     copy.resources = copy_strings(arena, original->resources);
     copy.hints = copy_strings(arena, original->hints);
+    copy.accepted = (struct accepted_list){0};
+    for (unsigned i = 0; i < original->accepted.count; i++)
+        *LIST_PUSH(arena, &copy.accepted) = copy_accepted(arena, original->accepted.items[i]);
     copy.findings = (struct findings){0};
     for (unsigned i = 0; i < original->findings.count; i++)
         *LIST_PUSH(arena, &copy.findings) = copy_finding(arena, original->findings.items[i]);
@@ -275,7 +292,7 @@ static bool find_orphans(struct checker *checker, bool logs_failure)
     struct engine *engine = checker->session.engine;
     struct orphans before = {0}, after = {0};
     struct error err = {0};
-    checker->orphans = (struct orphans){0};
+    checker->orphans = checker->accepted_orphans = (struct orphans){0};
     if (!engine_find_orphans(engine, checker->arena, &before, &err) && err.kind && logs_failure)
         log_message(LOG_WARNING, "not looking for orphans: %s", err.text);
     if (!before.count)
@@ -286,16 +303,50 @@ static bool find_orphans(struct checker *checker, bool logs_failure)
     struct map earlier = {0};
     for (unsigned i = 0; i < before.count; i++)
         map_put(&earlier, before.items[i].id, &before.items[i]);
-    for (unsigned i = 0; i < after.count; i++)
+    for (unsigned i = 0; i < after.count; i++) {
+        struct orphans *list =
+            after.items[i].accepted ? &checker->accepted_orphans : &checker->orphans;
         if (map_get(&earlier, after.items[i].id))
-            *LIST_PUSH(checker->arena, &checker->orphans) = after.items[i];
+            *LIST_PUSH(checker->arena, list) = after.items[i];
+    }
     map_free(&earlier);
     return true;
+}
+
+/* The worst findings so far, so that nobody waits in an incident for what is already known. */
+static void log_known(struct checker *checker, const struct waiting *waiting)
+{
+    struct arena *arena = arena_new();
+    struct services services =
+        service_store_in_scope(checker->session.engine->service_store, arena);
+    unsigned count = 0;
+    for (int severity = SEVERITY_CRITICAL; severity >= SEVERITY_WARNING; severity--) {
+        for (unsigned i = 0; i < services.count; i++) {
+            const struct result *result = results_get(&checker->results, services.items[i]);
+            for (unsigned j = 0;
+                 result && result->is_reported && j < result->assessment.findings.count; j++) {
+                const struct finding *finding = &result->assessment.findings.items[j];
+                if ((int)finding->severity != severity || count++ >= MOST_LOGGED_FINDINGS)
+                    continue;
+                log_message(LOG_INFO, "%s: %s: %s (%s): expected %s, got %s",
+                            map_get(&waiting->uids, services.items[i]->uid) ? "not yet certain"
+                                                                            : "found",
+                            service_key(arena, services.items[i]), check_id(finding->check),
+                            severity_name(finding->severity),
+                            text_printable(arena, finding->expected, LONGEST_LOGGED_VALUE),
+                            text_printable(arena, finding->actual, LONGEST_LOGGED_VALUE));
+            }
+        }
+    }
+    if (count > MOST_LOGGED_FINDINGS)
+        log_message(LOG_INFO, "and %u more so far", count - MOST_LOGGED_FINDINGS);
+    arena_free(arena);
 }
 
 static void log_waiting(struct checker *checker, const struct waiting *waiting)
 {
     size_t others = waiting->uids.count - 1;
+    log_known(checker, waiting);
     log_message(
         LOG_INFO,
         "%s%s changed within the grace period and %s from the cloud; waiting up to %s for "
@@ -358,32 +409,47 @@ static bool collect_results(struct checker *checker)
     return listed;
 }
 
-static enum exit_code exit_code_for(const struct assessment *assessment)
+static enum exit_code exit_code_for(const struct assessment *assessment, enum severity fail_on)
 {
     if (assessment->state == STATE_UNKNOWN)
         return EXIT_TROUBLE;
-    return assessment->state == STATE_DRIFTED ? EXIT_FINDINGS : EXIT_CLEAN;
+    /* The worst finding is the first. */
+    bool fails = assessment->findings.count && assessment->findings.items[0].severity >= fail_on;
+    return fails ? EXIT_FINDINGS : EXIT_CLEAN;
 }
 
 static enum exit_code print_report(struct checker *checker)
 {
     const struct engine *engine = checker->session.engine;
+    const struct options *options = checker->options;
     struct report report = {
+        .scope = {kube_context(engine->runtime->kube), engine->provider->id,
+                  session_locate(&checker->session, checker->arena), checker->began_at},
         .services = results_list(&checker->results, checker->arena,
                                  service_store_in_scope(engine->service_store, checker->arena)),
         .orphans = checker->orphans,
+        .accepted_orphans = checker->accepted_orphans,
         .namespace = runtime_namespace(engine->runtime),
+        .cluster_flags = cluster_flags(checker->arena, options->kubeconfig, options->context),
+        .wide = options->output == OUTPUT_WIDE,
     };
+    if (report.namespace && !service_store_all(engine->service_store, checker->arena).count)
+        report.namespace_is_absent =
+            session_namespace_is_absent(&checker->session, report.namespace);
+    if (report.namespace_is_absent && options->output == OUTPUT_JSON)
+        log_message(LOG_WARNING, "there is no namespace %s", report.namespace);
     (checker->options->output == OUTPUT_JSON ? report_print_json : report_print_table)(stdout,
                                                                                        &report);
 
     const char *failure = engine->inventory_error.kind ? engine->inventory_error.text : NULL;
-    enum exit_code code = report.orphans.count ? EXIT_FINDINGS : EXIT_CLEAN;
+    enum severity fail_on = options->fail_on;
+    enum exit_code code =
+        report.orphans.count && fail_on == SEVERITY_WARNING ? EXIT_FINDINGS : EXIT_CLEAN;
     for (unsigned i = 0; i < report.services.count; i++) {
         const struct assessment *assessment = &report.services.items[i];
-        if (exit_code_for(assessment) == EXIT_FINDINGS)
+        if (exit_code_for(assessment, fail_on) == EXIT_FINDINGS)
             code = EXIT_FINDINGS;
-        if (exit_code_for(assessment) == EXIT_TROUBLE && !failure)
+        if (exit_code_for(assessment, fail_on) == EXIT_TROUBLE && !failure)
             failure = assessment->reason;
     }
     if (!failure)
@@ -410,6 +476,7 @@ static void print_explanation(void *user, struct arena *arena, const struct eval
         explanation.assessment.reason =
             "it has no load balancer, and its annotations are leftovers";
     }
+    explanation.wide = explainer->options->output == OUTPUT_WIDE;
     explanation.path = assess_path(arena, evidence, &explanation.assessment);
     double age = fmax(evidence->now - evidence->changed_at, 0);
     if (explanation.assessment.findings.count && age < explainer->options->grace)
@@ -420,7 +487,7 @@ static void print_explanation(void *user, struct arena *arena, const struct eval
                                  duration_format(arena, age)));
     (explainer->options->output == OUTPUT_JSON ? explanation_print_json
                                                : explanation_print)(stdout, &explanation);
-    explainer->code = exit_code_for(&explanation.assessment);
+    explainer->code = exit_code_for(&explanation.assessment, SEVERITY_WARNING);
     fflush(stdout);
     if (explainer->code == EXIT_TROUBLE)
         log_message(LOG_ERROR, "%s", explanation.assessment.reason);
@@ -450,6 +517,46 @@ static bool require_named_service(struct checker *checker, struct services in_sc
                      "the Service %s/%s asks for no load balancer", namespace, options->name);
 }
 
+/* Takes a host name as DNS tools and alerts write it, too. */
+static bool has_address(struct arena *arena, const struct service *service, const char *address)
+{
+    if (text_starts_nocase(address, "dualstack."))
+        address += strlen("dualstack.");
+    address = address_canonical(
+        arena, arena_strndup(arena, address, strlen(address) - text_ends(address, ".")));
+    for (unsigned i = 0; i < service->addresses.count; i++)
+        if (text_is_nocase(address_canonical(arena, service->addresses.items[i]), address))
+            return true;
+    return false;
+}
+
+/* Narrows `in_scope` to the one Service that has the address. */
+static bool find_by_address(struct checker *checker, struct services *in_scope)
+{
+    struct arena *arena = checker->arena;
+    const char *address = checker->options->address;
+    struct services found = {0};
+    struct strings names = {0};
+    for (unsigned i = 0; i < in_scope->count; i++) {
+        if (!has_address(arena, in_scope->items[i], address))
+            continue;
+        *LIST_PUSH(arena, &found) = in_scope->items[i];
+        strings_add(arena, &names, service_key(arena, in_scope->items[i]));
+    }
+    *in_scope = found;
+    strings_sort(&names);
+    if (found.count > 1)
+        return error_set(&checker->session.err, ERROR_INVALID,
+                         "%u Services share %s; name one of them: %s", found.count,
+                         text_quote(arena, address), strings_join(arena, names, ", "));
+    return found.count ||
+           error_set(&checker->session.err, ERROR_NOT_FOUND,
+                     "no Service%s has %s in its status. If that has a host name, give the host "
+                     "name; if the Service is gone, lbdrift check -A lists what it left behind",
+                     checker->options->namespace ? " of that namespace" : "",
+                     text_quote(arena, address));
+}
+
 static struct engine_settings settings_for(const struct options *options)
 {
     struct engine_settings settings = options_engine_settings(options);
@@ -473,7 +580,8 @@ static bool execute(struct checker *checker, enum exit_code *code)
     checker->began_at = clock_wall();
     struct services in_scope =
         service_store_in_scope(checker->session.engine->service_store, checker->arena);
-    if (!require_named_service(checker, in_scope))
+    if (!require_named_service(checker, in_scope) ||
+        (options->address && !find_by_address(checker, &in_scope)))
         return false;
     if (options->command == COMMAND_EXPLAIN)
         *code = explain(checker, in_scope);

@@ -110,6 +110,39 @@ void session_take_inventory(struct session *session)
         engine_fail_inventory(session->engine, &session->err);
 }
 
+struct cloud_location session_locate(struct session *session, struct arena *arena)
+{
+    struct cloud_location location = {0};
+    struct cloud_job job = {arena, http_group_new(session->runtime.loop, HTTP_URGENT), end_step,
+                            session};
+    session->engine->provider->locate(session->engine->cloud, &location, &job);
+    run_step(session, "asking which account this is", true);
+    http_group_free(job.group);
+    return location;
+}
+
+static void namespace_read(void *user, const cJSON *object, const struct error *err)
+{
+    (void)object;
+    end_step(user, err);
+}
+
+bool session_namespace_is_absent(struct session *session, const char *namespace)
+{
+    struct arena *arena = arena_new();
+    struct http_group *group = http_group_new(session->runtime.loop, HTTP_URGENT);
+    kube_send(session->runtime.kube, group,
+              &(struct kube_request){.path = arena_printf(arena, "/api/v1/namespaces/%s",
+                                                          text_url_encode(arena, namespace)),
+                                     .operation = "get namespaces",
+                                     .metadata_only = true},
+              namespace_read, session);
+    run_step(session, "looking for the namespace", false);
+    http_group_free(group);
+    arena_free(arena);
+    return session->err.kind == ERROR_NOT_FOUND;
+}
+
 static void wait_done(void *user)
 {
     end_step(user, NULL);

@@ -30,6 +30,10 @@ bool session_list_services(struct session *session);
 void session_take_inventory(struct session *session);
 /* For the check `dns`: after the inventory, and before the Services are evaluated. */
 void session_look_up_names(struct session *session);
+/* What cannot be learnt stays NULL. */
+struct cloud_location session_locate(struct session *session, struct arena *arena);
+/* True only if the API server says so. */
+bool session_namespace_is_absent(struct session *session, const char *namespace);
 void session_wait(struct session *session, double seconds);
 
 /* The evaluation is borrowed. The callback may allocate in its arena. */

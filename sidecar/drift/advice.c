@@ -48,17 +48,20 @@ static void add_plain_step(struct writer *writer, const char *text, const char *
     add_step(writer, text, (struct strings){0}, command);
 }
 
-static const char *cluster_flags(const struct writer *writer)
+const char *cluster_flags(struct arena *arena, const char *kubeconfig, const char *context)
 {
-    struct arena *arena = writer->arena;
-    const struct advice_context *context = writer->context;
     struct buffer flags = {0};
     buffer_add(&flags, "");
-    if (context->kubeconfig)
-        buffer_printf(&flags, " --kubeconfig %s", text_shell_word(arena, context->kubeconfig));
-    if (context->kube_context)
-        buffer_printf(&flags, " --context %s", text_shell_word(arena, context->kube_context));
+    if (kubeconfig)
+        buffer_printf(&flags, " --kubeconfig %s", text_shell_word(arena, kubeconfig));
+    if (context)
+        buffer_printf(&flags, " --context %s", text_shell_word(arena, context));
     return buffer_finish(&flags, arena);
+}
+
+static const char *flags_of(const struct writer *writer)
+{
+    return cluster_flags(writer->arena, writer->context->kubeconfig, writer->context->kube_context);
 }
 
 /* `arguments` may be NULL. */
@@ -69,7 +72,7 @@ static const char *kubectl(const struct writer *writer, const char *verb, const 
     return arena_printf(arena, "kubectl %s service -n %s %s%s%s%s", verb,
                         text_shell_word(arena, service->namespace),
                         text_shell_word(arena, service->name), arguments ? " " : "",
-                        arguments ? arguments : "", cluster_flags(writer));
+                        arguments ? arguments : "", flags_of(writer));
 }
 
 static bool is_service_edit(const struct fix_step *step)
@@ -279,7 +282,7 @@ static void recreate_from_copy(struct writer *writer, struct fix edits, struct s
                                 kubectl(writer, "get", "-o yaml"), filter, file, file, file));
     write_steps(writer, writer->context->want->before_recreate);
     add_step(writer, RECREATE, warnings,
-             arena_printf(arena, "kubectl replace --force -f %s%s", file, cluster_flags(writer)));
+             arena_printf(arena, "kubectl replace --force -f %s%s", file, flags_of(writer)));
 }
 
 /* The steps that come before recreating the Service, by when they may be taken. */

@@ -19,6 +19,8 @@ struct advice advice_for(struct arena *arena, struct fix fix, const struct advic
 
 /* All steps as one text, with the commands in backticks or left out. */
 const char *advice_text(struct arena *arena, struct advice advice, bool with_commands);
+/* " --kubeconfig FILE --context NAME", with those that are not NULL. */
+const char *cluster_flags(struct arena *arena, const char *kubeconfig, const char *context);
 /* A deep copy. */
 struct advice advice_copy(struct arena *arena, struct advice advice);
 

@@ -250,9 +250,31 @@ static const char *why_unknown(const struct assessor *assessor)
                                                 : "its load balancer has not been read";
 }
 
+/* It comes last, so that an accepted finding still explains those that would follow from it. */
+static void apply_baseline(struct assessor *assessor)
+{
+    struct assessment *result = &assessor->result;
+    struct object_id object = {"Service", result->namespace, result->name};
+    struct findings all = result->findings;
+    if (!assessor->evidence->baseline)
+        return;
+    result->findings = (struct findings){0};
+    for (unsigned i = 0; i < all.count; i++) {
+        const struct finding *finding = &all.items[i];
+        if (!baseline_has_finding(assessor->evidence->baseline, object, finding)) {
+            *LIST_PUSH(assessor->arena, &result->findings) = *finding;
+            continue;
+        }
+        *LIST_PUSH(assessor->arena, &result->accepted) =
+            (struct accepted){check_id(finding->check), ACCEPTED_BASELINE, finding};
+        result->verdicts[finding->check] = VERDICT_SUPPRESSED;
+    }
+}
+
 static void set_state(struct assessor *assessor)
 {
     struct assessment *result = &assessor->result;
+    apply_baseline(assessor);
     set_verdict(assessor, assessor->evidence->declared->policy.ignored_checks, VERDICT_SUPPRESSED);
     if (result->findings.count) {
         qsort(result->findings.items, result->findings.count, sizeof *result->findings.items,
@@ -311,6 +333,7 @@ struct assessment assess(struct arena *arena, const struct evidence *evidence)
                                arena_printf(arena, "its class %s belongs to another controller",
                                             text_quote(arena, service->load_balancer_class)));
     describe_load_balancer(&assessor);
+    policy_list_accepted(arena, &evidence->declared->policy, &assessor.result.accepted);
     if (evidence->declared->policy.ignore_all)
         return skip_all_checks(&assessor, STATE_IGNORED, "it has opted out");
 

@@ -4,6 +4,7 @@
 
 #include "drift/dns_verdict.h"
 #include "lbdrift/cloud.h"
+#include "model/baseline.h"
 #include "model/declared.h"
 
 /* A summary of the controller's Events on a Service. All zero means that there are none. */
@@ -22,6 +23,7 @@ struct evidence {
     struct dns_result dns;
     double now, grace;
     double changed_at;                /* when the Service was last known to change */
+    const struct baseline *baseline;  /* or NULL */
     const char *kubeconfig, *context; /* for suggested kubectl commands, or NULL */
 };
 
@@ -48,6 +50,7 @@ struct row {
     const char *key;    /* of the annotation on the Service that `where` names, or NULL */
     const char *actual; /* NULL if it was not read */
     bool differs;
+    bool is_requested; /* by the Service or its declared intent, and not by a default */
 };
 struct rows LIST_OF(struct row);
 
@@ -63,6 +66,7 @@ struct assessment {
     struct strings denied; /* the permissions that skipped checks need */
     const char *unclear;   /* static: any other reason for a skipped check */
     struct strings resources;
+    struct accepted_list accepted;
     struct strings hints; /* they change no state or exit code */
 };
 

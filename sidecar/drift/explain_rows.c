@@ -24,6 +24,7 @@ static void add_expected(struct arena *arena, struct rows *rows, const struct fi
     const struct field *counterpart = lb_find(have, want->check, want->scope, want->name);
     struct row *row = add_row(arena, rows, want);
     row->asked = field_text(arena, want);
+    row->is_requested = want->annotation || want->origin;
     row->where = want->annotation ? want->annotation->source
                  : want->origin   ? want->origin
                                   : "default";

@@ -62,13 +62,16 @@ static const char *targets_text(struct arena *arena, struct target_counts target
     return summary(arena, parts, "; ");
 }
 
-static const char *why_not_known(const struct evidence *evidence, enum verdict verdict)
+static const char *why_not_known(const struct evidence *evidence, const enum verdict *verdicts,
+                                 enum check check)
 {
     const struct backends *backends = evidence->comparison->backends;
+    enum verdict verdict = verdicts[check];
     if (verdict == VERDICT_SKIPPED)
         return "(skipped)";
     if (verdict == VERDICT_SUPPRESSED)
-        return backends && !endpoints_ready(backends->endpoints)
+        return CHECK_BIT(check) & TRAFFIC_CHECKS && backends &&
+                       !endpoints_ready(backends->endpoints)
                    ? "(not checked without a ready endpoint)"
                    : "(not checked)";
     return verdict == VERDICT_SAME ? "nothing in the way" : "(not read)";
@@ -88,16 +91,16 @@ static const char *hop_text(struct arena *arena, const struct evidence *evidence
                           "none in the Service's status");
     case HOP_LB_FIREWALL:
         return text_first(observed(arena, have, CHECK_SOURCE_RANGES, false),
-                          why_not_known(evidence, verdicts[CHECK_SOURCE_RANGES]));
+                          why_not_known(evidence, verdicts, CHECK_SOURCE_RANGES));
     case HOP_LISTENER:
         return text_first(observed(arena, have, CHECK_LISTENERS, true),
-                          why_not_known(evidence, verdicts[CHECK_LISTENERS]));
+                          why_not_known(evidence, verdicts, CHECK_LISTENERS));
     case HOP_TARGETS:
         return text_first(targets_text(arena, have->traffic.targets),
-                          why_not_known(evidence, verdicts[CHECK_TARGETS]));
+                          why_not_known(evidence, verdicts, CHECK_TARGETS));
     case HOP_NODE_FIREWALL:
         return text_first(summary(arena, have->traffic.node_firewalls, ", "),
-                          why_not_known(evidence, verdicts[CHECK_NETWORK_PATH]));
+                          why_not_known(evidence, verdicts, CHECK_NETWORK_PATH));
     case HOP_ENDPOINTS:
         return comparison->backends ? arena_printf(arena, "%u of %u",
                                                    endpoints_ready(comparison->backends->endpoints),

@@ -62,6 +62,7 @@ static void evaluate(struct engine *engine, struct arena *arena, struct evaluati
         evidence->kubeconfig = engine->runtime->settings.kubeconfig;
         evidence->context = engine->runtime->settings.context;
     }
+    evidence->baseline = engine->runtime->settings.baseline;
     evidence->changed_at = fmax(evaluation->service->changed_at, evaluation->service->created_at);
     evaluation->assessment = assess(arena, evidence);
 }

@@ -229,6 +229,11 @@ bool engine_find_orphans(struct engine *engine, struct arena *arena, struct orph
     if (!sees_all || !engine->has_inventory || engine->inventory_error.kind != ERROR_NONE ||
         !service_store_current(engine->service_store))
         return false;
-    return engine->provider->find_orphans(
-        engine->cloud, arena, service_store_all(engine->service_store, arena), orphans, err);
+    if (!engine->provider->find_orphans(
+            engine->cloud, arena, service_store_all(engine->service_store, arena), orphans, err))
+        return false;
+    for (unsigned i = 0; i < orphans->count; i++)
+        orphans->items[i].accepted =
+            baseline_has_orphan(engine->runtime->settings.baseline, orphans->items[i].id);
+    return true;
 }

@@ -4,6 +4,7 @@
 #define LBDRIFT_ENGINE_SETTINGS_H
 
 #include "lbdrift/cloud.h"
+#include "model/baseline.h"
 #include "model/policy.h"
 
 /* Which Services are evaluated. */
@@ -29,6 +30,7 @@ struct engine_settings {
     unsigned intent_sources;  /* a set of intent_source */
     struct strings manifests; /* paths of files and folders */
     const struct policy_flags *policy;
+    const struct baseline *baseline;
     bool may_list_other_namespaces; /* to learn which Service an annotation was meant for */
     bool keep_all_declared;         /* also the declared annotations that were not lost */
 

@@ -80,6 +80,11 @@ struct loop *kube_loop(const struct kube *kube)
     return kube->loop;
 }
 
+const char *kube_context(const struct kube *kube)
+{
+    return kube_access(kube)->context_name;
+}
+
 const char *kube_namespace(const struct kube *kube)
 {
     return kube->access->namespace;

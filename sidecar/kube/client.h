@@ -18,6 +18,9 @@ struct loop *kube_loop(const struct kube *kube);
 /* The context's namespace, or the Pod's, or "default". */
 const char *kube_namespace(const struct kube *kube);
 
+/* The kubeconfig's context, or NULL in a Pod. */
+const char *kube_context(const struct kube *kube);
+
 struct kube_request {
     const char *method;    /* NULL: GET. PATCH is a merge patch. */
     const char *path;      /* with its query, already encoded */

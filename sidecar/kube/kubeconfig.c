@@ -307,6 +307,7 @@ bool kubeconfigs_resolve(struct arena *arena, struct kubeconfigs files, const ch
         return false;
     const char *cluster_name = text_field(&context, "cluster");
     const char *user_name = text_field(&context, "user");
+    access->context_name = arena_strdup(arena, context_name);
     access->namespace = namespace_field(&context);
     access->cluster_name = cluster_name;
     access->user_origin = context.title;

@@ -17,7 +17,7 @@ struct exec_plugin {
 /* The address of the API server and the credentials for it. A text that is not set is NULL. */
 struct access {
     const char *cluster_origin; /* for messages: `kubeconfig PATH: cluster "prod"` */
-    const char *cluster_name;
+    const char *context_name, *cluster_name;
     const char *server; /* with no slash at the end */
     const char *tls_server_name, *proxy_url;
     struct pem_source authority;

@@ -21,5 +21,6 @@ struct engine_settings options_engine_settings(const struct options *options)
         .manifests = options->manifests,
         .policy = &options->policy,
         .dns_grace = options->grace,
+        .baseline = options->baseline,
     };
 }

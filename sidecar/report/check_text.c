@@ -1,10 +1,10 @@
 /* What `check` prints for a person. */
-#include "drift/advice.h"
+#include "lbdrift/clock.h"
 #include "lbdrift/map.h"
 #include "lbdrift/memory.h"
-#include "report/parts.h"
+#include "report/findings_text.h"
 
-enum { MOST_NAMES_PER_REASON = 20 };
+enum { MOST_SHOWN_IN_FULL = 3, MOST_SERVICES_LISTED = 20 };
 
 /* As in kubectl, the NAMESPACE column is left out when there is only one. */
 static size_t first_column(const struct report *report)
@@ -24,57 +24,6 @@ static struct table service_table(const struct report *report,
 struct line {
     struct cell cells[TABLE_MOST_COLUMNS];
 };
-
-static struct line finding_line(const struct assessment *service, unsigned index)
-{
-    const struct finding *finding = &service->findings.items[index];
-    return (struct line){{{service->namespace},
-                          {service->name, STYLE_BOLD},
-                          {severity_name(finding->severity), severity_style(finding->severity)},
-                          {check_id(finding->check), STYLE_BOLD},
-                          {finding->expected},
-                          {finding->actual}}};
-}
-
-/* `*last` is the finding that was printed before, or NULL. */
-static void print_findings_of(struct page *page, const struct report *report,
-                              const struct table *table, const struct assessment *service,
-                              const struct finding **last)
-{
-    if (*last)
-        page_gap(page);
-    for (unsigned i = 0; i < service->findings.count; i++) {
-        const struct finding *finding = &service->findings.items[i];
-        table_print_row(page, table, finding_line(service, i).cells + first_column(report));
-        print_finding(page, finding, *last, table->count == table->rigid);
-        *last = finding;
-    }
-}
-
-/* A Service's findings stay together, as they often share a cause. */
-static void print_findings(struct page *page, const struct report *report)
-{
-    struct table table = service_table(
-        report, (const char *[]){"NAMESPACE", "NAME", "SEVERITY", "CHECK", "EXPECTED", "ACTUAL"});
-    table.rigid = table.count - 2;
-    for (unsigned i = 0; i < report->services.count; i++) {
-        const struct assessment *service = &report->services.items[i];
-        for (unsigned j = 0; j < service->findings.count; j++)
-            table_measure(page, &table, finding_line(service, j).cells + first_column(report));
-    }
-    if (!table_fits(page, &table))
-        table.count = table.rigid; /* the values go below */
-    table_print_header(page, &table);
-
-    const struct finding *last = NULL;
-    for (int severity = SEVERITY_CRITICAL; severity >= SEVERITY_WARNING; severity--) {
-        for (unsigned i = 0; i < report->services.count; i++) {
-            const struct assessment *service = &report->services.items[i];
-            if (service->findings.count && (int)service->findings.items[0].severity == severity)
-                print_findings_of(page, report, &table, service, &last);
-        }
-    }
-}
 
 static struct line service_line(const struct assessment *service)
 {
@@ -98,64 +47,32 @@ static void print_services(struct page *page, const struct report *report)
                         service_line(&report->services.items[i]).cells + first_column(report));
 }
 
-static struct line orphan_line(struct arena *arena, const struct orphan *orphan)
-{
-    return (struct line){
-        {{orphan->name, STYLE_DOUBT}, {orphan->kind}, {orphan_owner(arena, orphan)}}};
-}
-
-static void print_orphans(struct page *page, struct orphans orphans)
-{
-    struct table table = {.count = 3, .titles = {"ORPHAN", "KIND", "MADE FOR"}, .rigid = 1};
-    for (unsigned i = 0; i < orphans.count; i++)
-        table_measure(page, &table, orphan_line(page->arena, &orphans.items[i]).cells);
-    table_print_header(page, &table);
-    for (unsigned i = 0; i < orphans.count; i++) {
-        const struct orphan *orphan = &orphans.items[i];
-        table_print_row(page, &table, orphan_line(page->arena, orphan).cells);
-        print_detail(page, "id", text_is(orphan->id, orphan->name) ? NULL : orphan->id);
-        print_fix(page, advice_for(page->arena, orphan->fix, NULL));
-    }
-}
-
 /* The Services that share one reason. */
 struct group {
     const char *reason;
     struct strings names;
 };
 
-static const char *reason_of(struct arena *arena, const struct assessment *service,
-                             enum state state)
+/* NULL if there is nothing to say of the Service. */
+typedef const char *reason_fn(struct arena *arena, const struct assessment *service);
+
+static const char *state_reason(struct arena *arena, const struct assessment *service)
 {
-    if (state == STATES)
-        return skipped_in_words(arena, service);
-    return service->state == state ? service->reason : NULL;
+    (void)arena;
+    return service->reason;
 }
 
-static void print_group(struct page *page, const struct group *group)
-{
-    struct strings shown = group->names;
-    if (shown.count > MOST_NAMES_PER_REASON)
-        shown.count = MOST_NAMES_PER_REASON;
-    const char *names = strings_join(page->arena, shown, ", ");
-    if (shown.count < group->names.count)
-        names =
-            arena_printf(page->arena, "%s and %u more", names, group->names.count - shown.count);
-    page_wrap(page, 2, names);
-    page_wrap(page, 4, group->reason);
-}
-
-/* Prints why Services are in `state`, each reason once. If `state` is STATES, it prints why checks
- * were skipped. */
+/* Prints each reason once, for the Services in `state`, or for all with STATES. */
 static void print_reasons(struct page *page, const struct report *report, enum state state,
-                          const char *title)
+                          reason_fn *reason_of, const char *title)
 {
     struct arena *arena = page->arena;
     struct groups LIST_OF(struct group *) groups = {0};
     struct map by_reason = {0};
     for (unsigned i = 0; i < report->services.count; i++) {
         const struct assessment *service = &report->services.items[i];
-        const char *reason = reason_of(arena, service, state);
+        const char *reason =
+            state == STATES || service->state == state ? reason_of(arena, service) : NULL;
         if (!reason)
             continue;
         struct group *group = map_get(&by_reason, reason);
@@ -171,23 +88,28 @@ static void print_reasons(struct page *page, const struct report *report, enum s
     map_free(&by_reason);
     if (groups.count)
         page_heading(page, title);
-    for (unsigned i = 0; i < groups.count; i++)
-        print_group(page, groups.items[i]);
+    for (unsigned i = 0; i < groups.count; i++) {
+        page_wrap(page, 2, some_names(arena, groups.items[i]->names));
+        page_wrap(page, 4, groups.items[i]->reason);
+    }
 }
 
 struct totals {
     unsigned states[STATES], findings, critical, with_skipped, with_hints;
+    unsigned accepted[ACCEPTED_REASONS];
 };
 
 static struct totals add_up(struct arena *arena, const struct report *report)
 {
-    struct totals totals = {0};
+    struct totals totals = {.accepted[ACCEPTED_BASELINE] = report->accepted_orphans.count};
     for (unsigned i = 0; i < report->services.count; i++) {
         const struct assessment *service = &report->services.items[i];
         totals.states[service->state]++;
         totals.with_skipped += skipped_checks(arena, service).count > 0;
         totals.with_hints += service->hints.count > 0;
         totals.findings += service->findings.count;
+        for (unsigned j = 0; j < service->accepted.count; j++)
+            totals.accepted[service->accepted.items[j].reason]++;
         for (unsigned j = 0; j < service->findings.count; j++)
             totals.critical += service->findings.items[j].severity == SEVERITY_CRITICAL;
     }
@@ -204,6 +126,9 @@ static const char *services_in_words(struct arena *arena, const struct report *r
 {
     static const enum state order[] = {STATE_DRIFTED, STATE_UNKNOWN, STATE_PENDING, STATE_IN_SYNC,
                                        STATE_IGNORED};
+    if (report->namespace_is_absent)
+        return arena_printf(arena, "There is no namespace %s; -A looks at every namespace.",
+                            report->namespace);
     if (report->services.count == 0 && report->namespace)
         return arena_printf(arena,
                             "No Service that was looked at in namespace %s asks for a load "
@@ -223,6 +148,24 @@ static const char *services_in_words(struct arena *arena, const struct report *r
                         totals->with_skipped
                             ? arena_printf(arena, "; %u with skipped checks", totals->with_skipped)
                             : "");
+}
+
+static const char *extras_in_words(struct arena *arena, const struct totals *totals)
+{
+    static const char *const reasons[ACCEPTED_REASONS] = {"in the baseline", "ignored",
+                                                          "overruling an expectation"};
+    struct strings accepted = {0};
+    for (size_t i = 0; i < ACCEPTED_REASONS; i++)
+        if (totals->accepted[i])
+            strings_add(arena, &accepted,
+                        arena_printf(arena, "%u %s", totals->accepted[i], reasons[i]));
+    return arena_printf(
+        arena, "%s%s",
+        accepted.count ? arena_printf(arena, " Accepted: %s.", strings_join(arena, accepted, ", "))
+                       : "",
+        totals->with_hints ? arena_printf(arena, " There are hints for %s.",
+                                          counted(arena, totals->with_hints, "Service"))
+                           : "");
 }
 
 static void print_summary(struct page *page, const struct report *report,
@@ -246,31 +189,95 @@ static void print_summary(struct page *page, const struct report *report,
         page_put(page, STYLE_DOUBT, "Not all could be compared. ");
     else if (report->services.count)
         page_put(page, STYLE_GOOD, "No findings. ");
-    page_wrap(page, 0, services_in_words(arena, report, totals));
+    page_wrap(page, 0,
+              arena_printf(arena, "%s%s", services_in_words(arena, report, totals),
+                           extras_in_words(arena, totals)));
+}
+
+static void print_scope(struct page *page, const struct report *report)
+{
+    const struct report_scope *scope = &report->scope;
+    const struct pair known[] = {
+        {"context ", scope->context},
+        {"", report->namespace ? arena_printf(page->arena, "namespace %s", report->namespace)
+                               : "all namespaces"},
+        {"", scope->cloud},
+        {"account ", scope->location.account},
+        {"", scope->location.region},
+        {"subscription ", scope->location.subscription},
+        {"resource group ", scope->location.resource_group},
+        {"", clock_format(page->arena, scope->time)},
+    };
+    struct strings parts = {0};
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        if (known[i].value)
+            strings_add(page->arena, &parts,
+                        arena_printf(page->arena, "%s%s", known[i].key, known[i].value));
+    page_wrap(page, 0,
+              arena_printf(page->arena, "lbdrift " LBDRIFT_VERSION ": %s",
+                           strings_join(page->arena, parts, ", ")));
+}
+
+static const char *hints_in_words(struct arena *arena, const struct assessment *service)
+{
+    return service->hints.count ? strings_join(arena, service->hints, "; ") : NULL;
+}
+
+static void print_accepted_orphans(struct page *page, struct orphans orphans)
+{
+    if (orphans.count)
+        page_heading(page, "Orphans in the baseline");
+    for (unsigned i = 0; i < orphans.count; i++)
+        page_wrap(page, 2, orphans.items[i].id);
+}
+
+static void print_next_command(struct page *page, const struct report *report)
+{
+    const struct assessment *service = worst_service(report);
+    for (unsigned i = 0; !service && i < report->services.count; i++)
+        if (report->services.items[i].hints.count)
+            service = &report->services.items[i];
+    if (!service) {
+        page_wrap(page, 0, "For every detail, add -o wide.");
+        return;
+    }
+    page_put(page, STYLE_PLAIN, "For every detail, add -o wide. For one Service:");
+    page_end_line(page);
+    page_command(page, 0,
+                 arena_printf(page->arena, "lbdrift explain -n %s %s%s", service->namespace,
+                              service->name, report->cluster_flags ? report->cluster_flags : ""));
 }
 
 void report_print_table(FILE *out, const struct report *report)
 {
     struct page page = page_open(out);
     struct totals totals = add_up(page.arena, report);
-    if (totals.findings)
-        print_findings(&page, report);
-    else if (report->services.count)
+    unsigned lines = count_finding_lines(page.arena, report);
+    bool lists_services =
+        report->wide || (!lines && report->services.count <= MOST_SERVICES_LISTED);
+    print_scope(&page, report);
+    if (lists_services && report->services.count)
         print_services(&page, report);
-    if (report->orphans.count)
-        print_orphans(&page, report->orphans);
-    print_reasons(&page, report, STATE_UNKNOWN, "Unknown");
-    print_reasons(&page, report, STATE_DRIFTED, "Drifted, and compared only in part");
-    print_reasons(&page, report, STATE_PENDING, "Pending");
-    print_reasons(&page, report, STATES, "Skipped checks");
-    print_reasons(&page, report, STATE_IGNORED, "Ignored");
-    if (totals.with_hints) {
-        page_gap(&page);
-        page_wrap(&page, 0,
-                  arena_printf(page.arena,
-                               "There are hints for %s, which lbdrift explain and -o json show.",
-                               counted(page.arena, totals.with_hints, "Service")));
+    if (lines)
+        print_finding_lines(&page, report);
+    if (report->wide || lines <= MOST_SHOWN_IN_FULL)
+        print_findings_in_full(&page, report);
+    print_reasons(&page, report, STATE_UNKNOWN, state_reason, "Unknown");
+    print_reasons(&page, report, STATE_DRIFTED, state_reason, "Drifted, and compared only in part");
+    print_reasons(&page, report, STATE_PENDING, state_reason, "Pending");
+    /* In a long list of findings, the summary alone counts these. */
+    if (report->wide || lines <= MOST_SHOWN_IN_FULL) {
+        print_reasons(&page, report, STATES, skipped_in_words, "Skipped checks");
+        print_reasons(&page, report, STATE_IGNORED, state_reason, "Ignored");
+    }
+    if (report->wide) {
+        print_reasons(&page, report, STATES, accepted_in_words, "Accepted");
+        print_accepted_orphans(&page, report->accepted_orphans);
+        print_reasons(&page, report, STATES, hints_in_words, "Hints");
     }
     print_summary(&page, report, &totals);
+    if (!report->wide &&
+        (lines || totals.with_hints || (!lists_services && report->services.count)))
+        print_next_command(&page, report);
     page_close(&page);
 }

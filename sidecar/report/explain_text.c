@@ -21,6 +21,7 @@ static void print_facts(struct page *page, const struct assessment *service)
     page_end_line(page);
     print_fact(page, "Reason:", service->reason);
     print_fact(page, "Controller:", service->controller);
+    print_fact(page, "Accepted:", accepted_in_words(page->arena, service));
     print_fact(page, "Skipped:", skipped_in_words(page->arena, service));
 }
 
@@ -56,23 +57,32 @@ static struct line field_line(struct page *page, const struct row *row)
 }
 
 /* "There is only one load balancer" needs no row of its own. */
-static bool is_worth_a_line(const struct row *row)
+static bool is_worth_a_line(const struct row *row, bool wide)
 {
-    return row->check != CHECK_DUPLICATE || row->differs;
+    if (row->differs || row->check == CHECK_DUPLICATE)
+        return row->differs;
+    return wide || row->is_requested || row->check == CHECK_TYPE || row->check == CHECK_EXPOSURE;
 }
 
-static void print_fields(struct page *page, struct rows rows)
+static void print_fields(struct page *page, struct rows rows, bool wide)
 {
     struct table table = {.count = 4,
                           .titles = {"FIELD", "ASKED FOR", "ACTUAL", "ASKED WHERE"},
                           .shares = {40, 15, 15, 22}};
     for (unsigned i = 0; i < rows.count; i++)
-        if (is_worth_a_line(&rows.items[i]))
+        if (is_worth_a_line(&rows.items[i], wide))
             table_measure(page, &table, field_line(page, &rows.items[i]).cells);
     table_print_header(page, &table);
     for (unsigned i = 0; i < rows.count; i++)
-        if (is_worth_a_line(&rows.items[i]))
+        if (is_worth_a_line(&rows.items[i], wide))
             table_print_row(page, &table, field_line(page, &rows.items[i]).cells);
+    unsigned folded = 0;
+    for (unsigned i = 0; i < rows.count; i++)
+        folded += is_worth_a_line(&rows.items[i], true) && !is_worth_a_line(&rows.items[i], wide);
+    if (folded)
+        page_wrap(page, 0,
+                  arena_printf(page->arena, "Nobody asked for %u more field%s; -o wide shows all.",
+                               folded, folded == 1 ? "" : "s"));
 }
 
 /* Only the first broken hop is marked, as no traffic gets beyond it. */
@@ -140,7 +150,7 @@ static void print_findings(struct page *page, const struct assessment *service)
         page_put(page, severity_style(finding->severity),
                  arena_printf(page->arena, " (%s)", severity_name(finding->severity)));
         page_end_line(page);
-        print_finding(page, finding, i > 0 ? finding - 1 : NULL, true);
+        print_finding(page, finding, i > 0 ? finding - 1 : NULL);
     }
 }
 
@@ -149,17 +159,16 @@ void explanation_print(FILE *out, const struct explanation *explanation)
     const struct assessment *service = &explanation->assessment;
     struct page page = page_open(out);
     print_facts(&page, service);
+    print_findings(&page, service);
     print_path(&page, explanation->path);
     if (explanation->rows.count)
-        print_fields(&page, explanation->rows);
+        print_fields(&page, explanation->rows, explanation->wide);
     print_declarations(&page, declarations_of(page.arena, explanation));
 
     if (service->resources.count)
         page_heading(&page, "Cloud resources");
     for (unsigned i = 0; i < service->resources.count; i++)
         page_wrap(&page, 2, service->resources.items[i]);
-
-    print_findings(&page, service);
 
     if (service->hints.count)
         page_heading(&page, "Hints (not findings)");

@@ -1,5 +1,6 @@
 /* `-o json`, of `check` and of `explain`. */
 #include "drift/advice.h"
+#include "lbdrift/clock.h"
 #include "report/json_writer.h"
 #include "report/parts.h"
 
@@ -24,6 +25,13 @@ static void write_service_members(struct json_writer *json, const struct assessm
     for (unsigned i = 0; i < service->findings.count; i++)
         write_finding(json, &service->findings.items[i]);
     json_write_close(json, ']');
+    json_write_open(json, "accepted", '[');
+    for (unsigned i = 0; i < service->accepted.count; i++) {
+        json_write_open(json, NULL, '{');
+        json_write_accepted(json, &service->accepted.items[i]);
+        json_write_close(json, '}');
+    }
+    json_write_close(json, ']');
     json_write_texts(json, "skipped", skipped_checks(arena, service));
     json_write_texts(json, "denied", service->denied);
     json_write_texts(json, "resources", service->resources);
@@ -31,10 +39,12 @@ static void write_service_members(struct json_writer *json, const struct assessm
     arena_free(arena);
 }
 
-static void write_orphan(struct json_writer *json, const struct orphan *orphan)
+static void write_orphan(struct json_writer *json, const struct orphan *orphan, bool accepted)
 {
     struct arena *arena = arena_new();
     json_write_open(json, NULL, '{');
+    if (accepted)
+        json_write_accepted(json, &(struct accepted){"orphan", ACCEPTED_BASELINE});
     json_write_text(json, "id", orphan->id);
     json_write_text(json, "service", orphan_owner(arena, orphan));
     json_write_text(json, "name", orphan->name);
@@ -44,10 +54,27 @@ static void write_orphan(struct json_writer *json, const struct orphan *orphan)
     arena_free(arena);
 }
 
+static void write_scope(struct json_writer *json, const struct report_scope *scope)
+{
+    struct arena *arena = arena_new();
+    json_write_open(json, "scope", '{');
+    json_write_text(json, "context", scope->context);
+    json_write_text(json, "cloud", scope->cloud);
+    json_write_text(json, "account", scope->location.account);
+    json_write_text(json, "region", scope->location.region);
+    json_write_text(json, "subscription", scope->location.subscription);
+    json_write_text(json, "resource_group", scope->location.resource_group);
+    json_write_text(json, "time", clock_format(arena, scope->time));
+    json_write_text(json, "version", LBDRIFT_VERSION);
+    json_write_close(json, '}');
+    arena_free(arena);
+}
+
 void report_print_json(FILE *out, const struct report *report)
 {
     struct json_writer json = {.out = out};
     json_write_open(&json, NULL, '{');
+    write_scope(&json, &report->scope);
     json_write_open(&json, "services", '[');
     for (unsigned i = 0; i < report->services.count; i++) {
         json_write_open(&json, NULL, '{');
@@ -57,7 +84,11 @@ void report_print_json(FILE *out, const struct report *report)
     json_write_close(&json, ']');
     json_write_open(&json, "orphans", '[');
     for (unsigned i = 0; i < report->orphans.count; i++)
-        write_orphan(&json, &report->orphans.items[i]);
+        write_orphan(&json, &report->orphans.items[i], false);
+    json_write_close(&json, ']');
+    json_write_open(&json, "accepted", '[');
+    for (unsigned i = 0; i < report->accepted_orphans.count; i++)
+        write_orphan(&json, &report->accepted_orphans.items[i], true);
     json_write_close(&json, ']');
     json_write_close(&json, '}');
 }

@@ -17,6 +17,8 @@ enum {
     READABLE_COLUMN = 22,
     /* Off a terminal, these keep one long cell from stretching every row. */
     WIDEST_PADDING = 72,
+    WIDEST_CUT_CELL = 60,
+    NARROWEST_CUT_CELL = 8,
     WIDEST_SHARED_PADDING = 128, /* has room for a host name or an ARN */
 };
 
@@ -183,6 +185,8 @@ void table_measure(struct page *page, struct table *table, const struct cell *ce
     for (size_t i = 0; i < table->count; i++) {
         const char *text = cell_text(page, cells[i]);
         size_t columns = columns_of(text, text + strlen(text));
+        if (table->cuts && i >= table->rigid && columns > WIDEST_CUT_CELL)
+            columns = WIDEST_CUT_CELL;
         if (columns > table->widths[i] && columns <= widest_measured(page, table->shares[i]))
             table->widths[i] = columns;
         if (strlen(table->titles[i]) > table->widths[i])
@@ -207,12 +211,14 @@ bool table_fits(const struct page *page, const struct table *table)
 /* Shrinks the widest column, one character at a time, until the table fits. */
 static void narrow(const struct page *page, struct table *table)
 {
-    size_t first = table_fits(page, table) ? table->rigid : 0;
+    size_t first = table->cuts || table_fits(page, table) ? table->rigid : 0;
     while (page->width && table_width(table, SIZE_MAX) > page->width) {
         size_t widest = first;
         for (size_t i = first; i < table->count; i++)
             if (table->widths[i] > table->widths[widest])
                 widest = i;
+        if (table->cuts && table->widths[widest] <= NARROWEST_CUT_CELL)
+            break;
         table->widths[widest]--;
     }
 }
@@ -244,6 +250,29 @@ static void print_staggered(struct page *page, const struct table *table, const 
     page_end_line(page);
 }
 
+static const char *cut_to(struct page *page, const char *text, size_t width)
+{
+    if (columns_of(text, text + strlen(text)) <= width)
+        return text;
+    const char *end = text, *at = text;
+    for (size_t used = strlen("..."); (used += next_character_width(&at)) <= width;)
+        end = at;
+    return arena_printf(page->arena, "%.*s...", (int)(end - text), text);
+}
+
+static void print_cut(struct page *page, const struct table *table, const struct cell *cells)
+{
+    for (size_t i = 0, column = 0; i < table->count; column += table->widths[i++] + GUTTER) {
+        const char *text = cell_text(page, cells[i]);
+        if (i >= table->rigid)
+            text = cut_to(page, text, table->widths[i]);
+        pad_to(page,
+               page->column && page->column + GUTTER > column ? page->column + GUTTER : column);
+        put_span(page, cells[i].style, text, text + strlen(text));
+    }
+    page_end_line(page);
+}
+
 static void print_side_by_side(struct page *page, const struct table *table,
                                const struct cell *cells)
 {
@@ -267,5 +296,10 @@ static void print_side_by_side(struct page *page, const struct table *table,
 
 void table_print_row(struct page *page, const struct table *table, const struct cell *cells)
 {
-    (page->width && table->shares[0] ? print_staggered : print_side_by_side)(page, table, cells);
+    if (table->cuts)
+        print_cut(page, table, cells);
+    else if (page->width && table->shares[0])
+        print_staggered(page, table, cells);
+    else
+        print_side_by_side(page, table, cells);
 }

@@ -53,6 +53,7 @@ struct table {
     size_t count;
     const char *titles[TABLE_MOST_COLUMNS];
     size_t rigid; /* so many columns, from the left, wrap only if nothing else helps */
+    bool cuts;    /* each row is one line: the other columns are cut, and the rigid ones never */
     /* Optional, for a table with a few very long cells: the most percent of the window for each
      * column. A longer cell runs on to the right, and the next one moves down a line. */
     unsigned shares[TABLE_MOST_COLUMNS];

@@ -1,6 +1,6 @@
 #include "report/parts.h"
 
-enum { DETAIL_COLUMN = 12 };
+enum { DETAIL_COLUMN = 12, MOST_NAMES = 20 };
 
 enum style severity_style(enum severity severity)
 {
@@ -54,6 +54,26 @@ const char *skipped_in_words(struct arena *arena, const struct assessment *servi
                         strings_join(arena, reasons, "; "));
 }
 
+const char *some_names(struct arena *arena, struct strings names)
+{
+    unsigned more = names.count > MOST_NAMES ? names.count - MOST_NAMES : 0;
+    names.count -= more;
+    const char *shown = strings_join(arena, names, ", ");
+    return more ? arena_printf(arena, "%s and %u more", shown, more) : shown;
+}
+
+const char *accepted_in_words(struct arena *arena, const struct assessment *service)
+{
+    struct strings parts = {0};
+    for (unsigned i = 0; i < service->accepted.count; i++) {
+        const struct accepted *accepted = &service->accepted.items[i];
+        strings_add(arena, &parts,
+                    arena_printf(arena, "%s (%s)", accepted->check,
+                                 accepted_reason_name(accepted->reason)));
+    }
+    return parts.count ? strings_join(arena, parts, ", ") : NULL;
+}
+
 static void print_label(struct page *page, const char *label)
 {
     page_put(page, STYLE_DIM, arena_printf(page->arena, "  %s:", label));
@@ -100,14 +120,11 @@ static const char *unless_repeated(const char *text, const char *before)
     return text && text_is(text, before) ? "as above" : text;
 }
 
-void print_finding(struct page *page, const struct finding *finding, const struct finding *before,
-                   bool with_values)
+void print_finding(struct page *page, const struct finding *finding, const struct finding *before)
 {
     struct finding above = before ? *before : (struct finding){0};
-    if (with_values) {
-        print_detail(page, "expected", finding->expected);
-        print_detail(page, "actual", finding->actual);
-    }
+    print_detail(page, "expected", finding->expected);
+    print_detail(page, "actual", finding->actual);
     bool same_fix = is_same_advice(finding->advice, above.advice);
     if (text_is(finding->source, above.source) && text_is(finding->cause, above.cause) &&
         same_fix) {

@@ -16,13 +16,17 @@ struct strings skipped_checks(struct arena *arena, const struct assessment *serv
 /* Which checks those are and which permissions they need, or NULL if there are none. */
 const char *skipped_in_words(struct arena *arena, const struct assessment *service);
 
+/* The first twenty, and how many more there are. */
+const char *some_names(struct arena *arena, struct strings names);
+/* "tags (baseline), tls (ignored)", or NULL if nothing is accepted. */
+const char *accepted_in_words(struct arena *arena, const struct assessment *service);
+
 /* An indented line under a finding: "expected: internal". NULL prints nothing. */
 void print_detail(struct page *page, const char *label, const char *text);
 /* The same for the steps of a fix, numbered if there are several. */
 void print_fix(struct page *page, struct advice advice);
-/* What it shares with `before`, the finding above it or NULL, is not said again. */
-void print_finding(struct page *page, const struct finding *finding, const struct finding *before,
-                   bool with_values);
+/* What it shares with `before`, the same Service's finding above it or NULL, is not said again. */
+void print_finding(struct page *page, const struct finding *finding, const struct finding *before);
 
 enum arrival { ARRIVAL_LOST, ARRIVAL_UNCLEAR, ARRIVAL_CHANGED, ARRIVAL_MALFORMED, ARRIVAL_PRESENT };
 const char *arrival_name(enum arrival arrival);

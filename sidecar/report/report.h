@@ -6,19 +6,30 @@
 
 #include "drift/path.h"
 
+/* What a check looked at. A text that is not known is NULL. */
+struct report_scope {
+    const char *context, *cloud;
+    struct cloud_location location;
+    double time;
+};
+
 struct report {
+    struct report_scope scope;
     struct assessments LIST_OF(struct assessment) services; /* by namespace, then name */
-    struct orphans orphans;
+    struct orphans orphans, accepted_orphans;
     const char *namespace; /* the only one that was looked at, or NULL */
+    bool namespace_is_absent;
+    const char *cluster_flags; /* for a suggested lbdrift command: " --context prod"; or NULL */
+    bool wide;
 };
 
 struct explanation {
     struct assessment assessment;
     struct rows rows;
-
     struct declared declared;
     const struct service *service;
     struct path path;
+    bool wide;
 };
 
 void report_print_json(FILE *out, const struct report *report);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "drift/traffic.h"
 #include "lbdrift/memory.h"
 
 struct alert *alerts_find(const struct alerts *alerts, enum check check)
@@ -24,9 +25,15 @@ static struct alert *find_or_add(struct alerts *alerts, enum check check)
     return alert;
 }
 
-static void remove_alert(struct alerts *alerts, struct alert *alert)
+static void free_alert(struct alert *alert)
 {
     free(alert->message);
+    arena_free(alert->items_arena);
+}
+
+static void remove_alert(struct alerts *alerts, struct alert *alert)
+{
+    free_alert(alert);
     *alert = alerts->items[--alerts->count];
     if (!alerts->count)
         alerts_clear(alerts);
@@ -35,16 +42,36 @@ static void remove_alert(struct alerts *alerts, struct alert *alert)
 void alerts_clear(struct alerts *alerts)
 {
     for (unsigned i = 0; i < alerts->count; i++)
-        free(alerts->items[i].message);
+        free_alert(&alerts->items[i]);
     free(alerts->items);
     *alerts = (struct alerts){0};
 }
 
+/* The finding's items, each with the time at which a pending alert first had it. The objects' own
+ * times are wall times, and are left out. */
+static struct wrong_items first_seen(struct arena *arena, const struct alert *alert,
+                                     const struct finding *finding, double now)
+{
+    struct wrong_items items = wrong_items_copy(arena, finding->items);
+    for (unsigned i = 0; i < items.count; i++)
+        items.items[i].since = 0;
+    wrong_items_date(items, alert && alert->pending ? alert->items : (struct wrong_items){0}, now);
+    return items;
+}
+
 /* Whether a finding that is seen now has outlasted the grace period. `alert` may be NULL. */
-static bool is_past_grace(const struct alert *alert, double now, double grace)
+static bool is_past_grace(const struct alert *alert, const struct finding *finding, double now,
+                          double grace)
 {
     if (alert && alert->firing)
         return true;
+    if (finding->items.count) {
+        struct arena *arena = arena_new();
+        double since = wrong_items_since(first_seen(arena, alert, finding, now));
+        arena_free(arena);
+        if (now < since + grace)
+            return false;
+    }
     return now >= (alert && alert->pending ? alert->pending_since : now) + grace;
 }
 
@@ -54,7 +81,8 @@ static bool all_past_grace(const struct alerts *alerts, const struct assessment 
                            double now, double grace)
 {
     for (unsigned i = 0; i < assessment->findings.count; i++)
-        if (!is_past_grace(alerts_find(alerts, assessment->findings.items[i].check), now, grace))
+        if (!is_past_grace(alerts_find(alerts, assessment->findings.items[i].check),
+                           &assessment->findings.items[i], now, grace))
             return false;
     return true;
 }
@@ -64,7 +92,8 @@ bool alerts_would_transition(const struct alerts *alerts, const struct assessmen
 {
     for (unsigned i = 0; i < assessment->findings.count; i++) {
         const struct alert *alert = alerts_find(alerts, assessment->findings.items[i].check);
-        if (!(alert && alert->firing) && is_past_grace(alert, now, grace))
+        if (!(alert && alert->firing) &&
+            is_past_grace(alert, &assessment->findings.items[i], now, grace))
             return true;
     }
     for (unsigned i = 0; i < alerts->count; i++) {
@@ -79,17 +108,29 @@ bool alerts_would_transition(const struct alerts *alerts, const struct assessmen
     return false;
 }
 
+/* The alert has been pending for as long as the oldest item that is still wrong. */
+static void update_items(struct alert *alert, const struct finding *finding, double now)
+{
+    struct arena *arena = arena_new();
+    alert->items = first_seen(arena, alert, finding, now);
+    arena_free(alert->items_arena);
+    alert->items_arena = arena;
+    alert->pending_since = fmax(alert->pending_since, wrong_items_since(alert->items));
+}
+
 static bool update_finding(struct alerts *alerts, const struct finding *finding,
                            struct alert_context context, const struct alerts_listener *listener)
 {
     struct alert *alert = find_or_add(alerts, finding->check);
     bool is_new = !alert->firing && !alert->pending;
+    if (!alert->firing && finding->items.count)
+        update_items(alert, finding, context.now);
     if (is_new) {
         alert->pending = true;
         alert->pending_since = context.now;
     }
     bool started_firing = alert->pending && context.kind == READ_LIVE &&
-                          is_past_grace(alert, context.now, context.grace);
+                          is_past_grace(alert, finding, context.now, context.grace);
     if (started_firing) {
         alert->pending = false;
         alert->firing = alert->has_event = true;

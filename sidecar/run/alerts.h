@@ -14,8 +14,10 @@ struct alert {
      * another finding inhibits the alert. */
     bool has_event;
     double pending_since;
-    char *message;     /* of that Event; on the heap, and freed with the alert */
-    double written_at; /* when that Event was last written */
+    struct wrong_items items;  /* of a pending finding, each with when it was first seen */
+    struct arena *items_arena; /* or NULL */
+    char *message;             /* of that Event; on the heap, and freed with the alert */
+    double written_at;         /* when that Event was last written */
 };
 
 /* All zero is empty. */

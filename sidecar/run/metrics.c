@@ -97,6 +97,58 @@ static void emit_findings(struct samples *samples)
     }
 }
 
+struct accepted_count {
+    const char *namespace, *check;
+    enum accepted_reason reason;
+    unsigned count;
+};
+
+static void count_accepted(struct arena *arena, struct map *counts, struct accepted_count one)
+{
+    const char *key = arena_printf(arena, "%s %s %d", one.namespace, one.check, one.reason);
+    struct accepted_count *count = map_get(counts, key);
+    if (!count) {
+        count = ARENA_NEW(arena, struct accepted_count);
+        *count = one;
+        map_put(counts, key, count);
+    }
+    count->count++;
+}
+
+static void count_accepted_of(struct arena *arena, struct map *counts,
+                              const struct service_state *state)
+{
+    const char *namespace = state->service->namespace;
+    for (enum accepted_reason reason = 0; reason < ACCEPTED_REASONS; reason++)
+        EACH_CHECK (check)
+            if (state->accepted[reason] & CHECK_BIT(check))
+                count_accepted(arena, counts,
+                               (struct accepted_count){namespace, check_id(check), reason});
+    struct strings keys = text_split(arena, state->ignored_keys, " ");
+    /* Keys that differ only beyond a label's length must not give the same series twice. */
+    for (unsigned i = 0; i < keys.count; i++)
+        count_accepted(arena, counts,
+                       (struct accepted_count){namespace,
+                                               text_printable(arena, keys.items[i], LONGEST_LABEL),
+                                               ACCEPTED_IGNORED});
+}
+
+static void emit_accepted(struct samples *samples)
+{
+    struct map counts = {0};
+    EACH_SERVICE_STATE (state, samples)
+        count_accepted_of(samples->arena, &counts, state);
+    struct strings orphans = samples->source->monitor->orphans.accepted_namespaces;
+    for (unsigned i = 0; i < orphans.count; i++)
+        count_accepted(samples->arena, &counts,
+                       (struct accepted_count){orphans.items[i], "orphan", ACCEPTED_BASELINE});
+    size_t at = 0;
+    for (const struct accepted_count *count; (count = map_next(&counts, &at));)
+        sample(samples, count->count,
+               LABELS(count->namespace, count->check, accepted_reason_name(count->reason)));
+    map_free(&counts);
+}
+
 static void emit_services(struct samples *samples)
 {
     unsigned counts[STATES] = {0};
@@ -267,6 +319,8 @@ static void emit_open_descriptors(struct samples *samples)
 static const struct family families[] = {
     {"lbdrift_finding", "gauge", MONITORING_LEADER, emit_findings,
      "A firing finding, for as long as it lasts.", {"namespace", "service", "check", "severity"}},
+    {"lbdrift_accepted", "gauge", MONITORING_LEADER, emit_accepted,
+     "Findings in the baseline, ignored checks, and overruled expectations.", {"namespace", "check", "reason"}},
     {"lbdrift_services", "gauge", MONITORING_LEADER, emit_services,
      "Services that ask for a load balancer, by state.", {"state"}},
     {"lbdrift_services_overdue", "gauge", MONITORING_LEADER, emit_overdue,

@@ -44,6 +44,12 @@ void orphans_update(struct orphan_alerts *orphans, struct orphans found,
 
     struct orphan_alerts next = {.arena = arena_new(), .has_full_list = true};
     for (unsigned i = 0; i < found.count; i++) {
+        if (found.items[i].accepted) {
+            strings_add(
+                next.arena, &next.accepted_namespaces,
+                arena_strdup(next.arena, found.items[i].namespace ? found.items[i].namespace : ""));
+            continue;
+        }
         const char *event_name = orphan_event_name(next.arena, &found.items[i]);
         const struct orphan_alert *earlier = map_remove(&before, event_name);
         struct orphan_alert *alert = LIST_PUSH(next.arena, &next.alerts);

@@ -15,7 +15,9 @@ struct orphan_alert {
 struct orphan_alerts {
     struct arena *arena;
     struct orphan_alert_list LIST_OF(struct orphan_alert) alerts;
-    bool has_full_list; /* until then, restored alerts have only their Event's name and time */
+    struct strings
+        accepted_namespaces; /* one for each orphan in the baseline; "" if it names none */
+    bool has_full_list;      /* until then, restored alerts have only their Event's name and time */
 };
 
 /* Adds an alert that was firing in an earlier process. It stays if the first list has its orphan.

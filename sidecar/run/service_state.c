@@ -28,6 +28,7 @@ void service_state_free(struct service_state *state)
     if (!state)
         return;
     alerts_clear(&state->alerts);
+    free(state->ignored_keys);
     free(state);
 }
 
@@ -38,6 +39,19 @@ static void emit_alert(const struct emitter *emitter, struct alert *alert, bool 
     alert->written_at = emitter->now.steady;
 }
 
+static void log_alert(enum log_level level, const struct service *service, const char *check,
+                      enum severity severity, const char *message)
+{
+    struct arena *arena = arena_new();
+    struct pair fields[] = {{"namespace", service->namespace},
+                            {"service", service->name},
+                            {"check", check},
+                            {"severity", severity_name(severity)}};
+    log_with_fields(level, (struct pairs){fields, COUNT_OF(fields)},
+                    arena_printf(arena, "%s: %s", service_key(arena, service), message));
+    arena_free(arena);
+}
+
 static void finding_seen(void *user, struct alert *alert, const struct finding *finding,
                          bool started_firing)
 {
@@ -45,7 +59,7 @@ static void finding_seen(void *user, struct alert *alert, const struct finding *
     struct arena *arena = arena_new();
     const char *message = drift_message(arena, finding);
     if (started_firing)
-        log_message(LOG_WARNING, "%s: %s", service_key(arena, emitter->service), message);
+        log_alert(LOG_WARNING, emitter->service, check_id(alert->check), alert->severity, message);
     if (started_firing || !text_is(message, alert->message)) {
         free(alert->message);
         alert->message = memory_strdup(message);
@@ -58,8 +72,8 @@ static void finding_resolved(void *user, const struct alert *alert)
 {
     const struct emitter *emitter = user;
     struct arena *arena = arena_new();
-    log_message(LOG_INFO, "%s: %s: resolved", service_key(arena, emitter->service),
-                check_id(alert->check));
+    log_alert(LOG_INFO, emitter->service, check_id(alert->check), alert->severity,
+              arena_printf(arena, "%s: resolved", check_id(alert->check)));
     emit_resolved_event(emitter->notifier, emitter->service, alert->check, emitter->now);
     arena_free(arena);
 }
@@ -143,12 +157,10 @@ bool service_state_would_transition(const struct service_state *state,
 
 static void report_became_public(struct service_state *state, const struct emitter *emitter)
 {
-    struct arena *arena = arena_new();
-    log_message(LOG_WARNING, "%s: the load balancer was internal and is now public",
-                service_key(arena, state->service));
+    log_alert(LOG_WARNING, state->service, "became-public", SEVERITY_CRITICAL,
+              "the load balancer was internal and is now public");
     emit_became_public_event(emitter->notifier, state->service, emitter->now);
     state->became_public_at = emitter->now.wall;
-    arena_free(arena);
 }
 
 static void update_load_balancer(struct service_state *state, const struct evaluation *evaluation,
@@ -201,6 +213,30 @@ static void update_last_read(struct service_state *state, const struct evaluatio
     }
 }
 
+static void update_accepted(struct service_state *state, const struct evaluation *evaluation)
+{
+    const struct assessment *assessment = &evaluation->assessment;
+    if (evaluation->declared.failure)
+        return;
+    /* What this read could not judge stays accepted. */
+    EACH_CHECK (check)
+        if (assessment->verdicts[check] > VERDICT_SKIPPED)
+            state->accepted[ACCEPTED_BASELINE] &= ~CHECK_BIT(check);
+    state->accepted[ACCEPTED_IGNORED] = state->accepted[ACCEPTED_OVERRULED] = 0;
+    struct buffer keys = {0};
+    for (unsigned i = 0; i < assessment->accepted.count; i++) {
+        const struct accepted *accepted = &assessment->accepted.items[i];
+        enum check check = check_by_id(accepted->check);
+        if (check != CHECK_NONE)
+            state->accepted[accepted->reason] |= CHECK_BIT(check);
+        else
+            buffer_printf(&keys, "%s ", accepted->check);
+    }
+    free(state->ignored_keys);
+    state->ignored_keys = memory_strdup(keys.bytes);
+    buffer_free(&keys);
+}
+
 /* A load balancer that the inventory lacks may still exist. Only a live read can tell. */
 static bool may_be_missing(const struct service_state *state, const struct assessment *assessment)
 {
@@ -244,6 +280,7 @@ bool service_state_update(struct service_state *state, const struct evaluation *
         &(struct alerts_listener){finding_seen, finding_resolved, &emitter});
     update_load_balancer(state, evaluation, kind, &emitter);
     update_last_read(state, evaluation, kind, now);
+    update_accepted(state, evaluation);
     if (kind == READ_LIVE)
         return false;
     bool no_longer_ignored = was_ignored && state->last_read != STATE_IGNORED;

@@ -40,6 +40,9 @@ struct service_state {
     double pending_since;     /* when it began to await a verdict, or 0 */
     double restored_at;       /* when its alerts were restored from Events, or 0 */
 
+    check_set accepted[ACCEPTED_REASONS];
+    char *ignored_keys; /* "all" or annotation keys, between spaces; on the heap, or NULL */
+
     bool is_reported;       /* see evaluation_is_reported() */
     enum state last_read;   /* in-sync if the last read was complete, whatever it found */
     enum exposure exposure; /* the last that was known */

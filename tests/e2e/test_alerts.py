@@ -95,8 +95,22 @@ STORIES = {
 }
 
 
+MEANING = re.compile(r'eq \$labels.check "([a-z-]+)" }}(.*)')
+
+
+def test_an_alert_says_what_each_check_means():
+    names = (ROOT / "sidecar/model/names.c").read_text()
+    for alert in ("LoadBalancerCriticalDrift", "LoadBalancerDrift"):
+        meanings = dict(MEANING.findall(RULES[alert]["annotations"]["description"]))
+        assert set(re.findall(r'\[CHECK_\w+\] = "([a-z-]+)"', names)) <= set(meanings)
+
+
 def expand(text: str, labels: dict) -> str:
     text = text.replace("{{ $value }}", "1")
+    cluster = f"{labels['cluster']}: " if "cluster" in labels else ""
+    text = text.replace("{{ with $labels.cluster }}{{ . }}: {{ end }}", cluster)
+    if meanings := dict(MEANING.findall(text)):
+        text = meanings[labels["check"]] + text.split("{{- end }}")[1]
     return re.sub(r"{{ \$labels\.(\w+) }}", lambda found: labels[found[1]], text)
 
 
@@ -131,7 +145,7 @@ def test_every_link_leads_to_a_heading_and_every_alert_is_documented():
         for check in label["must"]
     }
     links = {
-        expand(rule["annotations"]["runbook_url"], {"check": check})
+        expand(rule["annotations"]["docs"], {"check": check})
         for rule in RULES.values()
         for check in checks
     }
@@ -152,11 +166,19 @@ def test_the_chart_ships_the_same_rules_with_the_operators_links_and_labels(tmp_
         "disabled": ["LbdriftAbsent"],
     }
     spec = only(render(tmp_path, {"prometheusRule": settings}), "PrometheusRule")["spec"]
-    expected = json.loads(json.dumps(RULES).replace('"docs/', '"https://wiki.example/lbdrift/'))
+    expected = json.loads(json.dumps(RULES))
     del expected["LbdriftAbsent"]
     for rule in expected.values():
         rule["labels"]["team"] = "network"
+        page = rule["annotations"]["docs"].removeprefix("docs/")
+        rule["annotations"]["runbook_url"] = f"https://wiki.example/lbdrift/{page}"
     assert {rule["alert"]: rule for group in spec["groups"] for rule in group["rules"]} == expected
+
+
+@pytest.mark.parametrize("settings", [{}, {"docsBaseUrl": "docs"}])
+def test_without_an_address_there_is_no_runbook_url(tmp_path, settings):
+    objects = render(tmp_path, {"prometheusRule": {"enabled": True} | settings})
+    assert "runbook_url" not in json.dumps(only(objects, "PrometheusRule"))
 
 
 @pytest.mark.parametrize(("interval", "seconds"), [("1m", 600), ("1h30m", 5940), ("0.5h", 2340)])

@@ -178,10 +178,10 @@ def shuffled(part, chance: random.Random):
 def test_the_report_does_not_depend_on_the_order_of_lists_or_on_pages(stage, name):
     scene = stage(name)
     state, chance = scene.cloud.state, random.Random(name)
-    first = scene.check().report
+    first = scene.check().report | {"scope": None}  # which has the time
     for page_size in (1, 400):
         scene.cloud.state, scene.cloud.page_size = shuffled(state, chance), page_size
-        assert scene.check().report == first
+        assert scene.check().report | {"scope": None} == first
 
 
 @pytest.mark.parametrize(

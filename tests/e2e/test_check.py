@@ -116,7 +116,11 @@ def test_a_service_that_is_made_during_the_wait_keeps_its_own_grace(stage):
 
 
 def test_explain_stays_aligned_in_a_pipe_beside_a_long_host_name(stage):
-    lines = stage("aws/nlb-internal").run("explain", "-n", "shop", "web").stdout.splitlines()
+    lines = (
+        stage("aws/nlb-internal")
+        .run("explain", "-n", "shop", "web", "-o", "wide")
+        .stdout.splitlines()
+    )
     start = next(index for index, line in enumerate(lines) if line.startswith("FIELD"))
     column, rows = lines[start].index("ASKED WHERE"), lines[start + 1 : lines.index("", start)]
     assert any(".amazonaws.com" in row for row in rows)

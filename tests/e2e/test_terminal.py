@@ -9,10 +9,12 @@ import termios
 
 import pytest
 
+from multiply import multiply
 from program import assert_no_crash, tool
 from scene import recording
 
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+TIME = re.compile(r"\d{4}-\d\d-\d\dT[\d:]+Z")
 CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e]")
 AZURE_INTERNAL = "service.beta.kubernetes.io/azure-load-balancer-internal"
 
@@ -71,10 +73,17 @@ def test_help_and_version_go_to_standard_output(lbdrift):
 def test_the_table_fits_the_window_and_its_command_can_be_pasted(stage, columns):
     scene = stage("aws-lbc/console-changed-probe-and-idle-timeout")
     lines = COLOUR.sub("", in_window(scene, columns, "check", "-A")).splitlines()
-    (command,) = (line for line in lines if "kubectl" in line)
-    assert all(len(line) <= columns or " " not in line.strip() for line in lines if line != command)
-    assert lines[0].index("CHECK") == lines[1].index("health-check")
-    assert lines[-1] == "2 findings. 1 Service: 1 drifted."
+    commands = [line for line in lines if re.match(" +(kubectl|aws|lbdrift) ", line)]
+    (command,) = {line.strip() for line in commands if "kubectl" in line}
+    assert all(
+        len(line) <= columns or " " not in line.strip() for line in lines if line not in commands
+    )
+    header = next(at for at, line in enumerate(lines) if line.startswith("SEVERITY"))
+    assert lines[header].index("CHECK") == lines[header + 1].index("health-check")
+    assert "2 findings. 1 Service: 1 drifted. There are hints for 1 Service. For every" in " ".join(
+        lines[-4:]
+    )
+    assert lines[-1].startswith("  lbdrift explain -n data broker --kubeconfig ")
 
     paste = {
         "PATH": f"{tool('kubectl').parent}:/usr/bin:/bin",
@@ -84,11 +93,58 @@ def test_the_table_fits_the_window_and_its_command_can_be_pasted(stage, columns)
     assert scene.cluster.service("data/broker")["metadata"]["annotations"]["resync-at"].isdigit()
 
 
+def test_thirty_findings_fit_one_screen_and_wide_has_them_in_full(stage):
+    scene = stage(multiply(recording("aws/nlb-in-capitals"), 30))
+    lines = COLOUR.sub("", in_window(scene, 120, "check", "-A")).splitlines()
+    assert sum(line.startswith("warning ") for line in lines) == 30
+    assert sum(max(1, -(-len(line) // 120)) for line in lines) < 40
+    wide = scene.run("check", "-A", "-o", "wide").stdout
+    assert wide.count("  cause:") == 30 and "as above" not in wide
+
+
+def test_check_says_what_it_knows_while_it_waits(stage):
+    result = stage("aws/nlb-in-capitals").run("check", "-A", "--grace", "3s")
+    assert "not yet certain: shop/web: type (warning): expected network" in result.stderr
+
+
+def test_a_namespace_that_does_not_exist_is_named(stage):
+    scene = stage("aws/classic-default")
+    result = scene.run("check", "-n", "shpo")
+    assert result.returncode == 0 and "There is no namespace shpo" in result.stdout
+    assert "There is no namespace" not in scene.run("check", "-n", "default").stdout
+
+
+def test_explain_takes_an_address_and_starts_with_the_fix(stage):
+    scene = stage("aws/nlb-in-capitals")
+    host = scene.cluster.service("shop/web")["status"]["loadBalancer"]["ingress"][0]["hostname"]
+    for name in ("shop/web", host, f"dualstack.{host.upper()}."):
+        assert scene.run("explain", name, "-o", "json").report["name"] == "web"
+    text = scene.run("explain", host).stdout
+    assert text.index("State:") < text.index("fix:") < text.index("Path:") < text.index("FIELD")
+    absent = scene.run("explain", "203.0.113.99")
+    assert absent.returncode == 2 and '"203.0.113.99" in its status' in absent.stderr
+
+
+def test_explain_lists_the_services_that_share_an_address(stage):
+    scene = stage("controllers/azure-service-without-rules-shares-its-frontend")
+    address = scene.cluster.service("shop/web")["status"]["loadBalancer"]["ingress"][0]["ip"]
+    result = scene.run("explain", address)
+    assert result.returncode == 2 and "edge/address, shop/web" in result.stderr
+
+
+def test_explain_folds_away_what_nobody_asked_for(stage):
+    scene = stage("aws/classic-default")
+    folded = scene.run("explain", "shop/web").stdout
+    assert "probe interval" not in folded and "-o wide shows all" in folded
+    assert "probe interval" in scene.run("explain", "shop/web", "-o", "wide").stdout
+
+
 def test_colour_is_for_terminals_that_want_it(stage):
     scene = stage("aws/nlb-in-capitals")
     coloured = in_window(scene, 100, "check", "-A")
     assert COLOUR.search(coloured)
-    assert in_window(scene, 100, "check", "-A", env={"NO_COLOR": "1"}) == COLOUR.sub("", coloured)
+    plain = in_window(scene, 100, "check", "-A", env={"NO_COLOR": "1"})
+    assert TIME.sub("", plain) == TIME.sub("", COLOUR.sub("", coloured))
     assert "\x1b" not in scene.run("check", "-A").stdout
     assert "\x1b" not in in_window(scene, 100, "check", "-A", "-o", "json")
 
@@ -96,7 +152,9 @@ def test_colour_is_for_terminals_that_want_it(stage):
 def test_a_healthy_service_is_listed_with_an_all_clear(stage):
     result = stage("aws/classic-default").run("check", "-n", "shop")
     assert result.returncode == 0
-    assert result.stdout == (
+    scope, rest = result.stdout.split("\n\n", 1)
+    assert "namespace shop, aws, account 123456789012, us-east-1" in scope
+    assert rest == (
         "NAME  STATE    TYPE     EXPOSURE\n"
         "web   in-sync  classic  public\n"
         "\n"

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "aws/auth/sts.h"
+#include "aws/provider.h"
 #include "lbdrift/clock.h"
 
 enum { ANSWER_LIFETIME = 600 };
@@ -187,4 +188,42 @@ void aws_check_place(struct place *place, const struct api *api, const struct cl
         http_group_defer(job->group, finish, state);
     else
         job->gather_hints(&state->calls.job, &state->hints, on_hints, state);
+}
+
+struct locating {
+    struct cloud_location *location;
+    const struct cloud_job *job;
+};
+
+static void located(void *user)
+{
+    const struct locating *locating = user;
+
+    locating->job->done(locating->job->user, NULL);
+}
+
+static void on_located_account(void *user, const struct http_reply *reply)
+{
+    const struct locating *locating = user;
+    struct error ignored;
+
+    locating->location->account = aws_account_in_reply(locating->job->arena, reply, &ignored);
+    located(user);
+}
+
+void aws_locate(struct cloud *cloud, struct cloud_location *location, const struct cloud_job *job)
+{
+    struct locating *locating = ARENA_NEW(job->arena, struct locating);
+    struct balancers all = cloud->inventory ? cloud->inventory->sorted[0] : (struct balancers){0};
+
+    *locating = (struct locating){location, job};
+    location->region = arena_strdup(job->arena, cloud->api.region);
+    for (unsigned i = 0; i < all.count && !location->account; i++)
+        location->account = aws_account_in_arn(job->arena, all.items[i]->arn);
+    /* If not even the inventory could be read, a further call would only fail as slowly. */
+
+    if (!location->account && cloud->inventory && cloud->api.endpoints[AWS_STS])
+        aws_ask_account(&cloud->api, job->group, on_located_account, locating);
+    else
+        http_group_defer(job->group, located, locating);
 }

@@ -19,4 +19,7 @@ void aws_check_place(struct place *place, const struct api *api, const struct cl
                      const struct inventory *inventory, struct service_identities identities,
                      void (*done)(void *user, const struct error *err), void *user);
 
+/* The provider's locate(). */
+void aws_locate(struct cloud *cloud, struct cloud_location *location, const struct cloud_job *job);
+
 #endif

@@ -2,6 +2,7 @@
 #
 # Every replica is scraped, hence `max by`. `max_over_time` carries an alert across a restart or a
 # change of leader. `cluster` keeps clusters apart where several share a Prometheus.
+# `docs` names a page of the manual. The chart makes it a `runbook_url` once it has an address.
 groups:
   - name: lbdrift.findings
     rules:
@@ -10,9 +11,38 @@ groups:
         labels:
           severity: critical
         annotations:
-          summary: "Service {{ $labels.namespace }}/{{ $labels.service }} exposes or loses traffic: {{ $labels.check }}"
-          description: "For the cause and the fix: kubectl -n {{ $labels.namespace }} describe service {{ $labels.service }}"
-          runbook_url: "docs/checks.md#{{ $labels.check }}"
+          summary: "{{ with $labels.cluster }}{{ . }}: {{ end }}Service {{ $labels.namespace }}/{{ $labels.service }} exposes or loses traffic: {{ $labels.check }}"
+          description: &finding |-
+            {{- if eq $labels.check "missing" }}The status has an address, and the cloud has no such load balancer.
+            {{- else if eq $labels.check "not-provisioned" }}The Service has no address.
+            {{- else if eq $labels.check "sync-failed" }}The controller keeps failing, so edits do not reach the cloud.
+            {{- else if eq $labels.check "duplicate" }}More than one load balancer serves the Service.
+            {{- else if eq $labels.check "type" }}The load balancer is of another type than was asked for.
+            {{- else if eq $labels.check "exposure" }}The load balancer is public where internal was asked for, or the reverse.
+            {{- else if eq $labels.check "address" }}The address or name in use is not the one that was asked for or published.
+            {{- else if eq $labels.check "ip-family" }}The IP families differ from the request.
+            {{- else if eq $labels.check "subnet" }}The load balancer is in other subnets than were asked for.
+            {{- else if eq $labels.check "listeners" }}A port is absent, extra, or leads to the wrong place.
+            {{- else if eq $labels.check "tls" }}TLS, a certificate or a TLS policy differs from the request.
+            {{- else if eq $labels.check "target-type" }}The targets are instances where IPs were asked for, or the reverse.
+            {{- else if eq $labels.check "proxy-protocol" }}The PROXY protocol is on or off against the request.
+            {{- else if eq $labels.check "health-check" }}The health probe differs from the request.
+            {{- else if eq $labels.check "attributes" }}A setting such as a timeout or access logs differs from the request.
+            {{- else if eq $labels.check "source-ranges" }}The firewall admits more or fewer clients than the Service allows.
+            {{- else if eq $labels.check "security-groups" }}The attached security groups differ from the request.
+            {{- else if eq $labels.check "tags" }}A requested tag is absent or has another value.
+            {{- else if eq $labels.check "dns-label" }}The DNS label of the public IP differs from the request.
+            {{- else if eq $labels.check "private-link" }}The Private Link Service is absent, unasked for or set up differently.
+            {{- else if eq $labels.check "annotation-invalid" }}An annotation has a key or a value that the controller does not accept.
+            {{- else if eq $labels.check "annotation-ignored" }}An annotation has no effect with this controller or load balancer.
+            {{- else if eq $labels.check "annotation-lost" }}An annotation that was declared for the Service never reached it.
+            {{- else if eq $labels.check "policy" }}The load balancer is not what lbdrift/expect or --expect demands.
+            {{- else if eq $labels.check "targets" }}The load balancer lacks the Nodes or Pods that it should send to.
+            {{- else if eq $labels.check "target-health" }}Pods are ready, and no target passes the health probe.
+            {{- else if eq $labels.check "network-path" }}A firewall or a route blocks clients or probes.
+            {{- else if eq $labels.check "dns" }}A host name of the Service does not lead to its load balancer.
+            {{- end }} For the cause and the fix: lbdrift explain {{ $labels.namespace }}/{{ $labels.service }}
+          docs: "docs/checks.md#{{ $labels.check }}"
 
       - alert: LoadBalancerDrift
         expr: max by (cluster, namespace, service, check) (max_over_time(lbdrift_finding{severity!="critical"}[3m])) > 0
@@ -20,18 +50,18 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "Service {{ $labels.namespace }}/{{ $labels.service }} did not get what it asks for: {{ $labels.check }}"
-          description: "For the cause and the fix: kubectl -n {{ $labels.namespace }} describe service {{ $labels.service }}"
-          runbook_url: "docs/checks.md#{{ $labels.check }}"
+          summary: "{{ with $labels.cluster }}{{ . }}: {{ end }}Service {{ $labels.namespace }}/{{ $labels.service }} did not get what it asks for: {{ $labels.check }}"
+          description: *finding
+          docs: "docs/checks.md#{{ $labels.check }}"
 
       - alert: LoadBalancerBecamePublic
         expr: time() - max by (cluster, namespace, service) (max_over_time(lbdrift_became_public_timestamp_seconds[1h])) < 3600
         labels:
           severity: critical
         annotations:
-          summary: "The internal load balancer of Service {{ $labels.namespace }}/{{ $labels.service }} became public"
-          description: "This alert ends after an hour, whether or not it is still public. To see: kubectl -n {{ $labels.namespace }} describe service {{ $labels.service }}"
-          runbook_url: "docs/checks.md#became-public"
+          summary: "{{ with $labels.cluster }}{{ . }}: {{ end }}The internal load balancer of Service {{ $labels.namespace }}/{{ $labels.service }} became public"
+          description: "This alert ends after an hour, whether or not it is still public. To see: lbdrift explain {{ $labels.namespace }}/{{ $labels.service }}"
+          docs: "docs/checks.md#became-public"
 
       - alert: LoadBalancerOrphaned
         expr: max by (cluster, namespace, service, name) (max_over_time(lbdrift_orphan_info[3m])) > 0
@@ -39,9 +69,9 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "{{ $labels.name }} is still in the cloud, and no Service asks for it"
-          description: "For its id and how to remove it: kubectl get events -A --field-selector reason=LoadBalancerOrphaned"
-          runbook_url: "docs/checks.md#orphan"
+          summary: "{{ with $labels.cluster }}{{ . }}: {{ end }}{{ $labels.name }} is still in the cloud, and no Service asks for it"
+          description: "For its id and how to remove it: lbdrift check -A -o wide"
+          docs: "docs/checks.md#orphan"
 
   - name: lbdrift.blind
     rules:
@@ -53,7 +83,7 @@ groups:
         annotations:
           summary: "No lbdrift is watching the load balancers"
           description: "It is not running, Prometheus does not scrape it, or no replica can take the Lease."
-          runbook_url: "docs/troubleshooting.md#lbdrift-is-blind"
+          docs: "docs/troubleshooting.md#lbdrift-is-blind"
 
       # A new leader exports 0, so `for` is its time to finish the first inventory.
       - alert: LbdriftStale
@@ -62,9 +92,9 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "lbdrift cannot list the cloud's load balancers"
+          summary: "{{ with $labels.cluster }}{{ . }}: {{ end }}lbdrift cannot list the cloud's load balancers"
           description: "New drift goes unseen, and old findings stay. Its log has the error."
-          runbook_url: "docs/troubleshooting.md#lbdrift-is-blind"
+          docs: "docs/troubleshooting.md#lbdrift-is-blind"
 
       - alert: LbdriftKubernetesUnreachable
         expr: max by (cluster) (lbdrift_kubernetes_up) == 0
@@ -72,9 +102,9 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "lbdrift cannot watch Services"
+          summary: "{{ with $labels.cluster }}{{ . }}: {{ end }}lbdrift cannot watch Services"
           description: "Changes to Services go unseen. Its log has the error."
-          runbook_url: "docs/troubleshooting.md#lbdrift-is-blind"
+          docs: "docs/troubleshooting.md#lbdrift-is-blind"
 
       # Cloud actions hold a colon or a slash. Secrets, owners and Nodes are left out: those permissions
       # are optional.
@@ -84,9 +114,9 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "lbdrift lacks the permission {{ $labels.operation }}"
+          summary: "{{ with $labels.cluster }}{{ . }}: {{ end }}lbdrift lacks the permission {{ $labels.operation }}"
           description: "What depends on it is not checked or not reported until you grant it."
-          runbook_url: "docs/troubleshooting.md#lbdrift-is-blind"
+          docs: "docs/troubleshooting.md#lbdrift-is-blind"
 
       # Long enough for a first background pass over a few thousand load balancers.
       - alert: LbdriftServicesUnknown
@@ -95,9 +125,9 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "lbdrift cannot judge {{ $value }} of the Services"
+          summary: "{{ with $labels.cluster }}{{ . }}: {{ end }}lbdrift cannot judge {{ $value }} of the Services"
           description: "For which and why: lbdrift check -A"
-          runbook_url: "docs/troubleshooting.md#lbdrift-is-blind"
+          docs: "docs/troubleshooting.md#lbdrift-is-blind"
 
       # The metric already allows for the grace period.
       - alert: LbdriftServicesOverdue
@@ -106,6 +136,6 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "{{ $value }} of the Services have been pending for long"
+          summary: "{{ with $labels.cluster }}{{ . }}: {{ end }}{{ $value }} of the Services have been pending for long"
           description: "They keep changing, or edits come faster than --cloud-qps lets lbdrift read them. Its log names the one that has waited longest."
-          runbook_url: "docs/troubleshooting.md#lbdrift-is-blind"
+          docs: "docs/troubleshooting.md#lbdrift-is-blind"

@@ -66,6 +66,9 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- if or $v.intent.helm.namespaces $v.intent.helm.allNamespaces }}
 - --intent=owner,last-applied,helm
 {{- end }}
+{{- if $v.baseline }}
+- --baseline=/etc/lbdrift-baseline/baseline.json
+{{- end }}
 {{- range $v.expect }}
 - {{ printf "--expect=%s" . | quote }}
 {{- end }}

@@ -8,6 +8,13 @@
 {{- $volumes = append $volumes (dict "name" "cloud-config" "secret" (dict "secretName" .)) }}
 {{- $mounts = append $mounts (dict "name" "cloud-config" "mountPath" "/etc/lbdrift" "readOnly" true) }}
 {{- end }}
+{{- $checksums := dict }}
+{{- with .Values.baseline }}
+{{- $volumes = append $volumes (dict "name" "baseline" "configMap" (dict "name" (printf "%s-baseline" (include "lbdrift.fullname" $)))) }}
+{{- $mounts = append $mounts (dict "name" "baseline" "mountPath" "/etc/lbdrift-baseline" "readOnly" true) }}
+{{- /* It is read once, at the start. */}}
+{{- $checksums = dict "checksum/baseline" (sha256sum .) }}
+{{- end }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -26,7 +33,7 @@ spec:
       labels: {{- include "lbdrift.labels" (list . .Values.podLabels $identityLabels) | nindent 8 }}
       {{- /* Identities are handed to a Pod when it is made, so a new one needs a new Pod. */}}
       {{- $identity := list .Values.aws.roleArn .Values.azure.clientId .Values.azure.tenantId .Values.serviceAccount.annotations }}
-      annotations: {{- merge (dict "checksum/identity" (toJson $identity | sha256sum)) (.Values.podAnnotations | default dict) | toYaml | nindent 8 }}
+      annotations: {{- merge (dict "checksum/identity" (toJson $identity | sha256sum)) $checksums (.Values.podAnnotations | default dict) | toYaml | nindent 8 }}
     spec:
       serviceAccountName: {{ include "lbdrift.serviceAccountName" . | quote }}
       automountServiceAccountToken: true

@@ -14,8 +14,10 @@
 {{- if eq .alert "LbdriftStale" }}
 {{- $_ := set . "expr" (replace "> 600" (printf "> %d" (add $interval 540)) .expr) }}
 {{- end }}
-{{- $page := trimPrefix "docs/" .annotations.runbook_url }}
+{{- if regexMatch "^https?://" ($settings.docsBaseUrl | default "") }}
+{{- $page := trimPrefix "docs/" .annotations.docs }}
 {{- $_ := set .annotations "runbook_url" (printf "%s/%s" (trimSuffix "/" $settings.docsBaseUrl) $page) }}
+{{- end }}
 {{- $kept = append $kept . }}
 {{- end }}
 {{- end }}

@@ -747,10 +747,10 @@ static struct manager manager(struct arena *arena, const struct service *service
                 .apply = {"if the operator does not pass that on, make the change on the Service "
                           "itself"},
                 .restore = {"wait for the operator to create it again"},
-                .pause =
-                    {"pause the operator, or scale it to zero, so that it does not pass the "
-                     "change on to the live Service, which may leak or wedge the load balancer "
-                     "(note that it looks after none of its resources meanwhile)"},
+                .pause = {"pause the operator, or scale it to zero, so that it does not pass the "
+                          "change on to the live Service, which may leak the load balancer or make "
+                          "the controller fail "
+                          "(note that it looks after none of its resources meanwhile)"},
                 .resume = {"start the operator, and wait for it to create the Service again"},
                 .reverts_live_edits = true,
                 .takes_no_annotations = known && known->needs_live_annotation};

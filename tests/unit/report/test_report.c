@@ -54,19 +54,55 @@ TEST(the_worst_comes_first_with_its_fix_below)
     struct assessment *web = add_service(&report, "web", STATE_DRIFTED);
     add_finding(web, CHECK_EXPOSURE, SEVERITY_CRITICAL, "public");
     add_finding(web, CHECK_TYPE, SEVERITY_WARNING, "classic");
-    assert_string_equal(printed(report_print_table, &report),
-                        "NAMESPACE  NAME  SEVERITY  CHECK     EXPECTED  ACTUAL\n"
-                        "shop       web   critical  exposure  this      public\n"
-                        "  cause:    a slip\n"
-                        "  fix:      fix it\n"
-                        "shop       web   warning   type      this      classic\n"
-                        "  fix:      as above, for the same cause\n"
-                        "\n"
-                        "shop       api   warning   tags      this      none\n"
-                        "  cause:    as above\n"
-                        "  fix:      tag it\n"
-                        "\n"
-                        "3 findings (1 critical). 3 Services: 2 drifted, 1 in-sync.\n");
+    report.scope = (struct report_scope){"prod", "aws", {"1", "eu-west-1"}};
+    assert_string_equal(
+        printed(report_print_table, &report),
+        "lbdrift " LBDRIFT_VERSION
+        ": context prod, all namespaces, aws, account 1, eu-west-1, 1970-01-01T00:00:00Z\n"
+        "\n"
+        "SEVERITY  SERVICE   CHECK     EXPECTED  ACTUAL\n"
+        "critical  shop/web  exposure  this      public\n"
+        "warning   shop/api  tags      this      none\n"
+        "warning   shop/web  type      this      classic\n"
+        "\n"
+        "shop/web: exposure (critical)\n"
+        "  expected: this\n"
+        "  actual:   public\n"
+        "  cause:    a slip\n"
+        "  fix:      fix it\n"
+        "\n"
+        "shop/api: tags (warning)\n"
+        "  expected: this\n"
+        "  actual:   none\n"
+        "  cause:    a slip\n"
+        "  fix:      tag it\n"
+        "\n"
+        "shop/web: type (warning)\n"
+        "  expected: this\n"
+        "  actual:   classic\n"
+        "  cause:    a slip\n"
+        "  fix:      fix it\n"
+        "\n"
+        "3 findings (1 critical). 3 Services: 2 drifted, 1 in-sync.\n"
+        "For every detail, add -o wide. For one Service:\n"
+        "  lbdrift explain -n shop web\n");
+}
+
+TEST(one_rule_that_cuts_off_many_services_is_said_once)
+{
+    struct report report = {0};
+    for (int i = 0; i < 30; i++) {
+        struct assessment *service =
+            add_service(&report, arena_printf(scratch, "web-%d", i), STATE_DRIFTED);
+        add_finding(service, CHECK_NETWORK_PATH, SEVERITY_CRITICAL, "blocked");
+        service->findings.items[0].shared_by = "security group sg-1";
+    }
+    const char *text = printed(report_print_table, &report);
+    assert_mentions(
+        text, "shop/web-0 and 29 more  network-path  this      cut off by security group sg-1\n");
+    assert_null(strstr(strstr(text, "a slip") + 1, "a slip"));
+    report.wide = true;
+    assert_mentions(printed(report_print_table, &report), "shop/web-29: network-path (critical)\n");
 }
 
 TEST(a_reason_is_said_once_and_doubt_is_no_all_clear)
@@ -98,8 +134,8 @@ TEST(a_reason_is_said_once_and_doubt_is_no_all_clear)
 TEST(an_empty_report_has_both_lists)
 {
     struct report report = {.namespace = "shop"};
-    assert_string_equal(printed(report_print_json, &report),
-                        "{\n  \"services\": [],\n  \"orphans\": []\n}\n");
+    assert_mentions(printed(report_print_json, &report),
+                    "},\n  \"services\": [],\n  \"orphans\": [],\n  \"accepted\": []\n}\n");
     assert_mentions(printed(report_print_table, &report), "in namespace shop");
 }
 
@@ -114,7 +150,8 @@ TEST(orphans_name_their_service_if_they_can)
     assert_string_equal(json_string(first, "id"), "id/1");
     assert_string_equal(json_string(first, "service"), "shop/web");
     assert_true(cJSON_IsNull(json_get(first->next, "service")));
-    assert_mentions(printed(report_print_table, &report), "one     public IP  shop/web\n");
+    assert_mentions(printed(report_print_table, &report),
+                    "warning   shop/web  orphan  none      public IP one\n");
     assert_mentions(printed(report_print_table, &report), "2 orphans. ");
 }
 
@@ -143,7 +180,8 @@ TEST(explain_tells_what_became_of_each_declared_annotation)
     declare(&explanation.declared.unclear, "vague");
     declare(&explanation.declared.arrived, "same");
     declare(&explanation.declared.arrived, "other");
-    *LIST_PUSH(scratch, &explanation.rows) = (struct row){CHECK_TAGS, "tag a", "b", "default"};
+    *LIST_PUSH(scratch, &explanation.rows) =
+        (struct row){CHECK_TAGS, "tag a", "b", "spec", .is_requested = true};
 
     FILE *out = capture_open();
     explanation_print(out, &explanation);
@@ -176,6 +214,7 @@ TEST(json_has_the_steps_and_only_the_main_ones_have_a_command)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        UNIT(one_rule_that_cuts_off_many_services_is_said_once),
         UNIT(the_worst_comes_first_with_its_fix_below),
         UNIT(json_has_the_steps_and_only_the_main_ones_have_a_command),
         UNIT(a_reason_is_said_once_and_doubt_is_no_all_clear),

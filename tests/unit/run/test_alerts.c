@@ -105,9 +105,39 @@ TEST(a_restored_alert_does_not_fire_again)
     assert_string_equal(read_at(1, VERDICT_SAME), "-exposure");
 }
 
+/* Whether a live read in which these targets are wrong makes the alert fire. */
+static bool fires_with(double now, const char *targets)
+{
+    struct assessment assessment = {.verdicts[CHECK_TARGETS] = VERDICT_DIFFERS};
+    struct finding *finding = LIST_PUSH(scratch, &assessment.findings);
+    finding->check = CHECK_TARGETS;
+    struct strings keys = text_split(scratch, targets, ",");
+    for (unsigned i = 0; i < keys.count; i++)
+        LIST_PUSH(scratch, &finding->items)->key = keys.items[i];
+    bool would_fire = alerts_would_transition(&alerts, &assessment, now, GRACE);
+    struct buffer emitted = {0};
+    alerts_update(&alerts, &assessment, (struct alert_context){READ_LIVE, now, GRACE},
+                  &(struct alerts_listener){seen, resolved, &emitted});
+    assert_int_equal(would_fire, emitted.length > 0);
+    buffer_free(&emitted);
+    return would_fire;
+}
+
+TEST(the_same_target_must_stay_wrong_for_the_grace_period)
+{
+    alerts_clear(&alerts);
+    assert_false(fires_with(1000, "a"));
+    assert_false(fires_with(1000 + GRACE, "b,c"));
+    assert_int_equal(alerts_pending_since(&alerts), 1000 + GRACE);
+    assert_false(fires_with(1000 + 1.5 * GRACE, "c,d"));
+    assert_true(fires_with(1000 + 2 * GRACE, "e,c"));
+    alerts_clear(&alerts);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        UNIT(the_same_target_must_stay_wrong_for_the_grace_period),
         UNIT(a_finding_fires_once_and_is_resolved_once),
         UNIT(nothing_fires_if_the_controller_catches_up_in_time),
         UNIT(a_failed_read_neither_fires_nor_resolves),
