@@ -98,6 +98,9 @@ class Provisioned:
     def detach_the_extra_groups(self) -> None:
         self._set_groups(self.own_group)
 
+    def swap_the_own_group(self) -> None:
+        self._set_groups(self.aws.security_group(self.name))
+
     def _set_groups(self, *groups: str) -> None:
         self.classic("apply_security_groups_to_load_balancer", SecurityGroups=groups)
 
@@ -316,6 +319,13 @@ CONSOLE_EDITS = (
         P.detach_the_extra_groups,
         "security-groups",
         ("extra-security-groups",),
+    ),
+    Change(
+        "classic-own-group-swapped",
+        P.swap_the_own_group,
+        "source-ranges",
+        (RANGES[1],),
+        ("extra-",),
     ),
     Change("classic-opened-to-all", P.open_classic_to_all, "source-ranges", (RANGES[1],)),
     Change("classic-range-revoked", P.revoke_a_classic_range, "source-ranges", TWO_RANGES),
