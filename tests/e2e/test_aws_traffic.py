@@ -3,6 +3,8 @@
 import collections
 import copy
 
+import pytest
+
 from multiply import multiply
 from replay_aws import error_reply
 from scene import recording
@@ -110,3 +112,48 @@ def test_a_revoked_rule_fires_and_its_return_resolves(stage):
         for group, permissions in zip(groups, rules, strict=True):
             group["IpPermissions"] = permissions
         sidecar.wait_for(lambda: sidecar.states() == {"in-sync": 1}, "its end")
+
+
+def failing_pods() -> dict:
+    """Pods in a delegated prefix, on Fargate and with a group of their own, all unhealthy."""
+    recorded = recording("traffic/lbc-named-port-pod-group-prefix-and-fargate")
+    for target in recorded["state"]["elbv2"][0]["TargetGroups"][0]["TargetHealthDescriptions"]:
+        target["TargetHealth"] = {"State": "unhealthy", "Reason": "Target.FailedHealthChecks"}
+    return recorded
+
+
+@pytest.mark.parametrize("rules", ["IpPermissions", "IpPermissionsEgress"])
+def test_every_kind_of_pod_interface_is_found(stage, rules):
+    recorded = failing_pods()
+    assert with_policy(stage(recorded), new=True).check().checks("shop/pay") == {"target-health"}
+    for group in recorded["state"]["ec2"]["SecurityGroups"]:
+        if rules == "IpPermissionsEgress" or not group["GroupName"].startswith("k8s-"):
+            group[rules] = []
+
+    found = with_policy(stage(recorded), new=True).check().findings("shop/pay")
+    assert set(found) == {"network-path"}
+    for target in ("10.0.48.67:8080", "10.0.64.40:8443", "10.0.64.50:9090"):
+        assert target in found["network-path"]["actual"]
+
+
+@pytest.mark.parametrize(
+    ("admitted", "check"), [("2001:db8:1::/56", "target-health"), ("10.0.0.0/8", "network-path")]
+)
+def test_ipv6_targets_need_a_rule_of_their_family(stage, admitted, check):
+    recorded = failing_pods()
+    ec2, (group,) = recorded["state"]["ec2"], recorded["state"]["elbv2"][0]["TargetGroups"]
+    group["TargetGroup"]["IpAddressType"] = "ipv6"
+    del group["TargetHealthDescriptions"][1:]
+    group["TargetHealthDescriptions"][0]["Target"]["Id"] = "2001:db8:1:3:0:0:0:7"
+    ec2["NetworkInterfaces"][0]["Ipv6Addresses"] = [{"Ipv6Address": "2001:db8:1:3::7"}]
+    (one_slice,) = (item for item in recorded["objects"] if item["metadata"]["name"] == "pay-h95zc")
+    one_slice["addressType"] = "IPv6"
+    one_slice["endpoints"][0]["addresses"] = ["2001:db8:1:3::7"]
+    ranges = (
+        {"Ipv6Ranges": [{"CidrIpv6": admitted}]}
+        if ":" in admitted
+        else {"IpRanges": [{"CidrIp": admitted}]}
+    )
+    ec2["SecurityGroups"][-1]["IpPermissions"] = [{"IpProtocol": "-1"} | ranges]
+
+    assert with_policy(stage(recorded), new=True).check().checks("shop/pay") == {check}
