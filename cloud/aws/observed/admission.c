@@ -21,11 +21,19 @@ struct strings aws_admitted(struct arena *arena, struct security_groups groups,
     return admitted;
 }
 
-bool aws_may_admit(struct arena *arena, struct strings admitted, struct peer peer)
+bool aws_admits(struct arena *arena, struct strings admitted, struct peer peer)
 {
-    for (unsigned i = 0; i < admitted.count; i++)
-        if (text_starts(admitted.items[i], "pl-") || strings_have(peer.groups, admitted.items[i]))
+    for (unsigned i = 0; i < peer.groups.count; i++)
+        if (strings_have(admitted, peer.groups.items[i]))
             return true;
     return peer.addresses.count &&
            ranges_common(arena, ranges_parse(arena, admitted, NULL), peer.addresses).count;
+}
+
+bool aws_may_admit(struct arena *arena, struct strings admitted, struct peer peer)
+{
+    for (unsigned i = 0; i < admitted.count; i++)
+        if (text_starts(admitted.items[i], "pl-"))
+            return true;
+    return aws_admits(arena, admitted, peer);
 }

@@ -18,7 +18,9 @@ bool aws_rule_covers(const struct rule *rule, bool udp, int port);
 /* The CIDRs, prefix lists and groups that may connect, or be connected to. */
 struct strings aws_admitted(struct arena *arena, struct security_groups groups,
                             enum direction direction, bool udp, int port);
-/* Whether they include any part of the peer. A prefix list may, as its entries are not read. */
+/* Whether they are known to include any part of the peer. */
+bool aws_admits(struct arena *arena, struct strings admitted, struct peer peer);
+/* The same, but also true for a prefix list, whose entries are not read. */
 bool aws_may_admit(struct arena *arena, struct strings admitted, struct peer peer);
 
 #endif

@@ -46,19 +46,18 @@ bool aws_is_unfiltered(const struct details *details, const struct target_group 
 static bool admits_the_nlb(struct arena *arena, const struct security_group *group,
                            const char *name, int port)
 {
-    struct strings subnets = {0}, admitted = {0};
+    struct strings subnets = {0};
 
-    for (unsigned i = 0; i < group->rules.count; i++) {
-        const struct rule *rule = &group->rules.items[i];
+    for (unsigned i = 0; i < group->rules.count; i++)
+        if (is_probe_rule(&group->rules.items[i], name))
+            strings_add(arena, &subnets, group->rules.items[i].source);
 
-        if (is_probe_rule(rule, name))
-            strings_add(arena, &subnets, rule->source);
-        if (aws_rule_covers(rule, false, port))
-            strings_add(arena, &admitted, rule->source);
-    }
-    return !subnets.count || ranges_common(arena, ranges_parse(arena, subnets, NULL),
-                                           ranges_parse(arena, admitted, NULL))
-                                 .count;
+    struct strings admitted =
+        aws_admitted(arena, (struct security_groups){&group, 1}, INBOUND, false, port);
+
+    return !subnets.count ||
+           aws_admits(arena, admitted,
+                      (struct peer){.addresses = ranges_parse(arena, subnets, NULL)});
 }
 
 /* A security group holds only one rule for a port and a range, so the controller adds no client
@@ -113,7 +112,6 @@ static void observe_sources(struct arena *arena, const struct details *details,
 {
     const char *name = udp ? FIELD_UDP_SOURCES : FIELD_TCP_SOURCES;
     const char *scope = aws_port_scope(arena, listener->port);
-    struct security_groups groups = details->groups;
 
     if (aws_is_unfiltered(details, target) ||
         (details->unread_prefix_lists && !details->requested_ranges.count))
@@ -122,18 +120,9 @@ static void observe_sources(struct arena *arena, const struct details *details,
     else if (details->unread_prefix_lists)
         lb_add(arena, have, CHECK_SOURCE_RANGES, scope, name, NULL)->values =
             details->requested_ranges;
-    if (!aws_was_read(details, DETAIL_SECURITY_GROUPS))
-        return;
-
-    struct field *field = lb_add(arena, have, CHECK_SOURCE_RANGES, scope, name, NULL);
-
-    for (unsigned i = 0; i < groups.count; i++)
-        for (unsigned j = 0; j < groups.items[i]->rules.count; j++) {
-            const struct rule *rule = &groups.items[i]->rules.items[j];
-
-            if (aws_rule_covers(rule, udp, listener->port))
-                strings_add_once(arena, &field->values, rule->source);
-        }
+    if (aws_was_read(details, DETAIL_SECURITY_GROUPS))
+        lb_add(arena, have, CHECK_SOURCE_RANGES, scope, name, NULL)->values =
+            aws_admitted(arena, details->groups, INBOUND, udp, listener->port);
 }
 
 void aws_observe_firewall(struct arena *arena, const struct details *details,

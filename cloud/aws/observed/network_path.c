@@ -42,7 +42,7 @@ static struct strings groups_in_prefix(const struct survey *survey, const struct
     struct peer pod = {.addresses = ranges_parse(arena, (struct strings){&address, 1}, NULL)};
 
     for (unsigned i = 0; interfaces && i < interfaces->count; i++)
-        if (aws_may_admit(arena, interfaces->items[i].prefixes, pod))
+        if (aws_admits(arena, interfaces->items[i].prefixes, pod))
             return interfaces->items[i].groups;
     return (struct strings){0};
 }
