@@ -74,7 +74,7 @@ static const struct annotation_spec specs[] = {
     {KEY("additional-resource-tags"), &aws_syntax_loose_map, CHECK_TAGS, "not compared",
      "Tags; an NLB takes them at creation only.", .details = DETAIL(TAGS)},
     {KEY("target-node-labels"), &syntax_text, CHECK_NONE, "all nodes",
-     "Selects the nodes that get traffic.", "targets are not read"},
+     "Selects the nodes that get traffic.", "the check `targets` goes by it"},
 };
 
 const struct controller aws_cloud_controller = {

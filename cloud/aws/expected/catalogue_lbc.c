@@ -109,9 +109,9 @@ static const struct annotation_spec specs[] = {
     {KEY("additional-resource-tags"), &aws_syntax_strict_map, CHECK_TAGS, "not compared",
      "Tags; the NLB's own are compared.", .details = DETAIL(TAGS)},
     {KEY("target-node-labels"), &aws_syntax_strict_map, CHECK_NONE, "all nodes",
-     "Selects the nodes that get traffic.", "targets are not read"},
+     "Selects the nodes that get traffic.", "the check `targets` goes by it"},
     {KEY("multi-cluster-target-group"), &syntax_go_bool, CHECK_NONE, "false",
-     "Lets other clusters register targets too.", "targets are not read"},
+     "Lets other clusters register targets too.", "the check `targets` goes by it"},
     {KEY("minimum-load-balancer-capacity"), &aws_syntax_capacity, CHECK_NONE, "none",
      "Reserves capacity.", "it would need another permission, and another call for each NLB"},
 };
