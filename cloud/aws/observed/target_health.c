@@ -53,12 +53,15 @@ void aws_judge_health(struct judge *judge, const struct pool *pool)
 
     EACH_BACKEND(backend, pool)
     {
-        if (backend->target && backend->serves && backend->target->state == TARGET_HEALTHY)
-            return;
-        if (!aws_should_be_healthy(backend))
+        if (!backend->target || !backend->serves)
             continue;
 
         enum target_state state = backend->target->state;
+
+        if (state == TARGET_HEALTHY)
+            return;
+        if (!aws_should_be_healthy(backend))
+            continue;
 
         if ((state != TARGET_UNHEALTHY && state != TARGET_STOPPED) ||
             aws_probe_is_futile(pool, backend))
