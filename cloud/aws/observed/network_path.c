@@ -207,9 +207,9 @@ void aws_judge_target_firewalls(struct judge *judge, const struct pool *pool)
     struct strings *shown = &judge->verdict.traffic.node_firewalls;
     struct blockages blockages = {0};
 
-    EACH_BACKEND(backend, pool)
-    if (aws_should_be_healthy(backend) && backend->target->state != TARGET_STOPPED)
-        survey_target(&survey, backend);
+    EACH_BACKEND (backend, pool)
+        if (aws_should_be_healthy(backend) && backend->target->state != TARGET_STOPPED)
+            survey_target(&survey, backend);
     map_free(&survey.by_key);
     for (unsigned i = 0; i < survey.cohorts.count; i++) {
         const struct cohort *cohort = survey.cohorts.items[i];

@@ -51,8 +51,7 @@ void aws_judge_health(struct judge *judge, const struct pool *pool)
     struct culprits failing = {0};
     int port = 0;
 
-    EACH_BACKEND(backend, pool)
-    {
+    EACH_BACKEND (backend, pool) {
         if (!backend->target || !backend->serves)
             continue;
 

@@ -36,8 +36,7 @@ static struct census take_census(const struct judge *judge, const struct pool *p
 {
     struct census census = {0};
 
-    EACH_BACKEND(backend, pool)
-    {
+    EACH_BACKEND (backend, pool) {
         census.required += aws_is_required(backend);
         census.present += backend->target != NULL;
         census.serving += backend->serves;
@@ -130,8 +129,7 @@ static struct diagnosis explain_by_instances(const struct judge *judge, const st
     struct strings untagged = {0};
     unsigned asked = 0;
 
-    EACH_BACKEND(backend, pool)
-    {
+    EACH_BACKEND (backend, pool) {
         bool may_be_stopped = by_cloud_controller && backend->node->ready != NODE_READY_TRUE;
 
         if (backend->target || !(backend->eligible || may_be_stopped) || ++asked > MOST_EXPLAINED)
@@ -244,8 +242,8 @@ static struct diagnosis explain_no_eligible_node(const struct judge *judge, cons
 
     if (census->unregistrable)
         return explain_unregistrable(judge, census->unregistrable->node);
-    EACH_BACKEND(backend, pool)
-    has_instance |= backend->id != NULL;
+    EACH_BACKEND (backend, pool)
+        has_instance |= backend->id != NULL;
     if (!has_instance)
         return (struct diagnosis){
             "no Node is an EC2 instance, and Fargate and hybrid Nodes cannot be instance targets",
@@ -271,12 +269,12 @@ static struct diagnosis explain_no_eligible_endpoint(const struct judge *judge,
 {
     struct arena *arena = judge->arena;
 
-    EACH_BACKEND(backend, pool)
-    if (backend->serves && backend->endpoint->is_pod)
-        return (struct diagnosis){
-            arena_printf(arena, "the target group is %s, and no ready Pod has such an address",
-                         pool->group->ipv6 ? "IPv6" : "IPv4"),
-            fix_edit(arena, "list only the Pods' family in spec.ipFamilies")};
+    EACH_BACKEND (backend, pool)
+        if (backend->serves && backend->endpoint->is_pod)
+            return (struct diagnosis){
+                arena_printf(arena, "the target group is %s, and no ready Pod has such an address",
+                             pool->group->ipv6 ? "IPv6" : "IPv4"),
+                fix_edit(arena, "list only the Pods' family in spec.ipFamilies")};
     return (struct diagnosis){
         "no endpoint has a targetRef to a Pod, and the controller registers no others",
         fix_or(arena, fix_edit(arena, "give the Service a selector for its Pods"),
@@ -290,8 +288,7 @@ static void report_pods_on_other_nodes(struct judge *judge, const struct pool *p
     struct culprits hosts = {0};
     bool has_eligible_host = false;
 
-    EACH_BACKEND(backend, pool)
-    {
+    EACH_BACKEND (backend, pool) {
         if (!backend->serves)
             continue;
         aws_add_culprit(judge, pool, &hosts, backend, "absent", 0);
@@ -325,8 +322,7 @@ static void judge_second_protocol(struct judge *judge, const struct pool *pool)
 
         if (second->port != first->port)
             continue;
-        EACH_BACKEND(backend, pool)
-        {
+        EACH_BACKEND (backend, pool) {
             int port = backend->endpoint ? endpoint_port(backend->endpoint, second->name) : 0;
 
             differs |= port && port != backend->port;

@@ -55,8 +55,8 @@ static void count_targets(struct judge *judge, const struct pool *pool)
         count.registered += pool->targets->items[i].state != TARGET_DRAINING;
         count.healthy += pool->targets->items[i].state == TARGET_HEALTHY;
     }
-    EACH_BACKEND(backend, pool)
-    count.expected += aws_is_required(backend);
+    EACH_BACKEND (backend, pool)
+        count.expected += aws_is_required(backend);
     *LIST_PUSH(judge->arena, &judge->verdict.traffic.targets) = count;
 }
 

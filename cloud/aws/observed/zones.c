@@ -26,8 +26,7 @@ void aws_judge_zones(struct judge *judge, const struct pool *pool)
     struct strings zones = {0};
     bool any_in_use = false;
 
-    EACH_BACKEND(backend, pool)
-    {
+    EACH_BACKEND (backend, pool) {
         if (!backend->target || !backend->serves)
             continue;
         any_in_use |= !backend->wrong_zone;
