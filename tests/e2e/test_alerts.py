@@ -39,6 +39,13 @@ NEEDED = [
     "update leases",
 ]
 OPTIONAL = ["list secrets", "get awxs.awx.ansible.com", "get services", "list nodes"]
+OPTIONAL += [
+    "elasticloadbalancing:DescribeTargetHealth",
+    "elasticloadbalancing:DescribeInstanceHealth",
+    "ec2:DescribeInstances",
+    "ec2:DescribeNetworkInterfaces",
+    "ec2:DescribeRouteTables",
+]
 
 # For each alert: series with one sample a minute, then by minute the label sets that fire.
 STORIES = {
