@@ -16,7 +16,7 @@ _lbdrift_values() {
     --fail-on) echo warning critical ;;
     --log-format) echo text json ;;
     --log-level) echo debug info warning error ;;
-    --intent) echo owner last-applied helm none ;;
+    --intent) echo owner last-applied argocd flux helm none ;;
     --cloud) echo "${value//|/ }" ;;
     --context) kubectl "$@" config get-contexts -o name ;;
     -n | --namespace | --leader-elect-namespace)

@@ -79,6 +79,7 @@ struct lost_annotation {
     const char *cause;
     struct fix fix;
     bool only_if_public; /* it is no finding unless the load balancer is public */
+    bool templated;      /* its value is filled in later, so it asks for nothing */
 };
 struct lost_annotations LIST_OF(struct lost_annotation);
 

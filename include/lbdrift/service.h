@@ -4,6 +4,8 @@
 
 #include "lbdrift/text.h"
 
+#define SOURCE_RANGES_FIELD "loadBalancerSourceRanges"
+
 enum service_type { SERVICE_CLUSTER_IP, SERVICE_NODE_PORT, SERVICE_LOAD_BALANCER, SERVICE_OTHER };
 
 struct service_port {
@@ -24,7 +26,9 @@ struct owner_references LIST_OF(struct owner_reference);
 struct service {
     const char *namespace, *name, *uid;
     struct pairs annotations, labels; /* only the keys that matter to lbdrift */
-    struct pairs applied;             /* such annotations in its own last applied manifest */
+    /* Such annotations in its own last applied manifest. That manifest's source ranges are here
+     * too, under the field's name, if the Service has none. */
+    struct pairs applied;
     struct owner_references owners;
     struct strings finalizers;
 

@@ -75,6 +75,15 @@ static const char *kubectl(const struct writer *writer, const char *verb, const 
                         arguments ? arguments : "", flags_of(writer));
 }
 
+static void add_manager_step(struct writer *writer, struct advice_step step,
+                             struct strings warnings)
+{
+    bool has_flags = step.command && writer->context->manager->takes_cluster_flags;
+    add_step(writer, step.text, warnings,
+             has_flags ? arena_printf(writer->arena, "%s%s", step.command, flags_of(writer))
+                       : step.command);
+}
+
 static bool is_service_edit(const struct fix_step *step)
 {
     return step->kind <= STEP_EDIT;
@@ -229,7 +238,8 @@ static void write_edits(struct writer *writer, struct fix edits)
              NULL);
     const char *apply = manager->place ? manager->apply.text : "apply the manifest";
     if (apply)
-        add_plain_step(writer, apply, manager->apply.command);
+        add_manager_step(writer, (struct advice_step){apply, manager->apply.command},
+                         (struct strings){0});
 }
 
 static void write_reconcile(struct writer *writer, const struct fix_step *step)
@@ -252,6 +262,9 @@ static void write_steps(struct writer *writer, struct fix fix)
             write_edits(writer, edits);
         } else if (step->kind == STEP_RECONCILE) {
             write_reconcile(writer, step);
+        } else if (step->kind == STEP_APPLY && writer->context &&
+                   writer->context->manager->is_gitops) {
+            add_manager_step(writer, writer->context->manager->apply, step->warnings);
         } else if (step->kind == STEP_ANNOTATE_LIVE && !step->text) {
             add_step(writer, "annotate the Service itself, which the operator leaves alone",
                      step->warnings,
@@ -339,7 +352,7 @@ static void recreate_from_source(struct writer *writer, const struct preparation
     /* These may edit the source too, and that edit has to arrive. */
     write_steps(writer, writer->context->want->before_recreate);
     if (pauses)
-        add_plain_step(writer, manager->pause.text, manager->pause.command);
+        add_manager_step(writer, manager->pause, (struct strings){0});
     write_edits_for_new_service(writer, steps);
     if (manager->place)
         strings_add(arena, &warnings,
@@ -351,7 +364,9 @@ static void recreate_from_source(struct writer *writer, const struct preparation
     add_step(writer, "delete the Service, and wait until it is gone", warnings,
              manager->reverts_live_edits ? kubectl(writer, "delete", NULL) : NULL);
 
-    struct advice_step restore = pauses ? manager->resume : manager->restore;
+    if (pauses && manager->is_gitops)
+        add_manager_step(writer, manager->resume, (struct strings){0});
+    struct advice_step restore = pauses && !manager->is_gitops ? manager->resume : manager->restore;
     if (steps->apply && !manager->reverts_live_edits)
         restore = (struct advice_step){arena_printf(arena, "to create it again, %s", steps->apply)};
     struct strings reach = {0};
@@ -359,8 +374,8 @@ static void recreate_from_source(struct writer *writer, const struct preparation
         strings_add(arena, &reach,
                     "the change also reaches any other Service that shares the setting, so delete "
                     "those first too");
-    add_step(writer, text_first(restore.text, "create it again from its manifest"), reach,
-             restore.command);
+    restore.text = text_first(restore.text, "create it again from its manifest");
+    add_manager_step(writer, restore, reach);
 }
 
 /* The edits in `before` are for the new Service. On the live one they may fail, or leak its load

@@ -117,7 +117,7 @@ static bool is_of_another_cloud(const struct annotations *annotations,
     for (unsigned i = 0; i < annotations->list.count; i++)
         if (text_is(annotations->list.items[i].written_key, lost->key))
             return false;
-    return asks_for_private_address(lost->key, NULL);
+    return !lost->templated && asks_for_private_address(lost->key, NULL);
 }
 
 /* The parsed annotation's fix also corrects what would keep the controller from reading it. */

@@ -131,7 +131,8 @@ static void send_call(struct api_calls *calls, struct api_call *call)
     calls->in_flight++;
     if (call->on_item)
         kube_list(kube, calls->arena, calls->group,
-                  &(struct kube_listing){request, take_item, take_end_of_list, call});
+                  &(struct kube_listing){request, take_item, take_end_of_list, call,
+                                         .page_size = call->page_size});
     else
         kube_send(kube, calls->group, &request, take_reply, call);
 }

@@ -17,7 +17,8 @@ struct api_call {
     const char *operation; /* RBAC's verb and resource */
     const char *namespace; /* where the permission is needed; NULL for the whole cluster */
     bool metadata_only;
-    bool fails_alone; /* its failure says nothing about other paths of the same operation */
+    bool fails_alone;   /* its failure says nothing about other paths of the same operation */
+    unsigned page_size; /* of a list; 0 for the usual one */
     void (*on_item)(const struct api_call *call, const cJSON *item); /* set for a list */
     api_reply_fn *on_reply;
     void *user;

@@ -5,10 +5,15 @@
 
 #include "manifest/name_words.h"
 
+#define DIGITS "0123456789"
+
 struct sibling {
     const struct service *service;
     struct strings name;  /* the words of its name, without numbers */
     struct strings words; /* the words of its name and of its component labels */
+    /* With an unseen chart, both leave out the release's name, and `words` has the chart's. */
+    struct strings all_words; /* `words`, and those of the whole name */
+    const char *chart;        /* from its label; only with an unseen chart */
 };
 struct sibling_list LIST_OF(const struct sibling *);
 
@@ -31,22 +36,55 @@ struct candidates {
     bool needs_other_namespaces;        /* the block may match a Service that was not read */
 };
 
-static struct sibling_list split_names(struct arena *arena, struct services services)
+const char *service_chart(struct arena *arena, const struct service *service)
+{
+    const char *label = text_first(pairs_get(service->labels, "helm.sh/chart"),
+                                   pairs_get(service->labels, "chart"));
+    for (const char *dash = label; dash && (dash = strchr(dash, '-')); dash++) {
+        const char *number = dash + 1 + (dash[1] == 'v');
+        size_t digits = strspn(number, DIGITS);
+        if (digits && number[digits] == '.')
+            return arena_strndup(arena, label, (size_t)(dash - label));
+    }
+    return label;
+}
+
+static const char *without_release(const char *name, const char *release)
+{
+    size_t length = release ? strlen(release) : 0;
+    bool starts = length && text_starts(name, release) && (!name[length] || name[length] == '-');
+    return starts ? name + length : name;
+}
+
+static void add_components(struct arena *arena, struct strings *words,
+                           const struct service *service)
+{
+    words_add(arena, words, pairs_get(service->labels, "component"));
+    words_add(arena, words, pairs_get(service->labels, "app.kubernetes.io/component"));
+}
+
+static struct sibling_list split_names(struct arena *arena, struct services services,
+                                       const struct unseen_chart *chart)
 {
     struct sibling_list list = {0};
     for (unsigned i = 0; i < services.count; i++) {
         const struct service *service = services.items[i];
         struct sibling *sibling = ARENA_NEW(arena, struct sibling);
         sibling->service = service;
-        words_add(arena, &sibling->words, service->name);
+        words_add(arena, &sibling->words, without_release(service->name, chart->release));
         for (unsigned w = 0; w < sibling->words.count; w++) {
             const char *word = sibling->words.items[w];
-            if (word[strspn(word, "0123456789")])
+            if (word[strspn(word, DIGITS)])
                 strings_add(arena, &sibling->name, word);
         }
-        words_add(arena, &sibling->words, pairs_get(service->labels, "component"));
-        words_add(arena, &sibling->words,
-                  pairs_get(service->labels, "app.kubernetes.io/component"));
+        add_components(arena, &sibling->words, service);
+        if (chart->release) {
+            sibling->chart = service_chart(arena, service);
+            words_add(arena, &sibling->words, text_first(sibling->chart, chart->name));
+        }
+        for (unsigned w = 0; w < sibling->words.count; w++)
+            strings_add(arena, &sibling->all_words, sibling->words.items[w]);
+        words_add(arena, &sibling->all_words, service->name);
         *LIST_PUSH(arena, &list) = sibling;
     }
     return list;
@@ -142,23 +180,69 @@ static struct sibling_list most_general(struct arena *arena, struct sibling_list
     return found;
 }
 
+static bool is_from_subchart(const struct unseen_chart *chart, const struct sibling *sibling)
+{
+    return sibling->chart && !text_is(sibling->chart, chart->name);
+}
+
+/* A word in the name that nothing explains suggests that the block is for another Service, which is
+ * switched off. */
+static bool name_is_explained(const struct attribution_context *context,
+                              const struct sibling *sibling, struct strings words)
+{
+    const struct unseen_chart *chart = &context->siblings->chart;
+    struct strings allowed = {0};
+    for (unsigned i = 0; i < words.count; i++)
+        strings_add(context->scratch, &allowed, words.items[i]);
+    words_add(context->scratch, &allowed, text_first(sibling->chart, chart->name));
+    if (!chart->hides_values && !is_from_subchart(chart, sibling))
+        add_components(context->scratch, &allowed, sibling->service);
+    return words_are_subset(sibling->name, allowed);
+}
+
+static struct sibling_list keep_certain(const struct attribution_context *context,
+                                        struct sibling_list chosen, const struct block *block,
+                                        struct strings words)
+{
+    const struct unseen_chart *chart = &context->siblings->chart;
+    if (!chart->is_strict)
+        return chosen;
+    struct sibling_list kept = {0};
+    for (unsigned i = 0; i < chosen.count; i++)
+        if ((block->under_service || !chart->needs_service_word) &&
+            name_is_explained(context, chosen.items[i], words))
+            *LIST_PUSH(context->scratch, &kept) = chosen.items[i];
+    return kept;
+}
+
+static bool is_addressed(const struct attribution_context *context, const struct sibling *sibling,
+                         struct strings words)
+{
+    const struct unseen_chart *chart = &context->siblings->chart;
+    /* An umbrella chart's own values do not reach a subchart. */
+    if (chart->is_strict && !words.count && is_from_subchart(chart, sibling))
+        return false;
+    return words_are_subset(words, sibling->words);
+}
+
 static struct candidates find_by_words(const struct attribution_context *context,
-                                       struct strings words)
+                                       const struct block *block, struct strings words)
 {
     struct candidates candidates = {.needs_other_namespaces = context->siblings->incomplete};
     for (unsigned i = 0; i < context->known.count; i++) {
         const struct sibling *sibling = context->known.items[i];
-        if (!words_are_subset(words, sibling->words))
+        if (!words_are_subset(words, sibling->all_words))
             continue;
         *LIST_PUSH(context->scratch, &candidates.matching) = sibling;
         if (service_is_load_balancer(context->provider, sibling->service) &&
-            !has_own_block(context, sibling, words))
+            is_addressed(context, sibling, words) && !has_own_block(context, sibling, words))
             *LIST_PUSH(context->scratch, &candidates.load_balancers) = sibling;
     }
     for (unsigned i = 0; i < context->name_only.count; i++)
         candidates.needs_other_namespaces |=
-            words_are_subset(words, context->name_only.items[i]->words);
-    candidates.chosen = most_general(context->scratch, candidates.load_balancers);
+            words_are_subset(words, context->name_only.items[i]->all_words);
+    candidates.chosen = keep_certain(
+        context, most_general(context->scratch, candidates.load_balancers), block, words);
     return candidates;
 }
 
@@ -193,15 +277,29 @@ static struct candidates find_by_name(const struct attribution_context *context,
     return candidates;
 }
 
+bool attribution_is_on_any(struct arena *arena, const struct provider *provider,
+                           const struct attribution *attribution, struct services services)
+{
+    for (unsigned i = 0; i < services.count; i++)
+        if (watched_key_on_service(arena, provider->catalogue, attribution->watched,
+                                   services.items[i]) ||
+            (attribution->block->is_source_ranges &&
+             service_limits_sources(provider->catalogue, services.items[i])))
+            return true;
+    return false;
+}
+
 static void attribute_entry(struct attribution_context *context, struct attribution attribution,
                             const struct candidates *candidates)
 {
-    bool named = attribution.block->service, arrived = false;
+    bool named = attribution.block->service;
+    bool arrived = attribution_is_on_any(context->scratch, context->provider, &attribution,
+                                         context->siblings->indirect);
     for (unsigned i = 0; i < candidates->matching.count; i++) {
         const struct sibling *sibling = candidates->matching.items[i];
-        if (has_key(context, sibling, attribution.watched) ||
-            (attribution.block->is_source_ranges &&
-             service_limits_sources(context->provider->catalogue, sibling->service))) {
+        const struct service *service = sibling->service;
+        if (attribution_is_on_any(context->scratch, context->provider, &attribution,
+                                  (struct services){&service, 1, 1})) {
             add_result(context, attribution, sibling, ATTRIBUTION_ARRIVED);
             arrived = true;
         } else if (named && (!attribution.block->is_source_ranges ||
@@ -228,7 +326,7 @@ static void attribute_block(struct attribution_context *context, const struct bl
 {
     struct candidates candidates = block->service    ? find_by_name(context, block)
                                    : block->numbered ? find_numbered(context)
-                                                     : find_by_words(context, words);
+                                                     : find_by_words(context, block, words);
     for (unsigned e = 0; e < block->entries.count; e++) {
         const struct block_entry *entry = &block->entries.items[e];
         struct attribution attribution = {
@@ -261,8 +359,8 @@ struct attributions attribution_run(struct arena *arena, const struct provider *
                                     bool keep_all)
 {
     struct attribution_context context = {arena, arena_new(), provider, set, siblings, keep_all};
-    context.known = split_names(context.scratch, siblings->known);
-    context.name_only = split_names(context.scratch, siblings->name_only);
+    context.known = split_names(context.scratch, siblings->known, &siblings->chart);
+    context.name_only = split_names(context.scratch, siblings->name_only, &siblings->chart);
     context.block_words = arena_alloc(context.scratch, set->blocks.count * sizeof(struct strings));
     for (unsigned b = 0; b < set->blocks.count; b++)
         context.block_words[b] = text_split(context.scratch, set->blocks.items[b].words, " ");
@@ -290,6 +388,36 @@ struct attributions attributions_of_service(struct attributions attributions,
            compare_services(attributions.items[end].service, service) == 0)
         end++;
     return (struct attributions){end > first ? attributions.items + first : NULL, end - first, 0};
+}
+
+static bool loses(struct attributions attributions, const char *key)
+{
+    for (unsigned i = 0; i < attributions.count; i++)
+        if (attributions.items[i].result == ATTRIBUTION_LOST &&
+            text_is(attributions.items[i].watched.key, key))
+            return true;
+    return false;
+}
+
+struct attributions attributions_lost_by_both(struct arena *arena, struct attributions newest,
+                                              struct attributions earlier)
+{
+    struct attributions kept = {0};
+    for (unsigned i = 0; i < newest.count; i++) {
+        struct attribution attribution = newest.items[i];
+        if (attribution.result == ATTRIBUTION_LOST && !loses(earlier, attribution.watched.key))
+            attribution.result = ATTRIBUTION_UNCLEAR;
+        *LIST_PUSH(arena, &kept) = attribution;
+    }
+    return kept;
+}
+
+bool attribution_is_patched_out(const struct attribution *attribution,
+                                const struct patches *patches)
+{
+    return attribution->result != ATTRIBUTION_ARRIVED &&
+           (patches_remove(patches, attribution->block, attribution->watched.key) ||
+            patches_remove(patches, attribution->block, attribution->entry->key));
 }
 
 bool attribution_may_find_loss(const struct block_set *set, const struct service *service)

@@ -4,14 +4,26 @@
 #define LBDRIFT_INTENT_ATTRIBUTION_H
 
 #include "lbdrift/cloud.h"
-#include "manifest/blocks.h"
+#include "manifest/patches.h"
 #include "manifest/watched_keys.h"
+
+/* For Helm values whose chart is out of sight: what stands in for its defaults and its manifest. */
+struct unseen_chart {
+    const char *release; /* its words in a Service's name say nothing about that Service */
+    const char *name;    /* or NULL */
+    /* A block is only for a Service whose name has no word that the block or the chart lacks. */
+    bool is_strict;
+    bool hides_values;       /* further values may have switched the block's own Service off */
+    bool needs_service_word; /* a block may be for another kind of object */
+};
 
 /* The Services, of any type, that one owner, release or manifest creates. */
 struct siblings {
     struct services known;
     struct services name_only; /* further ones, of which only the name and labels are known */
     bool incomplete;           /* there may be more in namespaces that were not read */
+    struct services indirect;  /* those that its other objects create: a key there has arrived */
+    struct unseen_chart chart;
 };
 
 enum attribution_result { ATTRIBUTION_LOST, ATTRIBUTION_UNCLEAR, ATTRIBUTION_ARRIVED };
@@ -37,6 +49,18 @@ struct attributions attribution_run(struct arena *arena, const struct provider *
  * come last in each block. */
 struct attributions attributions_of_service(struct attributions attributions,
                                             const struct service *service);
+
+/* Makes a lost annotation unclear unless `earlier` loses it too. */
+struct attributions attributions_lost_by_both(struct arena *arena, struct attributions newest,
+                                              struct attributions earlier);
+bool attribution_is_patched_out(const struct attribution *attribution,
+                                const struct patches *patches);
+/* Whether any of the Services has the annotation, or for source ranges, any limit. */
+bool attribution_is_on_any(struct arena *arena, const struct provider *provider,
+                           const struct attribution *attribution, struct services services);
+
+/* Returns the name in the Service's chart label, without the version, or NULL. */
+const char *service_chart(struct arena *arena, const struct service *service);
 
 /* A NodePort Service can have a load balancer too, although its status shows no address. */
 bool service_is_load_balancer(const struct provider *provider, const struct service *service);

@@ -1,14 +1,20 @@
 #include "intent/collector.h"
 
 const char *location_by_path(struct arena *arena, const struct block_set *set,
-                             const struct block *block)
+                             const struct attribution *attribution)
 {
+    const struct block *block = attribution->block;
     return arena_printf(arena, "%s, %s", set->name, block->path);
 }
 
 struct fix fix_apply(struct arena *arena, const char *text)
 {
     return fix_of(arena, (struct fix_step){STEP_APPLY, .text = text});
+}
+
+bool manager_applies_changes(const struct manager *manager)
+{
+    return manager->is_gitops || (!manager->reverts_live_edits && manager->apply.text);
 }
 
 struct diagnosis diagnose_removal(struct arena *arena, const char *cause, struct fix action)
@@ -23,7 +29,7 @@ static struct diagnosis advise_on_source_ranges(struct arena *arena, const struc
 {
     struct fix fix = fix_edit_source(
         arena, "move the list to the field that becomes this Service's spec." SOURCE_RANGES_FIELD);
-    if (!manager->reverts_live_edits && manager->apply.text)
+    if (manager_applies_changes(manager))
         fix = fix_then(arena, fix, fix_apply(arena, manager->apply.text));
     return (struct diagnosis){
         arena_printf(
@@ -31,7 +37,7 @@ static struct diagnosis advise_on_source_ranges(struct arena *arena, const struc
             "%s lists source ranges, and the Service has none: that field is not passed on "
             "to it, or they were removed afterwards",
             block->path),
-        fix_warn(arena, fix, "every client outside those ranges loses access")};
+        fix};
 }
 
 /* An annotation that arrived has no cause and no fix. */
@@ -69,11 +75,29 @@ static struct lost_annotation describe(struct arena *arena, struct origin origin
     return (struct lost_annotation){
         .key = arena_strdup(arena, attribution->watched.key),
         .value = arena_strdup(arena, attribution->entry->value),
-        .source = origin.wording->location(arena, origin.set, attribution->block),
+        .source = origin.wording->location(arena, origin.set, attribution),
         .cause = diagnosis.cause,
         .fix = diagnosis.fix,
-        .only_if_public = origin.only_if_public,
+        .only_if_public = origin.only_if_public || (attribution->entry->templated &&
+                                                    attribution->watched.kind == KEY_OTHER_CLOUD),
+        .templated = attribution->entry->templated,
     };
+}
+
+static void describe_source_ranges(const struct collector *collector, struct origin origin,
+                                   const struct block *block, struct lost_annotation *lost)
+{
+    struct arena *arena = collector->arena;
+    if (block->service && text_is(block->path, "spec." SOURCE_RANGES_FIELD)) {
+        lost->cause = "the Service's manifest lists source ranges, and the Service has none: they "
+                      "were never applied, or were removed afterwards";
+    } else if (!origin.wording->covers_source_ranges) {
+        struct diagnosis diagnosis =
+            advise_on_source_ranges(arena, block, &collector->declared.manager);
+        lost->cause = diagnosis.cause;
+        lost->fix = diagnosis.fix;
+    }
+    lost->fix = fix_warn(arena, lost->fix, "every client outside those ranges loses access");
 }
 
 static struct lost_annotation *find(struct lost_annotations list, const char *key)
@@ -89,17 +113,26 @@ static void add_lost(struct collector *collector, struct origin origin,
 {
     struct declared *declared = &collector->declared;
     struct lost_annotation *lost = find(declared->lost, attribution->watched.key);
-    if (lost && (!attribution->block->service || strings_have(collector->named_keys, lost->key)))
+    bool is_named = lost && strings_have(collector->named_keys, lost->key);
+    bool rewords =
+        origin.is_upstream && is_named && !strings_have(collector->upstream_keys, lost->key);
+    if (lost && !rewords && (!attribution->block->service || is_named))
         return;
+    struct lost_annotation described = describe(collector->arena, origin, attribution);
+    if (attribution->block->is_source_ranges)
+        describe_source_ranges(collector, origin, attribution->block, &described);
+    /* The manifest has the value as it was rendered. */
+    if (rewords) {
+        described.value = lost->value;
+        described.templated = lost->templated;
+        described.source =
+            arena_printf(collector->arena, "%s, and %s", described.source, lost->source);
+    }
     if (!lost)
         lost = LIST_PUSH(collector->arena, &declared->lost);
-    *lost = describe(collector->arena, origin, attribution);
-    if (attribution->block->is_source_ranges) {
-        struct diagnosis diagnosis =
-            advise_on_source_ranges(collector->arena, attribution->block, &declared->manager);
-        lost->cause = diagnosis.cause;
-        lost->fix = diagnosis.fix;
-    }
+    *lost = described;
+    if (origin.is_upstream)
+        strings_add(collector->arena, &collector->upstream_keys, lost->key);
     if (attribution->block->service)
         strings_add(collector->arena, &collector->named_keys, lost->key);
 

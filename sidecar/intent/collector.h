@@ -9,10 +9,11 @@
 struct wording {
     /* Says where a block was declared: "AWX awx/awx, metadata.annotations". */
     const char *(*location)(struct arena *arena, const struct block_set *set,
-                            const struct block *block);
+                            const struct attribution *attribution);
     /* Says why an annotation is lost, and what to do. `user` is that of the `struct origin`. */
     struct diagnosis (*advise)(struct arena *arena, const struct attribution *lost,
                                const void *user);
+    bool covers_source_ranges; /* `advise` also suits lost source ranges */
 };
 
 /* The object or file that some attributions come from. */
@@ -22,15 +23,18 @@ struct origin {
     const void *user;
     double changed_at;   /* the wall time of its last change, or 0 if that is unknown */
     bool only_if_public; /* as in `struct lost_annotation` */
+    /* The Service's manifest is made from it, so it words a key that the manifest loses too. */
+    bool is_upstream;
 };
 
 struct collector {
     struct arena *arena;
     const struct provider *provider;
     const struct service *service;
-    bool keep_all;             /* also keep the annotations that arrived or are unclear */
-    struct declared declared;  /* its policy is set before the first source is collected */
-    struct strings named_keys; /* the lost keys that come from a block which names the Service */
+    bool keep_all;                /* also keep the annotations that arrived or are unclear */
+    struct declared declared;     /* its policy is set before the first source is collected */
+    struct strings named_keys;    /* the lost keys that come from a block which names the Service */
+    struct strings upstream_keys; /* those that come from an upstream origin */
 };
 
 /* Adds attributions to the collector's Service. The first origin to lose a key is the one that is
@@ -44,10 +48,12 @@ void collector_add_failure(struct collector *collector, const char *failure);
 
 /* The usual `location`: "NAME, PATH". */
 const char *location_by_path(struct arena *arena, const struct block_set *set,
-                             const struct block *block);
+                             const struct attribution *attribution);
 
 /* The diagnosis for an annotation that something may have removed. `action` puts it back. */
 struct diagnosis diagnose_removal(struct arena *arena, const char *cause, struct fix action);
+/* Whether the manager's `apply` is a step that someone has to take after each edit. */
+bool manager_applies_changes(const struct manager *manager);
 /* A step of the kind STEP_APPLY. */
 struct fix fix_apply(struct arena *arena, const char *text);
 

@@ -262,14 +262,25 @@ static void collect_from_sources(struct intent *intent, struct collector *collec
             (*source)->collect(intent, collector);
 }
 
-static struct manager find_manager(struct arena *arena, const struct service *service)
+static struct manager find_manager(const struct intent *intent, struct arena *arena,
+                                   const struct service *service)
 {
     struct manager manager = {0};
     for (const struct intent_source *const *source = intent_sources; *source && !manager.place;
          source++)
         if ((*source)->manager)
-            manager = (*source)->manager(arena, service);
+            manager = (*source)->manager(intent, arena, service);
     return manager;
+}
+
+static unsigned find_unread(const struct intent *intent, struct arena *arena,
+                            const struct service *service)
+{
+    unsigned unread = 0;
+    for (const struct intent_source *const *source = intent_sources; *source; source++)
+        if ((*source)->is_unread && (*source)->is_unread(intent, arena, service))
+            unread |= intent_source_bit((*source)->name);
+    return unread;
 }
 
 struct declared intent_declared(struct intent *intent, struct arena *arena,
@@ -284,7 +295,8 @@ struct declared intent_declared(struct intent *intent, struct arena *arena,
     if (collector.declared.policy.ignore_all)
         return collector.declared;
     collector_add_failure(&collector, failure);
-    collector.declared.manager = find_manager(arena, service);
+    collector.declared.manager = find_manager(intent, arena, service);
+    collector.declared.unread = find_unread(intent, arena, service);
 
     collect_from_sources(intent, &collector, true);
     collect_from_sources(intent, &collector, false);

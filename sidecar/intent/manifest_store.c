@@ -7,7 +7,7 @@
 struct manifests {
     struct arena *arena;
     struct source_maps LIST_OF(struct source_map *) maps;
-    bool any_document, any_object;
+    bool any_document, any_object, warned;
 };
 
 /* What one source has stored, by "namespace/name". */
@@ -65,6 +65,13 @@ void manifests_store(struct manifests *manifests, const struct intent_source *so
     *stored = manifest;
     stored->next = map_get(&map->by_key, key);
     map_put(&map->by_key, key, stored);
+}
+
+void manifests_warn_once(struct manifests *manifests, const char *file, const char *text)
+{
+    if (!manifests->warned)
+        log_message(LOG_WARNING, "%s: %s", file, text);
+    manifests->warned = true;
 }
 
 const struct stored_manifest *manifests_find(const struct manifests *manifests,

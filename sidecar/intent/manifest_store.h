@@ -23,6 +23,8 @@ struct arena *manifests_arena(struct manifests *manifests);
 /* `namespace` is NULL for a manifest that names none. */
 void manifests_store(struct manifests *manifests, const struct intent_source *source,
                      const char *namespace, const char *name, struct stored_manifest manifest);
+/* Logs a warning, unless one has been logged for these manifests. */
+void manifests_warn_once(struct manifests *manifests, const char *file, const char *text);
 /* Returns what the source last stored under this namespaced_name(), or NULL. Accepts NULL for
  * `manifests`. */
 const struct stored_manifest *manifests_find(const struct manifests *manifests,

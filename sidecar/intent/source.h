@@ -81,7 +81,13 @@ struct intent_source {
     bool is_service_manifest;
     /* Says where a fix has to change the Service, if this source writes it; otherwise all zero. It
      * is asked even if the source is disabled, and the first answer in the table counts. */
-    struct manager (*manager)(struct arena *arena, const struct service *service);
+    struct manager (*manager)(const struct intent *intent, struct arena *arena,
+                              const struct service *service);
+    /* Whether the source has an object behind the Service that lbdrift does not or may not read. It
+     * is asked even if the source is disabled. */
+    bool (*is_unread)(const struct intent *intent, struct arena *arena,
+                      const struct service *service);
+    const char *how_to_read; /* what a user has to grant then, besides naming it in --intent */
 };
 
 /* It ends in NULL. */

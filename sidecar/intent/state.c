@@ -46,3 +46,13 @@ bool is_path_segment(const char *text)
     return !text_empty(text) && !text_is(text, ".") && !text_is(text, "..") &&
            !strpbrk(text, "/%") && strlen(text) <= 253;
 }
+
+bool is_label_like(const char *text)
+{
+    static const char allowed[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.";
+    static const char punctuation[] = "-_.";
+    size_t length = text ? strlen(text) : 0;
+    return length > 0 && strspn(text, allowed) == length && !strchr(punctuation, text[0]) &&
+           !strchr(punctuation, text[length - 1]);
+}

@@ -55,5 +55,8 @@ bool source_is_enabled(const struct intent *intent, const struct intent_source *
 void failure_set(char **failure, const char *what, const struct error *err);
 /* Whether the text is safe as one segment of a URL's path. */
 bool is_path_segment(const char *text);
+/* Whether it has the form of a label's value, whatever its length. Anyone can write a Service's
+ * marks, and their values go into selectors, paths and commands. */
+bool is_label_like(const char *text);
 
 #endif

@@ -48,6 +48,7 @@ struct kube_listing {
      * on the first page, or after 30 s on a later one. */
     void (*throttled)(void *user, const struct error *err);
     const char **version; /* optional: gets the list's resourceVersion, or NULL, before `done` */
+    unsigned page_size;   /* optional: fewer items than usual, because they are large */
 };
 void kube_list(struct kube *kube, struct arena *arena, struct http_group *group,
                const struct kube_listing *listing);

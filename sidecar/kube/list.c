@@ -58,7 +58,7 @@ static bool pause_if_throttled(struct list *list, const struct error *err)
 static bool can_recover(struct list *list, const struct error *err)
 {
     if (err->kind == ERROR_TOO_LARGE && list->page_size > 1) {
-        list->page_size /= 10;
+        list->page_size = (list->page_size + 9) / 10;
         return true;
     }
     if (err->kind != ERROR_GONE || ++list->starts == MOST_STARTS)
@@ -127,8 +127,11 @@ void kube_list(struct kube *kube, struct arena *arena, struct http_group *group,
 {
     struct list *list = ARENA_NEW(arena, struct list);
 
-    *list = (struct list){
-        .kube = kube, .arena = arena, .group = group, .listing = *listing, .page_size = PAGE_SIZE};
+    *list = (struct list){.kube = kube,
+                          .arena = arena,
+                          .group = group,
+                          .listing = *listing,
+                          .page_size = listing->page_size ? listing->page_size : PAGE_SIZE};
     list->listing.request.path = arena_strdup(arena, listing->request.path);
     list->listing.request.operation = arena_strdup(arena, listing->request.operation);
     list->pause = timer_new(kube_loop(kube), pause_ended, list);

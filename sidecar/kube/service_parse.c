@@ -93,17 +93,22 @@ static bool may_have_annotations(const char *manifest)
 }
 
 static struct pairs take_applied(struct arena *arena, const char *manifest, const char *name,
-                                 struct kept_keys kept)
+                                 bool has_ranges, struct kept_keys kept)
 {
     struct pairs applied = {0};
     struct error unreadable;
 
-    if (!manifest || !may_have_annotations(manifest))
+    bool lost_ranges = !has_ranges && text_has(manifest, SOURCE_RANGES_FIELD);
+    if (!manifest || (!may_have_annotations(manifest) && !lost_ranges))
         return applied;
     cJSON *json = json_parse(manifest, strlen(manifest), &unreadable);
     if (text_is(json_string(json, "kind"), "Service") &&
-        text_is(json_string(json, "metadata.name"), name))
+        text_is(json_string(json, "metadata.name"), name)) {
         applied = take_pairs(arena, json_at(json, "metadata.annotations"), is_watched, kept);
+        struct strings ranges = take_strings(arena, json_at(json, "spec." SOURCE_RANGES_FIELD));
+        if (lost_ranges && ranges.count)
+            pairs_add(arena, &applied, SOURCE_RANGES_FIELD, strings_join(arena, ranges, ","));
+    }
     for (unsigned i = 0; i < applied.count; i++) {
         applied.items[i].key = arena_strdup(arena, applied.items[i].key);
         applied.items[i].value = arena_strdup(arena, applied.items[i].value);
@@ -136,7 +141,8 @@ static void take_metadata(struct arena *arena, struct service *service, const cJ
     service->uid = field(arena, metadata, "uid");
     service->annotations = take_pairs(arena, annotations, annotation_matters, kept);
     service->labels = take_pairs(arena, json_get(metadata, "labels"), label_matters, kept);
-    service->applied = take_applied(arena, manifest, service->name, kept);
+    service->applied =
+        take_applied(arena, manifest, service->name, service->source_ranges.count > 0, kept);
     service->finalizers = take_strings(arena, json_get(metadata, "finalizers"));
     JSON_EACH (item, json_get(metadata, "ownerReferences")) {
         struct owner_reference owner = {
@@ -207,7 +213,6 @@ static void take_spec(struct arena *arena, struct service *service, const cJSON 
     service->type = take_type(field(arena, spec, "type"));
     service->load_balancer_class = field(arena, spec, "loadBalancerClass");
     service->load_balancer_ip = field(arena, spec, "loadBalancerIP");
-    service->source_ranges = take_strings(arena, json_get(spec, "loadBalancerSourceRanges"));
     service->health_check_node_port = port_number(spec, "healthCheckNodePort");
     service->local_traffic = text_is(json_string(spec, "externalTrafficPolicy"), "Local");
     service->client_ip_affinity = text_is(json_string(spec, "sessionAffinity"), "ClientIP");
@@ -241,6 +246,7 @@ struct service *service_parse(struct arena *arena, const cJSON *json, struct kep
         return NULL;
     struct service *service = ARENA_NEW(arena, struct service);
     service->name = name;
+    service->source_ranges = take_strings(arena, json_at(json, "spec." SOURCE_RANGES_FIELD));
     take_metadata(arena, service, metadata, kept);
     take_spec(arena, service, json_get(json, "spec"), kept);
     take_addresses(arena, service, json_at(json, "status.loadBalancer.ingress"));

@@ -166,6 +166,9 @@ static void scan_argocd_source(struct arena *arena, struct gitops_sources *sourc
     struct reader reader = start_source(arena, sources, path, scan);
     struct gitops_source *source = reader.source;
     source->chart = last_segment(&reader, json_string(node, "chart"));
+    if (!source->chart && text_starts(json_string(node, "repoURL"), "oci://") &&
+        text_is(json_string(node, "path"), "."))
+        source->chart = last_segment(&reader, json_string(node, "repoURL"));
     bool is_chart = source->chart || json_get(node, "helm");
     if (!source->chart) {
         source->git_path = keep_text(&reader, node, "path");

@@ -7,9 +7,12 @@
 
 #include "lbdrift/memory.h"
 #include "lbdrift/yaml.h"
+#include "manifest/name_words.h"
 #include "manifest/objects.h"
 #include "manifest/release_filter.h"
 #include "manifest/watched_keys.h"
+
+enum { MAX_PLACES = 200, MAX_PLACE_DEPTH = 10 };
 
 static bool gunzip(const char *packed, size_t length, struct buffer *out, struct error *err)
 {
@@ -123,6 +126,8 @@ static void take_object(void *user, const cJSON *object, const char *kind)
     if (!scan.service)
         return;
     blocks_scan(arena, &state->revision->declared, json_at(object, scan.path), &scan);
+    scan.path = "spec." SOURCE_RANGES_FIELD;
+    blocks_scan_ranges(arena, &state->revision->declared, json_at(object, scan.path), &scan);
     *LIST_PUSH(arena, &state->revision->services) =
         (struct rendered_service){arena_strdup(arena, scan.namespace),
                                   arena_strdup(arena, scan.service), component_of(arena, object)};
@@ -173,6 +178,24 @@ static const char *document_end(const char *text)
     return at ? at + 1 : text + strlen(text);
 }
 
+static void find_places(struct arena *arena, struct blocks *places, const cJSON *defaults,
+                        const char *path, unsigned depth)
+{
+    JSON_EACH (item, cJSON_IsObject(defaults) && depth < MAX_PLACE_DEPTH ? defaults : NULL) {
+        struct arena *scratch = arena_new();
+        const char *own = arena_printf(scratch, "%s%s%.100s", path, *path ? "." : "", item->string);
+        bool is_ranges = text_is(item->string, SOURCE_RANGES_FIELD);
+        struct strings words = {0};
+        if (!is_ranges && !text_ends(own, "nnotations"))
+            find_places(arena, places, item, own, depth + 1);
+        else if (words_add(scratch, &words, is_ranges ? path : own) && places->count < MAX_PLACES)
+            *LIST_PUSH(arena, places) =
+                (struct block){arena_strdup(arena, own), strings_join(arena, words, " "),
+                               .is_source_ranges = is_ranges, .under_service = true};
+        arena_free(scratch);
+    }
+}
+
 struct helm_revision *helm_release_scan(struct arena *arena, const struct catalogue *catalogue,
                                         const cJSON *release, const char *name,
                                         const char *namespace)
@@ -183,6 +206,11 @@ struct helm_revision *helm_release_scan(struct arena *arena, const struct catalo
                 &(struct scan_options){catalogue, .defaults = json_at(release, "chart.values"),
                                        .source_ranges = true});
 
+    if (revision->declared.blocks.count)
+        find_places(arena, &revision->places, json_at(release, "chart.values"), "", 0);
+
+    /* Flux may store a release in another namespace than its own. */
+    namespace = text_first(json_string(release, "namespace"), namespace);
     struct release_scan state = {arena,     NULL,     catalogue,
                                  namespace, revision, revision->declared.blocks.count};
     for (const char *text = json_string(release, "manifest"); !text_empty(text);) {

@@ -14,6 +14,9 @@ struct rendered_service {
 
 struct helm_revision {
     struct block_set declared;
+    /* The paths at which the chart's defaults take a Service's annotations or source ranges, as
+     * blocks without entries. They are left out if the values declare nothing. */
+    struct blocks places;
     struct rendered_services LIST_OF(struct rendered_service) services;
 };
 
@@ -22,7 +25,7 @@ struct helm_revision {
 cJSON *helm_release_decode(const char *stored, struct error *err);
 
 /* Finds the blocks in the release's values and in its rendered Services. `name` is for messages,
- * and `namespace` is that of the release. */
+ * and `namespace` is for a release that states none. */
 struct helm_revision *helm_release_scan(struct arena *arena, const struct catalogue *catalogue,
                                         const cJSON *release, const char *name,
                                         const char *namespace);

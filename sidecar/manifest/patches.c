@@ -122,13 +122,12 @@ static void take_operation(const struct patch *patch, const cJSON *operation)
         set_at(patch, json_string(operation, "from"), NULL);
 }
 
-/* A target's fields are regular expressions. */
-static bool is_another_kind(const char *kind)
+bool pattern_is_plain(const char *pattern)
 {
-    for (const char *at = kind; at && *at; at++)
-        if (!isalnum((unsigned char)*at))
+    for (const char *at = pattern; at && *at; at++)
+        if (!isalnum((unsigned char)*at) && *at != '-')
             return false;
-    return !text_empty(kind) && !text_is(kind, "Service");
+    return !text_empty(pattern);
 }
 
 /* Without a target, a partial object is for the object of its own kind and name. */
@@ -143,7 +142,7 @@ static void take_body(struct patch *patch, const cJSON *target, const cJSON *bod
     const char *name = is_exact ? text_first(json_string(names, "name"), NULL) : NULL;
     struct blocks *blocks = &patch->patches->added.blocks;
     unsigned first = blocks->count;
-    patch->may_match_service = !is_another_kind(kind);
+    patch->may_match_service = !pattern_is_plain(kind) || text_is(kind, "Service");
     if (cJSON_IsObject(body))
         take_partial_object(patch, body);
     JSON_EACH (operation, cJSON_IsArray(body) ? body : NULL)

@@ -19,6 +19,8 @@ void patches_scan(struct arena *arena, struct patches *patches, const cJSON *lis
 /* Whether a patch takes this entry's key away. `block` may be from anywhere. */
 bool patches_remove(const struct patches *patches, const struct block *block, const char *key);
 
+/* Whether a field of a target, which is a regular expression, can match only its own text. */
+bool pattern_is_plain(const char *pattern);
 /* Replaces a JSON Pointer's ~1 and ~0 with what they stand for. */
 const char *json_pointer_unescape(struct arena *arena, const char *text);
 

@@ -93,6 +93,14 @@ static bool is_switch(const struct key *key)
     return false;
 }
 
+static bool is_place_for_annotations(const struct key *key)
+{
+    static const char end[] = "nnotations";
+    size_t length = strlen(end);
+    return key_is(key, SOURCE_RANGES_FIELD) ||
+           (key->length > length && memcmp(key->text + key->length - length, end, length) == 0);
+}
+
 static enum section section_below(enum section section, const struct key *key)
 {
     if (section == SECTION_CHART)
@@ -105,7 +113,7 @@ static enum section section_below(enum section section, const struct key *key)
         return SECTION_VALUES;
     if (key_is(key, "chart"))
         return SECTION_CHART;
-    return key_is(key, "manifest") ? SECTION_MANIFEST : SECTION_UNUSED;
+    return key_is(key, "manifest") || key_is(key, "namespace") ? SECTION_MANIFEST : SECTION_UNUSED;
 }
 
 static bool has_slash(const struct key *key)
@@ -192,7 +200,14 @@ static enum need copy_map(struct filter *filter, enum section section, const str
         buffer_add(filter->out, before.length == empty ? "" : ",");
         buffer_append(filter->out, start, key.length + 2);
         buffer_add(filter->out, ":");
+        struct checkpoint before_value = checkpoint_of(filter);
         enum need member = copy_value(filter, section_below(section, &key), &key);
+        if (section == SECTION_DEFAULTS && member == NEED_NONE && is_place_for_annotations(&key)) {
+            roll_back(filter, before_value);
+            buffer_add(filter->out, "0");
+            filter->kept++;
+            member = NEED_ALWAYS;
+        }
         if (member == NEED_NONE)
             roll_back(filter, before);
         else if (member == NEED_ALWAYS)

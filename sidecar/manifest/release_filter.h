@@ -8,9 +8,10 @@
 
 enum { RELEASE_MAX_KEPT_VALUES = 200000 };
 
-/* Writes a JSON object with the `manifest`, the parts of `config` on the way to a watched key of
- * any cloud, and the switches of `chart.values`. List items keep their positions. `text` must end
- * in a NUL. Fails with ERROR_MALFORMED or ERROR_TOO_LARGE, and never quotes the text. */
+/* Writes a JSON object with the `manifest`, the `namespace`, the parts of `config` on the way to a
+ * watched key of any cloud, and of `chart.values` the switches and the keys that are meant for
+ * annotations. List items keep their positions. `text` must end in a NUL. Fails with
+ * ERROR_MALFORMED or ERROR_TOO_LARGE, and never quotes the text. */
 bool release_filter(const char *text, size_t length, struct buffer *out, struct error *err);
 
 #endif

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lbdrift/service.h"
 #include "lbdrift/text.h"
 #include "lbdrift/yaml.h"
 #include "manifest/objects.h"
@@ -159,11 +160,13 @@ static void take_resource(const cJSON *json, terraform_fn *each, void *user)
         metadata = block_of(values, "metadata");
         resource.type = TERRAFORM_SERVICE;
         resource.path = "metadata[0].annotations";
+        resource.source_ranges = json_get(block_of(values, "spec"), "load_balancer_source_ranges");
     } else if (text_is(type, "kubernetes_manifest") &&
                object_is_service(manifest, json_string(manifest, "kind"))) {
         metadata = json_get(manifest, "metadata");
         resource.type = TERRAFORM_MANIFEST;
         resource.path = "manifest.metadata.annotations";
+        resource.source_ranges = json_at(manifest, "spec." SOURCE_RANGES_FIELD);
     } else if (text_is(type, "helm_release")) {
         resource.type = TERRAFORM_HELM_RELEASE;
         merged = release_values(values);

@@ -18,6 +18,7 @@ struct terraform_resource {
     const char *namespace, *name; /* of the Service or the release */
     const char *path;             /* of a Service's annotations; NULL for a release */
     const cJSON *content;         /* those annotations, or the release's merged values */
+    const cJSON *source_ranges;   /* a Service's list of them, or NULL */
 };
 
 typedef void terraform_fn(void *user, const struct terraform_resource *resource);

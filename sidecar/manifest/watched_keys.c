@@ -5,6 +5,7 @@
 
 #include "lbdrift/cloud.h"
 #include "model/catalogue.h"
+#include "model/key_cache.h"
 
 /* Kubernetes allows a prefix of 253 bytes and a name of 63. */
 enum { MAX_KEY_LENGTH = 317 };
@@ -83,6 +84,19 @@ static bool is_split_form(struct pair annotation, const char *key)
         if (at[strlen(name)] == ':')
             return true;
     return false;
+}
+
+bool service_has_watched_keys(const struct service *service)
+{
+    bool found = false;
+    for (unsigned i = 0; i < service->annotations.count && !found; i++) {
+        struct pair annotation = service->annotations.items[i];
+        found =
+            text_starts(annotation.key, "external-dns.") || text_starts(annotation.value, "map[");
+        for (const struct provider *const *provider = providers; *provider && !found; provider++)
+            found = key_is_for_a_controller((*provider)->catalogue, annotation.key);
+    }
+    return found;
 }
 
 bool service_limits_sources(const struct catalogue *catalogue, const struct service *service)

@@ -4,8 +4,8 @@
 
 #include "lbdrift/annotation.h"
 
-/* A list in the field counts as this annotation, which means the same to every controller. */
-#define SOURCE_RANGES_FIELD "loadBalancerSourceRanges"
+/* A list in SOURCE_RANGES_FIELD counts as this annotation, which means the same to every
+ * controller. */
 #define SOURCE_RANGES_KEY "service.beta.kubernetes.io/load-balancer-source-ranges"
 
 enum key_kind {
@@ -31,6 +31,8 @@ bool watched_key_in_text(const struct catalogue *catalogue, const char *text);
 /* Whether the Service has the key, even misspelt or split at its dots. */
 bool watched_key_on_service(struct arena *arena, const struct catalogue *catalogue,
                             struct watched_key watched, const struct service *service);
+/* Whether the Service has any key that is watched in some cloud, or pieces of one. */
+bool service_has_watched_keys(const struct service *service);
 /* Whether the Service limits its clients in any way: by the field, or by any annotation. */
 bool service_limits_sources(const struct catalogue *catalogue, const struct service *service);
 

@@ -335,7 +335,8 @@ struct annotations *annotations_parse(struct arena *arena, const struct catalogu
     }
     for (unsigned i = 0; i < lost.count; i++) {
         const struct lost_annotation *one = &lost.items[i];
-        read_entry(&reader, &(struct entry){{one->key, one->value}, ELSEWHERE, one->key, one});
+        if (!one->templated)
+            read_entry(&reader, &(struct entry){{one->key, one->value}, ELSEWHERE, one->key, one});
     }
     add_own_private_key(arena, reader.annotations);
     return reader.annotations;

@@ -15,6 +15,10 @@ struct manager {
      * it go on, which also brings a deleted Service back. */
     struct advice_step pause, resume;
     bool reverts_live_edits;
+    /* Argo CD or Flux: `apply` is the only way to bring a change to the Service, and `resume` has
+     * to be followed by `restore`. */
+    bool is_gitops;
+    bool takes_cluster_flags;  /* its commands are for this cluster, and take kubectl's flags */
     bool takes_no_annotations; /* none can be declared there, and those on the live Service last */
 };
 
@@ -28,6 +32,9 @@ struct declared {
     struct lost_annotations arrived; /* declared and present, perhaps with another value */
     double changed_at;               /* wall time of the last change to a source of `lost`, or 0 */
     bool needs_other_namespaces;     /* a key is lost unless it is meant for a Service there */
+    /* The sources that manage the Service and that lbdrift does not or may not read, as a set of
+     * intent_source_bit(). */
+    unsigned unread;
     /* Why a source could not be read for now, or NULL. Then nothing can be concluded. A source that
      * lbdrift has no permission to read is left out, and is not a failure. */
     const char *failure;

@@ -43,6 +43,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct service service = {"shop", "web", .type = SERVICE_LOAD_BALANCER};
     *LIST_PUSH(arena, &service.owners) = (struct owner_reference){"v1", "Owner", "owner", "uid"};
     pairs_add(arena, &service.annotations, "meta.helm.sh/release-name", "web");
+    pairs_add(arena, &service.annotations, "argocd.argoproj.io/tracking-id",
+              "web:/Service:shop/web");
+    pairs_add(arena, &service.labels, "helm.toolkit.fluxcd.io/name", "web");
+    pairs_add(arena, &service.labels, "helm.toolkit.fluxcd.io/namespace", "shop");
     intent_track(readers.intent, NULL, &service);
     intent_declared(readers.intent, arena, &service);
 

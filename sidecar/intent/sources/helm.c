@@ -2,6 +2,7 @@
  * --manifests. */
 #include "intent/sources/helm.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +12,7 @@
 #include "intent/manifest_store.h"
 #include "intent/other_namespaces.h"
 #include "intent/siblings.h"
+#include "intent/sources/flux.h"
 #include "kube/backend_records.h"
 #include "lbdrift/memory.h"
 #include "manifest/terraform.h"
@@ -18,10 +20,13 @@
 #define RELEASE_NAME_KEY "meta.helm.sh/release-name"
 #define UPGRADE "upgrade the release"
 
+enum { MAX_PATH_DISTANCE = 60 };
+
 struct release {
     struct stored_revision revisions[REVISION_SLOTS];
     const struct storage_driver *driver; /* where they were found, or NULL */
     char *failure;                       /* why the last read failed, or NULL */
+    bool denied;                         /* it may be in a Secret that lbdrift may not read */
     char key[];
 };
 
@@ -32,16 +37,9 @@ static struct map *releases_of(const struct intent *intent)
     return source_state(intent, &helm_source);
 }
 
-/* Anyone can write the annotations, and their values go into a selector and a path. So accept only
- * what a label's value can be. */
 static bool is_label_value(const char *text)
 {
-    static const char allowed[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.";
-    static const char punctuation[] = "-_.";
-    size_t length = text ? strlen(text) : 0;
-    return length > 0 && length <= 63 && strspn(text, allowed) == length &&
-           !strchr(punctuation, text[0]) && !strchr(punctuation, text[length - 1]);
+    return is_label_like(text) && strlen(text) <= 63;
 }
 
 const char *helm_release_key(struct arena *arena, const struct service *service)
@@ -52,6 +50,49 @@ const char *helm_release_key(struct arena *arena, const struct service *service)
     return is_label_value(name) && is_label_value(namespace)
                ? namespaced_name(arena, namespace, name)
                : NULL;
+}
+
+static bool is_stored(const struct release *release)
+{
+    return release && release->revisions[REVISION_NEWEST].object_version;
+}
+
+/* Returns the keys under which the Service's release may be stored, the likeliest first. Flux keeps
+ * a release in its storage namespace, while the annotations name the target. */
+static struct strings storage_keys(const struct intent *intent, struct arena *arena,
+                                   const struct service *service)
+{
+    struct strings keys = {0};
+    const char *key = helm_release_key(arena, service);
+    if (!key)
+        return keys;
+    struct flux_release flux = flux_release_of(intent, arena, service);
+    const char *namespace = flux.object ? flux.object->storage_namespace : flux.namespace;
+    if (!flux.object || !is_label_value(namespace))
+        strings_add(arena, &keys, key);
+    if (is_label_value(namespace))
+        strings_add_once(arena, &keys, namespaced_name(arena, namespace, strchr(key, '/') + 1));
+    return keys;
+}
+
+/* Returns NULL if the release has not been looked for yet. */
+static const struct release *find_release(const struct intent *intent, struct arena *arena,
+                                          const struct service *service)
+{
+    struct strings keys = storage_keys(intent, arena, service);
+    const struct release *found = NULL;
+    for (unsigned i = 0; i < keys.count && !is_stored(found); i++) {
+        const struct release *release = map_get(releases_of(intent), keys.items[i]);
+        if (i == 0 || is_stored(release) || (release && (release->failure || release->denied)))
+            found = release;
+    }
+    return found;
+}
+
+bool helm_has_release(const struct intent *intent, struct arena *arena,
+                      const struct service *service)
+{
+    return is_stored(find_release(intent, arena, service));
 }
 
 static struct release *release_find_or_add(struct intent *intent, const char *key)
@@ -92,10 +133,12 @@ static void prune(struct intent *intent, struct services services)
     struct map needed = {0};
     for (unsigned i = 0; i < services.count; i++) {
         struct arena *scratch = arena_new();
-        const char *key = helm_release_key(scratch, services.items[i]);
-        struct release *release = key ? map_get(releases_of(intent), key) : NULL;
-        if (release)
-            map_put(&needed, release->key, release);
+        struct strings keys = storage_keys(intent, scratch, services.items[i]);
+        for (unsigned k = 0; k < keys.count; k++) {
+            struct release *release = map_get(releases_of(intent), keys.items[k]);
+            if (release)
+                map_put(&needed, release->key, release);
+        }
         arena_free(scratch);
     }
     records_prune(releases_of(intent), keep_if_needed, &needed);
@@ -181,13 +224,16 @@ static void commit(struct api_calls *calls, struct release_request *request)
         release->revisions[slot] = next[slot];
     }
     release->driver = release->revisions[REVISION_NEWEST].object_version ? request->driver : NULL;
+    release->denied = request->secrets_denied;
     failure_set(&release->failure, NULL, NULL);
 }
 
 /* What was read before a denial holds. */
 static void keep_stored(struct api_calls *calls, const struct release_request *request)
 {
-    failure_set(&release_find_or_add(calls->intent, request->key)->failure, NULL, NULL);
+    struct release *release = release_find_or_add(calls->intent, request->key);
+    failure_set(&release->failure, NULL, NULL);
+    release->denied = true;
 }
 
 static void commit_as_absent(struct api_calls *calls, struct release_request *request)
@@ -431,21 +477,38 @@ static void drop_uncommitted(void *user)
             stored_revision_clear(&releases->items[i]->read[slot]);
 }
 
+static void add_request(struct arena *arena, struct release_requests *releases,
+                        struct map *requested, const char *key)
+{
+    if (map_get(requested, key))
+        return;
+    struct release_request *request = ARENA_NEW(arena, struct release_request);
+    request->key = key = arena_strdup(arena, key);
+    request->namespace = arena_strndup(arena, key, strcspn(key, "/"));
+    request->name = strchr(key, '/') + 1;
+    map_put(requested, key, request);
+    *LIST_PUSH(arena, releases) = request;
+}
+
+/* Flux's releases wait for the second round, because their HelmReleases say where they are. */
 static bool refresh(struct api_calls *calls, struct map *requested, struct services services)
 {
+    static const char first_round[] = "first round", second_round[] = "second round";
+    if (map_get(requested, second_round))
+        return false;
+    bool is_first = !map_get(requested, first_round);
+    map_put(requested, is_first ? first_round : second_round, requested);
+
     struct arena *arena = calls->arena;
     struct release_requests *releases = ARENA_NEW(arena, struct release_requests);
     arena_on_free(arena, drop_uncommitted, releases);
     for (unsigned i = 0; i < services.count; i++) {
-        const char *key = helm_release_key(arena, services.items[i]);
-        if (!key || map_get(requested, key))
-            continue;
-        struct release_request *request = ARENA_NEW(arena, struct release_request);
-        request->key = key;
-        request->namespace = arena_strndup(arena, key, strcspn(key, "/"));
-        request->name = strchr(key, '/') + 1;
-        map_put(requested, key, request);
-        *LIST_PUSH(arena, releases) = request;
+        struct arena *scratch = arena_new();
+        struct strings keys = storage_keys(calls->intent, scratch, services.items[i]);
+        bool waits = is_first && flux_release_of(calls->intent, scratch, services.items[i]).name;
+        for (unsigned k = 0; k < keys.count && !waits; k++)
+            add_request(arena, releases, requested, keys.items[k]);
+        arena_free(scratch);
     }
     list_releases(calls, &secrets, *releases, true);
     return releases->count > 0;
@@ -458,7 +521,8 @@ static void load_terraform(struct manifests *manifests, const char *file,
         return;
     struct arena *arena = manifests_arena(manifests);
     struct stored_manifest values = {0};
-    blocks_scan(arena, &values.set, resource->content, &(struct scan_options){0});
+    blocks_scan(arena, &values.set, resource->content,
+                &(struct scan_options){.source_ranges = true});
     if (values.set.blocks.count == 0)
         return;
     values.set.name = arena_printf(arena, "%s in %s", resource->address, file);
@@ -540,7 +604,8 @@ static struct siblings find_annotated_siblings(struct intent *intent, struct are
     /* A release that is stored in another namespace has probably put Services there too. */
     return (struct siblings){.known = siblings_by_key(intent, &helm_source, key),
                              .incomplete =
-                                 only && !(text_starts(key, only) && key[strlen(only)] == '/')};
+                                 only && !(text_starts(key, only) && key[strlen(only)] == '/'),
+                             .chart.release = strchr(key, '/') + 1};
 }
 
 static struct attributions attribute_revision(struct intent *intent,
@@ -555,8 +620,9 @@ static struct attributions attribute_revision(struct intent *intent,
 
 /* A block that names a Service is from the rendered manifest. Any other is from the values. */
 static const char *location(struct arena *arena, const struct block_set *set,
-                            const struct block *block)
+                            const struct attribution *attribution)
 {
+    const struct block *block = attribution->block;
     if (block->service)
         return arena_printf(arena, "%s, rendered manifest", set->name);
     return arena_printf(arena, "%s, %s%s", set->name,
@@ -569,11 +635,80 @@ static struct fix fix_escape_dots(struct arena *arena)
                                   "--set-string, or put the key in a values file");
 }
 
+/* What the advice for one Service needs to know about its release. */
+struct release_context {
+    struct intent *intent;
+    const struct helm_revision *revision; /* NULL if it was not read */
+    const struct manager *manager;
+    bool may_be_patched; /* by a post-renderer that lbdrift cannot see */
+};
+
+/* Returns the path in the chart's defaults whose words fit the Service best, or NULL. Of several,
+ * it is the one nearest to where the annotation is. */
+static const char *find_right_path(struct arena *arena, const struct release_context *context,
+                                   const struct attribution *lost)
+{
+    struct block_entry on_no_service = {"external-dns.kubernetes.io/probe", ""};
+    struct block_set probes = {0};
+    for (unsigned i = 0; context->revision && i < context->revision->places.count; i++) {
+        struct block place = context->revision->places.items[i];
+        if (place.is_source_ranges != lost->block->is_source_ranges)
+            continue;
+        place.is_source_ranges = false;
+        place.entries = (struct block_entries){&on_no_service, 1, 1};
+        *LIST_PUSH(arena, &probes.blocks) = place;
+    }
+    if (!probes.blocks.count)
+        return NULL;
+    struct siblings siblings = find_rendered_siblings(context->intent, arena, context->revision);
+    siblings.chart.release = pairs_get(lost->service->annotations, RELEASE_NAME_KEY);
+    struct attributions reaching = attributions_of_service(
+        attribution_run(arena, context->intent->options.provider, &probes, &siblings, false),
+        lost->service);
+
+    const char *best = NULL;
+    int best_score = INT_MIN;
+    for (unsigned i = 0; i < reaching.count; i++) {
+        const struct block *place = reaching.items[i].block;
+        int score = (int)text_split(arena, place->words, " ").count * (MAX_PATH_DISTANCE + 2) -
+                    (int)text_distance(place->path, lost->block->path, MAX_PATH_DISTANCE);
+        if (reaching.items[i].result == ATTRIBUTION_LOST && score > best_score) {
+            best = place->path;
+            best_score = score;
+        }
+    }
+    return text_is(best, lost->block->path) ? NULL : best;
+}
+
+static struct fix fix_move(struct arena *arena, const struct release_context *context,
+                           const struct attribution *lost)
+{
+    const char *right = find_right_path(arena, context, lost);
+    const char *what = lost->block->is_source_ranges ? "list" : "annotation";
+    const char *place =
+        context->manager->is_gitops ? arena_printf(arena, "in %s, ", context->manager->place) : "";
+    if (right)
+        return fix_edit_source(
+            arena, "%smove the %s to %s, the path in the chart's defaults that fits this Service",
+            place, what, right);
+    if (lost->entry->split)
+        return fix_edit_source(arena,
+                               "%ssee that it is under the value that the chart reads for this "
+                               "Service (helm show values lists them)",
+                               place);
+    return fix_edit_source(
+        arena,
+        "%smove the %s to the value that the chart reads for this Service "
+        "(helm show values lists them), or choose a version of the chart that passes it on",
+        place, what);
+}
+
 static struct diagnosis advise_on_values(struct arena *arena, const struct attribution *lost,
-                                         bool from_terraform)
+                                         const struct release_context *context, bool from_terraform)
 {
     const char *path = *lost->block->path ? lost->block->path : "the top of the values";
-    struct fix apply = fix_apply(arena, from_terraform ? "run terraform apply" : UPGRADE);
+    struct fix fix = fix_then(arena, fix_move(arena, context, lost),
+                              fix_apply(arena, from_terraform ? "run terraform apply" : UPGRADE));
     /* Had the chart read the path, the pieces of the key would be on the Service. */
     if (lost->entry->split)
         return (struct diagnosis){
@@ -582,23 +717,14 @@ static struct diagnosis advise_on_values(struct arena *arena, const struct attri
                          "maps; and the chart rendered none of that on this Service, so it may not "
                          "read %s at all",
                          path),
-            fix_then(
-                arena, fix_escape_dots(arena),
-                fix_then(arena,
-                         fix_edit_source(
-                             arena, "see that it is under the value that the chart reads for this "
-                                    "Service (helm show values lists them)"),
-                         apply))};
-    struct fix fix = fix_then(
-        arena,
-        fix_edit_source(
-            arena,
-            "move the annotation to the value that the chart reads for this Service "
-            "(helm show values lists them), or choose a version of the chart that passes it on"),
-        apply);
+            fix_then(arena, fix_escape_dots(arena), fix)};
     if (!from_terraform)
         return (struct diagnosis){
-            arena_printf(arena, "the chart does not render %s on this Service", path), fix};
+            arena_printf(arena, "the chart does not render %s on this Service%s", path,
+                         context->may_be_patched
+                             ? ", or a post-renderer of the HelmRelease removes it"
+                             : ""),
+            fix};
     return (struct diagnosis){arena_printf(arena,
                                            "the chart does not render %s on this Service, or the "
                                            "annotation was removed; terraform plan notices neither",
@@ -638,9 +764,8 @@ static struct diagnosis advise_on_non_string(struct arena *arena, const struct b
 static struct diagnosis advise_on_release(struct arena *arena, const struct attribution *lost,
                                           const void *user)
 {
-    (void)user;
     if (!lost->block->service)
-        return advise_on_values(arena, lost, false);
+        return advise_on_values(arena, lost, user, false);
     if (lost->block->non_string_key)
         return advise_on_non_string(arena, lost->block);
     return diagnose_removal(arena,
@@ -652,35 +777,26 @@ static struct diagnosis advise_on_release(struct arena *arena, const struct attr
 static struct diagnosis advise_on_terraform(struct arena *arena, const struct attribution *lost,
                                             const void *user)
 {
-    (void)user;
-    return advise_on_values(arena, lost, true);
+    return advise_on_values(arena, lost, user, true);
 }
 
-static const struct wording release_wording = {location, advise_on_release};
-static const struct wording terraform_wording = {location, advise_on_terraform};
+static const struct wording release_wording = {location, advise_on_release,
+                                               .covers_source_ranges = true};
+static const struct wording terraform_wording = {location, advise_on_terraform,
+                                                 .covers_source_ranges = true};
 
-static bool loses(struct attributions attributions, const char *key)
+/* A post-renderer has changed the manifest, and not the values. */
+static struct attributions without_patched_out(struct arena *arena,
+                                               struct attributions attributions,
+                                               const struct gitops_object *helm_release)
 {
+    struct attributions rest = {0};
     for (unsigned i = 0; i < attributions.count; i++)
-        if (attributions.items[i].result == ATTRIBUTION_LOST &&
-            text_is(attributions.items[i].watched.key, key))
-            return true;
-    return false;
-}
-
-/* After an upgrade that did not finish, the Service may match either revision. So a key is lost
- * only if both lose it. */
-static struct attributions keep_lost_by_both(struct arena *arena, struct attributions newest,
-                                             struct attributions deployed)
-{
-    struct attributions kept = {0};
-    for (unsigned i = 0; i < newest.count; i++) {
-        struct attribution attribution = newest.items[i];
-        if (attribution.result == ATTRIBUTION_LOST && !loses(deployed, attribution.watched.key))
-            attribution.result = ATTRIBUTION_UNCLEAR;
-        *LIST_PUSH(arena, &kept) = attribution;
-    }
-    return kept;
+        if (attributions.items[i].block->service ||
+            !attribution_is_patched_out(&attributions.items[i],
+                                        &helm_release->sources.items[0].patches))
+            *LIST_PUSH(arena, &rest) = attributions.items[i];
+    return rest;
 }
 
 static void collect_release(struct intent *intent, struct collector *collector,
@@ -694,14 +810,23 @@ static void collect_release(struct intent *intent, struct collector *collector,
         return;
     struct attributions attributions =
         attribute_revision(intent, newest->revision, collector->service);
+    /* After an upgrade that did not finish, the Service may match either revision. */
     if (deployed->object_version) {
         struct attributions earlier = {0};
         if (deployed->revision)
             earlier = attribute_revision(intent, deployed->revision, collector->service);
-        attributions = keep_lost_by_both(collector->arena, attributions, earlier);
+        attributions = attributions_lost_by_both(collector->arena, attributions, earlier);
     }
-    struct origin origin = {&newest->revision->declared, &release_wording,
-                            .changed_at = newest->changed_at};
+    struct flux_release flux = flux_release_of(intent, collector->arena, collector->service);
+    if (flux.object)
+        attributions = without_patched_out(collector->arena, attributions, flux.object);
+    struct block_set title = {.name = newest->revision->declared.name};
+    if (flux.name)
+        title.name = arena_printf(collector->arena, "HelmRelease %s/%s, %s", flux.namespace,
+                                  flux.name, title.name);
+    struct release_context context = {intent, newest->revision, &collector->declared.manager,
+                                      flux.name && !flux.object};
+    struct origin origin = {&title, &release_wording, &context, newest->changed_at};
     collector_add(collector, origin, attributions);
 }
 
@@ -732,13 +857,16 @@ static void collect(struct intent *intent, struct collector *collector)
     const char *key = helm_release_key(arena, collector->service);
     if (!key)
         return;
-    const struct release *release = map_get(releases_of(intent), key);
+    const struct release *release = find_release(intent, arena, collector->service);
+    struct release_context context = {intent,
+                                      release ? release->revisions[REVISION_NEWEST].revision : NULL,
+                                      &collector->declared.manager};
     for (const struct stored_manifest *values =
              manifests_find(intent->options.manifests, &helm_source, key);
          values; values = values->next) {
         struct attributions attributions = siblings_attribute(
             intent, &values->set, collector->service, find_annotated_siblings, key);
-        collector_add(collector, (struct origin){&values->set, &terraform_wording},
+        collector_add(collector, (struct origin){&values->set, &terraform_wording, &context},
                       without_inapplicable(arena, attributions, release));
     }
     if (release)
@@ -748,8 +876,21 @@ static void collect(struct intent *intent, struct collector *collector)
                               arena_printf(arena, "Helm release %s has not been read yet", key));
 }
 
-static struct manager manager(struct arena *arena, const struct service *service)
+/* An operator may copy Helm's annotations to a Service that no release holds. */
+static bool is_unread(const struct intent *intent, struct arena *arena,
+                      const struct service *service)
 {
+    if (!helm_release_key(arena, service) || service->owners.count)
+        return false;
+    const struct release *release = find_release(intent, arena, service);
+    return !source_is_enabled(intent, &helm_source) ||
+           (release && release->denied && !is_stored(release));
+}
+
+static struct manager manager(const struct intent *intent, struct arena *arena,
+                              const struct service *service)
+{
+    (void)intent;
     const char *key = helm_release_key(arena, service);
     if (!key)
         return (struct manager){0};
@@ -762,6 +903,7 @@ const struct intent_source helm_source = {
     .name = "helm",
     .help_note = "which reads Secrets",
     .default_in_check = true,
+    .label_prefixes = (const char *const[]){"helm.sh/chart", "chart", NULL},
     .annotation_prefixes = (const char *const[]){"meta.helm.sh/", NULL},
     .manages = names_valid_release,
     .needs_all_services = true,
@@ -770,8 +912,11 @@ const struct intent_source helm_source = {
     .creators = creators,
     .state_size = sizeof(struct map),
     .refresh = refresh,
+    .refresh_in_rounds = true,
     .prune = prune,
     .load_terraform = load_terraform,
     .collect = collect,
     .manager = manager,
+    .is_unread = is_unread,
+    .how_to_read = "allow list and get on Secrets in the releases' namespaces",
 };

@@ -1,4 +1,5 @@
-/* The parts of the Helm source that tests use to give it releases without an API server. */
+/* The parts of the Helm source that the Flux source uses, and that tests use to give it releases
+ * without an API server. */
 #ifndef LBDRIFT_INTENT_SOURCES_HELM_H
 #define LBDRIFT_INTENT_SOURCES_HELM_H
 
@@ -23,6 +24,9 @@ struct stored_revision {
 
 /* Returns "namespace/name" of the release that the Service's annotations name, or NULL. */
 const char *helm_release_key(struct arena *arena, const struct service *service);
+/* Whether the release that the Service belongs to has been read. */
+bool helm_has_release(const struct intent *intent, struct arena *arena,
+                      const struct service *service);
 /* Replaces one revision of the release with this key, and takes ownership of `stored`. */
 void helm_store_revision(struct intent *intent, const char *key, int slot,
                          struct stored_revision stored);

@@ -34,7 +34,12 @@ static void collect(struct intent *intent, struct collector *collector)
     for (unsigned i = 0; i < service->applied.count && i < BLOCKS_MAX_ENTRIES; i++)
         *LIST_PUSH(collector->arena, &block.entries) =
             (struct block_entry){service->applied.items[i].key, service->applied.items[i].value};
-    struct block_set set = {"the Service's " LAST_APPLIED_KEY, {&block, 1, 1}};
+    struct block_set set = {"the Service's " LAST_APPLIED_KEY};
+    *LIST_PUSH(collector->arena, &set.blocks) = block;
+    blocks_add_ranges(
+        collector->arena, &set,
+        text_split(collector->arena, pairs_get(service->applied, SOURCE_RANGES_FIELD), ","),
+        &(struct scan_options){.path = "spec." SOURCE_RANGES_FIELD, .service = service->name});
     collector_add_manifest(collector, (struct origin){&set, &wording});
 }
 

@@ -45,6 +45,14 @@ static struct diagnosis advise(struct arena *arena, const struct attribution *lo
 
 static const struct wording wording = {location_by_path, advise};
 
+static void scan_ranges(struct arena *arena, struct block_set *set, const cJSON *list,
+                        const char *service)
+{
+    blocks_scan_ranges(
+        arena, set, list,
+        &(struct scan_options){.path = "spec." SOURCE_RANGES_FIELD, .service = service});
+}
+
 /* The scans have no catalogue and so keep the keys of every cloud, because the cloud may not be
  * known yet. */
 static void load_object(struct manifests *manifests, const char *file, const cJSON *object,
@@ -57,10 +65,14 @@ static void load_object(struct manifests *manifests, const char *file, const cJS
                                 .service = object_text(scratch, object, "name")};
     const cJSON *annotations = json_at(object, scan.path);
     struct stored_manifest manifest = {.user = &file_advice};
+    const cJSON *ranges = json_at(object, "spec." SOURCE_RANGES_FIELD);
     if (scan.service)
         blocks_scan(arena, &manifest.set, annotations, &scan);
+    int line = yaml_line(manifest.set.blocks.count ? annotations : ranges);
+    if (scan.service)
+        scan_ranges(arena, &manifest.set, ranges, scan.service);
     if (manifest.set.blocks.count) {
-        manifest.set.name = arena_printf(arena, "%s:%d", file, yaml_line(annotations));
+        manifest.set.name = arena_printf(arena, "%s:%d", file, line);
         manifests_store(manifests, &manifests_source, object_text(scratch, object, "namespace"),
                         scan.service, manifest);
     }
@@ -78,6 +90,7 @@ static void load_terraform(struct manifests *manifests, const char *file,
                                                    : &terraform_service_advice};
     blocks_scan(arena, &manifest.set, resource->content,
                 &(struct scan_options){.path = resource->path, .service = resource->name});
+    scan_ranges(arena, &manifest.set, resource->source_ranges, resource->name);
     if (manifest.set.blocks.count == 0)
         return;
     manifest.set.name = arena_printf(arena, "%s in %s", resource->address, file);

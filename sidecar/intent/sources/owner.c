@@ -6,6 +6,7 @@
 
 #include "intent/api_discovery.h"
 #include "intent/collector.h"
+#include "intent/digest.h"
 #include "intent/siblings.h"
 #include "kube/backend_records.h"
 #include "lbdrift/clock.h"
@@ -48,19 +49,6 @@ static struct map *owners_of(const struct intent *intent)
     return source_state(intent, &owner_source);
 }
 
-/* The digest is FNV-1a. It includes each text's final NUL, so that "ab", "c" differs from "a",
- * "bc". */
-#define DIGEST_START UINT64_C(14695981039346656037)
-
-static uint64_t digest_text(uint64_t digest, const char *text)
-{
-    const unsigned char *at = (const unsigned char *)(text ? text : "");
-    do
-        digest = (digest ^ *at) * UINT64_C(1099511628211);
-    while (*at++);
-    return digest;
-}
-
 uint64_t owner_version(const cJSON *object)
 {
     const cJSON *metadata = json_get(object, "metadata");
@@ -74,21 +62,6 @@ uint64_t owner_version(const cJSON *object)
     JSON_EACH (reference, json_get(metadata, "ownerReferences"))
         digest = digest_text(digest, json_string(reference, "uid"));
     return (digest + 2 * (uint64_t)generation) | 1;
-}
-
-static uint64_t digest_blocks(const struct block_set *set)
-{
-    uint64_t digest = DIGEST_START;
-    for (unsigned b = 0; b < set->blocks.count; b++) {
-        const struct block *block = &set->blocks.items[b];
-        digest = digest_text(digest_text(digest, block->path), block->service);
-        for (unsigned e = 0; e < block->entries.count; e++) {
-            const struct block_entry *entry = &block->entries.items[e];
-            if (!entry->inapplicable)
-                digest = digest_text(digest_text(digest, entry->key), entry->value);
-        }
-    }
-    return digest;
 }
 
 /* Returns the owner's UID, or "KIND NAMESPACE/NAME" for one that is found by name. */
@@ -187,7 +160,7 @@ void owner_store(struct intent *intent, const char *key, const cJSON *object)
     }
 
     owner->content = scan_owner(intent->options.provider->catalogue, object);
-    uint64_t digest = digest_blocks(&owner->content->set);
+    uint64_t digest = digest_blocks(DIGEST_START, &owner->content->set);
     /* Only a change to the annotations restarts the grace period. Otherwise an owner that changes
      * often would delay a finding for ever. */
     if (digest != owner->digest)
@@ -654,8 +627,9 @@ static void add_possible_siblings(struct intent *intent, struct arena *arena,
 /* Reporting. */
 
 static const char *location(struct arena *arena, const struct block_set *set,
-                            const struct block *block)
+                            const struct attribution *attribution)
 {
+    const struct block *block = attribution->block;
     return arena_printf(arena, "%s, %s%s", set->name, block->path,
                         block->applied ? " in its last applied manifest" : "");
 }
@@ -735,9 +709,23 @@ static void collect(struct intent *intent, struct collector *collector)
     }
 }
 
-/* A built-in kind, such as a StatefulSet, owns a Service only to have it deleted along with it. */
-static struct manager manager(struct arena *arena, const struct service *service)
+static bool has_unread_owner(const struct intent *intent, struct arena *arena,
+                             const struct service *service)
 {
+    if (!source_is_enabled(intent, &owner_source))
+        return has_owner(service);
+    struct ancestors ancestors = find_ancestors(intent, arena, service);
+    for (unsigned i = 0; i < ancestors.count; i++)
+        if (ancestors.items[i].owner && ancestors.items[i].owner->denied)
+            return true;
+    return false;
+}
+
+/* A built-in kind, such as a StatefulSet, owns a Service only to have it deleted along with it. */
+static struct manager manager(const struct intent *intent, struct arena *arena,
+                              const struct service *service)
+{
+    (void)intent;
     for (unsigned i = 0; i < service->owners.count; i++) {
         const struct owner_reference *owner = &service->owners.items[i];
         const struct known_operator *known = operator_find(owner->api_version, owner->kind);
@@ -774,4 +762,6 @@ const struct intent_source owner_source = {
     .prune = prune,
     .collect = collect,
     .manager = manager,
+    .is_unread = has_unread_owner,
+    .how_to_read = "allow get on the kinds that own them",
 };

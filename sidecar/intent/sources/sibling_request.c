@@ -170,7 +170,8 @@ static void collect(struct intent *intent, struct collector *collector)
         any_sibling_asks(intent, collector, creators))
         return;
     request.place = declared->manager.place;
-    request.apply = declared->manager.reverts_live_edits ? NULL : declared->manager.apply.text;
+    request.apply =
+        manager_applies_changes(&declared->manager) ? declared->manager.apply.text : NULL;
 
     struct block block = {.path = "metadata.annotations"};
     struct block_set set = {arena_printf(arena, "Service %s", service_key(arena, request.holder))};

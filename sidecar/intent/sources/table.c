@@ -5,14 +5,14 @@
 
 #include "lbdrift/memory.h"
 
-extern const struct intent_source manifests_source, owner_source, last_applied_source, helm_source,
-    sibling_request_source;
+extern const struct intent_source manifests_source, owner_source, last_applied_source,
+    argocd_source, flux_source, helm_source, sibling_request_source;
 
 /* The help lists them in this order. If two report the same key, the earlier one words the finding,
  * but see `is_service_manifest` and collector_add(). */
 const struct intent_source *const intent_sources[] = {
-    &manifests_source, &owner_source,           &last_applied_source,
-    &helm_source,      &sibling_request_source, NULL,
+    &manifests_source, &owner_source, &last_applied_source,    &argocd_source,
+    &flux_source,      &helm_source,  &sibling_request_source, NULL,
 };
 _Static_assert(COUNT_OF(intent_sources) <= sizeof(unsigned) * CHAR_BIT, "each source needs a bit");
 

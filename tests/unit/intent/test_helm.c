@@ -167,6 +167,18 @@ TEST(source_ranges_are_lost_only_on_a_service_that_has_none)
                         "");
 }
 
+TEST(the_fix_names_the_path_in_the_charts_defaults_that_fits_the_service)
+{
+    struct intent *intent = fake_intent();
+    fake_revision(intent, REVISION_NEWEST, "service: {annotations: " ASKS_NLB "}",
+                  "podAnnotations: {}, serviceAccount: {annotations: {}}, controller: "
+                  "{annotations: {}, service: {annotations: {}, internal: {annotations: {}}}}",
+                  "{kind: Service, metadata: {name: app-controller}}");
+    fake_load_balancer(intent, "app-controller", "annotations: {" OF_RELEASE "}");
+    assert_mentions(declared_for(intent, "app-controller").lost.items[0].fix.steps[0].text,
+                    "to controller.service.annotations,");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -183,6 +195,7 @@ int main(void)
         UNIT(an_upgrade_alone_is_no_fix_while_any_rendered_annotation_is_unquoted),
         UNIT(a_private_request_on_a_cluster_ip_is_for_the_load_balancers_of_its_release),
         UNIT(source_ranges_are_lost_only_on_a_service_that_has_none),
+        UNIT(the_fix_names_the_path_in_the_charts_defaults_that_fits_the_service),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -148,6 +148,19 @@ TEST(a_terraform_value_is_not_lost_if_the_live_release_disables_it)
     assert_string_equal(all_losses(intent), "");
 }
 
+TEST(source_ranges_are_lost_from_a_manifest_and_from_the_last_applied_one)
+{
+#define WITH_RANGES                                                                                \
+    "{\"kind\": \"Service\", \"metadata\": {\"name\": \"web\"}, \"spec\": "                        \
+    "{\"loadBalancerSourceRanges\": [\"10.0.0.0/8\"]}}"
+    struct intent *from_file = fake_intent(), *applied = fake_intent();
+    fake_manifests(from_file, WITH_RANGES);
+    fake_load_balancer(from_file, "web", "");
+    fake_load_balancer(applied, "web", "annotations: {" LAST_APPLIED_KEY ": '" WITH_RANGES "'}");
+    assert_string_equal(declared_for(from_file, "web").lost.items[0].value, "10.0.0.0/8");
+    assert_string_equal(declared_for(applied, "web").lost.items[0].value, "10.0.0.0/8");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -163,6 +176,7 @@ int main(void)
         UNIT(merged_values_override_the_inputs_in_old_and_new_providers),
         UNIT(a_sensitive_setting_is_never_read),
         UNIT(a_terraform_value_is_not_lost_if_the_live_release_disables_it),
+        UNIT(source_ranges_are_lost_from_a_manifest_and_from_the_last_applied_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

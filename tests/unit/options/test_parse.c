@@ -33,7 +33,8 @@ TEST(run_has_defaults_of_its_own)
     assert_string_equal(options.listen, ":9732");
     assert_false(options.leader_elect);
     assert_int_equal(options.intent_sources,
-                     intent_source_bit("owner") | intent_source_bit("last-applied"));
+                     intent_source_bit("owner") | intent_source_bit("last-applied") |
+                         intent_source_bit("argocd") | intent_source_bit("flux"));
     assert_int_equal(options.log_style, LOG_TEXT);
     assert_int_equal(options.log_level, LOG_INFO);
 
@@ -41,9 +42,10 @@ TEST(run_has_defaults_of_its_own)
     assert_false(options.all_namespaces || options.output == OUTPUT_JSON);
     assert_null(options.namespace);
     assert_true(options.grace == 120 && options.cloud_qps == 8);
-    assert_int_equal(options.intent_sources, intent_source_bit("owner") |
-                                                 intent_source_bit("last-applied") |
-                                                 intent_source_bit("helm"));
+    assert_int_equal(options.intent_sources,
+                     intent_source_bit("owner") | intent_source_bit("last-applied") |
+                         intent_source_bit("argocd") | intent_source_bit("flux") |
+                         intent_source_bit("helm"));
     assert_int_equal(options.log_style, LOG_PLAIN);
 }
 
