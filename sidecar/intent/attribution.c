@@ -1,5 +1,6 @@
 #include "intent/attribution.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -253,12 +254,22 @@ static bool ends_in_number(const char *name)
     return dash && text_to_long(dash + 1, &number);
 }
 
-static struct candidates find_numbered(const struct attribution_context *context)
+static bool name_fits(const struct block *block, const char *name)
+{
+    for (unsigned i = 0; i < block->exceptions.count; i++)
+        if (fnmatch(block->exceptions.items[i], name, 0) == 0)
+            return false;
+    return (!block->numbered || ends_in_number(name)) &&
+           (!block->name_glob || fnmatch(block->name_glob, name, 0) == 0);
+}
+
+static struct candidates find_by_pattern(const struct attribution_context *context,
+                                         const struct block *block)
 {
     struct candidates candidates = {0};
     for (unsigned i = 0; i < context->known.count; i++) {
         const struct sibling *sibling = context->known.items[i];
-        if (!ends_in_number(sibling->service->name))
+        if (!name_fits(block, sibling->service->name))
             continue;
         *LIST_PUSH(context->scratch, &candidates.matching) = sibling;
         if (service_is_load_balancer(context->provider, sibling->service))
@@ -324,9 +335,10 @@ static void attribute_entry(struct attribution_context *context, struct attribut
 static void attribute_block(struct attribution_context *context, const struct block *block,
                             struct strings words)
 {
-    struct candidates candidates = block->service    ? find_by_name(context, block)
-                                   : block->numbered ? find_numbered(context)
-                                                     : find_by_words(context, block, words);
+    struct candidates candidates = block->service ? find_by_name(context, block)
+                                   : block->numbered || block->name_glob
+                                       ? find_by_pattern(context, block)
+                                       : find_by_words(context, block, words);
     for (unsigned e = 0; e < block->entries.count; e++) {
         const struct block_entry *entry = &block->entries.items[e];
         struct attribution attribution = {

@@ -27,6 +27,9 @@ struct block {
     /* In a Service's own annotations: the first key, watched or not, whose value is no string. */
     const char *non_string_key;
     bool numbered; /* it is for every Service whose name ends in a number, whatever its words */
+    /* If set, it is for each Service whose name fits this glob and none of the exceptions. */
+    const char *name_glob;
+    struct strings exceptions;
     bool is_source_ranges; /* it is no map but a list in that field, and has one entry */
     bool under_service;    /* the path has the word "service" */
     bool applied;          /* it is from an owner's last applied manifest */

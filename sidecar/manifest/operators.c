@@ -5,10 +5,14 @@
 #include <string.h>
 
 #include "lbdrift/memory.h"
+#include "manifest/strimzi.h"
 
 #define OWN "metadata.annotations"
 #define NOT_COPIED "the operator does not copy its resource's annotations to the Service"
 #define STACKABLE "listeners.stackable.tech"
+#define STRIMZI "kafka.strimzi.io"
+#define ENVOY "gateway.envoyproxy.io"
+#define NGINX "gateway.nginx.org"
 #define GATEWAY_API "gateway.networking.k8s.io"
 
 /* An override applies only if it has the apiVersion, kind, name and namespace of the Service. The
@@ -82,7 +86,7 @@ static const struct known_operator operators[] = {
      "move the annotation to serviceTemplate.metadata.annotations in this Service's entry of "
      "spec.managed.services.additional",
      {"spec.managed.services.additional*.serviceTemplate.metadata.annotations"}},
-    {"kafka.strimzi.io",
+    {STRIMZI,
      "Kafka",
      "move the annotation to the listener's configuration in spec.kafka.listeners: "
      "bootstrap.annotations, or for the brokers brokers[].annotations or "
@@ -94,7 +98,7 @@ static const struct known_operator operators[] = {
       "spec.kafka.template.perPodService.metadata.annotations"},
      {{"spec.template.*", "a Kafka has no spec.template: the operator reads spec.kafka.template"}},
      .numbered_path = "*perPodService*"},
-    {"kafka.strimzi.io",
+    {STRIMZI,
      "KafkaNodePool",
      "move the annotation to the listener's configuration in the Kafka's spec.kafka.listeners: "
      "brokers[].annotations or perBrokerAnnotationsTemplate",
@@ -106,10 +110,59 @@ static const struct known_operator operators[] = {
      {"spec.infrastructure.annotations"},
      {{OWN,
        "Istio copies a Gateway's own annotations only while spec.infrastructure.annotations is "
-       "unset, and Envoy Gateway never does",
+       "unset, and Envoy Gateway and NGINX Gateway Fabric never do",
        has_infrastructure_annotations}}},
     {GATEWAY_API, "GatewayClass",
      "move the annotation to spec.infrastructure.annotations of the Gateway"},
+    {ENVOY,
+     "EnvoyProxy",
+     "move the annotation to spec.provider.kubernetes.envoyService.annotations",
+     {"spec.provider.kubernetes.envoyService.*"},
+     {{OWN, NOT_COPIED},
+      {"spec.provider.kubernetes.envoyD*", "that field is for the proxy's workload and its Pods"}},
+     .shared_path = "spec.provider.kubernetes.*"},
+    {NGINX,
+     "NginxProxy",
+     "move the annotation to spec.infrastructure.annotations of the Gateway, or to a patch in "
+     "spec.kubernetes.service.patches",
+     {"spec.kubernetes.service.patches*.value.metadata.annotations"},
+     {{OWN, NOT_COPIED},
+      {"spec.kubernetes.service.annotations",
+       "an NginxProxy has no field for a Service's annotations"}},
+     .shared_path = "spec.kubernetes.service.*"},
+    {"ray.io",
+     "RayCluster",
+     "move the annotation to spec.headServiceAnnotations",
+     {"spec.headServiceAnnotations", "spec.headGroupSpec.headService.metadata.annotations"},
+     {{OWN, NOT_COPIED}, {"spec.headGroupSpec.template.*", "that field is for the head's Pod"}},
+     .filler_words = "group",
+     .never_updates = true},
+    {"ray.io",
+     "RayService",
+     "move the annotation to spec.serveService.metadata.annotations, or for the head to "
+     "spec.rayClusterConfig.headGroupSpec.headService.metadata.annotations",
+     {"spec.serveService.metadata.annotations",
+      "spec.rayClusterConfig.headGroupSpec.headService.metadata.annotations"},
+     {{OWN, NOT_COPIED}},
+     .filler_words = "ray cluster group"},
+    {"pxc.percona.com",
+     "PerconaXtraDBCluster",
+     "move the annotation to the annotations of spec.haproxy.exposePrimary, "
+     "spec.haproxy.exposeReplicas, spec.proxysql.expose or spec.pxc.expose, whichever is this "
+     "Service's",
+     {"spec.haproxy.exposePrimary.annotations", "spec.haproxy.exposeReplicas.annotations",
+      "spec.proxysql.expose.annotations", "spec.pxc.expose.annotations"},
+     {{OWN, NOT_COPIED},
+      {"spec.haproxy.annotations", "that field is for the Pods"},
+      {"spec.proxysql.annotations", "that field is for the Pods"}},
+     .filler_words = "expose primary"},
+    {"psmdb.percona.com",
+     "PerconaServerMongoDB",
+     "move the annotation to expose.annotations, in the Service's entry of spec.replsets or in "
+     "spec.sharding.mongos",
+     {"spec.replsets*.expose.annotations", "spec.sharding.mongos.expose.annotations"},
+     {{OWN, NOT_COPIED}},
+     .filler_words = "expose replsets sharding"},
 };
 
 const struct known_operator *operator_find(const char *api_version, const char *kind)
@@ -121,9 +174,46 @@ const struct known_operator *operator_find(const char *api_version, const char *
     return NULL;
 }
 
-bool operator_is_for_numbered(const struct known_operator *known, const char *path)
+static bool is_kind(const struct known_operator *known, const char *group, const char *kind)
 {
-    return known && known->numbered_path && fnmatch(known->numbered_path, path, 0) == 0;
+    return known && text_is(known->group, group) && text_is(known->kind, kind);
+}
+
+static bool fits(const char *glob, const char *path)
+{
+    return glob && fnmatch(glob, path, 0) == 0;
+}
+
+static const char *without_words(struct arena *arena, const char *words, const char *fillers)
+{
+    struct strings all = text_split(arena, words, " "), unwanted = text_split(arena, fillers, " ");
+    struct strings rest = {0};
+    for (unsigned i = 0; i < all.count; i++)
+        if (!strings_have(unwanted, all.items[i]))
+            strings_add(arena, &rest, all.items[i]);
+    return strings_join(arena, rest, " ");
+}
+
+void operator_address_blocks(struct arena *arena, const struct known_operator *known,
+                             const cJSON *object, struct block_set *set, bool by_name)
+{
+    if (!known)
+        return;
+    bool is_kafka = is_kind(known, STRIMZI, "Kafka");
+    unsigned kept = 0;
+    for (unsigned i = 0; i < set->blocks.count; i++) {
+        struct block block = set->blocks.items[i];
+        block.numbered = fits(known->numbered_path, block.path);
+        if (fits(known->shared_path, block.path))
+            block.name_glob = "*";
+        if (known->filler_words)
+            block.words = without_words(arena, block.words, known->filler_words);
+        if (is_kafka && !block.applied)
+            strimzi_address_brokers(arena, object, &block);
+        if (!is_kafka || !by_name || block.name_glob)
+            set->blocks.items[kept++] = block;
+    }
+    set->blocks.count = kept;
 }
 
 bool operator_forwards(const struct known_operator *known, const char *path)
@@ -160,15 +250,41 @@ bool operator_link_of_service(const struct service *service, struct owner_link *
     return link->namespace && link->name;
 }
 
+/* A Gateway or its class may name an object with the proxy's settings. NGINX Gateway Fabric merges
+ * the two, so only the Gateway's is sure to count. */
+static bool link_of_parameters(const cJSON *object, bool is_class, struct owner_link *link)
+{
+    const cJSON *reference =
+        json_at(object, is_class ? "spec.parametersRef" : "spec.infrastructure.parametersRef");
+    const char *group = json_string(reference, "group");
+    *link = (struct owner_link){
+        .kind = json_string(reference, "kind"),
+        .namespace = is_class ? json_string(reference, "namespace")
+                              : json_string(object, "metadata.namespace"),
+        .name = json_string(reference, "name"),
+        .is_default = is_class,
+    };
+    if (text_is(group, ENVOY) && text_is(link->kind, "EnvoyProxy"))
+        link->api_version = ENVOY "/v1alpha1";
+    else if (text_is(group, NGINX) && text_is(link->kind, "NginxProxy") && !is_class)
+        link->api_version = NGINX "/v1alpha2";
+    return link->api_version && link->name;
+}
+
 bool operator_link_of_owner(const struct known_operator *known, const cJSON *object,
                             struct owner_link *link)
 {
-    if (!known || !text_is(known->group, STACKABLE) || !text_is(known->kind, "Listener"))
-        return false;
-    *link = (struct owner_link){
-        .api_version = json_string(object, "apiVersion"),
-        .kind = "ListenerClass",
-        .name = json_string(object, "spec.className"),
-    };
+    *link = (struct owner_link){.api_version = json_string(object, "apiVersion")};
+    if (known && text_is(known->group, GATEWAY_API))
+        return link_of_parameters(object, text_is(known->kind, "GatewayClass"), link);
+    if (is_kind(known, STACKABLE, "Listener")) {
+        link->kind = "ListenerClass";
+        link->name = json_string(object, "spec.className");
+    } else if (is_kind(known, STRIMZI, "KafkaNodePool")) {
+        link->kind = "Kafka";
+        link->namespace = json_string(object, "metadata.namespace");
+        link->name = cJSON_GetStringValue(
+            json_get(json_at(object, "metadata.labels"), "strimzi.io/cluster"));
+    }
     return link->name;
 }

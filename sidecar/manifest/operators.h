@@ -4,8 +4,7 @@
 #ifndef LBDRIFT_MANIFEST_OPERATORS_H
 #define LBDRIFT_MANIFEST_OPERATORS_H
 
-#include "lbdrift/json.h"
-#include "lbdrift/service.h"
+#include "manifest/blocks.h"
 
 /* A field in which people put annotations, and which the operator does not copy to the Service. In
  * a path, `*` matches any text, such as a list's index. */
@@ -23,12 +22,18 @@ struct known_operator {
     struct ignored_path ignored_paths[4];
     bool needs_live_annotation; /* no field reaches the Service, and its own annotations last */
     const char *numbered_path;  /* blocks here are for the Services whose names end in a number */
+    const char *shared_path;    /* blocks here are for all of its Services */
+    const char *filler_words;   /* words of its paths that are in no Service's name */
+    bool never_updates;         /* it writes annotations only when it creates the Service */
 };
 
 /* Returns NULL if the kind is not in the table. */
 const struct known_operator *operator_find(const char *api_version, const char *kind);
 /* These three accept a NULL operator. */
-bool operator_is_for_numbered(const struct known_operator *known, const char *path);
+/* Says in the object's blocks which Services they are for, where their words would not. An owner
+ * that was found `by_name` keeps only the blocks for the Services that lead to it in that way. */
+void operator_address_blocks(struct arena *arena, const struct known_operator *known,
+                             const cJSON *object, struct block_set *set, bool by_name);
 bool operator_forwards(const struct known_operator *known, const char *path);
 const struct ignored_path *operator_ignored_path(const struct known_operator *known,
                                                  const char *path);
@@ -37,6 +42,7 @@ const struct ignored_path *operator_ignored_path(const struct known_operator *kn
  */
 struct owner_link {
     const char *api_version, *kind, *namespace, *name, *uid;
+    bool is_default; /* a nearer owner of the same kind replaces it */
 };
 
 /* These find an owner that is named in a label or a field. `link` borrows from the Service or the

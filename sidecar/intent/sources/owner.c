@@ -77,10 +77,10 @@ static void add_parent(struct owner_content *content, struct owner_link link)
 {
     struct arena *arena = content->arena;
     if (link.api_version && link.kind && link.name && content->parents.count < MAX_ANCESTORS)
-        *LIST_PUSH(arena, &content->parents) =
-            (struct owner_link){arena_strdup(arena, link.api_version),
-                                arena_strdup(arena, link.kind), arena_strdup(arena, link.namespace),
-                                arena_strdup(arena, link.name), arena_strdup(arena, link.uid)};
+        *LIST_PUSH(arena, &content->parents) = (struct owner_link){
+            arena_strdup(arena, link.api_version), arena_strdup(arena, link.kind),
+            arena_strdup(arena, link.namespace),   arena_strdup(arena, link.name),
+            arena_strdup(arena, link.uid),         link.is_default};
 }
 
 static void scan_last_applied(struct owner_content *content, const struct catalogue *catalogue,
@@ -101,7 +101,8 @@ static void scan_last_applied(struct owner_content *content, const struct catalo
     cJSON_Delete(applied);
 }
 
-static struct owner_content *scan_owner(const struct catalogue *catalogue, const cJSON *object)
+static struct owner_content *scan_owner(const struct catalogue *catalogue, const cJSON *object,
+                                        bool by_name)
 {
     const char *kind = json_string(object, "kind"), *name = json_string(object, "metadata.name");
     const char *namespace = json_string(object, "metadata.namespace");
@@ -116,10 +117,7 @@ static struct owner_content *scan_owner(const struct catalogue *catalogue, const
     blocks_scan_object(arena, &content->set, object,
                        &(struct scan_options){catalogue, .source_ranges = true});
     scan_last_applied(content, catalogue, object);
-    for (unsigned i = 0; i < content->set.blocks.count; i++) {
-        struct block *block = &content->set.blocks.items[i];
-        block->numbered = operator_is_for_numbered(content->known, block->path);
-    }
+    operator_address_blocks(arena, content->known, object, &content->set, by_name);
 
     struct owner_link link;
     if (operator_link_of_owner(content->known, object, &link))
@@ -159,7 +157,7 @@ void owner_store(struct intent *intent, const char *key, const cJSON *object)
         return;
     }
 
-    owner->content = scan_owner(intent->options.provider->catalogue, object);
+    owner->content = scan_owner(intent->options.provider->catalogue, object, text_has(key, " "));
     uint64_t digest = digest_blocks(DIGEST_START, &owner->content->set);
     /* Only a change to the annotations restarts the grace period. Otherwise an owner that changes
      * often would delay a finding for ever. */
@@ -173,6 +171,19 @@ void owner_store(struct intent *intent, const char *key, const cJSON *object)
         drop_content(owner);
 }
 
+static bool is_unread(const struct owner *owner)
+{
+    return !owner || owner->failure || owner->denied;
+}
+
+/* An owner that has not been read may name the one that replaces a default. */
+static bool may_replace(const struct ancestor *nearer, const struct owner_link *link)
+{
+    return link->is_default &&
+           (text_is(nearer->link.kind, link->kind) || !nearer->owner || nearer->owner->denied ||
+            (nearer->owner->failure && !nearer->owner->version));
+}
+
 static void add_ancestor(const struct intent *intent, struct arena *arena,
                          struct ancestors *ancestors, struct owner_link link, unsigned distance)
 {
@@ -180,7 +191,7 @@ static void add_ancestor(const struct intent *intent, struct arena *arena,
         return;
     const char *key = link_key(arena, &link);
     for (unsigned i = 0; i < ancestors->count; i++)
-        if (text_is(ancestors->items[i].key, key))
+        if (text_is(ancestors->items[i].key, key) || may_replace(&ancestors->items[i], &link))
             return;
     *LIST_PUSH(arena, ancestors) =
         (struct ancestor){link, key, map_get(owners_of(intent), key), distance};
@@ -532,11 +543,6 @@ static struct strings creators(struct arena *arena, const struct service *servic
     return names;
 }
 
-static bool is_unread(const struct owner *owner)
-{
-    return !owner || owner->failure || owner->denied;
-}
-
 /* Whether a Service in another namespace may be a sibling without lbdrift knowing. Once those
  * Services are listed, this is true only if some Service has an unread owner of the same kind as an
  * owner of the known siblings. */
@@ -659,6 +665,12 @@ static struct diagnosis advise(struct arena *arena, const struct attribution *lo
     bool forwarded = operator_forwards(known, block->path);
     bool own = text_is(block->path, "metadata.annotations");
     struct fix move = fix_move(arena, known, lost);
+    if (known && known->never_updates && forwarded && !block->applied)
+        return (struct diagnosis){"the operator writes annotations only when it creates the "
+                                  "Service, so this one was added or removed later",
+                                  fix_recreate(arena)};
+    if (known && known->never_updates)
+        move = fix_then(arena, move, fix_recreate(arena));
     if (ignored)
         return (struct diagnosis){ignored->cause, move};
     if (block->applied && forwarded)
