@@ -40,8 +40,14 @@ baseline: ""
 
 # Where else to look for annotations that never reached a Service. Each adds permissions.
 intent:
+  # Applications, HelmReleases and Kustomizations. Their inline values may hold passwords.
+  argocd:
+    enabled: true
+  flux:
+    enabled: true
   owners:
-    apiGroups: []  # such as awx.ansible.com
+    knownOperators: true  # the resources of the operators in docs/declared-intent.md
+    apiGroups: []  # further ones, such as redis.example.com
   helm:
     # lbdrift gets the permission to read every Secret there: RBAC cannot single out Helm's.
     namespaces: []

@@ -98,6 +98,38 @@ def test_secrets_and_owners_are_readable_only_where_granted(cluster):
     assert {asked: may(cluster, ACCOUNT, *asked) for asked in expected} == expected
 
 
+def test_each_default_grant_has_a_switch_and_none_covers_secrets(tmp_path):
+    def granted(intent: dict) -> tuple[set[str], list[str]]:
+        objects = render(tmp_path, {"intent": intent})
+        rules = only(objects, "ClusterRole")["rules"]
+        resources = {resource for rule in rules for resource in rule["resources"]}
+        return resources, lbdrift_container(only(objects, "Deployment"))["args"][3:]
+
+    usual, _ = granted({})
+    assert not usual & {"secrets", "configmaps", "*"}
+    assert granted({"argocd": None, "flux": None}) == (usual, []), "as with --reuse-values"
+    assert granted({"argocd": {"enabled": False}}) == (
+        usual - {"applications"},
+        ["--intent=owner,last-applied,flux"],
+    )
+    assert granted({"flux": {"enabled": False}, "helm": {"namespaces": ["shop"]}}) == (
+        usual - {"helmreleases", "kustomizations"},
+        ["--intent=owner,last-applied,argocd,helm"],
+    )
+    assert "awxs" in usual - granted({"owners": {"knownOperators": False}})[0]
+
+
+def test_it_grants_each_kind_in_the_table_of_operators():
+    table = (ROOT / "sidecar/manifest/operators.c").read_text()
+    kinds = re.findall(r'^    \{(?:"[a-z0-9.]+"|[A-Z_]+),\s+"([A-Z]\w+)"', table, re.MULTILINE)
+    plurals = [
+        re.sub("y$", "ie", kind.lower()) if kind.endswith("xy") else kind.lower() for kind in kinds
+    ]
+    plurals = {name + ("es" if name.endswith(("ss", "ch")) else "s") for name in plurals}
+    rules = yaml.safe_load((CHART / "files/rights.yaml").read_text())["knownOperators"]
+    assert {resource for rule in rules for resource in rule["resources"]} == plurals
+
+
 def test_with_the_charts_permissions_alone_it_leads_reports_and_resolves(stage):
     scene = stage("intent/helm-cost-tags-lost")
     values = aws_values(scene) | {"intent": {"helm": {"namespaces": ["shop"]}}}

@@ -46,6 +46,19 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end }}
 {{- end }}
 
+{{/* The parts of files/rights.yaml that are on by default, and not switched off. With
+--reuse-values, the values of an older release lack the switches. */}}
+{{- define "lbdrift.defaultGrants" -}}
+{{- range list "argocd" "flux" }}
+{{- if dig . "enabled" true $.Values.intent }}
+- {{ . }}
+{{- end }}
+{{- end }}
+{{- if dig "owners" "knownOperators" true .Values.intent }}
+- knownOperators
+{{- end }}
+{{- end }}
+
 {{- define "lbdrift.args" -}}
 {{- $v := .Values -}}
 - run
@@ -63,8 +76,12 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- if $v.cloudConfig.secretName }}
 - {{ printf "--cloud-config=/etc/lbdrift/%s" $v.cloudConfig.key | quote }}
 {{- end }}
+{{- $sources := without (include "lbdrift.defaultGrants" . | fromYamlArray) "knownOperators" }}
 {{- if or $v.intent.helm.namespaces $v.intent.helm.allNamespaces }}
-- --intent=owner,last-applied,helm
+{{- $sources = append $sources "helm" }}
+{{- end }}
+{{- if ne (join "," $sources) "argocd,flux" }}
+- --intent={{ concat (list "owner" "last-applied") $sources | join "," }}
 {{- end }}
 {{- if $v.baseline }}
 - --baseline=/etc/lbdrift-baseline/baseline.json

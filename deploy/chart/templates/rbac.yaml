@@ -3,6 +3,9 @@
 {{- $global := include "lbdrift.globalName" . }}
 
 {{- $rules := concat $rights.cluster (.Values.rbac.additionalPermissions | default list) }}
+{{- range include "lbdrift.defaultGrants" . | fromYamlArray }}
+{{- $rules = concat $rules (get $rights .) }}
+{{- end }}
 {{- with .Values.intent.owners.apiGroups }}
 {{- $rules = append $rules (dict "apiGroups" . "resources" (list "*") "verbs" (list "get" "list")) }}
 {{- end }}
