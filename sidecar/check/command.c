@@ -9,6 +9,7 @@
 #include "check/session.h"
 #include "drift/advice.h"
 #include "drift/traffic.h"
+#include "intent/source.h"
 #include "lbdrift/clock.h"
 #include "lbdrift/ranges.h"
 #include "options/engine_settings.h"
@@ -26,6 +27,7 @@ enum {
 /* The latest assessment of a Service, kept after its batch has been freed. */
 struct result {
     struct assessment assessment;
+    unsigned unread; /* as in `struct declared` */
     bool is_reported;
     bool may_converge;  /* it differs, or a write to its load balancer is under way */
     double changed_at;  /* of the Service, or of the source of an annotation that it lost */
@@ -114,6 +116,7 @@ static void results_put(struct results *results, const struct evaluation *evalua
         state == STATE_DRIFTED || (state == STATE_UNKNOWN && evaluation->comparison->have.updating);
     result->changed_at = fmax(evaluation->evidence.changed_at, evaluation->declared.changed_at);
     result->items_since = items_since;
+    result->unread = evaluation->declared.unread;
     map_put(&results->by_uid, arena_strdup(results->arena, evaluation->service->uid), result);
 }
 
@@ -418,6 +421,32 @@ static enum exit_code exit_code_for(const struct assessment *assessment, enum se
     return fails ? EXIT_FINDINGS : EXIT_CLEAN;
 }
 
+static const char *describe_unread(struct checker *checker)
+{
+    struct arena *arena = checker->arena;
+    struct services services =
+        service_store_in_scope(checker->session.engine->service_store, arena);
+    struct strings parts = {0};
+    for (const struct intent_source *const *source = intent_sources; *source; source++) {
+        unsigned count = 0, bit = intent_source_bit((*source)->name);
+        for (unsigned i = 0; i < services.count; i++) {
+            const struct result *result = results_get(&checker->results, services.items[i]);
+            count += result && result->is_reported && (result->unread & bit);
+        }
+        if (count)
+            strings_add(arena, &parts,
+                        arena_printf(arena, "%s for %u (%s)", (*source)->name, count,
+                                     checker->options->intent_sources & bit
+                                         ? (*source)->how_to_read
+                                         : "add it to --intent"));
+    }
+    if (!parts.count)
+        return NULL;
+    return arena_printf(
+        arena, "Load balancers may have lost annotations in sources that were not read: %s.",
+        strings_join(arena, parts, "; "));
+}
+
 static enum exit_code print_report(struct checker *checker)
 {
     const struct engine *engine = checker->session.engine;
@@ -431,6 +460,7 @@ static enum exit_code print_report(struct checker *checker)
         .accepted_orphans = checker->accepted_orphans,
         .namespace = runtime_namespace(engine->runtime),
         .cluster_flags = cluster_flags(checker->arena, options->kubeconfig, options->context),
+        .unread = describe_unread(checker),
         .wide = options->output == OUTPUT_WIDE,
     };
     if (report.namespace && !service_store_all(engine->service_store, checker->arena).count)

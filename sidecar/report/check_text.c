@@ -275,6 +275,10 @@ void report_print_table(FILE *out, const struct report *report)
         print_accepted_orphans(&page, report->accepted_orphans);
         print_reasons(&page, report, STATES, hints_in_words, "Hints");
     }
+    if (report->unread) {
+        page_gap(&page);
+        page_wrap(&page, 0, report->unread);
+    }
     print_summary(&page, report, &totals);
     if (!report->wide &&
         (lines || totals.with_hints || (!lists_services && report->services.count)))

@@ -7,6 +7,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "intent/source.h"
 #include "lbdrift/file.h"
 #include "lbdrift/memory.h"
 
@@ -162,6 +163,18 @@ static void emit_services(struct samples *samples)
 static void emit_overdue(struct samples *samples)
 {
     sample(samples, monitor_overdue(samples->source->monitor, samples->source->now).count, NULL);
+}
+
+static void emit_unread(struct samples *samples)
+{
+    for (const struct intent_source *const *source = intent_sources; *source; source++) {
+        unsigned count = 0, bit = intent_source_bit((*source)->name);
+        if (!(*source)->is_unread)
+            continue;
+        EACH_SERVICE_STATE (state, samples)
+            count += (state->unread & bit) != 0;
+        sample(samples, count, LABELS((*source)->name));
+    }
 }
 
 static void emit_load_balancers(struct samples *samples)
@@ -325,6 +338,8 @@ static const struct family families[] = {
      "Services that ask for a load balancer, by state.", {"state"}},
     {"lbdrift_services_overdue", "gauge", MONITORING_LEADER, emit_overdue,
      "Services that have been pending for 15 minutes longer than the grace period."},
+    {"lbdrift_intent_unread", "gauge", MONITORING_LEADER, emit_unread,
+     "Services with a source of declared intent that is not read.", {"source"}},
     {"lbdrift_load_balancer_info", "gauge", MONITORING_LEADER, emit_load_balancers,
      "What the cloud has for a Service.", {"namespace", "service", "type", "exposure", "controller"}},
     {"lbdrift_became_public_timestamp_seconds", "gauge", MONITORING_LEADER, emit_became_public,

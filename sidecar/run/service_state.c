@@ -264,6 +264,7 @@ bool service_state_update(struct service_state *state, const struct evaluation *
     if (!evaluation_is_reported(evaluation))
         return update_leftover(state, evaluation, kind);
     state->is_reported = true;
+    state->unread = evaluation->declared.unread;
     bool was_ignored = state->last_read == STATE_IGNORED;
 
     /* When an owner or a release changes, its operator gets a full grace period to pass the change

@@ -43,6 +43,7 @@ struct service_state {
     check_set accepted[ACCEPTED_REASONS];
     char *ignored_keys; /* "all" or annotation keys, between spaces; on the heap, or NULL */
 
+    unsigned unread;        /* as in `struct declared` */
     bool is_reported;       /* see evaluation_is_reported() */
     enum state last_read;   /* in-sync if the last read was complete, whatever it found */
     enum exposure exposure; /* the last that was known */
