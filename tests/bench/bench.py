@@ -18,6 +18,7 @@ import sys
 import time
 from pathlib import Path
 
+import gitops
 import measures
 from measures import Row
 from program import ROOT
@@ -33,11 +34,12 @@ MEASURES = {
     "change": measures.change,
     "idle": measures.idle,
     "soak": measures.soak,
+    "gitops": gitops.applications,
 }
 # For each world: its cloud, what divides the Services, Services for each load balancer, measures.
 WORLDS = {
     "aws": ("aws", 1, 5, ("run", "check", "calls", "latency", "cloud-edit", "change", "idle")),
-    "tenth": ("aws", 10, 5, ("soak",)),
+    "tenth": ("aws", 10, 5, ("soak", "gitops")),
     "azure": ("azure", 1, 10, ("run", "check", "calls")),
 }
 

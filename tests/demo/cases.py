@@ -1,4 +1,4 @@
-"""The demo's four mistakes, on two clusters."""
+"""The demo's five mistakes, on two clusters."""
 
 import json
 from contextlib import ExitStack
@@ -47,7 +47,22 @@ CASES = (
         "games/lobby",
         ("annotation-lost", "tags"),
     ),
+    Case(
+        "AWS",
+        "An Argo CD Application asks for an internal NLB under a path that the chart does not read.",
+        "ingress/ingress-nginx-controller",
+        ("annotation-lost", "exposure", "type"),
+    ),
 )
+
+
+def deploy_as_argo_cd_would(cluster: Kube) -> None:
+    """Argo CD does not run. These are an Application, and the Services of its chart."""
+    for item in recording("gitops/argocd-values-under-wrong-path")["objects"]:
+        if item["kind"] in ("CustomResourceDefinition", "Application", "Service"):
+            for port in item["spec"].get("ports", []):
+                port.pop("nodePort", None)
+            cluster.create(item)
 
 
 def set_up_aws(stack: ExitStack, program: Program) -> Setting:
@@ -65,7 +80,8 @@ def set_up_aws(stack: ExitStack, program: Program) -> Setting:
         "games",
         "--create-namespace",
     )
-    for name in ("shop/web", "games/lobby"):
+    deploy_as_argo_cd_would(cluster)
+    for name in ("shop/web", "games/lobby", "ingress/ingress-nginx-controller"):
         aws.wait_until_provisioned(name)
     return Setting(program, cluster, aws)
 

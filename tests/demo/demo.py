@@ -1,4 +1,4 @@
-"""Shows lbdrift finding four common mistakes. Everything runs on loopback, in a scratch folder."""
+"""Shows lbdrift finding five common mistakes. Everything runs on loopback, in a scratch folder."""
 
 import argparse
 import os
@@ -107,7 +107,7 @@ def play(linger: Callable[[], None] | None) -> None:
             "--details-interval",
             "5s",
             "--intent",
-            "owner,last-applied,helm",
+            "owner,last-applied,argocd,flux,helm",
         )
         sidecars = {
             cloud: stack.enter_context(setting.sidecar(*flags))

@@ -18,6 +18,9 @@ FINDINGS = [
     ("awx", "awx-service", "exposure"),
     ("games", "lobby", "annotation-lost"),
     ("games", "lobby", "tags"),
+    ("ingress", "ingress-nginx-controller", "annotation-lost"),
+    ("ingress", "ingress-nginx-controller", "exposure"),
+    ("ingress", "ingress-nginx-controller", "type"),
 ]
 
 
