@@ -45,6 +45,7 @@ struct annotation_spec {
     const char *not_compared; /* with CHECK_NONE: why */
     unsigned traits;          /* the provider's own, such as the kinds that it applies to */
     unsigned details;         /* the provider's own: what must be read to compare it */
+    bool is_unique;           /* two Services with the same value fight over one load balancer */
 };
 
 struct comparison;

@@ -29,7 +29,7 @@ static const struct annotation_spec specs[] = {
     {KEY("proxy-protocol"), &aws_syntax_optional_star, CHECK_PROXY_PROTOCOL,
      "classic: off; NLB: not compared", "Sends the PROXY header from a classic load balancer.",
      .traits = CLASSIC_ONLY, .details = DETAIL(TARGET_GROUP_ATTRIBUTES)},
-    {KEY("target-group-attributes"), &aws_syntax_loose_map, CHECK_ATTRIBUTES, "not compared",
+    {KEY("target-group-attributes"), &aws_syntax_loose_attributes, CHECK_ATTRIBUTES, "not compared",
      "Sets `proxy_protocol_v2.enabled` and `preserve_client_ip.enabled` on an NLB's target groups, "
      "in recent releases.",
      .traits = NLB_ONLY | REFUSED_ON_OTHER_TYPE, .details = DETAIL(TARGET_GROUP_ATTRIBUTES)},

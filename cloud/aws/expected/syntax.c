@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "aws/api/names.h"
+#include "aws/expected/attribute_names.h"
 #include "lbdrift/json.h"
 #include "lbdrift/ranges.h"
 
@@ -360,8 +361,26 @@ static const char *normalize_ipv6(struct arena *arena, const char *item)
     return range_family(item) == 6 && !strchr(item, '/') ? item : NULL;
 }
 
-/* A Name tag may hold spaces. */
-LIST_SYNTAX(list, "a list, separated by commas", NULL, ",\n");
+static const char *normalize_id(struct arena *arena, const char *item)
+{
+    (void)arena;
+    const char *dash = strchr(item, '-');
+    bool is_id = text_starts(item, "sg-") || text_starts(item, "subnet-") ||
+                 text_starts(item, "eipalloc-") || text_starts(item, "pl-");
+
+    return is_id && dash[1] ? item : NULL;
+}
+
+/* A Name tag may hold spaces, so only between ids do they stand for commas. */
+READER(read_list)
+{
+    struct parsed_value ids =
+        read_items(arena, text, (struct list_rules){normalize_id, ANY_SEPARATOR});
+
+    return ids.meant ? ids : read_items(arena, text, (struct list_rules){NULL, ",\n"});
+}
+const struct syntax aws_syntax_list = {read_list, "a list, separated by commas"};
+
 LIST_SYNTAX(strict_list, "a list, separated by commas without spaces", NULL, ANY_SEPARATOR, true,
             true);
 LIST_SYNTAX(strict_ports, "*, or port numbers and names, separated by commas without spaces",
@@ -550,6 +569,60 @@ static struct parsed_value read_strict_map(struct arena *arena, const struct syn
 }
 const struct syntax aws_syntax_strict_map = {read_strict_map,
                                              "key=value items, separated by commas"};
+
+/* Splits the items of "a=1 b=2" and "a=1;b=2". Returns the text itself if it has none. */
+static const char *with_commas(struct arena *arena, const char *text)
+{
+    struct strings words = text_split(arena, text, ",;" BLANKS);
+
+    for (unsigned i = 0; i < words.count; i++)
+        if (!text_has(words.items[i], "=") ||
+            !aws_meant_attribute(split_pair(arena, words.items[i]).key))
+            return text;
+    return words.count > text_split(arena, text, ",\n").count ? strings_join(arena, words, ",")
+                                                              : text;
+}
+
+/* AWS adds attributes, so only a name that is close to a known one is a mistake. */
+static struct parsed_value read_attributes_as(struct arena *arena, const struct syntax *map,
+                                              const char *text)
+{
+    bool is_strict = map == &aws_syntax_strict_map;
+    const char *separated = with_commas(arena, text);
+    struct parsed_value parsed = map->read(arena, map, separated);
+    struct pairs pairs = (is_strict ? aws_strict_pairs : aws_loose_pairs)(arena, parsed.meant);
+    struct strings mistakes = {0};
+
+    if (separated != text)
+        parsed = (struct parsed_value){parsed.meant, false, "splits it only at commas"};
+    for (unsigned i = 0; i < pairs.count; i++) {
+        const char *written = pairs.items[i].key, *meant = aws_meant_attribute(written);
+
+        if (!meant || text_is(meant, written))
+            continue;
+        strings_add(arena, &mistakes, arena_printf(arena, "%s for %s", written, meant));
+        pairs.items[i].key = meant;
+    }
+    if (!mistakes.count)
+        return parsed;
+    return (struct parsed_value){(is_strict ? aws_strict_map : aws_loose_map)(arena, pairs), false,
+                                 arena_printf(arena, "fails on the misspelt name %s",
+                                              strings_join(arena, mistakes, ", and "))};
+}
+
+READER(read_attributes)
+{
+    return read_attributes_as(arena, &aws_syntax_strict_map, text);
+}
+const struct syntax aws_syntax_attributes = {read_attributes,
+                                             "key=value items, separated by commas"};
+
+READER(read_loose_attributes)
+{
+    return read_attributes_as(arena, &aws_syntax_loose_map, text);
+}
+const struct syntax aws_syntax_loose_attributes = {
+    read_loose_attributes, "key=value items, separated by commas, with no \"=\" in a value"};
 
 static struct parsed_value read_capacity(struct arena *arena, const struct syntax *syntax,
                                          const char *text)

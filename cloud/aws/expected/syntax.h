@@ -17,7 +17,8 @@ extern const struct syntax aws_syntax_certificate, aws_syntax_strict_ports, aws_
 extern const struct syntax aws_syntax_strict_ranges, aws_syntax_loose_map, aws_syntax_group_ids;
 extern const struct syntax aws_syntax_idle_timeout, aws_syntax_draining_timeout,
     aws_syntax_emit_interval;
-extern const struct syntax aws_syntax_probe_protocol_or_ssl, aws_syntax_probe_port;
+extern const struct syntax aws_syntax_loose_attributes, aws_syntax_probe_protocol_or_ssl,
+    aws_syntax_probe_port;
 
 /* For the AWS Load Balancer Controller. */
 extern const struct syntax aws_syntax_scheme, aws_syntax_target_type, aws_syntax_address_type;
@@ -25,7 +26,7 @@ extern const struct syntax aws_syntax_name, aws_syntax_switch, aws_syntax_star, 
 extern const struct syntax aws_syntax_certificates, aws_syntax_ports, aws_syntax_port_numbers;
 extern const struct syntax aws_syntax_ranges, aws_syntax_ipv4_addresses, aws_syntax_ipv6_addresses;
 extern const struct syntax aws_syntax_strict_map, aws_syntax_action, aws_syntax_capacity;
-extern const struct syntax aws_syntax_internal_bool;
+extern const struct syntax aws_syntax_internal_bool, aws_syntax_attributes;
 extern const struct syntax aws_syntax_probe_protocol, aws_syntax_named_probe_port;
 
 /* The pairs in a map's `meant`. The last of a repeated key wins, and NULL gives none. */
