@@ -18,6 +18,8 @@ enum {
     /* Limits on what expanding aliases may add. Each byte of the text raises both by one. */
     YAML_MOST_COPIED_NODES = 100000,
     YAML_MOST_COPIED_BYTES = 8 << 20,
+    /* A smaller JSON List is read whole, so that it may still turn out to be YAML. */
+    YAML_LARGE_LIST_BYTES = 256 << 10,
 };
 
 /* A stretch of the text, and the line on which it starts. */
@@ -33,7 +35,8 @@ struct yaml_reader {
     /* Owns `document`, also when it fails. */
     bool (*take)(struct yaml_reader *reader, cJSON *document);
     void *user;
-    bool refused; /* `take` failed, so the error is not a syntax error */
+    bool refused;         /* `take` failed, so the error is not a syntax error */
+    bool reads_manifests; /* see yaml_each_manifest() */
 };
 
 int yaml_line(const cJSON *node)
@@ -170,6 +173,7 @@ struct builder {
     /* Of the current document. */
     struct arena *arena;
     struct map anchors;
+    bool in_items;  /* the value of the root's `items` is being read */
     cJSON *dropped; /* nodes that left the tree, and that an anchor may still name */
 };
 
@@ -318,7 +322,11 @@ static bool read_items(struct builder *builder, cJSON *array, int depth)
         cJSON *item = read_node(builder, depth);
         if (!item)
             return false;
-        cJSON_AddItemToArray(array, item);
+        /* An anchor may point into the item, which then has to stay. */
+        if (!builder->in_items || depth != 2 || builder->anchors.count || !json_get(item, "kind"))
+            cJSON_AddItemToArray(array, item);
+        else if (!builder->reader->take(builder->reader, item))
+            return false;
     }
     return false;
 }
@@ -372,6 +380,8 @@ static bool read_member(struct builder *builder, cJSON *object, int depth)
     if (cJSON_IsObject(key) || cJSON_IsArray(key))
         return fail(builder, "a key that is not text; render a {{ template }} first, or quote it");
 
+    if (depth == 1)
+        builder->in_items = builder->reader->reads_manifests && text_is(key->valuestring, "items");
     cJSON *value = advance(builder) ? read_node(builder, depth) : NULL;
     if (!value)
         return false;
@@ -444,6 +454,7 @@ static cJSON *read_node(struct builder *builder, int depth)
 static bool read_document(struct builder *builder)
 {
     builder->dropped = cJSON_CreateArray();
+    builder->in_items = false;
     cJSON *document = advance(builder) ? read_node(builder, 0) : NULL;
     cJSON_Delete(builder->dropped);
     map_free(&builder->anchors);
@@ -588,6 +599,80 @@ static cJSON *yaml_read_json(struct yaml_reader *reader, struct yaml_span *span)
     return document;
 }
 
+static const char *past_blanks(const char *at)
+{
+    return at + strspn(at, " \t\r\n");
+}
+
+/* The first item under `items` of the JSON object at the start of `span`, or NULL. */
+static const char *find_first_item(struct yaml_span span)
+{
+    int depth = 0;
+    for (const char *at = span.start; at < span.end;) {
+        if (*at != '"') {
+            depth += (*at == '{' || *at == '[') - (*at == '}' || *at == ']');
+            if (depth == 0)
+                break;
+            at++;
+            continue;
+        }
+        bool is_items = depth == 1 && text_starts(at, "\"items\"");
+        at = past_blanks(string_end(at, span.end));
+        if (is_items && *at == ':' && *past_blanks(at + 1) == '[')
+            return past_blanks(past_blanks(at + 1) + 1);
+    }
+    return NULL;
+}
+
+/* Returns the first item of a large List whose items have kinds of their own, or NULL. */
+static const char *find_large_list(const struct yaml_reader *reader, struct yaml_span span)
+{
+    if (!reader->reads_manifests || span.end - span.start < YAML_LARGE_LIST_BYTES)
+        return NULL;
+    const char *first = find_first_item(span);
+    if (!first || first >= span.end || *first != '{')
+        return NULL;
+    struct error ignored;
+    struct yaml_reader trial = {.name = reader->name, .err = &ignored};
+    cJSON *item = yaml_read_json(&trial, &(struct yaml_span){first, span.end, 1});
+    bool has_kind = json_get(item, "kind");
+    cJSON_Delete(item);
+    return has_kind ? first : NULL;
+}
+
+/* Passes on the items one at a time, and moves the start of `span` past the List. */
+static bool read_large_list(struct yaml_reader *reader, struct yaml_span *span, const char *first)
+{
+    const char *end = find_end(reader, *span);
+    if (!end)
+        return false;
+    struct yaml_span items = {span->start, end, span->line};
+    move_to(&items, first);
+    for (bool more = true; more;) {
+        if (items.start >= end || *items.start != '{')
+            return yaml_fail(reader, ERROR_INVALID, items.line, "an item that is no JSON object");
+        cJSON *item = yaml_read_json(reader, &items);
+        if (!item || !reader->take(reader, item))
+            return false;
+        const char *next = past_blanks(items.start);
+        more = next < end && *next == ',';
+        move_to(&items, more ? past_blanks(next + 1) : next);
+    }
+
+    /* The text around the items has to be valid too. */
+    struct buffer frame = {0};
+    buffer_append(&frame, span->start, (size_t)(first - span->start));
+    if (items.start < end)
+        buffer_append(&frame, items.start, (size_t)(end - items.start));
+    cJSON *list = json_parse(frame.bytes, frame.length, reader->err);
+    bool is_valid = list;
+    cJSON_Delete(list);
+    buffer_free(&frame);
+    move_to(span, end);
+    return is_valid ||
+           yaml_fail(reader, ERROR_INVALID, items.line, "not valid JSON, or it ends too soon");
+}
+
 /* --- Splitting a text into documents --- */
 
 static const char byte_order_mark[] = "\xEF\xBB\xBF";
@@ -598,9 +683,11 @@ static const char *next_line(const char *at)
     return *at ? at + 1 : at;
 }
 
+/* kubectl also splits at "---#", which YAML itself would take for the start of a key. */
 static bool is_marker(const char *line, const char *marker)
 {
-    return strncmp(line, marker, 3) == 0 && (!line[3] || isspace((unsigned char)line[3]));
+    return strncmp(line, marker, 3) == 0 &&
+           (!line[3] || isspace((unsigned char)line[3]) || (*marker == '-' && line[3] == '#'));
 }
 
 /* Where the document that begins at `start` ends. Directives stay with the `---` after them. */
@@ -661,10 +748,20 @@ static bool read_span(struct yaml_reader *reader, struct yaml_span span)
     struct yaml_span rest = content_of(span);
     if (rest.start == rest.end)
         return true;
+    for (const char *line = span.start; line < rest.start; line = next_line(line))
+        if (text_starts(line, "---#"))
+            move_to(&span, line + 3);
     if (!opens_collection(rest))
         return yaml_read_events(reader, span);
 
     while (opens_collection(rest)) {
+        const char *first_item = find_large_list(reader, rest);
+        if (first_item) {
+            if (!read_large_list(reader, &rest, first_item))
+                return false;
+            rest = content_of(rest);
+            continue;
+        }
         cJSON *document = yaml_read_json(reader, &rest);
         if (!document)
             return read_flow_style(reader, rest);
@@ -716,12 +813,15 @@ static bool read_text(struct yaml_reader *reader, const char *text)
     text = without_byte_order_marks(&unmarked, with_line_feeds(&fed, text));
     struct yaml_span span = {.start = text, .line = 1};
     bool ok = true;
-    while (ok && *span.start) {
+    struct error later = {0}, *first = reader->err;
+    while ((ok || reader->reads_manifests) && *span.start) {
         span.end = document_end(span.start);
-        ok = read_span(reader, span);
+        ok = read_span(reader, span) && ok;
+        reader->err = ok ? first : &later;
         span.line = yaml_line_at(span, span.end);
         span.start = span.end;
     }
+    reader->err = first;
     buffer_free(&fed);
     buffer_free(&unmarked);
     return ok;
@@ -745,6 +845,15 @@ bool yaml_each_document(const char *name, const char *text, yaml_document_fn *ea
 {
     struct visitor visitor = {each, user};
     struct yaml_reader reader = {.name = name, .err = err, .take = visit, .user = &visitor};
+    return read_text(&reader, text);
+}
+
+bool yaml_each_manifest(const char *name, const char *text, yaml_document_fn *each, void *user,
+                        struct error *err)
+{
+    struct visitor visitor = {each, user};
+    struct yaml_reader reader = {
+        .name = name, .err = err, .take = visit, .user = &visitor, .reads_manifests = true};
     return read_text(&reader, text);
 }
 

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <fts.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -11,6 +12,7 @@
 #include "lbdrift/memory.h"
 #include "lbdrift/yaml.h"
 #include "manifest/objects.h"
+#include "manifest/watched_keys.h"
 
 #define SHOW_JSON "give the output of `terraform show -json`"
 #define HELM_TEMPLATE "give the output of `helm template`"
@@ -18,7 +20,9 @@
 struct reader {
     document_fn *each;
     void *user;
+    const struct repository *repository; /* or NULL */
     struct arena *arena;
+    const char *text; /* NULL if the file is no text */
     struct document document;
     const char *unread; /* the start of the line that has the number `line` */
     int line;
@@ -33,10 +37,11 @@ static void find_template(struct reader *reader, int document_line)
     bool marker = false;
     for (; reader->line < document_line && *reader->unread; reader->line++) {
         const char *line = reader->unread;
-        if (marker || reader->line == 1)
-            found = text_starts(line, prefix) ? line + strlen(prefix) : NULL;
+        bool may_name = marker || reader->line == 1;
         marker = text_starts(line, "---");
-        found = marker ? NULL : found;
+        const char *comment = marker ? line + 3 : line;
+        if (marker || may_name)
+            found = text_starts(comment, prefix) ? comment + strlen(prefix) : NULL;
         const char *end = strchrnul(line, '\n');
         reader->unread = *end ? end + 1 : end;
     }
@@ -86,6 +91,10 @@ static bool take_document(void *user, const cJSON *root, struct error *err)
     struct validation validation = {document->file, err};
     if (json_get(root, "apiVersion") && json_get(root, "metadata") && !json_string(root, "kind"))
         reject(&validation, root, "an object has no kind");
+    /* YAML would join the two documents, and the second would replace the first. */
+    JSON_EACH (member, root)
+        if (text_starts(member->string, "---"))
+            reject(&validation, member, "text after --- on its line, which kubectl refuses");
     objects_each(root, validate_object, &validation);
     if (validation.failed)
         return false;
@@ -112,6 +121,33 @@ static bool is_zip(struct arena *arena, const char *path)
            text_starts(file_read(arena, path, DOCUMENTS_MAX_BYTES, NULL, &err), "PK\x03\x04");
 }
 
+static bool is_chart_template(const char *text)
+{
+    return text_has(text, "{{") && (text_has(text, ".Values") || text_has(text, ".Release"));
+}
+
+/* YAML takes a value that starts with {{ for a map. After a $ it is text, and still a placeholder.
+ */
+static const char *with_templates_as_text(struct arena *arena, const char *text)
+{
+    struct buffer copy = {0};
+    const char *rest = text;
+    for (const char *at = text; (at = strstr(at, "{{")); at += 2) {
+        const char *before = at;
+        while (before > text && before[-1] == ' ')
+            before--;
+        if (before == at || before == text || !strchr(":-", before[-1]))
+            continue;
+        buffer_append(&copy, rest, (size_t)(at - rest));
+        buffer_add(&copy, "$");
+        rest = at;
+    }
+    if (rest == text)
+        return text;
+    buffer_add(&copy, rest);
+    return buffer_finish(&copy, arena);
+}
+
 static bool read_text(struct reader *reader, const char *path, struct error *err)
 {
     const char *name = reader->document.file;
@@ -129,22 +165,66 @@ static bool read_text(struct reader *reader, const char *path, struct error *err
     if (!text)
         return false;
 
-    reader->unread = text;
-    if (yaml_each_document(name, text, take_document, reader, err))
+    if (reader->repository && !is_chart_template(text))
+        text = with_templates_as_text(reader->arena, text);
+    reader->text = reader->unread = text;
+    if ((reader->repository ? yaml_each_manifest : yaml_each_document)(name, text, take_document,
+                                                                       reader, err))
         return true;
-    if (text_has(text, "{{") && (text_has(text, ".Values") || text_has(text, ".Release")))
+    if (is_chart_template(text))
         error_set(err, err->kind, "%s (for a chart's template, " HELM_TEMPLATE ")",
                   arena_strdup(reader->arena, err->text));
     return false;
 }
 
-static bool read_file(const char *path, document_fn *each, void *user, struct error *err)
+/* Finds `kind: Service`, also as JSON or misspelt, in a text that cannot be parsed. */
+static bool mentions_service(struct arena *arena, const char *text)
 {
-    struct reader reader = {each, user, arena_new(), .line = 1};
+    for (const char *at = text; (at = strcasestr(at, "kind"));) {
+        at += strlen("kind");
+        at += strspn(at, "\"': \t");
+        size_t length = 0;
+        while (isalpha((unsigned char)at[length]))
+            length++;
+        if (tolower((unsigned char)*at) == 's' &&
+            text_distance(arena_strndup(arena, at, length), "Service", 2) <= 2)
+            return true;
+    }
+    return false;
+}
+
+/* Without its NUL bytes, a file in UTF-16 can be searched too. NULL if it cannot be read. */
+static const char *searchable_bytes(struct arena *arena, const char *path)
+{
+    struct error err;
+    size_t length = 0, kept = 0;
+    char *bytes = file_read(arena, path, DOCUMENTS_MAX_BYTES, &length, &err);
+    if (!bytes)
+        return err.kind == ERROR_NOT_FOUND ? "" : NULL;
+    for (size_t i = 0; i < length; i++)
+        if (bytes[i])
+            bytes[kept++] = bytes[i];
+    bytes[kept] = '\0';
+    return bytes;
+}
+
+static bool is_unrelated(const struct reader *reader, const char *path)
+{
+    const char *text = reader->text ? reader->text : searchable_bytes(reader->arena, path);
+    return text && !mentions_service(reader->arena, text) && !watched_key_in_text(NULL, text);
+}
+
+/* `reader` has only its first three members set. */
+static bool read_file(struct reader reader, const char *path, bool was_found, struct error *err)
+{
+    reader.arena = arena_new();
+    reader.line = 1;
     reader.document.file = text_is(path, "-") ? "standard input" : path;
     bool ok = read_text(&reader, path, err);
+    if (!ok && reader.repository)
+        reader.repository->broken(reader.user, err, was_found && is_unrelated(&reader, path));
     arena_free(reader.arena);
-    return ok;
+    return ok || reader.repository;
 }
 
 static bool is_manifest(const char *name)
@@ -160,17 +240,51 @@ static bool is_chart(struct arena *arena, const char *folder)
     return stat(arena_printf(arena, "%s/Chart.yaml", folder), &status) == 0;
 }
 
-static bool should_skip(struct arena *arena, const FTSENT *entry)
+static bool is_excluded(struct arena *arena, const struct repository *repository, const char *path)
+{
+    for (unsigned i = 0; repository && i < repository->excluded.count; i++) {
+        const char *glob = repository->excluded.items[i];
+        if (text_starts(glob, "./"))
+            glob += 2;
+        if (text_ends(glob, "/"))
+            glob = arena_strndup(arena, glob, strlen(glob) - 1);
+        if (fnmatch(glob, path, FNM_LEADING_DIR) == 0)
+            return true;
+        for (const char *slash = path; (slash = strchr(slash, '/')); slash++)
+            if (fnmatch(glob, slash + 1, FNM_LEADING_DIR) == 0)
+                return true;
+    }
+    return false;
+}
+
+/* Adds the charts that it leaves out, whole or in part, to `charts`. */
+static bool should_skip(struct arena *arena, const struct repository *repository,
+                        const FTSENT *entry, struct strings *charts)
 {
     if (entry->fts_level == 0)
         return false;
-    if (entry->fts_name[0] == '.')
+    if (entry->fts_name[0] == '.' || is_excluded(arena, repository, entry->fts_path))
         return true;
-    bool chart = entry->fts_info == FTS_D && is_chart(arena, entry->fts_path);
+    if (entry->fts_info != FTS_D || (repository && !text_is(entry->fts_name, "templates")))
+        return false;
+    const char *folder = arena_strndup(
+        arena, entry->fts_path, entry->fts_pathlen - (repository ? strlen("/templates") : 0));
+    bool chart = is_chart(arena, folder);
     if (chart)
-        log_message(LOG_WARNING, "%s is a Helm chart, and is left out; " HELM_TEMPLATE " for it",
-                    entry->fts_path);
+        strings_add(arena, charts, folder);
     return chart;
+}
+
+static void warn_of_charts(struct arena *arena, struct strings charts, bool reads_values)
+{
+    strings_sort(&charts);
+    for (unsigned i = 0; i < charts.count && (i == 0 || !reads_values); i++)
+        log_message(LOG_WARNING,
+                    "%s is a Helm chart, and is left out%s; " HELM_TEMPLATE " for it%s",
+                    charts.items[i], reads_values ? " but for its values" : "",
+                    reads_values && charts.count > 1
+                        ? arena_printf(arena, " (and for %u more)", charts.count - 1)
+                        : "");
 }
 
 static void warn_of_kustomization(struct strings files)
@@ -188,8 +302,8 @@ static void warn_of_kustomization(struct strings files)
 }
 
 /* Symbolic links are followed, because a mounted ConfigMap consists of them. fts detects cycles. */
-static bool list_folder(struct arena *arena, const char *folder, struct strings *files,
-                        struct error *err)
+static bool list_folder(struct arena *arena, const struct repository *repository,
+                        const char *folder, struct strings *files, struct error *err)
 {
     if (is_chart(arena, folder))
         return error_set(err, ERROR_INVALID, "%s is a Helm chart; " HELM_TEMPLATE, folder);
@@ -199,9 +313,10 @@ static bool list_folder(struct arena *arena, const char *folder, struct strings 
         memory_exhausted();
     bool ok = true, terraform = false;
     unsigned seen = 0;
+    struct strings charts = {0};
     for (FTSENT *entry; ok && (errno = 0, entry = fts_read(tree));) {
         terraform = terraform || is_terraform_source(entry->fts_name);
-        if (should_skip(arena, entry))
+        if (should_skip(arena, repository, entry, &charts))
             fts_set(tree, entry, FTS_SKIP);
         else if (entry->fts_info != FTS_DP && ++seen > DOCUMENTS_MAX_FILES)
             ok = error_set(err, ERROR_TOO_LARGE, "%s: more than the limit of %d files", folder,
@@ -218,6 +333,7 @@ static bool list_folder(struct arena *arena, const char *folder, struct strings 
         ok = error_set(err, ERROR_INVALID, "%s: %s", folder, strerror(errno));
     fts_close(tree);
     strings_sort(files);
+    warn_of_charts(arena, charts, repository);
     if (ok)
         warn_of_kustomization(*files);
     if (ok && files->count == 0)
@@ -226,21 +342,35 @@ static bool list_folder(struct arena *arena, const char *folder, struct strings 
     return ok;
 }
 
+static bool read_path(struct reader reader, const char *path, struct error *err)
+{
+    struct arena *arena = arena_new();
+    struct strings files = {0};
+    struct stat status;
+    bool is_folder = !text_is(path, "-") && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    bool ok = !is_folder || list_folder(arena, reader.repository, path, &files, err);
+    if (!is_folder && (text_is(path, "-") || !is_excluded(arena, reader.repository, path)))
+        strings_add(arena, &files, path);
+    for (unsigned i = 0; ok && i < files.count; i++)
+        ok = read_file(reader, files.items[i], is_folder, err);
+    arena_free(arena);
+    return ok;
+}
+
 bool documents_each(struct strings paths, document_fn *each, void *user, struct error *err)
 {
     bool ok = true;
-    for (unsigned i = 0; ok && i < paths.count; i++) {
-        const char *path = paths.items[i];
-        struct arena *arena = arena_new();
-        struct strings files = {0};
-        struct stat status;
-        if (!text_is(path, "-") && stat(path, &status) == 0 && S_ISDIR(status.st_mode))
-            ok = list_folder(arena, path, &files, err);
-        else
-            strings_add(arena, &files, path);
-        for (unsigned f = 0; ok && f < files.count; f++)
-            ok = read_file(files.items[f], each, user, err);
-        arena_free(arena);
-    }
+    for (unsigned i = 0; ok && i < paths.count; i++)
+        ok = read_path((struct reader){each, user}, paths.items[i], err);
     return ok;
+}
+
+void documents_each_in_repository(struct strings paths, const struct repository *repository,
+                                  document_fn *each, void *user)
+{
+    for (unsigned i = 0; i < paths.count; i++) {
+        struct error err = {0};
+        if (!read_path((struct reader){each, user, repository}, paths.items[i], &err))
+            repository->broken(user, &err, false);
+    }
 }

@@ -25,4 +25,17 @@ typedef void document_fn(void *user, const struct document *document);
  * line. */
 bool documents_each(struct strings paths, document_fn *each, void *user, struct error *err);
 
+/* How to read a whole repository, in which not every file is a manifest. */
+struct repository {
+    struct strings excluded; /* globs, for a path or its last components */
+    /* Is told of each file that cannot be read, after which the reading goes on. A harmless one was
+     * found under a folder, and holds no Service and no watched key. */
+    void (*broken)(void *user, const struct error *err, bool is_harmless);
+};
+
+/* As documents_each(), but of a chart only the templates are left out, and a value that is an
+ * unquoted {{ template }} is read as text. */
+void documents_each_in_repository(struct strings paths, const struct repository *repository,
+                                  document_fn *each, void *user);
+
 #endif
