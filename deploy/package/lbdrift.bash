@@ -17,6 +17,9 @@ _lbdrift_values() {
     --log-format) echo text json ;;
     --log-level) echo debug info warning error ;;
     --intent) echo owner last-applied argocd flux helm none ;;
+    --controller)
+        echo aws-cloud-controller aws-load-balancer-controller eks-auto-mode cloud-provider-azure
+        ;;
     --cloud) echo "${value//|/ }" ;;
     --context) kubectl "$@" config get-contexts -o name ;;
     -n | --namespace | --leader-elect-namespace)

@@ -1,252 +1,237 @@
 #include "lint/lint.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "drift/advice.h"
-#include "kube/service_record.h"
-#include "lbdrift/map.h"
 #include "lbdrift/yaml.h"
-#include "lint/controller_checks.h"
+#include "lint/nested_checks.h"
 #include "lint/placement_checks.h"
+#include "lint/service_checks.h"
+#include "lint/values_checks.h"
+#include "manifest/blocks.h"
 #include "manifest/objects.h"
-
-struct key_line {
-    const char *name; /* a key, or "spec.FIELD" */
-    int line;
-};
-struct key_lines LIST_OF(struct key_line);
-
-/* A Service as one provider sees it. It is checked after the last document, when it is known which
- * clouds are in use. */
-struct pending_service {
-    const struct lint_object *object;
-    const struct provider *provider;
-    const struct service *service;
-    struct key_lines key_lines;
-    int line;
-    bool has_own_keys; /* it has a key of this cloud */
-    bool has_no_cloud_keys;
-};
+#include "manifest/watched_keys.h"
 
 struct lint {
-    struct arena *arena;
-    struct lint_options options;
+    struct lint_store store;
     struct lint_result result;
     const struct document *document; /* the one being added */
-    struct pending_services LIST_OF(struct pending_service) pending;
-    struct map namespaces;    /* struct lint_object, by name */
-    struct map service_keys;  /* "NAMESPACE KEY" of every Service's annotations */
-    struct map clouds_in_use; /* by the provider's id */
+    unsigned order;
+    struct service_checks *services;
+    struct values_checks *values; /* or NULL */
+    struct map envoy_classes;     /* the names of Envoy Gateway's GatewayClasses */
+    struct map envoy_proxy_keys;  /* the watched keys in any EnvoyProxy */
 };
-
-static void free_maps(void *user)
-{
-    struct lint *lint = user;
-    map_free(&lint->namespaces);
-    map_free(&lint->service_keys);
-    map_free(&lint->clouds_in_use);
-}
 
 struct lint *lint_new(struct arena *arena, const struct lint_options *options)
 {
     struct lint *lint = ARENA_NEW(arena, struct lint);
-    lint->arena = arena;
-    lint->options = *options;
-    arena_on_free(arena, free_maps, lint);
+    lint->store = (struct lint_store){arena, *options};
+    map_free_with(arena, &lint->store.texts);
+    map_free_with(arena, &lint->store.namespaces);
+    map_free_with(arena, &lint->store.service_keys);
+    map_free_with(arena, &lint->envoy_classes);
+    map_free_with(arena, &lint->envoy_proxy_keys);
+    lint->services = service_checks_new(&lint->store);
+    lint->values = options->values ? values_checks_new(&lint->store) : NULL;
     return lint;
 }
 
-static const char *namespace_of(const struct lint *lint, const struct lint_object *object)
+static const char *key_in_namespace(const struct lint_context *context, const char *key)
 {
-    return object->namespace ? object->namespace : lint->options.default_namespace;
+    return arena_printf(context->scratch, "%s %s", lint_namespace(context->store, context->object),
+                        key);
 }
 
-static const char *key_in_namespace(const struct lint *lint, const struct lint_object *object,
-                                    const char *key)
+static struct lint_object *describe(struct lint *lint, struct arena *scratch, const cJSON *json,
+                                    const char *kind)
 {
-    return arena_printf(lint->arena, "%s %s", namespace_of(lint, object), key);
-}
-
-static struct lint_object *describe(struct lint *lint, const cJSON *json, const char *kind)
-{
-    struct arena *arena = lint->arena;
-    const char *name = object_text(arena, json, "name");
-    struct lint_object *object = ARENA_NEW(arena, struct lint_object);
+    struct lint_store *store = &lint->store;
+    const char *name =
+        text_first(object_text(scratch, json, "name"), object_text(scratch, json, "generateName"));
+    struct lint_object *object = ARENA_NEW(store->arena, struct lint_object);
     *object = (struct lint_object){
-        .file = arena_strdup(arena, lint->document->file),
-        .template = arena_strdup(arena, lint->document->template),
-        .kind = arena_strdup(arena, kind),
-        .namespace = object_text(arena, json, "namespace"),
-        .name = name ? name : "",
-        .order = lint->result.objects++,
+        .file = lint_keep(store, lint->document->file),
+        .template = lint_keep(store, lint->document->template),
+        .kind = lint_keep(store, kind),
+        .namespace = lint_keep(store, object_text(scratch, json, "namespace")),
+        .name = name ? arena_strdup(store->arena, name) : "",
+        .order = ++lint->order,
+        .line = yaml_line(json),
     };
     JSON_EACH (item, json_at(json, "metadata.annotations"))
-        if (cJSON_IsString(item) && policy_owns_key(item->string))
-            pairs_add(arena, &object->policy, arena_strdup(arena, item->string),
-                      arena_strdup(arena, item->valuestring));
+        if (cJSON_IsString(item) && policy_owns_key(item->string) &&
+            !is_placeholder(item->valuestring))
+            pairs_add(store->arena, &object->policy, lint_keep(store, item->string),
+                      lint_keep(store, item->valuestring));
     return object;
 }
 
-static void check_policy(struct lint *lint, const struct lint_object *object, const cJSON *json)
+static void check_policy_entries(const struct lint_context *context, const cJSON *json)
 {
-    struct service holder = {.name = object->name, .annotations = object->policy};
-    struct policy policy = policy_resolve(lint->arena, NULL, (struct pairs){0}, &holder);
+    struct arena *arena = context->scratch;
+    struct service holder = {.name = context->object->name, .annotations = context->object->policy};
+    struct policy policy = policy_resolve(arena, NULL, (struct pairs){0}, &holder);
     for (unsigned i = 0; i < policy.mistakes.count; i++) {
         const struct policy_mistake *mistake = &policy.mistakes.items[i];
-        *LIST_PUSH(lint->arena, &lint->result.findings) = (struct lint_finding){
-            object,
-            yaml_line(json_get(json_at(json, "metadata.annotations"), mistake->key)),
-            {.check = CHECK_ANNOTATION_INVALID,
-             .expected = mistake->expected,
-             .actual = mistake->actual,
-             .cause = arena_printf(lint->arena, "%s has %s, where lbdrift takes %s",
-                                   mistake->source, mistake->actual, mistake->expected),
-             .advice = advice_for(lint->arena, mistake->fix, NULL),
-             .source = mistake->key},
-        };
+        lint_add_finding(
+            context, yaml_line(json_get(json_at(json, "metadata.annotations"), mistake->key)),
+            (struct finding){.check = CHECK_ANNOTATION_INVALID,
+                             .expected = mistake->expected,
+                             .actual = mistake->actual,
+                             .cause =
+                                 arena_printf(arena, "%s has %s, where lbdrift takes %s",
+                                              mistake->source, mistake->actual, mistake->expected),
+                             .advice = advice_for(arena, mistake->fix, NULL),
+                             .source = mistake->key});
     }
 }
 
-static void add_key_lines(struct arena *arena, struct key_lines *key_lines, const char *prefix,
-                          const cJSON *map)
+/* The API server would name a Service that has only `generateName`. */
+static const cJSON *with_name(const struct lint_context *context, const cJSON *json)
 {
-    JSON_EACH (item, map)
-        if (item->string)
-            *LIST_PUSH(arena, key_lines) = (struct key_line){
-                arena_printf(arena, "%s%s", prefix, item->string), yaml_line(item)};
+    if (object_text(context->scratch, json, "name") || !cJSON_IsObject(json_get(json, "metadata")))
+        return json;
+    cJSON *copy = cJSON_Duplicate(json, true);
+    json_delete_with(context->scratch, copy);
+    cJSON *metadata = cJSON_GetObjectItemCaseSensitive(copy, "metadata");
+    cJSON_DeleteItemFromObjectCaseSensitive(metadata, "name");
+    cJSON_AddStringToObject(metadata, "name", context->object->name);
+    return copy;
 }
 
-static void add_service(struct lint *lint, const struct lint_object *object, const cJSON *json)
+static void check_service(struct lint *lint, const struct lint_context *context, const cJSON *json)
 {
-    struct arena *arena = lint->arena, *scratch = arena_new();
-    struct pending_service pending = {object, .line = yaml_line(json)};
-    add_key_lines(arena, &pending.key_lines, "", json_at(json, "metadata.annotations"));
-    for (unsigned i = 0; i < pending.key_lines.count; i++)
-        map_put(&lint->service_keys,
-                key_in_namespace(lint, object, pending.key_lines.items[i].name), lint);
-    add_key_lines(arena, &pending.key_lines, "", json_at(json, "metadata.labels"));
-    add_key_lines(arena, &pending.key_lines, "spec.", json_get(json, "spec"));
-
-    unsigned first = lint->pending.count;
-    bool has_any_keys = false;
-    for (const struct provider *const *provider = providers; *provider; provider++) {
-        struct service *service =
-            service_parse(scratch, json, (struct kept_keys){(*provider)->catalogue});
-        if (!service || (lint->options.provider && lint->options.provider != *provider))
+    struct lint_store *store = context->store;
+    JSON_EACH (item, json_at(json, "metadata.annotations")) {
+        if (!text_has(item->string, "/"))
             continue;
-        service->namespace = namespace_of(lint, object);
-        pending.provider = *provider;
-        pending.has_own_keys = service_has_cloud_keys(*provider, service);
-        if (!pending.has_own_keys && service->type != SERVICE_LOAD_BALANCER)
-            continue;
-        pending.service = service_copy(arena, service);
-        *LIST_PUSH(arena, &lint->pending) = pending;
-        if (pending.has_own_keys)
-            map_put(&lint->clouds_in_use, (*provider)->id, lint);
-        has_any_keys = has_any_keys || pending.has_own_keys;
+        map_put(&store->service_keys, lint_keep(store, item->string), lint);
+        if (watched_key_classify(context->scratch, NULL, item->string, NULL).kind != KEY_UNWATCHED)
+            map_put(&store->service_keys, lint_keep(store, key_in_namespace(context, item->string)),
+                    lint);
     }
-    for (unsigned i = first; i < lint->pending.count; i++)
-        lint->pending.items[i].has_no_cloud_keys = !has_any_keys;
+    struct forecast forecast = controller_checks_run(context, json);
+    /* One with neither type nor ports is a patch, whose values kustomize quotes. */
+    if (json_at(json, "spec.type") || json_at(json, "spec.ports"))
+        quote_checks_service(context, json, forecast.at_stake);
+    service_checks_add(lint->services, context, json, &forecast);
     lint->result.services++;
-    arena_free(scratch);
+}
+
+static void note_envoy_gateway(struct lint *lint, const struct lint_context *context,
+                               const cJSON *json)
+{
+    const struct lint_object *object = context->object;
+    if (text_is(object->kind, "GatewayClass") &&
+        text_starts(json_string(json, "spec.controllerName"), "gateway.envoyproxy.io/"))
+        map_put(&lint->envoy_classes, object->name, lint);
+    if (!text_is(object->kind, "EnvoyProxy"))
+        return;
+    struct block_set set = {0};
+    blocks_scan(context->scratch, &set, json_get(json, "spec"), &(struct scan_options){0});
+    for (unsigned b = 0; b < set.blocks.count; b++)
+        for (unsigned e = 0; e < set.blocks.items[b].entries.count; e++)
+            map_put(&lint->envoy_proxy_keys,
+                    lint_keep(&lint->store, set.blocks.items[b].entries.items[e].key), lint);
 }
 
 static void take_object(void *user, const cJSON *json, const char *kind)
 {
     struct lint *lint = user;
-    const struct provider *provider = lint->options.provider;
-    struct lint_object *object = describe(lint, json, kind);
+    struct arena *scratch = arena_new();
+    struct lint_object *object = describe(lint, scratch, json, kind);
+    struct lint_context context = {&lint->store, object, scratch};
     bool service = object_is_service(json, kind), namespace = text_is(kind, "Namespace");
-    placement_checks_run(lint->arena, provider ? provider->catalogue : NULL, object, json,
-                         &lint->result.findings);
-    if (service || namespace)
-        check_policy(lint, object, json);
-    if (service)
-        add_service(lint, object, json);
+    lint->result.objects++;
     if (namespace) {
         object->namespace = object->name;
-        map_put(&lint->namespaces, object->name, object);
+        map_put(&lint->store.namespaces, object->name, object);
     }
+    if (service) {
+        json = with_name(&context, json);
+        check_service(lint, &context, json);
+    } else {
+        quote_checks_object(&context, json);
+        note_envoy_gateway(lint, &context, json);
+    }
+    if (service || namespace)
+        check_policy_entries(&context, json);
+    if (!nested_checks_object(&context, json))
+        placement_checks_run(&context, json);
+    if (lint->values)
+        values_checks_add(lint->values, &context, json);
+    arena_free(scratch);
+}
+
+/* An error message from `helm template` is a map too, so not every one counts as values. */
+static void take_values(struct lint *lint, const cJSON *root)
+{
+    struct lint_store *store = &lint->store;
+    struct lint_object *object = ARENA_NEW(store->arena, struct lint_object);
+    const char *file = lint_keep(store, lint->document->file), *slash = strrchr(file, '/');
+    *object = (struct lint_object){file,
+                                   NULL,
+                                   LINT_VALUES_KIND,
+                                   NULL,
+                                   text_starts(file, "./") ? file + 2 : file,
+                                   .order = ++lint->order,
+                                   .line = yaml_line(root)};
+    struct lint_context context = {store, object, arena_new()};
+    lint->result.values_files +=
+        nested_checks_document(&context, root) ||
+        (cJSON_IsObject(root) && text_has_nocase(slash ? slash : file, "values"));
+    arena_free(context.scratch);
 }
 
 void lint_add(void *user, const struct document *document)
 {
     struct lint *lint = user;
+    const cJSON *root = document->root;
     lint->document = document;
     lint->result.saw_terraform = lint->result.saw_terraform || document->terraform;
-    objects_each(document->root, take_object, lint);
+    /* Some charts have a value named `kind`, such as DaemonSet. */
+    const char *kind = json_string(root, "kind");
+    bool is_values = cJSON_IsObject(root) && !json_get(root, "apiVersion") &&
+                     (!kind || (!json_get(root, "metadata") && !json_get(root, "items")));
+    unsigned objects_before = lint->result.objects;
+    if (!is_values)
+        objects_each(root, take_object, lint);
+    if (!document->terraform && lint->result.objects == objects_before && !text_ends(kind, "List"))
+        take_values(lint, root);
     lint->document = NULL;
 }
 
-static int line_of(const struct pending_service *pending, const char *source)
+static bool holds(struct lint *lint, const struct lint_finding *item)
 {
-    for (unsigned i = 0; i < pending->key_lines.count; i++) {
-        struct key_line key_line = pending->key_lines.items[i];
-        if (text_is(source, key_line.name) ||
-            (text_starts(source, key_line.name) && source[strlen(key_line.name)] == '['))
-            return key_line.line;
-    }
-    return pending->line;
-}
-
-static void check_service(struct lint *lint, const struct pending_service *pending)
-{
-    bool cloud_is_known = lint->options.provider;
-    bool only_cloud =
-        lint->clouds_in_use.count == 1 && map_get(&lint->clouds_in_use, pending->provider->id);
-    if (!cloud_is_known && !pending->has_own_keys && !(pending->has_no_cloud_keys && only_cloud))
-        return;
-    struct findings findings =
-        controller_checks_run(lint->arena, pending->provider, pending->service, cloud_is_known);
-    for (unsigned i = 0; i < findings.count; i++)
-        *LIST_PUSH(lint->arena, &lint->result.findings) = (struct lint_finding){
-            pending->object, line_of(pending, findings.items[i].source), findings.items[i]};
-}
-
-static bool is_suppressed(const struct lint *lint, const struct lint_finding *item)
-{
-    const struct lint_object *object = item->object;
     const char *key = item->finding.source;
-    if (item->harmless_if_on_service &&
-        map_get(&lint->service_keys, key_in_namespace(lint, object, key)))
+    if (item->gateway_class && !map_get(&lint->envoy_classes, item->gateway_class))
+        return false;
+    if (!item->harmless_if_on_service)
         return true;
-
-    struct arena *scratch = arena_new();
-    struct service holder = {namespace_of(lint, object), object->name,
-                             .annotations = object->policy};
-    const struct lint_object *namespace = map_get(&lint->namespaces, holder.namespace);
-    struct policy policy = policy_resolve(
-        scratch, lint->options.policy, namespace ? namespace->policy : (struct pairs){0}, &holder);
-    bool ignored = policy.ignore_all || policy.ignored_checks & CHECK_BIT(item->finding.check) ||
-                   (key && policy_ignores_key(&policy, key));
-    arena_free(scratch);
-    return ignored;
-}
-
-/* Sorts in the order of the input. The cause only makes the order within a line repeatable. */
-static int compare_findings(const void *left, const void *right)
-{
-    const struct lint_finding *a = left, *b = right;
-    if (a->object != b->object)
-        return a->object->order < b->object->order ? -1 : 1;
-    if (a->line != b->line)
-        return a->line < b->line ? -1 : 1;
-    return strcmp(a->finding.cause, b->finding.cause);
+    if (text_is(item->object->kind, "Gateway") && map_get(&lint->envoy_proxy_keys, key))
+        return false;
+    struct lint_context context = {&lint->store, item->object, arena_new()};
+    bool is_on_service = map_get(&lint->store.service_keys, key_in_namespace(&context, key));
+    arena_free(context.scratch);
+    return !is_on_service;
 }
 
 struct lint_result lint_finish(struct lint *lint)
 {
-    for (unsigned i = 0; i < lint->pending.count; i++)
-        check_service(lint, &lint->pending.items[i]);
+    struct lint_store *store = &lint->store;
+    service_checks_finish(lint->services);
+    if (lint->values)
+        values_checks_finish(lint->values);
 
-    struct lint_findings *findings = &lint->result.findings;
     unsigned kept = 0;
-    for (unsigned i = 0; i < findings->count; i++)
-        if (!is_suppressed(lint, &findings->items[i]))
-            findings->items[kept++] = findings->items[i];
-    findings->count = kept;
-    if (kept)
-        qsort(findings->items, kept, sizeof *findings->items, compare_findings);
+    for (unsigned i = 0; i < store->findings.count; i++)
+        if (holds(lint, &store->findings.items[i]))
+            store->findings.items[kept++] = store->findings.items[i];
+    store->findings.count = kept;
+    lint_store_settle(store);
+    lint->result.findings = store->findings;
+    lint->result.accepted = store->accepted;
+    lint->result.hints = store->hints;
     return lint->result;
 }

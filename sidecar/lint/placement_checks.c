@@ -1,8 +1,8 @@
 #include "lint/placement_checks.h"
 
-#include "drift/advice.h"
 #include "lbdrift/yaml.h"
-#include "manifest/blocks.h"
+#include "lint/entry_checks.h"
+#include "lint/evaluation.h"
 #include "manifest/objects.h"
 #include "manifest/operators.h"
 #include "manifest/watched_keys.h"
@@ -10,89 +10,86 @@
 #define OWN "metadata.annotations"
 
 struct placement_context {
-    struct arena *arena, *scratch;
+    const struct lint_context *lint;
     const struct catalogue *catalogue;
-    const struct lint_object *object;
     const cJSON *json;
-    struct lint_findings *findings;
     const struct known_operator *known; /* the operator of the object's kind, or NULL */
 };
 
-static struct lint_finding *report(const struct placement_context *context, enum check check,
-                                   const struct block_entry *entry, const char *expected,
-                                   const char *cause, const char *fix)
+static bool matters(struct arena *arena, const char *key)
 {
-    struct arena *arena = context->arena;
-    struct lint_finding *item = LIST_PUSH(arena, context->findings);
-    item->object = context->object;
-    item->line = entry->line;
-    item->finding = (struct finding){
-        .check = check,
-        .expected = expected,
-        .actual = arena_printf(arena, "%s: %s", entry->key, text_quote(arena, entry->value)),
-        .cause = cause,
-        .advice = advice_for(arena, fix_edit_source(arena, "%s", fix), NULL),
-        .source = arena_strdup(arena, entry->key),
-    };
-    return item;
+    return key && (policy_owns_key(key) || key_has_cloud_prefix(key) ||
+                   watched_key_classify(arena, NULL, key, NULL).kind != KEY_UNWATCHED);
 }
 
-static void check_quotes(const struct placement_context *context, const cJSON *annotation)
+static bool is_unquoted(const cJSON *annotation)
 {
-    struct arena *arena = context->arena;
-    const char *key = annotation->string;
-    if (!key || cJSON_IsString(annotation) || cJSON_IsNull(annotation) ||
-        (!policy_owns_key(key) &&
-         watched_key_classify(context->scratch, NULL, key, NULL).kind == KEY_UNWATCHED))
-        return;
-    const char *text = json_scalar_text(context->scratch, annotation);
-    struct block_entry entry = {key, text ? text : json_print(context->scratch, annotation),
-                                yaml_line(annotation)};
+    return annotation->string && !cJSON_IsString(annotation) && !cJSON_IsNull(annotation);
+}
+
+static struct lint_finding *report_unquoted(const struct lint_context *context,
+                                            const cJSON *annotation, const char *consequence)
+{
+    struct arena *arena = context->scratch;
+    const char *key = annotation->string, *text = json_scalar_text(arena, annotation);
     const char *type = cJSON_IsBool(annotation)     ? "a boolean"
                        : cJSON_IsNumber(annotation) ? "a number"
                        : cJSON_IsArray(annotation)  ? "a list"
                                                     : "a map";
+    /* Another tool's map or list may hold anything, so it is not shown. */
+    const char *shown = text ? text : matters(arena, key) ? json_print(arena, annotation) : type;
+    struct block_entry entry = {key, shown, yaml_line(annotation)};
     if (cJSON_IsBool(annotation))
         text = cJSON_IsTrue(annotation) ? "true" : "false";
-    report(
-        context, CHECK_ANNOTATION_INVALID, &entry, "a string",
-        arena_printf(arena, "the value of %s is %s, and Kubernetes takes only strings", key, type),
-        text ? arena_printf(arena, "quote it: %s: %s", key, text_quote(arena, text))
-             : "write the value as one string, in quotation marks");
+    return report_entry(context, CHECK_ANNOTATION_INVALID, &entry, "a string",
+                        arena_printf(arena,
+                                     "the value of %s is %s, and Kubernetes takes only strings%s",
+                                     key, type, consequence),
+                        text ? arena_printf(arena, "quote it: %s: %s", key, text_quote(arena, text))
+                             : "write the value as one string, in quotation marks");
 }
 
-static struct lint_finding *report_lost(const struct placement_context *context,
-                                        const struct block *block, const struct block_entry *entry,
-                                        const char *why, const char *fix)
+void quote_checks_object(const struct lint_context *context, const cJSON *json)
 {
-    return report(context, CHECK_ANNOTATION_LOST, entry, "the annotation on a Service",
-                  arena_printf(context->arena, "%s is in %s; %s", entry->key, block->path, why),
-                  fix);
+    JSON_EACH (annotation, json_at(json, OWN))
+        if (is_unquoted(annotation) && matters(context->scratch, annotation->string))
+            report_unquoted(context, annotation, "")->finding.severity = SEVERITY_WARNING;
+}
+
+void quote_checks_service(const struct lint_context *context, const cJSON *json,
+                          enum severity at_stake)
+{
+    bool any_unquoted = false, any_matters = false;
+    JSON_EACH (annotation, json_at(json, OWN))
+        any_unquoted = any_unquoted || is_unquoted(annotation);
+    JSON_EACH (annotation, any_unquoted ? json_at(json, OWN) : NULL)
+        any_matters = any_matters || matters(context->scratch, annotation->string);
+    JSON_EACH (annotation, any_matters ? json_at(json, OWN) : NULL)
+        if (is_unquoted(annotation))
+            report_unquoted(context, annotation,
+                            ": kubectl refuses the Service, and Helm 3 drops all its annotations")
+                ->finding.severity = at_stake;
 }
 
 static void check_in_service(const struct placement_context *context, const struct block *block,
                              const struct block_entry *entry, struct watched_key watched)
 {
     /* controller_checks.c reports a cloud's key among the labels. */
-    if (text_starts(block->path, OWN ".") ||
+    if (text_starts(block->path, OWN ".") || watched.kind == KEY_UNWATCHED ||
         (text_is(block->path, "metadata.labels") && watched.kind == KEY_CLOUD))
         return;
     if (!text_is(block->path, OWN))
-        report_lost(context, block, entry, "controllers read only a Service's " OWN,
-                    "move it to " OWN);
+        report_lost_entry(context->lint, block->path, entry,
+                          "controllers read only a Service's " OWN, "move it to " OWN);
     else if (entry->split)
-        report(context, CHECK_ANNOTATION_INVALID, entry, "one key",
-               arena_printf(context->arena,
-                            "%s is split at its dots into nested maps, as helm --set does",
-                            entry->key),
-               "escape each dot of the key with a backslash, or use a values file");
+        check_entry(context->lint, entry, NULL);
 }
 
 /* Whether this is a built-in object whose annotations at `path` never reach a Service. Cilium
  * copies those of an Ingress, and an Ingress without a class may be Cilium's. */
 static bool is_never_copied(const struct placement_context *context, const char *path)
 {
-    const char *kind = context->object->kind;
+    const char *kind = context->lint->object->kind;
     const char *version = json_string(context->json, "apiVersion");
     if (text_is(kind, "Ingress") && text_starts(version, "networking.k8s.io/")) {
         const char *class = json_string(context->json, "spec.ingressClassName");
@@ -115,39 +112,60 @@ static bool is_also_forwarded(const struct placement_context *context, const str
     return false;
 }
 
+/* Returns NULL if the entry may reach a Service. */
+static struct lint_finding *report_if_lost(const struct placement_context *context,
+                                           const struct block_set *set, const struct block *block,
+                                           const struct block_entry *entry)
+{
+    const struct lint_context *lint = context->lint;
+    const struct ignored_path *ignored = operator_ignored_path(context->known, block->path);
+    if (is_never_copied(context, block->path))
+        return report_lost_entry(lint, block->path, entry,
+                                 arena_printf(lint->scratch,
+                                              "nothing copies it from this %s to a Service",
+                                              lint->object->kind),
+                                 "move it to " OWN " of the Service");
+    if (!ignored || is_also_forwarded(context, set, entry->key))
+        return NULL;
+    if (!ignored->applies || ignored->applies(context->json, block->path))
+        return report_lost_entry(lint, block->path, entry, ignored->cause, context->known->fix);
+
+    const char *class = json_string(context->json, "spec.gatewayClassName");
+    if (!class)
+        return NULL;
+    struct lint_finding *item =
+        report_lost_entry(lint, block->path, entry,
+                          "Envoy Gateway does not copy a Gateway's own annotations to the Service",
+                          context->known->fix);
+    item->gateway_class = lint_keep(lint->store, class);
+    return item;
+}
+
 static void check_elsewhere(const struct placement_context *context, const struct block_set *set,
                             const struct block *block, const struct block_entry *entry,
                             struct watched_key watched)
 {
-    struct arena *arena = context->arena;
-    const struct ignored_path *ignored = operator_ignored_path(context->known, block->path);
     if (watched.kind == KEY_DNS && !block->under_service && !block->service)
         return;
-
-    if (ignored && (!ignored->applies || ignored->applies(context->json, block->path)) &&
-        !is_also_forwarded(context, set, entry->key))
-        report_lost(context, block, entry, ignored->cause, context->known->fix)
-            ->harmless_if_on_service = true;
-    else if (is_never_copied(context, block->path))
-        report_lost(context, block, entry,
-                    arena_printf(arena, "nothing copies it from this %s to a Service",
-                                 context->object->kind),
-                    "move it to " OWN " of the Service")
-            ->harmless_if_on_service = true;
-    else if (!text_is(entry->key, watched.key) && text_distance(entry->key, watched.key, 2) <= 2)
-        report(context, CHECK_ANNOTATION_INVALID, entry, "an annotation that the controller knows",
-               arena_printf(arena, "the key %s is misspelt, so no controller reads it", entry->key),
-               arena_printf(arena, "write %s", watched.key));
+    struct lint_finding *lost =
+        watched.kind == KEY_UNWATCHED ? NULL : report_if_lost(context, set, block, entry);
+    if (lost)
+        lost->harmless_if_on_service = true;
+    /* A built-in object's copy is of no use, however it is spelt. */
+    if (!is_never_copied(context, block->path) &&
+        (block->under_service || text_has_nocase(block->path, "annotat") ||
+         !text_is(entry->key, watched.key)))
+        check_entry(context->lint, entry, block->path);
 }
 
 static void check_block(const struct placement_context *context, const struct block_set *set,
                         const struct block *block)
 {
-    bool service = object_is_service(context->json, context->object->kind);
+    bool service = object_is_service(context->json, context->lint->object->kind);
     for (unsigned i = 0; i < block->entries.count; i++) {
         const struct block_entry *entry = &block->entries.items[i];
-        struct watched_key watched =
-            watched_key_classify(context->scratch, context->catalogue, entry->key, entry->value);
+        struct watched_key watched = watched_key_classify(
+            context->lint->scratch, context->catalogue, entry->key, entry->value);
         if (service)
             check_in_service(context, block, entry, watched);
         else if (!entry->inapplicable)
@@ -155,27 +173,25 @@ static void check_block(const struct placement_context *context, const struct bl
     }
 }
 
-void placement_checks_run(struct arena *arena, const struct catalogue *catalogue,
-                          const struct lint_object *object, const cJSON *json,
-                          struct lint_findings *findings)
+/* A Secret's data must never appear in a finding, and an admission policy has patterns for values.
+ */
+static bool is_out_of_scope(const char *version, const char *kind)
 {
-    struct placement_context context = {
-        arena,
-        arena_new(),
-        catalogue,
-        object,
-        json,
-        findings,
-        operator_find(json_string(json, "apiVersion"), object->kind)};
-    JSON_EACH (annotation, json_at(json, OWN))
-        check_quotes(&context, annotation);
+    return text_is(kind, "Secret") || text_has(version, "kyverno.io/") ||
+           text_has(version, "gatekeeper.sh/");
+}
 
-    /* A Secret is not scanned, so that its data can never appear in a finding. */
+void placement_checks_run(const struct lint_context *lint, const cJSON *json)
+{
+    const char *version = json_string(json, "apiVersion"), *kind = lint->object->kind;
+    const struct provider *provider = lint->store->options.provider;
+    struct placement_context context = {lint, provider ? provider->catalogue : NULL, json,
+                                        operator_find(version, kind)};
     struct block_set set = {0};
-    if (!text_is(object->kind, "Secret"))
-        blocks_scan_object(context.scratch, &set, json,
-                           &(struct scan_options){catalogue, .applied = true});
+    if (!is_out_of_scope(version, kind))
+        blocks_scan_object(
+            lint->scratch, &set, json,
+            &(struct scan_options){context.catalogue, .applied = true, .unknown_keys = true});
     for (unsigned i = 0; i < set.blocks.count; i++)
         check_block(&context, &set, &set.blocks.items[i]);
-    arena_free(context.scratch);
 }

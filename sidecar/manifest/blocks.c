@@ -308,6 +308,7 @@ void blocks_scan_object(struct arena *arena, struct block_set *set, const cJSON 
     struct scan_options part = {.catalogue = scan->catalogue,
                                 .applied = scan->applied,
                                 .source_ranges = scan->source_ranges,
+                                .unknown_keys = scan->unknown_keys,
                                 .path = "spec"};
     part.defaults = json_get(scan->defaults, "spec");
     part.templates = true;

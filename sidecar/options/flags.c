@@ -205,6 +205,27 @@ static bool set_cloud(struct arena *arena, struct setting setting, struct option
     return choice >= 0;
 }
 
+static struct strings controller_ids(struct arena *arena)
+{
+    struct strings ids = {0};
+    for (const struct provider *const *provider = providers; *provider; provider++)
+        for (const struct controller *const *each = (*provider)->catalogue->controllers; *each;
+             each++)
+            strings_add(arena, &ids, (*each)->id);
+    return ids;
+}
+
+static bool set_controller(struct arena *arena, struct setting setting, struct options *options,
+                           struct error *err)
+{
+    for (const struct provider *const *provider = providers; *provider; provider++)
+        for (const struct controller *const *each = (*provider)->catalogue->controllers; *each;
+             each++)
+            if (text_is_nocase((*each)->id, setting.value))
+                options->controller = *each;
+    return choose(arena, strings_join(arena, controller_ids(arena), " "), setting.value, err) >= 0;
+}
+
 static bool set_cloud_flag(struct arena *arena, struct setting setting, struct options *options,
                            struct error *err)
 {
@@ -310,11 +331,14 @@ const struct command_manual command_manuals[COMMAND_COUNT] = {
                          "  lbdrift explain shop/web\n"
                          "  lbdrift explain 203.0.113.7\n"
                          "  lbdrift explain svc/web --manifests deploy/\n"},
-    [COMMAND_LINT] = {"lint", " -f PATH", "Find mistakes in manifests, before applying them",
-                      "Finds misspelt keys, bad values and annotations on the wrong object in "
-                      "manifests. It needs neither cluster nor cloud.",
-                      "  lbdrift lint -f deploy/\n"
-                      "  helm template web ./chart | lbdrift lint -f -\n"},
+    [COMMAND_LINT] =
+        {"lint", " -f PATH", "Find mistakes in manifests, before applying them",
+         "Finds misspelt keys, bad values and annotations on the wrong object in "
+         "manifests, Helm values and the objects of Argo CD and Flux. It needs neither cluster nor "
+         "cloud.",
+         "  lbdrift lint -f deploy/\n"
+         "  lbdrift lint -f . --exclude examples --fail-on critical -o github\n"
+         "  helm template web ./chart -f prod.yaml | lbdrift lint -f - --values prod.yaml\n"},
 };
 
 enum {
@@ -334,6 +358,8 @@ static const struct flag own_flags[] = {
     {"filename", 'f', "PATH", GROUP_SCOPE, LINT, set_paths,
      "A YAML or JSON file, a folder of them, or - for standard input. May be repeated",
      FIELD(files)},
+    {"exclude", 0, "GLOB", GROUP_SCOPE, LINT, set_list,
+     "Files or folders to leave out, such as '*/examples/*'. May be repeated", FIELD(excluded)},
     {"namespace", 'n', "NAME", GROUP_SCOPE, EVERY, set_namespace,
      "Look at this namespace only; for lint, that of manifests which name none", FIELD(namespace),
      .may_be_empty = true},
@@ -342,7 +368,11 @@ static const struct flag own_flags[] = {
     {"selector", 'l', "SELECTOR", GROUP_SCOPE, RUN | CHECK, set_selector,
      "Look only at Services with these labels, such as app=web", .may_be_empty = true},
 
-    {"expect", 0, "RULE", GROUP_INTENT, LIVE, set_list,
+    {"values", 0, "FILE", GROUP_INTENT, LINT, set_list,
+     "The Helm values that rendered the input, to find those that reached no Service. May be "
+     "repeated",
+     FIELD(values)},
+    {"expect", 0, "RULE", GROUP_INTENT, EVERY, set_list,
      "What load balancers must be, such as 'db/*:exposure=internal' or type=network. May be "
      "repeated",
      FIELD(policy.expect)},
@@ -365,6 +395,8 @@ static const struct flag own_flags[] = {
      FIELD(context), .may_be_empty = true},
     {"cloud", 0, "CLOUD", GROUP_CLUSTER, EVERY, set_cloud,
      "The cloud, if lbdrift cannot tell by itself"},
+    {"controller", 0, "ID", GROUP_CLUSTER, LINT, set_controller,
+     "The controller that takes a Service with no class"},
     {"cloud-config", 0, "FILE", GROUP_CLUSTER, LIVE, set_text,
      "The cloud controller's own configuration file", FIELD(hints.config_file)},
     {"cluster-name", 0, "NAME", GROUP_CLUSTER, LIVE, set_text,
@@ -435,6 +467,9 @@ struct flags flags_all(struct arena *arena)
         *flag = own_flags[i];
         if (flag->set == set_cloud)
             flag->value_name = strings_join(arena, provider_ids(arena), "|");
+        if (flag->set == set_controller)
+            flag->help = arena_printf(arena, "%s: %s", flag->help,
+                                      list_in_words(arena, controller_ids(arena), "or"));
         if (flag->set == set_intent)
             describe_intent_sources(arena, flag);
     }

@@ -22,8 +22,10 @@ struct options {
     bool all_namespaces; /* -A, or `run` without -n */
     const struct selector *selector;
     enum output_format output;
-    enum severity fail_on; /* the least that gives EXIT_FINDINGS */
-    struct strings files;  /* lint -f */
+    enum severity fail_on;               /* the least that gives EXIT_FINDINGS */
+    struct strings files;                /* lint -f */
+    struct strings values, excluded;     /* lint --values and --exclude */
+    const struct controller *controller; /* lint --controller, which also sets `provider` */
 
     const char *kubeconfig, *context;
     const struct provider *provider; /* --cloud */

@@ -168,6 +168,22 @@ static bool apply(const struct line *line, struct setting setting, struct option
            error_wrap(line->err, "%s", flag_label(line, flag));
 }
 
+static bool take_cloud_of_controller(struct options *options, struct error *err)
+{
+    for (const struct provider *const *provider = providers; *provider; provider++) {
+        const struct controller *const *each = (*provider)->catalogue->controllers;
+        while (*each && *each != options->controller)
+            each++;
+        if (!*each)
+            continue;
+        if (options->provider && options->provider != *provider)
+            return error_set(err, ERROR_INVALID, "--controller %s is for --cloud %s, not %s",
+                             (*each)->id, (*provider)->id, options->provider->id);
+        options->provider = *provider;
+    }
+    return true;
+}
+
 static bool apply_flags(const struct line *line, struct options *options)
 {
     for (unsigned i = 0; i < line->flags.count; i++) {
@@ -188,7 +204,8 @@ static bool apply_flags(const struct line *line, struct options *options)
             return error_set(line->err, ERROR_INVALID, "--%s is for --cloud %s, not %s", flag->name,
                              flag->provider->id, options->provider->id);
     }
-    return policy_check_flags(&options->policy, line->err);
+    return take_cloud_of_controller(options, line->err) &&
+           policy_check_flags(&options->policy, line->err);
 }
 
 static bool is_service_type(const char *word)
@@ -247,6 +264,9 @@ static bool take_files(struct line *line, struct options *options)
 {
     while (line->arguments.count)
         strings_add_once(line->arena, &options->files, take_argument(line));
+    if (strings_have(options->files, "-") && strings_have(options->values, "-"))
+        return error_set(line->err, ERROR_INVALID,
+                         "-f and --values cannot both read standard input");
     return options->files.count ||
            error_set(line->err, ERROR_INVALID, "lint needs -f PATH, or -f - for standard input");
 }

@@ -19,6 +19,7 @@ import time
 from pathlib import Path
 
 import gitops
+import lint_memory
 import measures
 from measures import Row
 from program import ROOT
@@ -46,7 +47,7 @@ WORLDS = {
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="tests/bench/run", description=__doc__)
-    names = [*MEASURES, "scaling"]
+    names = [*MEASURES, "scaling", "lint"]
     add = parser.add_argument
     add("measures", nargs="*", metavar="MEASURE", help=f"default: all of {', '.join(names)}")
     add("--world", action="append", choices=WORLDS, help="may be repeated; default: all")
@@ -121,6 +122,8 @@ def heading(world: World) -> Row:
 def measure_all(options: argparse.Namespace):
     scaling = "scaling" in options.measures and {"aws", "tenth"} <= set(options.world)
     measured = {}
+    if "lint" in options.measures:
+        yield from lint_memory.measure(options.binary)
     for name, (*_, offered) in WORLDS.items():
         chosen = [measure for measure in offered if measure in options.measures]
         scaled = scaling and name != "azure"

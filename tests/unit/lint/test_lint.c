@@ -75,9 +75,9 @@ TEST(udp_needs_a_network_load_balancer)
                     "names no class");
 }
 
-TEST(a_service_without_keys_is_for_the_one_cloud_that_the_others_name)
+TEST(another_service_is_no_evidence_of_the_cloud)
 {
-    assert_lint(SERVICE_OF("LoadBalancer", "", UDP) SERVICE(TYPE ": nlb"), "6 not-provisioned");
+    assert_lint(SERVICE_OF("LoadBalancer", "", UDP) SERVICE(TYPE ": nlb"), "");
     assert_lint(SERVICE_OF("LoadBalancer", "", UDP) SERVICE(AZURE_INTERNAL ": 'true'"), "");
 }
 
@@ -184,7 +184,7 @@ int main(void)
         UNIT(a_misspelt_key_and_a_bad_value_are_invalid),
         UNIT(an_unquoted_boolean_or_number_is_invalid),
         UNIT(udp_needs_a_network_load_balancer),
-        UNIT(a_service_without_keys_is_for_the_one_cloud_that_the_others_name),
+        UNIT(another_service_is_no_evidence_of_the_cloud),
         UNIT(the_keys_of_a_controller_that_a_webhook_will_choose_are_right),
         UNIT(several_clouds_keys_are_fine_unless_the_named_cloud_is_left_public),
         UNIT(on_a_service_of_another_type_or_class_only_spelling_counts),

@@ -1,0 +1,142 @@
+#include "lint/entry_checks.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "drift/advice.h"
+#include "lint/evaluation.h"
+#include "model/catalogue.h"
+
+struct pair entry_as_rendered(struct arena *arena, const struct block_entry *entry)
+{
+    const char *truth = entry->unquoted && isalpha((unsigned char)*entry->value)
+                            ? plain_bool(arena, entry->value)
+                            : NULL;
+    return (struct pair){entry->key, truth ? truth : entry->value};
+}
+
+static enum severity severity_of_entry(const struct lint_context *context,
+                                       const struct block_entry *entry)
+{
+    if (entry->inapplicable)
+        return SEVERITY_WARNING;
+    return severity_of_stray(context->scratch, &context->store->options,
+                             entry_as_rendered(context->scratch, entry));
+}
+
+struct lint_finding *report_entry(const struct lint_context *context, enum check check,
+                                  const struct block_entry *entry, const char *expected,
+                                  const char *cause, const char *fix)
+{
+    struct arena *arena = context->scratch;
+    return lint_add_finding(
+        context, entry->line,
+        (struct finding){
+            .check = check,
+            .severity = severity_of_entry(context, entry),
+            .expected = expected,
+            .actual = arena_printf(arena, "%s: %s", entry->key, text_quote(arena, entry->value)),
+            .cause = cause,
+            .advice = advice_for(arena, fix_edit_source(arena, "%s", fix), NULL),
+            .source = entry->key,
+        });
+}
+
+struct lint_finding *report_lost_entry(const struct lint_context *context, const char *place,
+                                       const struct block_entry *entry, const char *why,
+                                       const char *fix)
+{
+    return report_entry(context, CHECK_ANNOTATION_LOST, entry, "the annotation on a Service",
+                        arena_printf(context->scratch, "%s is in %s; %s", entry->key, place, why),
+                        fix);
+}
+
+/* A known name behind another prefix is a mistake, but the text may also be a sentence, or a path
+ * for `helm --set` that ends in the key. */
+static bool is_meant_as_key(const char *written, const char *meant)
+{
+    if (text_distance(written, meant, 2) <= 2)
+        return true;
+    return !strpbrk(written, " \\\"'()[]=") && strchr(written, '/') == strrchr(written, '/') &&
+           !text_ends(written, meant);
+}
+
+static const struct finding *first_invalid(struct findings findings)
+{
+    for (unsigned i = 0; i < findings.count; i++)
+        if (findings.items[i].check == CHECK_ANNOTATION_INVALID)
+            return &findings.items[i];
+    return NULL;
+}
+
+/* Other rules than the syntax depend on the Service's ports and keys, but not those for attributes.
+ */
+static const struct finding *mistake_for(struct arena *arena, const struct provider *provider,
+                                         const struct controller *controller,
+                                         const struct annotation_spec *spec, struct pair written)
+{
+    struct evaluation alone = evaluate_alone(arena, provider, controller, written);
+    const struct finding *mistake = first_invalid(alone.as_written);
+    if (!mistake && spec && spec->check == CHECK_ATTRIBUTES && !text_has(spec->key, "*"))
+        mistake = first_invalid(alone.findings);
+    return mistake;
+}
+
+struct verdict_on_entry {
+    const struct finding *mistake;
+    bool is_accepted;                   /* by some controller */
+    const struct annotation_spec *spec; /* set if the key is spelt rightly */
+    unsigned clouds;                    /* that know the key */
+};
+
+static void ask_controllers(struct arena *arena, const struct provider *provider,
+                            struct pair written, struct verdict_on_entry *verdict)
+{
+    const struct catalogue *catalogue = provider->catalogue;
+    const char *key = catalogue_meant_key(arena, catalogue, written.key);
+    if (key ? !is_meant_as_key(written.key, key) : !catalogue_has_prefix_of(catalogue, written.key))
+        return;
+    verdict->clouds++;
+    verdict->spec = catalogue_find(catalogue, written.key);
+    for (const struct controller *const *each = catalogue->controllers; *each; each++) {
+        const struct annotation_spec *spec = key ? controller_find(*each, key) : NULL;
+        if (key && !spec)
+            continue;
+        const struct finding *mistake = mistake_for(arena, provider, *each, spec, written);
+        verdict->is_accepted |= !mistake;
+        verdict->mistake = verdict->mistake ? verdict->mistake : mistake;
+    }
+}
+
+struct lint_finding *check_entry(const struct lint_context *context,
+                                 const struct block_entry *entry, const char *place)
+{
+    struct arena *arena = context->scratch;
+    const char *where = text_empty(place) ? "" : arena_printf(arena, " (in %s)", place);
+    if (is_placeholder(entry->key))
+        return NULL;
+    if (entry->split)
+        return report_entry(
+            context, CHECK_ANNOTATION_INVALID, entry, "one key",
+            arena_printf(arena, "%s is split at its dots into nested maps, as helm --set does%s",
+                         entry->key, where),
+            entry->from_parameter
+                ? "put one backslash before each dot of the key, in single quotation marks or none"
+                : "write it as one key; in --set, escape each of its dots with a backslash");
+
+    struct pair written = entry_as_rendered(arena, entry);
+    struct verdict_on_entry verdict = {0};
+    EACH_PROVIDER (provider, &context->store->options)
+        ask_controllers(arena, provider, written, &verdict);
+    /* Charts list keys with empty values, for their users to fill in. */
+    if (!verdict.mistake || verdict.is_accepted || (verdict.spec && !*written.value))
+        return NULL;
+
+    struct finding finding = *verdict.mistake;
+    if (verdict.spec && verdict.clouds > 1)
+        finding.cause = arena_printf(arena, "%s is %s, and controllers take only %s", written.key,
+                                     text_quote(arena, written.value), verdict.spec->syntax->doc);
+    finding.cause = arena_printf(arena, "%s%s", finding.cause, where);
+    finding.severity = severity_of_entry(context, entry);
+    return lint_add_finding(context, entry->line, finding);
+}
