@@ -31,8 +31,10 @@ struct collector {
     struct arena *arena;
     const struct provider *provider;
     const struct service *service;
-    bool keep_all;                /* also keep the annotations that arrived or are unclear */
-    struct declared declared;     /* its policy is set before the first source is collected */
+    bool keep_all;            /* also keep the annotations that arrived or are unclear */
+    struct declared declared; /* its policy is set before the first source is collected */
+    /* Those that Argo CD or Flux applies to the Service, once that source is collected; or NULL. */
+    const struct patches *patches;
     struct strings named_keys;    /* the lost keys that come from a block which names the Service */
     struct strings upstream_keys; /* those that come from an upstream origin */
 };

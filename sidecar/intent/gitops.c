@@ -285,30 +285,33 @@ static struct fix edit_and_sync(struct arena *arena, const struct scope *scope,
                     fix_apply(arena, "sync it"));
 }
 
+static const char *describe_move(struct arena *arena, const struct attribution *lost,
+                                 bool may_be_removed)
+{
+    const struct block_entry *entry = lost->entry;
+    bool is_list = lost->block->is_source_ranges;
+    const char *first = may_be_removed ? "unless the chart reads that path, " : "";
+    if (entry->split)
+        first = entry->from_parameter ? "escape each dot of the key with one backslash, and "
+                                      : "write the key in one piece, and ";
+    return arena_printf(arena,
+                        "%smove the %s to the value that the chart reads for this Service (helm "
+                        "show values lists them)%s",
+                        first, is_list ? "list" : "annotation",
+                        entry->from_parameter && !is_list ? ", with forceString: true" : "");
+}
+
 static struct diagnosis advise_on_values(struct arena *arena, const struct scope *scope,
                                          const struct attribution *lost, bool may_be_removed)
 {
-    const char *edit = arena_printf(
-        arena,
-        "%smove %s to the value that the chart reads for this Service (helm show values "
-        "lists them)%s",
-        !lost->entry->split           ? ""
-        : lost->entry->from_parameter ? "escape each dot of the key with one backslash, and "
-                                      : "write the key in one piece, and ",
-        lost->block->is_source_ranges ? "the list" : "the annotation",
-        lost->entry->from_parameter && !lost->block->is_source_ranges ? ", with forceString: true"
-                                                                      : "");
-    struct fix fix = edit_and_sync(arena, scope, lost, edit);
-    const char *cause = arena_printf(
-        arena, "%sthe chart does not render %s on this Service%s%s",
-        lost->entry->split ? "the key is split at its dots into nested maps, and " : "",
-        values_path(lost->block),
-        scope->source->git_path ? ", or an .argocd-source.yaml in Git overrides it" : "",
-        may_be_removed ? ", or it was removed from the Service afterwards" : "");
     return (struct diagnosis){
-        cause, may_be_removed
-                   ? fix_or_steps(arena, fix, "if that path is right", fix_apply(arena, "sync it"))
-                   : fix};
+        arena_printf(
+            arena, "%sthe chart does not render %s on this Service%s%s",
+            lost->entry->split ? "the key is split at its dots into nested maps, and " : "",
+            values_path(lost->block),
+            scope->source->git_path ? ", or an .argocd-source.yaml in Git overrides it" : "",
+            may_be_removed ? ", or it was removed from the Service afterwards" : ""),
+        edit_and_sync(arena, scope, lost, describe_move(arena, lost, may_be_removed))};
 }
 
 static struct diagnosis advise_on_patch(struct arena *arena, const struct scope *scope,
@@ -337,9 +340,8 @@ static struct diagnosis advise(struct arena *arena, const struct attribution *lo
     const struct gitops_member *member = gitops_find_member(object, scope->service);
     const char *rule = NULL;
     bool is_hidden = gitops_ignores(object, scope->service, lost->watched.key, &rule);
-    /* Argo CD would show a removal as a difference, and a Kustomization would undo it. */
-    bool may_be_removed = is_hidden || object->kind == GITOPS_HELM_RELEASE ||
-                          (member && member->state == SYNC_OUT_OF_SYNC);
+    /* Argo CD would show a removal as a difference. */
+    bool may_be_removed = is_hidden || !member || member->state != SYNC_SYNCED;
 
     struct diagnosis diagnosis;
     const char *applied_key =
@@ -355,7 +357,7 @@ static struct diagnosis advise(struct arena *arena, const struct attribution *lo
     if (!is_hidden)
         return diagnosis;
     return (struct diagnosis){
-        arena_printf(arena, "%s; and %s keeps Argo CD from noticing", diagnosis.cause, rule),
+        arena_printf(arena, "%s; and %s can keep Argo CD from noticing", diagnosis.cause, rule),
         fix_then(arena,
                  fix_edit_source(arena, "in %s, ignore only the keys that something else writes",
                                  field_place(arena, object, rule)),
@@ -379,6 +381,8 @@ void gitops_collect(struct intent *intent, struct collector *collector, struct g
     const struct gitops_object *object = link.object;
     struct scope scope = {link, collector->service};
     struct block_set title = {.name = object->title};
+    if (object->sources.count == 1)
+        collector->patches = &object->sources.items[0].patches;
     for (unsigned i = 0; object->is_live && i < object->sources.count; i++) {
         scope.source = &object->sources.items[i];
         struct attributions declared =

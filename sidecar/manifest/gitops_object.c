@@ -53,19 +53,23 @@ static bool matches_or_is_empty(const char *pattern, const char *text)
     return text_empty(pattern) || fnmatch(pattern, text, 0) == 0;
 }
 
+static void add_ignore_rule(const struct reader *reader, const char *field, const cJSON *target,
+                            const char *path)
+{
+    struct ignore_rules *rules = &reader->object->ignore_rules;
+    if (path && strlen(path) < MAX_RULE_LENGTH && rules->count < MAX_IGNORE_RULES &&
+        (text_has(path, "metadata") || text_has(path, SOURCE_RANGES_FIELD) ||
+         text_is(path, "/spec") || !*path))
+        *LIST_PUSH(reader->arena, rules) = (struct ignore_rule){
+            arena_strdup(reader->arena, field), keep_text(reader, target, "namespace"),
+            keep_text(reader, target, "name"), json_pointer_unescape(reader->arena, path)};
+}
+
 static void add_ignore_rules(const struct reader *reader, const char *field, const cJSON *target,
                              const cJSON *paths)
 {
-    struct ignore_rules *rules = &reader->object->ignore_rules;
-    JSON_EACH (item, paths) {
-        const char *path = cJSON_GetStringValue(item);
-        if (path && strlen(path) < MAX_RULE_LENGTH && rules->count < MAX_IGNORE_RULES &&
-            (text_has(path, "metadata") || text_has(path, SOURCE_RANGES_FIELD) ||
-             text_is(path, "/spec") || !*path))
-            *LIST_PUSH(reader->arena, rules) = (struct ignore_rule){
-                arena_strdup(reader->arena, field), keep_text(reader, target, "namespace"),
-                keep_text(reader, target, "name"), json_pointer_unescape(reader->arena, path)};
-    }
+    JSON_EACH (path, paths)
+        add_ignore_rule(reader, field, target, cJSON_GetStringValue(path));
 }
 
 static bool declares_something(struct gitops_sources sources)
@@ -112,6 +116,9 @@ static void read_argocd_ignores(const struct reader *reader)
             continue;
         add_ignore_rules(reader, field, item, json_get(item, "jsonPointers"));
         add_ignore_rules(reader, field, item, json_get(item, "jqPathExpressions"));
+        /* Another manager's fields may be any. */
+        if (json_first(json_get(item, "managedFieldsManagers")))
+            add_ignore_rule(reader, field, item, "");
     }
 }
 
@@ -273,7 +280,10 @@ static bool covers_key(const char *path, bool is_ranges)
 {
     static const char *const above[] = {"/metadata", "/metadata/annotations", ".metadata",
                                         ".metadata.annotations", NULL};
-    return !*path || (is_ranges ? text_is(path, "/spec") : text_among(path, above));
+    bool is_jq_filter = text_starts(path, ".metadata.annotations") &&
+                        (text_has(path, "|") || text_ends(path, "[]"));
+    return !*path || (is_jq_filter && !is_ranges) ||
+           (is_ranges ? text_is(path, "/spec") : text_among(path, above));
 }
 
 enum ignored gitops_ignores(const struct gitops_object *object, const struct service *service,

@@ -304,6 +304,7 @@ static struct manager manager_for(struct arena *arena, const char *place, const 
                                   const char *argument, bool may_sync_itself)
 {
     const char *sync = arena_printf(arena, "argocd app sync %s", text_shell_word(arena, argument));
+    const char *when = may_sync_itself ? "" : ", once it is as in Git,";
     struct manager manager = {
         .place = place,
         .apply = {arena_printf(arena,
@@ -311,7 +312,8 @@ static struct manager manager_for(struct arena *arena, const char *place, const 
                                "pending changes",
                                title),
                   sync},
-        .restore = {arena_printf(arena, "sync %s to create it again", title), sync},
+        .restore = {arena_printf(arena, "sync %s%s to create the Service again", title, when),
+                    sync},
         .reverts_live_edits = true,
         .is_gitops = true};
     if (may_sync_itself) {

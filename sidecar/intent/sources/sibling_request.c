@@ -177,6 +177,8 @@ static void collect(struct intent *intent, struct collector *collector)
     struct block_set set = {arena_printf(arena, "Service %s", service_key(arena, request.holder))};
     struct attribution lost = {
         service, &block, &request.entry, {KEY_CLOUD, request.entry.key}, ATTRIBUTION_LOST};
+    if (collector->patches && attribution_is_patched_out(&lost, collector->patches))
+        return;
     collector_add(collector,
                   (struct origin){&set, &wording, &request, request.holder->changed_at,
                                   .only_if_public = true},

@@ -227,6 +227,18 @@ TEST(a_kustomization_loses_nothing_that_it_does_not_apply)
     }
 }
 
+TEST(a_private_request_that_is_patched_out_stays_on_a_cluster_ip_on_purpose)
+{
+    const char *specs[] = {"", "postRenderers: [{kustomize: {patches: [{patch: '{metadata: "
+                               "{annotations: {" INTERNAL ": null}}}'}]}}]"};
+    for (int patched = 0; patched < 2; patched++) {
+        struct intent *intent = with_flux("HelmRelease", specs[patched], READY);
+        fake_load_balancer(intent, "edge", FLUX_LABELS("helm") "}, annotations: {" OF_RELEASE "}");
+        fake_cluster_ip(intent, "admin", "annotations: {" OF_RELEASE ", " INTERNAL ": 'true'}");
+        assert_int_equal(declared_for(intent, "edge").lost.count, !patched);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -241,6 +253,7 @@ int main(void)
         UNIT(the_labels_alone_send_a_fix_through_flux),
         UNIT(a_helm_releases_values_count_unless_something_overrides_them),
         UNIT(a_kustomization_loses_nothing_that_it_does_not_apply),
+        UNIT(a_private_request_that_is_patched_out_stays_on_a_cluster_ip_on_purpose),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
