@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "azure/api/inventory.h"
+#include "azure/api/network_cache.h"
 #include "azure/expected/expected.h"
 #include "azure/observed/orphans.h"
 
@@ -37,6 +38,7 @@ static void close_cloud(struct cloud *cloud)
     struct azure *azure = azure_of(cloud);
     azure_inventory_release(azure->inventory);
     azure_inventory_release(azure->unfinished);
+    network_cache_release(azure->network);
     if (azure->client)
         http_client_free(azure->client);
     identity_free(azure->identity);
@@ -51,6 +53,7 @@ static struct cloud *open_cloud(struct loop *loop, const struct cloud_hints *hin
     struct arena *arena = arena_new();
     struct azure *azure = ARENA_NEW(arena, struct azure);
     azure->arena = arena;
+    denials_init(&azure->denials, arena);
     if (azure_settings_load(arena, hints, &azure->settings, err))
         azure->identity = azure_identity_new(loop, &azure->settings.login, err);
     if (!azure->identity) {

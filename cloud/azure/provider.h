@@ -3,6 +3,7 @@
 #define LBDRIFT_AZURE_PROVIDER_H
 
 #include "azure/api/client.h"
+#include "azure/api/denials.h"
 #include "azure/settings.h"
 
 extern const struct provider azure_provider;
@@ -13,9 +14,11 @@ struct azure {
     struct identity *identity;
     struct http_client *client;
     struct inventory *inventory;
-    bool cluster_found;           /* an inventory has had a resource of one of the Services */
-    struct inventory *unfinished; /* one that throttling cut short, for the next to go on with */
-    char *detected_cluster_name;  /* kept after the last Service has gone */
+    bool cluster_found;            /* an inventory has had a resource of one of the Services */
+    struct inventory *unfinished;  /* one that throttling cut short, for the next to go on with */
+    char *detected_cluster_name;   /* kept after the last Service has gone */
+    struct network_cache *network; /* what the traffic checks have read in this pass */
+    struct denials denials;
 };
 
 struct azure *azure_of(struct cloud *cloud);

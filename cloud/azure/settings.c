@@ -330,6 +330,8 @@ static void read_resource_groups(struct file_parser *parser, struct azure_settin
     settings->pls_group = name_at(parser, "privateLinkServiceResourceGroup");
     settings->nsg_name = name_at(parser, "securityGroupName");
     settings->subnet = text_at(parser, "subnetName");
+    settings->vnet = text_at(parser, "vnetName");
+    settings->vnet_group = text_at(parser, "vnetResourceGroup");
 }
 
 static void read_balancers(struct file_parser *parser, struct azure_settings *settings)
@@ -349,6 +351,12 @@ static void read_balancers(struct file_parser *parser, struct azure_settings *se
     JSON_EACH (item, several)
         if ((name = name_of(parser, find_in(item, "name"))))
             strings_add(parser->arena, &settings->balancer_names, name);
+    settings->several_balancers = json_first(several);
+
+    const char *kinds = text_at(parser, "preConfiguredBackendPoolLoadBalancerTypes");
+    settings->own_public_pools = text_is_nocase(kinds, "all") || text_is_nocase(kinds, "external");
+    settings->own_internal_pools =
+        text_is_nocase(kinds, "all") || text_is_nocase(kinds, "internal");
 }
 
 static void read_shared_probe(struct file_parser *parser, struct azure_settings *settings)

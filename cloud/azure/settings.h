@@ -21,7 +21,10 @@ struct azure_settings {
     const char *sku;                  /* in lower case */
     const char *network_subscription; /* by design not that of the Nodes */
     const char *subnet, *nsg_name;
-    struct strings balancer_names; /* used instead of the cluster's name */
+    const char *vnet, *vnet_group;
+    bool several_balancers;
+    bool own_public_pools, own_internal_pools; /* a person fills them, not the controller */
+    struct strings balancer_names;             /* used instead of the cluster's name */
     struct pairs tags;
     const char *shared_probe_path; /* set only in the shared mode */
     int shared_probe_port;

@@ -33,6 +33,7 @@ DENIED = 'lbdrift_denied{operation="%s"}'
 NEEDED = [
     "elasticloadbalancing:DescribeTags",
     "Microsoft.Network/loadBalancers/read",
+    "Microsoft.Network/networkSecurityGroups/read",
     "watch services",
     "create events",
     "list namespaces",
@@ -45,6 +46,11 @@ OPTIONAL += [
     "ec2:DescribeInstances",
     "ec2:DescribeNetworkInterfaces",
     "ec2:DescribeRouteTables",
+    "Microsoft.Compute/virtualMachineScaleSets/read",
+    "Microsoft.Insights/metrics/read",
+    "Microsoft.Network/routeTables/read",
+    "Microsoft.Network/virtualNetworks/read",
+    "Microsoft.Network/virtualNetworks/subnets/read",
 ]
 
 # For each alert: series with one sample a minute, then by minute the label sets that fire.

@@ -1,5 +1,6 @@
-/* The lines of the input are pages of load balancers, public IPs, security groups and Private Link
- * Services. A Service is then compared with what they gave, and orphans are looked for. */
+/* The lines of the input are pages of load balancers, public IPs, security groups, Private Link
+ * Services and scale sets; then a virtual network, a subnet, a route table and the health metric. A
+ * Service is compared with what they gave, its traffic is judged, and orphans are looked for. */
 #include <stdint.h>
 #include <string.h>
 
@@ -7,6 +8,7 @@
 #include "azure/observed/cluster.h"
 #include "azure/observed/observed.h"
 #include "azure/observed/orphans.h"
+#include "azure/observed/traffic.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -15,7 +17,8 @@ static void parse_pages(struct resource_set *resources, const char *text, size_t
     for (enum arm_type type = 0; type < ARM_TYPES; type++) {
         const char *end = memchr(text, '\n', size);
         size_t length = end ? (size_t)(end - text) : size;
-        struct resource_id id = {type, "s", "g"};
+        struct resource_id id = {type, "s", "g", type > ARM_SCALE_SET ? "k" : NULL,
+                                 type == ARM_SUBNET ? "k" : NULL};
         const char *next_link;
         struct error err;
         struct lookup *lookup = resource_set_start_lookup(resources, id);
@@ -25,6 +28,27 @@ static void parse_pages(struct resource_set *resources, const char *text, size_t
         text += length + (end != NULL);
         size -= length + (end != NULL);
     }
+}
+
+static void judge_traffic(struct arena *arena, const struct search *search,
+                          struct comparison *comparison)
+{
+    const char *addresses[] = {"10.0.0.4", "10.0.0.5"};
+    struct node instance = {"a",
+                            "azure:///subscriptions/s/resourceGroups/g/providers/Microsoft.Compute/"
+                            "virtualMachineScaleSets/k/virtualMachines/0",
+                            .addresses = {addresses, 1, 1}, .ready = NODE_READY_TRUE};
+    struct node machine = {"b", "azure:///b", .addresses = {addresses + 1, 1, 1},
+                           .ready = NODE_READY_TRUE};
+    const struct node *nodes[] = {&instance, &machine};
+    struct endpoint endpoint = {.node_name = "a", .ready = true};
+    struct backends backends = {{&endpoint, 1, 1}, {nodes, 2, 2}};
+    check_set open = TRAFFIC_CHECKS;
+    comparison->backends = &backends;
+    if (comparison->have.existence == EXISTENCE_PRESENT)
+        azure_judge_traffic(azure_survey_new(arena, search, search->resources), arena, comparison,
+                            &open);
+    comparison->backends = NULL;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -50,6 +74,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct search search = {&settings, NULL, resources, resources};
     struct match_result match = azure_match_service(arena, &search, comparison.annotations);
     azure_compare(arena, &search, &match, &comparison);
+    judge_traffic(arena, &search, &comparison);
 
     struct cluster_evidence evidence = azure_cluster_evidence(arena, &service);
     struct orphans orphans;

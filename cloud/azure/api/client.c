@@ -1,12 +1,19 @@
 #include "azure/api/client.h"
 
 #include "azure/api/reply.h"
+#include "lbdrift/clock.h"
 #include "lbdrift/json.h"
 
 /* This version is old enough for the sovereign clouds, and new enough to have probeThreshold. */
 #define API_VERSION "2023-09-01"
+/* One series for each rule. `top` is 10 unless it is set, and a load balancer has at most 1,500. */
+#define HEALTH_QUERY                                                                               \
+    "api-version=2023-10-01&metricnames=DipAvailability&aggregation=Average&interval=PT1M&top="    \
+    "2000"
+#define HEALTH_FILTER "FrontendIPAddress eq '*' and FrontendPort eq '*'"
+enum { HEALTH_SECONDS = 300 };
 
-/* A page of load balancers can be 8 MB, and take Azure a minute. */
+/* A page of load balancers can be 8 MB, and take Azure a minute. A subnet can be as large. */
 enum { BALANCER_TIMEOUT = 60, LONGEST_ERROR_BODY = 64 << 10 };
 
 struct fetch {
@@ -116,7 +123,9 @@ static void send_request(struct fetch *fetch)
         .url = fetch->lookup->url,
         .operation = arm_action(type),
         .scope = fetch->lookup->id.group,
-        .timeout = type == ARM_BALANCER ? BALANCER_TIMEOUT : 0,
+        .timeout =
+            type == ARM_BALANCER || type == ARM_SUBNET || type == ARM_VNET ? BALANCER_TIMEOUT : 0,
+        .optional = type == ARM_NSG && fetch->reader->nsgs_are_optional,
     };
     http_send(fetch->reader->client, fetch->reader->group, &request, on_reply, fetch);
 }
@@ -129,14 +138,26 @@ static void start(struct arm_reader *reader, struct lookup *lookup)
     send_request(fetch);
 }
 
+static const char *first_url(struct arena *arena, const char *endpoint, struct resource_id id)
+{
+    const char *path = resource_id_url_path(arena, id);
+    if (id.type != ARM_HEALTH)
+        return arena_printf(arena, "%s%s?api-version=" API_VERSION, endpoint, path);
+    double now = clock_wall();
+    return arena_printf(arena,
+                        "%s%s/providers/Microsoft.Insights/metrics?" HEALTH_QUERY
+                        "&timespan=%s/%s&%%24filter=%s",
+                        endpoint, path, clock_format(arena, now - HEALTH_SECONDS),
+                        clock_format(arena, now), text_url_encode(arena, HEALTH_FILTER));
+}
+
 void arm_look_up(struct arm_reader *reader, struct resource_id id)
 {
     struct arena *arena = reader->resources->arena;
     if (resource_set_lookup(reader->resources, arena, id))
         return;
     struct lookup *lookup = resource_set_start_lookup(reader->resources, id);
-    lookup->url = arena_printf(arena, "%s%s?api-version=" API_VERSION, reader->endpoint,
-                               resource_id_url_path(arena, id));
+    lookup->url = first_url(arena, reader->endpoint, id);
     start(reader, lookup);
 }
 

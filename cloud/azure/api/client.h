@@ -16,6 +16,9 @@ struct arm_reader {
     loop_fn *on_idle; /* called from the loop whenever the last pending lookup has ended */
     void *user;
     unsigned pending;
+    /* A subnet's NSG takes the same permission as the cluster's, but in a group where it is
+     * optional. Its denial must not look like that of the cluster's. */
+    bool nsgs_are_optional;
 };
 
 /* Starts reading a resource or a list, unless the resource set already has a lookup of it. */

@@ -1,6 +1,7 @@
 /* The read job. It matches each Service, fetches what the match still lacks, and repeats that until
  * nothing is lacking. */
 #include "azure/api/inventory.h"
+#include "azure/api/traffic.h"
 #include "azure/observed/observed.h"
 #include "azure/observed/place.h"
 #include "azure/provider.h"
@@ -20,12 +21,14 @@ void azure_read_cached(struct cloud *cloud, struct arena *arena, struct comparis
 }
 
 struct read_job {
+    struct azure *azure;
     struct cloud_job job;
     struct search search;
     struct arm_reader reader;
     struct comparison *comparisons;
     bool *finished;
     size_t count;
+    bool live;
     const char *doubt; /* that this is the right place, or NULL */
 };
 
@@ -54,7 +57,8 @@ static void advance_read(void *user)
         arm_look_up(&reading->reader, to_read.items[i]);
     arena_free(scratch);
     if (!reading->reader.pending)
-        reading->job.done(reading->job.user, NULL);
+        azure_read_traffic(reading->azure, &reading->search, reading->comparisons, reading->count,
+                           reading->live, &reading->job);
 }
 
 void azure_read(struct cloud *cloud, struct comparison *comparisons, size_t count, bool live,
@@ -66,7 +70,9 @@ void azure_read(struct cloud *cloud, struct comparison *comparisons, size_t coun
     struct resource_set *resources = resource_set_new(job->arena, live ? NULL : known);
     struct read_job *reading = ARENA_NEW(job->arena, struct read_job);
     *reading = (struct read_job){
+        .azure = azure,
         .job = *job,
+        .live = live,
         .search = {&azure->settings, arena_strdup(job->arena, azure_cluster_name(azure)), resources,
                    known, .by_id = live && count <= MOST_READ_BY_ID},
         .reader = azure_reader(azure, job, resources, advance_read, reading),

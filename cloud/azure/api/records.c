@@ -25,6 +25,11 @@ struct name_prefix name_prefix_of_name(const char *name)
     return name_prefix;
 }
 
+unsigned pool_size(const struct pool *pool)
+{
+    return pool->addresses.count + pool->instances.count + pool->interfaces;
+}
+
 static const char *either_tag(const struct public_ip *ip, const char *key, const char *older_key)
 {
     return text_first(pairs_get_nocase(ip->tags, key), pairs_get_nocase(ip->tags, older_key));

@@ -24,16 +24,26 @@ struct probe {
     int port, interval, count;
     unsigned rule_count; /* of the rules that use it, whoever wrote them */
     bool shared;         /* the one for all Services with externalTrafficPolicy: Cluster */
+    bool fails_open;     /* when every member fails it, they all get traffic */
 };
+
+/* A backend pool. */
+struct pool {
+    const char *name;
+    struct strings addresses, instances; /* sorted; an instance by its resource_id_key() */
+    unsigned interfaces;                 /* of other machines, which their ids do not name */
+    unsigned forced_up, forced_down;     /* members whose adminState overrides the probe */
+    bool updating;
+};
+unsigned pool_size(const struct pool *pool);
 
 /* A load-balancing rule. Only those whose names have a Service's prefix are kept. */
 struct rule {
     const char *name, *name_prefix;
     const struct frontend *frontend;
     const struct probe *probe;
-    const char *pool, *distribution;
-    const struct strings
-        *backends; /* the addresses in its pool, or NULL; a pool of NICs has none */
+    const struct pool *pool; /* or NULL */
+    const char *distribution;
     const struct rule *next_of_frontend;
     enum protocol protocol;
     int port, backend_port, idle_minutes;
@@ -47,6 +57,7 @@ struct frontend {
     const char *private_address, *subnet;
     const struct rule *rules;
     bool has_other_users; /* a manual rule, a NAT rule or an outbound rule */
+    bool has_gateway;     /* it is chained to a gateway load balancer */
 };
 struct frontends LIST_OF(const struct frontend *);
 
@@ -55,6 +66,7 @@ struct balancer {
     const char *sku; /* in lower case */
     struct strings pools;
     struct frontends frontends;
+    struct resource_id vnet; /* has no name unless a pool or a private frontend names it */
     bool updating, managed_by_aks;
 };
 struct balancers LIST_OF(const struct balancer *);
@@ -89,7 +101,8 @@ struct security_rule {
     enum protocol protocol;
     int priority;
     bool allows;
-    bool source_is_list; /* it has sourceAddressPrefixes, and not sourceAddressPrefix */
+    bool source_is_list;         /* it has sourceAddressPrefixes, and not sourceAddressPrefix */
+    bool from_groups, to_groups; /* it names application security groups */
 };
 struct security_rules LIST_OF(const struct security_rule *);
 

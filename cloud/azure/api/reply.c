@@ -4,21 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "azure/api/json_slice.h"
+#include "azure/api/parsers.h"
 
 enum { DEFAULT_IDLE_MINUTES = 4, LAST_PORT = 65535 };
 
-/* The members that all resources have, before `properties` is parsed. */
-struct raw_resource {
-    struct resource_set *resources;
-    struct arena *scratch;
-    struct resource_id id; /* interned in `resources` */
-    const cJSON *tags, *sku;
-    struct slice properties;
-};
-
-/* Whether a provisioningState, as JSON text, says that a write is under way. */
-static bool state_is_updating(struct slice state)
+bool state_is_updating(struct slice state)
 {
     cJSON *tree = slice_parse(state, &(struct error){0});
     /* Updating, Creating, Deleting, Migrating; the others are Succeeded, Failed and Canceled. */
@@ -43,8 +33,6 @@ static int number_at(const cJSON *object, const char *path, int otherwise)
     return number >= 0 && number <= INT_MAX ? (int)number : otherwise;
 }
 
-typedef bool subresource_fn(void *user, const char *name, const cJSON *properties);
-
 struct subresource_parser {
     subresource_fn *parse;
     void *user;
@@ -63,23 +51,30 @@ static bool parse_subresource(void *user, struct slice item, struct error *err)
     return parsed || error_set(err, ERROR_MALFORMED, "an item has an unexpected format");
 }
 
-/* Calls `parse` for each item of an array. An item is malformed if it has no name or properties, or
- * if `parse` returns false. */
-static bool parse_subresources(struct slice_member array, subresource_fn *parse, void *user,
-                               struct error *err)
+bool parse_subresources(struct slice_member array, subresource_fn *parse, void *user,
+                        struct error *err)
 {
     return slice_each(array.value, parse_subresource, &(struct subresource_parser){parse, user},
                       err) ||
            error_wrap(err, "%s", array.key);
 }
 
-static cJSON *parse_properties(const struct raw_resource *raw, bool *updating, struct error *err)
+cJSON *parse_properties(const struct raw_resource *raw, bool *updating, struct error *err)
 {
     struct slice_member members[] = {{"provisioningState"}, {NULL}};
     if (!slice_members(raw->properties, members, err))
         return NULL;
     *updating = state_is_updating(members[0].value);
     return slice_parse(raw->properties, err);
+}
+
+struct resource_id parse_reference(struct resource_set *resources, struct arena *scratch,
+                                   enum arm_type type, const char *text)
+{
+    struct resource_id id = {type};
+    bool parsed = type == ARM_SUBNET ? resource_id_parse_part(scratch, text, &id)
+                                     : resource_id_parse(scratch, text, arm_collection(type), &id);
+    return parsed ? resource_set_intern_id(resources, id) : (struct resource_id){type};
 }
 
 /* Load balancers. */
@@ -125,6 +120,12 @@ static void index_by_name_prefix(struct resource_set *resources, const char *nam
         add_ip_group(resources, frontend->ip);
 }
 
+static void note_vnet(const struct balancer_parser *parser, const char *id)
+{
+    if (!parser->balancer->vnet.name)
+        parser->balancer->vnet = parse_reference(parser->resources, parser->scratch, ARM_VNET, id);
+}
+
 static bool parse_frontend_address(struct balancer_parser *parser, const cJSON *properties,
                                    struct frontend *frontend)
 {
@@ -145,6 +146,7 @@ static bool parse_frontend_address(struct balancer_parser *parser, const cJSON *
         map_put(&resources->indexes[INDEX_FRONTEND_BY_ADDRESS], frontend->private_address,
                 frontend);
     }
+    note_vnet(parser, json_string(properties, "subnet.id"));
     frontend->subnet = resource_set_intern(
         resources, resource_id_last_segment(json_string(properties, "subnet.id")));
     return true;
@@ -159,6 +161,7 @@ static bool parse_frontend(void *user, const char *name, const cJSON *properties
     frontend->name = resource_set_intern(resources, name);
     frontend->has_other_users = json_first(json_get(properties, "outboundRules")) ||
                                 json_first(json_get(properties, "inboundNatRules"));
+    frontend->has_gateway = json_string(properties, "gatewayLoadBalancer.id");
     if (!parse_frontend_address(parser, properties, frontend))
         return false;
     struct name_prefix name_prefix = name_prefix_of_name(name);
@@ -189,9 +192,23 @@ static bool parse_probe(void *user, const char *name, const cJSON *properties)
         /* Azure fills in a threshold of 1 for clients that set only the older numberOfProbes. */
         .count = threshold > 1 ? threshold : number_at(properties, "numberOfProbes", threshold),
         .shared = text_is_nocase(name, "cluster-service-shared-health-probe"),
+        .fails_open =
+            text_is_nocase(json_string(properties, "noHealthyBackendsBehavior"), "AllProbedUp"),
     };
     map_put(&parser->probes, text_lower(parser->scratch, name), probe);
     return true;
+}
+
+/* A pool that the load balancer does not list has a name, and no members. */
+static const struct pool *pool_by_id(struct balancer_parser *parser, const char *id)
+{
+    struct pool *pool = subresource_by_id(parser, &parser->pools, id);
+    if (!pool) {
+        pool = ARENA_NEW(parser->resources->arena, struct pool);
+        pool->name = resource_set_intern(parser->resources, resource_id_last_segment(id));
+        map_put(&parser->pools, text_lower(parser->scratch, pool->name), pool);
+    }
+    return pool;
 }
 
 static bool parse_balancer_rule(void *user, const char *name, const cJSON *properties)
@@ -211,15 +228,16 @@ static bool parse_balancer_rule(void *user, const char *name, const cJSON *prope
         return true;
     }
     const char *distribution = json_string(properties, "loadDistribution");
-    const char *pool = json_string(properties, "backendAddressPool.id");
+    const char *pool =
+        text_first(json_string(properties, "backendAddressPool.id"),
+                   json_string(json_first(json_get(properties, "backendAddressPools")), "id"));
     struct rule *rule = ARENA_NEW(resources->arena, struct rule);
     *rule = (struct rule){
         .name = resource_set_intern(resources, name),
         .name_prefix = resource_set_intern(resources, name_prefix.text),
         .frontend = frontend,
         .probe = probe,
-        .pool = resource_set_intern(resources, resource_id_last_segment(pool)),
-        .backends = subresource_by_id(parser, &parser->pools, pool),
+        .pool = pool ? pool_by_id(parser, pool) : NULL,
         .distribution = distribution ? resource_set_intern(resources, distribution) : "Default",
         .protocol = parse_protocol(json_string(properties, "protocol")),
         .port = number_at(properties, "frontendPort", -1),
@@ -236,50 +254,15 @@ static bool parse_balancer_rule(void *user, const char *name, const cJSON *prope
     return true;
 }
 
-struct pool_parser {
-    struct resource_set *resources;
-    struct arena *scratch;
-    struct strings *addresses;
-};
-
-static bool parse_backend(void *user, struct slice backend, struct error *err)
-{
-    const struct pool_parser *parser = user;
-    struct slice_member outer[] = {{"properties"}, {NULL}};
-    struct slice_member inner[] = {{"ipAddress"}, {NULL}};
-    if (!slice_members(backend, outer, err) ||
-        (outer[0].value.start && !slice_members(outer[0].value, inner, err)))
-        return false;
-    cJSON *node = inner[0].value.start ? slice_parse(inner[0].value, err) : NULL;
-    const char *address = cJSON_GetStringValue(node);
-    if (range_family(address))
-        strings_add(
-            parser->resources->arena, parser->addresses,
-            resource_set_intern(parser->resources, address_canonical(parser->scratch, address)));
-    cJSON_Delete(node);
-    return true;
-}
-
-/* A pool lists every node and rule, so only its name and addresses are parsed. */
-static bool parse_pool(void *user, struct slice pool, struct error *err)
+static bool add_pool(void *user, struct slice text, struct error *err)
 {
     struct balancer_parser *parser = user;
-    struct resource_set *resources = parser->resources;
-    struct slice_member members[] = {{"name"}, {"properties"}, {NULL}};
-    struct slice_member backends[] = {{"loadBalancerBackendAddresses"}, {NULL}};
-    cJSON *name = slice_members(pool, members, err) ? slice_parse(members[0].value, err) : NULL;
-    if (!name)
-        return false;
-    struct strings *addresses = ARENA_NEW(resources->arena, struct strings);
-    if (cJSON_IsString(name)) {
-        strings_add(resources->arena, &parser->balancer->pools,
-                    resource_set_intern(resources, name->valuestring));
-        map_put(&parser->pools, text_lower(parser->scratch, name->valuestring), addresses);
+    struct pool *pool = parse_pool(parser->resources, text, &parser->balancer->vnet, err);
+    if (pool && pool->name) {
+        strings_add(parser->resources->arena, &parser->balancer->pools, pool->name);
+        map_put(&parser->pools, text_lower(parser->scratch, pool->name), pool);
     }
-    cJSON_Delete(name);
-    return (!members[1].value.start || slice_members(members[1].value, backends, err)) &&
-           slice_each(backends[0].value, parse_backend,
-                      &(struct pool_parser){resources, parser->scratch, addresses}, err);
+    return pool;
 }
 
 static void *parse_balancer(const struct raw_resource *raw, struct error *err)
@@ -307,7 +290,7 @@ static void *parse_balancer(const struct raw_resource *raw, struct error *err)
     struct balancer_parser parser = {resources, raw->scratch, balancer};
     bool parsed = parse_subresources(members[FRONTENDS], parse_frontend, &parser, err) &&
                   parse_subresources(members[PROBES], parse_probe, &parser, err) &&
-                  slice_each(members[POOLS].value, parse_pool, &parser, err) &&
+                  slice_each(members[POOLS].value, add_pool, &parser, err) &&
                   parse_subresources(members[RULES], parse_balancer_rule, &parser, err);
     map_free(&parser.pools);
     map_free(&parser.frontends);
@@ -326,9 +309,8 @@ struct nsg_parser {
     struct nsg *nsg;
 };
 
-/* A property comes as one text under the singular name, or as a list under the plural. */
-static struct strings singular_or_plural(struct arena *arena, const cJSON *properties,
-                                         const char *singular, const char *plural)
+struct strings singular_or_plural(struct arena *arena, const cJSON *properties,
+                                  const char *singular, const char *plural)
 {
     struct strings values = text_split(arena, json_string(properties, singular), ",");
     JSON_EACH (item, json_get(properties, plural))
@@ -395,6 +377,8 @@ static bool parse_security_rule_lists(struct nsg_parser *parser, const cJSON *pr
             return false;
     texts = singular_or_plural(scratch, properties, "sourceAddressPrefix", "sourceAddressPrefixes");
     rule->sources = parse_prefixes(parser, texts, &rule->source_tags);
+    rule->from_groups = json_first(json_get(properties, "sourceApplicationSecurityGroups"));
+    rule->to_groups = json_first(json_get(properties, "destinationApplicationSecurityGroups"));
     rule->source_is_list = json_first(json_get(properties, "sourceAddressPrefixes"));
     texts = singular_or_plural(scratch, properties, "destinationAddressPrefix",
                                "destinationAddressPrefixes");
@@ -570,13 +554,12 @@ static void *parse_pls(const struct raw_resource *raw, struct error *err)
 
 /* Each returns its record, or NULL with `err` set. */
 static void *(*const parsers[ARM_TYPES])(const struct raw_resource *, struct error *) = {
-    [ARM_BALANCER] = parse_balancer,
-    [ARM_PUBLIC_IP] = parse_public_ip,
-    [ARM_NSG] = parse_nsg,
-    [ARM_PLS] = parse_pls,
+    [ARM_BALANCER] = parse_balancer, [ARM_PUBLIC_IP] = parse_public_ip,     [ARM_NSG] = parse_nsg,
+    [ARM_PLS] = parse_pls,           [ARM_SCALE_SET] = parse_scale_set,     [ARM_VNET] = parse_vnet,
+    [ARM_SUBNET] = parse_subnet,     [ARM_ROUTE_TABLE] = parse_route_table,
 };
 
-static const cJSON *parse_into(struct arena *arena, struct slice value, struct error *err)
+const cJSON *parse_into(struct arena *arena, struct slice value, struct error *err)
 {
     cJSON *tree = slice_parse(value, err);
     json_delete_with(arena, tree);
@@ -609,6 +592,7 @@ static bool split_resource(const struct page *page, struct slice resource, struc
                          "a resource without a matching id, or without properties");
     if (page->requested.name && !text_is_nocase(page->requested.name, id.name))
         return error_set(err, ERROR_MALFORMED, "not the resource that was requested");
+    id.part = page->requested.part;
     raw->id = resource_set_intern_id(page->resources, id);
     return true;
 }
@@ -653,6 +637,8 @@ bool azure_reply_parse(struct resource_set *resources, struct resource_id id, co
     struct slice whole = {body, body + length};
     struct page page = {resources, id};
     *next_link = NULL;
+    if (id.type == ARM_HEALTH)
+        return parse_health(resources, id, whole, err);
     if (id.name)
         return parse_resource(&page, whole, err);
 

@@ -4,12 +4,25 @@
 
 #include "lbdrift/text.h"
 
-enum arm_type { ARM_BALANCER, ARM_PUBLIC_IP, ARM_NSG, ARM_PLS, ARM_TYPES };
+enum arm_type {
+    ARM_BALANCER,
+    ARM_PUBLIC_IP,
+    ARM_NSG,
+    ARM_PLS,
+    /* Only the traffic checks read these. */
+    ARM_SCALE_SET,
+    ARM_VNET,
+    ARM_SUBNET,
+    ARM_ROUTE_TABLE,
+    ARM_HEALTH, /* the health metric of the load balancer that has this name */
+    ARM_TYPES
+};
 
 /* One resource or, without a name, all of its type in a resource group. */
 struct resource_id {
     enum arm_type type;
     const char *subscription, *group, *name;
+    const char *part; /* a subnet of that virtual network, or an instance of that scale set */
 };
 struct resource_ids LIST_OF(struct resource_id);
 
@@ -21,6 +34,8 @@ const char *arm_action(enum arm_type type);
  * it is. */
 bool resource_id_parse(struct arena *arena, const char *text, const char *collection,
                        struct resource_id *id);
+/* The same for an id that goes on to a subnet or an instance, as `id->type` says. */
+bool resource_id_parse_part(struct arena *arena, const char *text, struct resource_id *id);
 /* Points into `text`. NULL stays NULL. */
 const char *resource_id_last_segment(const char *text);
 /* Whether Azure could have a subscription, group or resource of this name. */

@@ -56,7 +56,8 @@ struct resource_id resource_set_intern_id(struct resource_set *resources, struct
 {
     return (struct resource_id){id.type, resource_set_intern(resources, id.subscription),
                                 resource_set_intern(resources, id.group),
-                                resource_set_intern(resources, id.name)};
+                                resource_set_intern(resources, id.name),
+                                resource_set_intern(resources, id.part)};
 }
 
 char *frontend_key(struct arena *arena, struct resource_id balancer, const char *name)

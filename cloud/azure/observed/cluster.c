@@ -23,7 +23,7 @@ static const char *cluster_of_frontend(struct arena *arena, const struct resourc
     const char *name_prefix = evidence->name_prefix.text;
     for (const struct rule *rule = frontend->rules; rule; rule = rule->next_of_frontend) {
         const char *name = rule->pool && text_is(rule->name_prefix, name_prefix)
-                               ? azure_cluster_of_pool(arena, rule->pool)
+                               ? azure_cluster_of_pool(arena, rule->pool->name)
                                : NULL;
         if (name && !text_is_nocase(name, evidence->own_pool))
             return name;

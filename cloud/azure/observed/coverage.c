@@ -112,7 +112,8 @@ static void note_update(struct arena *arena, const struct lb *want, struct lb *h
                         struct resource_id id)
 {
     /* Every other resource is found through the load balancer. */
-    have->updating |= id.type == ARM_BALANCER ? FIELD_CHECKS : checks_using(want, id.type);
+    have->updating |=
+        id.type == ARM_BALANCER ? FIELD_CHECKS | TRAFFIC_CHECKS : checks_using(want, id.type);
     note_failure(arena, have,
                  arena_printf(arena, "Azure is updating %s/%s", arm_collection(id.type), id.name));
 }

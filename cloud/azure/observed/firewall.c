@@ -1,20 +1,24 @@
 #include "azure/observed/firewall.h"
 
 #include "azure/observed/fields.h"
+#include "azure/observed/members.h"
 
 /* A block list cuts a range into thousands, and every Service would hold a copy of them. */
 enum { MOST_RANGES_KEPT = 64 };
 
-/* The Nodes' addresses. A pool of NICs has none, but the controller's rules for the node port name
- * them. */
+/* The Nodes' addresses. A pool of NICs has none. Then they come from the Nodes if those were read,
+ * or else from the controller's rules for the node port. */
 static struct strings node_addresses(const struct traffic *traffic, const struct rule *rule)
 {
-    if (rule->backends && rule->backends->count)
-        return *rule->backends;
+    if (rule->pool && rule->pool->addresses.count)
+        return rule->pool->addresses;
     struct arena *scratch = traffic->scratch;
+    struct strings nodes = azure_settled_addresses(
+        scratch, traffic->search->settings, traffic->backends, rule->pool, traffic->flow.family);
+    if (nodes.count)
+        return nodes;
     struct strings additional = text_split(
         scratch, annotations_requested(traffic->annotations, KEY_ADDITIONAL_IPS).value, ",");
-    struct strings nodes = {0};
     for (unsigned i = 0; !traffic->misdirected && i < traffic->nsg->rules.count; i++) {
         const struct security_rule *own = traffic->nsg->rules.items[i];
         if (!own->allows || !security_rule_is_managed(own) ||
@@ -195,6 +199,7 @@ void azure_observe_firewall(struct arena *arena, const struct search *search,
                               {.family = matched->family,
                                .internal = !matched->frontend->ip.name,
                                .open = azure_allows_everyone(arena, &requested, matched->family)}};
+    traffic.backends = comparison->backends;
     for (unsigned i = 0; matched->nsg && matched->address && i < service->ports.count; i++)
         observe_port(traffic, matched, &service->ports.items[i], comparison);
 }

@@ -26,6 +26,7 @@ struct traffic {
     struct nsg_access access;
     struct ranges extra, lacking; /* against the expected sources */
     struct strings extra_tags, lacking_tags;
+    const struct backends *backends; /* or NULL */
 };
 
 void azure_explain_sources(const struct traffic *traffic, struct field *want);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "azure/expected/requested.h"
+#include "lbdrift/memory.h"
 
 static bool means_any(const char *text)
 {
@@ -50,8 +51,27 @@ bool security_rule_covers_port(const struct security_rule *rule, struct flow flo
     return false;
 }
 
+static bool is_unresolved(const char *tag)
+{
+    return !means_any(tag) && !is_inside_azure(tag) && !text_is_nocase(tag, "Internet");
+}
+
+static bool may_allow_destination(const struct security_rule *rule, struct flow flow)
+{
+    struct range destination;
+    bool routed =
+        range_parse(flow.address, &destination) && range_holding(flow.routed, &destination.first);
+    for (unsigned i = 0; i < rule->destination_tags.count; i++)
+        if (is_unresolved(rule->destination_tags.items[i]) ||
+            (routed && text_is_nocase(rule->destination_tags.items[i], "VirtualNetwork")))
+            return true;
+    return rule->to_groups;
+}
+
 static bool has_destination_tag(const struct security_rule *rule, struct flow flow)
 {
+    if (flow.lenient && rule->allows && may_allow_destination(rule, flow))
+        return true;
     const char *own = flow.internal || flow.to_node ? "VirtualNetwork" : "Internet";
     for (unsigned i = 0; i < rule->destination_tags.count; i++)
         if (means_any(rule->destination_tags.items[i]) ||
@@ -109,7 +129,7 @@ struct strings azure_nsg_distinct_destinations(struct arena *arena, const struct
     struct strings distinct = {0};
     struct map seen = {0};
     char *matches = arena_alloc(arena, specific.count + 1);
-    for (unsigned i = 0; i < addresses.count; i++) {
+    for (unsigned i = 0; i < addresses.count && (specific.count || !distinct.count); i++) {
         struct range one;
         if (!range_parse(addresses.items[i], &one) || one.first.bytes[0] != flow.family)
             continue;
@@ -289,4 +309,89 @@ struct nsg_access azure_nsg_evaluate(struct arena *arena, const struct resource_
     if (holds_all(access.admitted, all))
         access.admitted_tags.count = 0;
     return access;
+}
+
+struct ranges azure_probe_source(struct arena *arena, int family)
+{
+    const char *address = family == 4 ? "168.63.129.16" : "fe80::1234:5678:9abc";
+    return ranges_parse(arena, (struct strings){&address, 1, 1}, NULL);
+}
+
+struct ranges azure_public_addresses(struct arena *arena, int family)
+{
+    return ranges_minus(
+        arena, azure_all_addresses(arena, family),
+        ranges_union(arena, azure_private_addresses(arena), azure_probe_source(arena, family)));
+}
+
+/* The most that the tag can mean in an Allow, and the least in a Deny. */
+static struct ranges addresses_of_tag(struct arena *arena, const char *tag, bool allows,
+                                      struct flow flow)
+{
+    struct ranges all = azure_all_addresses(arena, flow.family);
+    if (text_is_nocase(tag, "AzureLoadBalancer"))
+        return azure_probe_source(arena, flow.family);
+    if (text_is_nocase(tag, "Internet"))
+        return azure_public_addresses(arena, flow.family);
+    if (!text_is_nocase(tag, "VirtualNetwork"))
+        return means_any(tag) || allows ? all : (struct ranges){0};
+    /* Whoever has a route to a private address is in the virtual network. */
+    if (allows && flow.internal)
+        return all;
+    struct ranges inside = ranges_minus(arena, all, azure_public_addresses(arena, flow.family));
+    return allows ? ranges_union(arena, inside, flow.routed) : inside;
+}
+
+static void claim(struct arena *arena, struct decisions *claims, const struct security_rule *rule,
+                  struct ranges sources, int family)
+{
+    for (unsigned i = 0; i < sources.count; i++)
+        if (sources.items[i].first.bytes[0] == family)
+            *LIST_PUSH(arena, claims) = (struct decision){sources.items[i], rule};
+}
+
+static void add_default_rules(struct arena *arena, struct security_rules *rules, struct flow flow)
+{
+    static const char *network = "VirtualNetwork", *probes = "AzureLoadBalancer", *any = "*";
+    static const struct security_rule defaults[] = {
+        {"AllowVnetInBound", .source_tags = {&network, 1, 1}, .destination_tags = {&network, 1, 1},
+         .priority = 65000, .allows = true},
+        {"AllowAzureLoadBalancerInBound", .source_tags = {&probes, 1, 1},
+         .destination_tags = {&any, 1, 1}, .priority = 65001, .allows = true},
+        {"DenyAllInBound", .source_tags = {&any, 1, 1}, .destination_tags = {&any, 1, 1},
+         .priority = 65500},
+    };
+    for (size_t i = 0; i < COUNT_OF(defaults); i++)
+        if (has_destination_tag(&defaults[i], flow))
+            *LIST_PUSH(arena, rules) = &defaults[i];
+}
+
+const struct security_rule *azure_nsg_find_block(struct arena *arena, const struct nsg *nsg,
+                                                 struct flow flow, struct ranges sources)
+{
+    /* All other addresses are claimed first, so that the remaining decisions are about `sources`.
+     */
+    static const struct security_rule others = {.priority = -1};
+    struct ranges all = azure_all_addresses(arena, flow.family);
+    struct decisions claims = {0};
+    claim(arena, &claims, &others, ranges_minus(arena, all, sources), flow.family);
+
+    struct security_rules rules = rules_for(arena, NULL, nsg, flow);
+    add_default_rules(arena, &rules, flow);
+    for (unsigned i = 0; i < rules.count; i++) {
+        const struct security_rule *rule = rules.items[i];
+        claim(arena, &claims, rule, rule->allows && rule->from_groups ? all : rule->sources,
+              flow.family);
+        for (unsigned j = 0; j < rule->source_tags.count; j++)
+            claim(arena, &claims, rule,
+                  addresses_of_tag(arena, rule->source_tags.items[j], rule->allows, flow),
+                  flow.family);
+    }
+    struct nsg_access access = {0};
+    decide(arena, claims, flow.family, &access);
+    const struct security_rule *last = &others;
+    for (unsigned i = 0; i < access.decisions.count; i++)
+        if (access.decisions.items[i].rule->priority > last->priority)
+            last = access.decisions.items[i].rule;
+    return access.admitted.count || last == &others ? NULL : last;
 }

@@ -12,6 +12,10 @@ struct flow {
     bool internal;          /* the clients are in private networks */
     bool to_node;           /* floating IP is off */
     bool open; /* the Service allows everyone, so rules that deny only some are skipped */
+    /* Set only for azure_nsg_find_block(): an Allow counts wherever it may match. `routed` holds
+     * the prefixes of the subnet's routes, which Azure adds to the tag VirtualNetwork. */
+    bool lenient;
+    struct ranges routed;
 };
 
 /* The first rule that matches these sources. */
@@ -34,6 +38,16 @@ struct nsg_access {
  * matches decides. It takes n log n time and linear memory for n source ranges. */
 struct nsg_access azure_nsg_evaluate(struct arena *arena, const struct resource_set *resources,
                                      const struct nsg *nsg, struct flow flow);
+
+/* The rule that stops the last of `sources`, which may be Azure's DenyAllInBound. NULL if any of
+ * them may get through: an Allow whose tag or application security group cannot be resolved
+ * matches, and such a Deny does not. `flow` must be lenient, and have an address. */
+const struct security_rule *azure_nsg_find_block(struct arena *arena, const struct nsg *nsg,
+                                                 struct flow flow, struct ranges sources);
+enum { LAST_NSG_PRIORITY = 4096 }; /* only Azure's default rules come after it */
+/* Where health probes come from, and the addresses that clients on the internet may have. */
+struct ranges azure_probe_source(struct arena *arena, int family);
+struct ranges azure_public_addresses(struct arena *arena, int family);
 
 /* Those of `addresses` that need an evaluation: the others meet the same rules as one of them. */
 struct strings azure_nsg_distinct_destinations(struct arena *arena, const struct nsg *nsg,

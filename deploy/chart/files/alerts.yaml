@@ -109,7 +109,7 @@ groups:
       # Cloud actions hold a colon or a slash. Secrets, owners and Nodes are left out: those permissions
       # are optional. So are the actions that only the traffic checks need, which an older policy lacks.
       - alert: LbdriftDenied
-        expr: max by (cluster, operation) (max_over_time(lbdrift_denied{operation=~".*[:/].*|(list|watch) services|[a-z]+ (events|namespaces|leases)", operation!~".*:Describe(TargetHealth|InstanceHealth|Instances|NetworkInterfaces|RouteTables)"}[3m])) > 0
+        expr: max by (cluster, operation) (max_over_time(lbdrift_denied{operation=~".*[:/].*|(list|watch) services|[a-z]+ (events|namespaces|leases)", operation!~".*:Describe(TargetHealth|InstanceHealth|Instances|NetworkInterfaces|RouteTables)|Microsoft.(Compute|Insights|Network/(virtualNetworks|routeTables))/.*"}[3m])) > 0
         for: 15m
         labels:
           severity: warning

@@ -5,6 +5,7 @@
 #include "azure/api/reply.h"
 #include "azure/observed/neighbours.h"
 #include "azure/observed/observed.h"
+#include "azure/observed/traffic.h"
 
 static void delete_tree(void *tree)
 {
@@ -181,11 +182,14 @@ struct fixture *azure_fixture_internal(void)
     return fixture;
 }
 
-static void answer(struct fixture *fixture, struct resource_id id)
+static void answer(struct fixture *fixture, struct resource_set *resources, struct resource_id id)
 {
-    struct lookup *lookup = resource_set_start_lookup(fixture->resources, id);
+    struct lookup *lookup = resource_set_start_lookup(resources, id);
     const char *path = resource_id_text(scratch, id);
     struct strings found = {0};
+    if (id.type == ARM_HEALTH)
+        strings_add(scratch, &found,
+                    fixture->metrics ? json_print(scratch, fixture->metrics) : "{\"value\":[]}");
     JSON_EACH (resource, fixture->cloud) {
         const char *own = json_string(resource, "id");
         if ((id.name ? text_is_nocase(own, path) : text_starts_nocase(own, path)) &&
@@ -203,15 +207,30 @@ static void answer(struct fixture *fixture, struct resource_id id)
                 : arena_printf(scratch, "{\"value\":[%s]}", strings_join(scratch, found, ","));
     const char *next_link;
     struct error err;
-    if (!azure_reply_parse(fixture->resources, id, body, strlen(body), &next_link, &err))
+    if (!azure_reply_parse(resources, id, body, strlen(body), &next_link, &err))
         fail_msg("%s", err.text);
     lookup->outcome = OUTCOME_READ;
+}
+
+static void judge_traffic(struct fixture *fixture, const struct search *search)
+{
+    struct resource_set *network = resource_set_new(scratch, NULL);
+    struct survey *survey = azure_survey_new(scratch, search, network);
+    fixture->traffic_calls = 0;
+    for (check_set open = fixture->comparison.traffic_checks; open;) {
+        struct resource_ids to_read =
+            azure_judge_traffic(survey, scratch, &fixture->comparison, &open);
+        assert_int_equal(to_read.count > 0, open != 0);
+        if (to_read.count)
+            answer(fixture, network, to_read.items[0]);
+        fixture->traffic_calls += to_read.count > 0;
+    }
 }
 
 static void compare(struct fixture *fixture)
 {
     fixture->resources = resource_set_new(scratch, NULL);
-    answer(fixture, (struct resource_id){ARM_PUBLIC_IP, "sub", "nodes"});
+    answer(fixture, fixture->resources, (struct resource_id){ARM_PUBLIC_IP, "sub", "nodes"});
     azure_add_neighbour(fixture->resources, &fixture->service);
     if (fixture->neighbour.name)
         azure_add_neighbour(fixture->resources, &fixture->neighbour);
@@ -221,10 +240,11 @@ static void compare(struct fixture *fixture)
         scratch, &azure_catalogue, &azure_controller, &fixture->service, fixture->lost);
     struct match_result match;
     while ((match = azure_match_service(scratch, &search, annotations)).to_read.count)
-        answer(fixture, match.to_read.items[0]);
+        answer(fixture, fixture->resources, match.to_read.items[0]);
     fixture->match = match;
     fixture->comparison.annotations = annotations;
     azure_compare(scratch, &search, &match, &fixture->comparison);
+    judge_traffic(fixture, &search);
 }
 
 const char *azure_fixture_checks(struct fixture *fixture)

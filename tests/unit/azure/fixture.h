@@ -25,7 +25,10 @@ struct fixture {
     cJSON *balancer, *frontend, *rule, *probe, *ip, *nsg, *allow; /* with `properties` */
     const char *hidden; /* lists omit ids that contain this, and a GET of one is denied */
 
+    cJSON *metrics; /* the reply for the health metric, or NULL */
+
     /* After azure_fixture_checks(). */
+    unsigned traffic_calls;
     struct resource_set *resources;
     struct match_result match;
     struct comparison comparison;
