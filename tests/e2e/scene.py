@@ -89,6 +89,5 @@ class Scene(Setting):
         for name, text in recorded.get("files", {}).items():
             (program.home / name).write_bytes(text.encode())
         state = rename_uids(recorded["state"], self.uids)
-        super().__init__(
-            program, cluster, REPLAYS[recorded["cloud"]](state, recorded["settings"], page_size)
-        )
+        settings = {"traffic": recorded.get("traffic")} | recorded["settings"]
+        super().__init__(program, cluster, REPLAYS[recorded["cloud"]](state, settings, page_size))
