@@ -89,5 +89,6 @@ class Scene(Setting):
         for name, text in recorded.get("files", {}).items():
             (program.home / name).write_bytes(text.encode())
         state = rename_uids(recorded["state"], self.uids)
-        settings = {"traffic": recorded.get("traffic")} | recorded["settings"]
+        given = {key: recorded[key] for key in ("traffic", "dns") if key in recorded}
+        settings = rename_uids(given, self.uids) | recorded["settings"]
         super().__init__(program, cluster, REPLAYS[recorded["cloud"]](state, settings, page_size))

@@ -19,7 +19,7 @@ FOLDER = ROOT / "tests/conformance/recordings"
 RECORDED = {
     name: recorded
     for file in sorted(FOLDER.glob("*/*.json"))
-    if (recorded := recording(name := f"{file.parent.name}/{file.stem}"))["cloud"] == "azure"
+    if (recorded := recording(name := f"{file.parent.name}/{file.stem}")).get("cloud") == "azure"
 }
 LOGIN = {"AZURE_TENANT_ID": TENANT, "AZURE_CLIENT_ID": CLIENT_ID, "AZURE_CLIENT_SECRET": SECRET}
 ALL_SETTINGS = ("--cloud", "--cloud-config", "--cluster-name")
@@ -124,7 +124,8 @@ def test_a_recording_passes_as_on_aks_and_in_any_order_or_case(stage, session_cl
     scene = stage(with_aks_node(recorded), cluster=session_cluster, page_size=400)
     flags = recorded.get("flags", [])
     without = () if needs_the_config(recorded) else ALL_SETTINGS
-    plain = scene.check(*flags, env=LOGIN, without=without)
+    env = LOGIN | {"LBDRIFT_DNS_SERVER": scene.cloud.dns.address}
+    plain = scene.check(*flags, env=env, without=without)
     assert mismatches(scene, plain) == []
 
     # The replay pages resources in the order of their keys, and finds them in any case.
@@ -134,7 +135,7 @@ def test_a_recording_passes_as_on_aks_and_in_any_order_or_case(stage, session_cl
     state = scene.cloud.state
     scene.cloud.state = {recased(key): scrambled(state[key], dice) for key in state}
     scene.cloud.page_size = dice.choice([1, 2, 3])
-    assert outcome(scene.check(*flags, env=LOGIN, without=without)) == outcome(plain)
+    assert outcome(scene.check(*flags, env=env, without=without)) == outcome(plain)
 
 
 def test_a_service_of_the_service_gateway_is_ignored_and_not_missing(stage):
