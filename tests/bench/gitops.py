@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from measures import UNPACED, Row, at_most, wait_for_pass
 from meters import peak_memory
 from scene import recording
+from waiting import wait_for
 from world import World
 
 APPLICATIONS = 1000
@@ -40,6 +41,13 @@ def add_applications(world: World) -> None:
     create(0)
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(create, range(1, APPLICATIONS)))
+
+
+def remove_applications(world: World) -> None:
+    """Another binary may be measured next."""
+    path = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/applications.argoproj.io"
+    world.cluster.call("DELETE", path)
+    wait_for(lambda: not world.cluster.call("GET", path, tolerate=(404,)), "their removal")
 
 
 def single_reads(world: World) -> int:
@@ -79,6 +87,7 @@ def applications(world: World, _options):
     before, *_ = cost(world)
     add_applications(world)
     after, reads, listed = cost(world)
+    remove_applications(world)
     what = f"{APPLICATIONS:,} Applications with {STATUS_BYTES // 1000} kB of status"
     yield Row(
         f"`run`, peak anonymous memory added by {what}",

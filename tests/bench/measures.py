@@ -48,7 +48,10 @@ class Row:
 
 
 def share(measure: str, ours: float, theirs: float, unit: str, whose: str, parts: int) -> Row:
+    """With 0 parts, there is no target."""
     figures = f"{ours:.3g} {unit}", f"{whose}: {theirs:.3g} {unit}", f"1/{theirs / ours:.1f}"
+    if not parts:
+        return Row(measure, *figures)
     return Row(measure, *figures, f"at most 1/{parts}", ours * parts <= theirs)
 
 
@@ -125,25 +128,43 @@ def informer_memory(world: World) -> Peak:
     return peak
 
 
+def baseline(world: World, measure):
+    if measure not in world.baselines:
+        world.baselines[measure] = measure(world)
+    return world.baselines[measure]
+
+
 def run_memory(world: World, _options):
-    (ours, scrapes), theirs = run_cost(world), informer_memory(world)
+    (ours, scrapes), theirs = run_cost(world), baseline(world, informer_memory)
+    parts = 8 if world.is_static else 6
     yield share(
-        "Peak resident memory of `run`", ours.resident, theirs.resident, "MiB", "informer", 6
+        "Peak resident memory of `run`", ours.resident, theirs.resident, "MiB", "informer", parts
     )
     yield share("Peak anonymous memory", ours.anonymous, theirs.anonymous, "MiB", "informer", 8)
     slowest = 1000 * percentile_99(scrapes)
     yield under(f"`/metrics` during an unthrottled pass, p99 of {len(scrapes)}", slowest, "ms", 50)
 
 
-def check(world: World, _options):
+def kubectl_cost(world: World) -> Cost:
     folder = world.cluster.dir
     words = [tool("kubectl"), "get", "services", "-A", "-o", "json"]
     environment = sealed_environment(folder) | {"KUBECONFIG": str(world.cluster.kubeconfig)}
-    theirs, (ours, _) = typical(lambda: cost_of(words, environment, folder)), check_cost(world)
+    return typical(lambda: cost_of(words, environment, folder))
+
+
+def check(world: World, _options):
+    """With Nodes and endpoints there is no target, as kubectl reads neither."""
+    theirs, (ours, _) = baseline(world, kubectl_cost), check_cost(world)
+    memory, cpu = (0, 0) if world.nodes else (14, 4) if world.is_static else (11, 3)
     yield share(
-        "Peak resident memory of `check -A`", ours.resident, theirs.resident, "MiB", "kubectl", 11
+        "Peak resident memory of `check -A`",
+        ours.resident,
+        theirs.resident,
+        "MiB",
+        "kubectl",
+        memory,
     )
-    yield share("CPU of `check -A`", ours.cpu, theirs.cpu, "s", "kubectl", 3)
+    yield share("CPU of `check -A`", ours.cpu, theirs.cpu, "s", "kubectl", cpu)
 
 
 def fewest_calls(world: World) -> tuple[int, int]:
@@ -156,20 +177,28 @@ def fewest_calls(world: World) -> tuple[int, int]:
     # The classic list, the ELBv2 list and tags; then target groups, security groups, and for each
     # load balancer its listeners and its target group's attributes.
     inventory = 1 + pages + math.ceil(count / 20)
-    return inventory, inventory + pages + math.ceil((count + 1) / 1000) + 2 * count
+    details = pages + math.ceil((count + 1) / 1000) + 2 * count
+    # The health of each target group; then the instances and their groups.
+    traffic = count + math.ceil(len(world.nodes) / 1000) + 1 if world.nodes else 0
+    return inventory, inventory + details + traffic
+
+
+def calls_of_pass(world: World, measure: str, made: int) -> Row:
+    fewest = fewest_calls(world)[1]
+    if world.provider == "aws" or not world.nodes:
+        return multiple(measure, made, fewest, "calls", "fewest", 1.1)
+    beside = f"without Nodes: {fewest} calls"
+    return Row(measure, f"{made} calls", beside, target="at most 6 more", met=made <= fewest + 6)
 
 
 def calls(world: World, _options):
-    inventory, fewest = fewest_calls(world)
-    yield multiple(
-        "Cloud calls of `check -A`", check_cost(world)[1], fewest, "calls", "fewest", 1.1
-    )
+    yield calls_of_pass(world, "Cloud calls of `check -A`", check_cost(world)[1])
     with world.running(f"{UNPACED} --interval 1h") as sidecar:
         wait_for_pass(world, sidecar)
-    made = world.cloud.call_count
-    yield multiple("Cloud calls for a full pass of `run`", made, fewest, "calls", "fewest", 1.1)
+    yield calls_of_pass(world, "Cloud calls for a full pass of `run`", world.cloud.call_count)
     check_once(world, "-n {} {} {}".format(*world.balanced[0].split("/"), UNPACED))
-    yield at_most("Cloud calls of `check NAME`", world.cloud.call_count, inventory + 10)
+    most = fewest_calls(world)[0] + 10
+    yield at_most("Cloud calls of `check NAME`", world.cloud.call_count, most)
 
 
 def latency(world: World, _options):

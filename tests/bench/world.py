@@ -2,8 +2,10 @@
 
 import collections
 import contextlib
+import copy
 import json
 import ssl
+import struct
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -19,8 +21,8 @@ from sealed import TOOLS
 from sidecar import Sidecar
 
 SCHEME = "service.beta.kubernetes.io/aws-load-balancer-scheme"
-MODELS = {"aws": "aws-lbc/instance-targets-default", "azure": "azure/public-default"}
 SERVICES_PER_NAMESPACE = 50
+PT_INTERP = 3
 SYSTEM_BUNDLE = Path("/etc/ssl/certs/ca-certificates.crt")
 
 
@@ -28,6 +30,7 @@ class BehindTls:
     """For a replay: TLS, a delay, and remembered replies, so that it is not what limits a pass."""
 
     latency = 0.0
+    ready_made = None  # a function from a request to its reply, or to None
 
     def secure(self, folder: Path) -> None:
         """Trusted beside the system's authorities, so that a handshake costs what a real one does."""
@@ -55,14 +58,23 @@ class BehindTls:
     def replace_state(self, state: dict) -> None:
         self.state, self._replies = state, {}
 
+    def forget_replies(self, containing: str) -> None:
+        kept = self._replies.copy().items()
+        self._replies = {request: reply for request, reply in kept if containing not in request}
+
     def client_setup(self, scratch: Path):
         flags, variables = super().client_setup(scratch)
-        return flags, variables | {"SSL_CERT_FILE": str(self.bundle)}
+        return flags, variables | {
+            "SSL_CERT_FILE": str(self.bundle),
+            "LBDRIFT_DNS_SERVER": self.dns.address,
+        }
 
     def answer(self, method: str, target: str, headers, body: bytes):
         time.sleep(self.latency)
         request, replies = target + body.decode(), self._replies
         self.asked[request] += "/oauth2/" not in target
+        if reply := self.ready_made and self.ready_made(request):
+            return reply
         if request not in replies:
             replies[request] = super().answer(method, target, headers, body)
         return replies[request]
@@ -71,6 +83,10 @@ class BehindTls:
     def call_count(self) -> int:
         """Logins are left out."""
         return sum(list(self.asked.values()))
+
+    def text_sent(self) -> str:
+        """The replies to the calls in `asked`."""
+        return "".join(self._replies[request][2] * count for request, count in self.asked.items())
 
 
 def as_helm_makes_it(service: dict) -> dict:
@@ -136,13 +152,27 @@ def fill(cluster: Kube, services: list[dict]) -> dict[str, str]:
         return {old: new for uids in pool.map(create, services) for old, new in uids.items()}
 
 
-class World(Setting):
-    """`names` has every Service, and `balanced` those with a load balancer, all in sync."""
+def is_static(binary: Path) -> bool:
+    """Whether a 64-bit ELF file names no dynamic loader."""
+    image = binary.read_bytes()
+    start, size, count = struct.unpack_from("<Q14xHH", image, 32)
+    kinds = [struct.unpack_from("<I", image, start + index * size)[0] for index in range(count)]
+    return PT_INTERP not in kinds
 
-    def __init__(self, binary: Path, cloud: str, services: int, balancers: int) -> None:
-        self.binary, self.provider = binary, cloud
-        model = recording(MODELS[cloud])
-        if cloud == "aws":
+
+class World(Setting):
+    """`names` has every Service, and `balanced` those with a load balancer, all in sync.
+
+    The load balancers are copies of the one in the recording `model_name`. `nodes`, and `pods` for
+    each Service, are empty until traffic.py adds them.
+    """
+
+    def __init__(self, model_name: str, services: int, balancers: int) -> None:
+        model = recording(model_name)
+        self.provider, self.nodes, self.pods = model["cloud"], [], {}
+        for assigned in ("clusterIP", "clusterIPs"):
+            model["objects"][0]["spec"].pop(assigned, None)
+        if model_name.startswith("aws-lbc/"):
             model["objects"][0]["metadata"]["annotations"] = {SCHEME: "internal"}
         self._recorded = multiply(model, balancers)
         self._services = self._recorded["objects"] + [
@@ -158,13 +188,21 @@ class World(Setting):
             replay = type("Cloud", (BehindTls, REPLAYS[self.provider]), {})
             cloud = stack.enter_context(replay(state, self._recorded["settings"], 400))
             cloud.secure(cluster.dir)
-            super().__init__(Program(self.binary, cluster.dir), cluster, cloud)
+            super().__init__(None, cluster, cloud)
             self._stack = stack.pop_all()
         return self
 
     def __exit__(self, *_) -> None:
         self._stack.close()
         assert not self.cloud.violations, self.cloud.violations
+
+    def seen_by(self, binaries: list[Path]) -> list["World"]:
+        """For each binary, a view that runs it. The views share what the baselines cost."""
+        views, baselines = [copy.copy(self) for _ in binaries], {}
+        for view, binary in zip(views, binaries, strict=True):
+            view.binary, view.program = binary, Program(binary, self.cluster.dir)
+            view.is_static, view.baselines = is_static(binary), baselines
+        return views
 
     def command(self, line: str) -> tuple[list[str], dict]:
         """Adds where the cluster and the cloud are, and leaves every other flag at its default."""
