@@ -134,7 +134,8 @@ static void update_orphans(struct monitor *monitor, struct instant now)
         if (monitor->orphans_refused)
             log_message(LOG_INFO, "looking for orphans");
         monitor->orphans_refused = false;
-        orphans_update(&monitor->orphans, found, &monitor->notifier, now);
+        double began_at = monitor->backend.status(monitor->backend.user).inventory_began_at;
+        orphans_update(&monitor->orphans, found, began_at, &monitor->notifier, now);
     } else if (err.kind != ERROR_NONE && !monitor->orphans_refused) {
         log_message(LOG_WARNING, "not looking for orphans: %s", err.text);
         monitor->orphans_refused = true;

@@ -35,7 +35,7 @@ static void emit_alert(struct orphan_alert *alert, const struct notifier *notifi
     alert->written_at = now.steady;
 }
 
-void orphans_update(struct orphan_alerts *orphans, struct orphans found,
+void orphans_update(struct orphan_alerts *orphans, struct orphans found, double began_at,
                     const struct notifier *notifier, struct instant now)
 {
     struct map before = {0};
@@ -56,7 +56,7 @@ void orphans_update(struct orphan_alerts *orphans, struct orphans found,
         *alert = earlier ? *earlier : (struct orphan_alert){.first_seen_at = now.steady};
         alert->event_name = event_name;
         alert->orphan = copy_orphan(next.arena, &found.items[i]);
-        if (earlier && !alert->firing && now.steady >= alert->first_seen_at + notifier->grace) {
+        if (earlier && !alert->firing && began_at >= alert->first_seen_at + notifier->grace) {
             alert->firing = true;
             log_message(LOG_WARNING, "%s", orphan_message(next.arena, &alert->orphan));
             emit_alert(alert, notifier, false, now);

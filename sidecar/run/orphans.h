@@ -23,9 +23,10 @@ struct orphan_alerts {
 /* Adds an alert that was firing in an earlier process. It stays if the first list has its orphan.
  */
 void orphans_restore(struct orphan_alerts *orphans, const char *event_name, double written_at);
-/* Takes all the orphans of one inventory. An alert fires when a later inventory still has its
- * orphan after the grace period. */
-void orphans_update(struct orphan_alerts *orphans, struct orphans found,
+/* Takes all the orphans of one inventory. An alert fires when an inventory that began after the
+ * grace period still has its orphan. One that began earlier may show what has since been deleted.
+ */
+void orphans_update(struct orphan_alerts *orphans, struct orphans found, double began_at,
                     const struct notifier *notifier, struct instant now);
 /* Writes the Events of firing alerts again, if they are due, so that they do not expire. */
 void orphans_heartbeat(struct orphan_alerts *orphans, const struct notifier *notifier,

@@ -4,11 +4,14 @@ import copy
 import json
 import random
 import re
+import time
 from collections import Counter
 
 import pytest
 
+from cluster import rename_uids
 from conformance import judge
+from kube import service_path
 from multiply import multiply
 from program import ROOT
 from replay import Replay
@@ -193,6 +196,35 @@ def test_a_throttled_list_goes_on_from_the_page_that_it_had_reached(stage):
         blocked = False
         sidecar.wait_for(lambda: sidecar.states() == {"in-sync": 6})
     assert len(set(served[:4])) == 4
+
+
+def test_old_pages_of_a_resumed_inventory_confirm_no_orphan(stage):
+    scene = stage(multiply(recording("azure/public-default"), 6))
+    throttled = error_reply(429, "TooManyRequests", "slow down")
+    answer, grace, blocked = scene.cloud.answer, 10, False
+
+    def throttle_a_later_page(method, target, headers, body):
+        if blocked and "publicIPAddresses?" in target and target.endswith("skiptoken=6"):
+            return throttled[0], throttled[1] | {"Retry-After": "1"}, throttled[2]
+        return answer(method, target, headers, body)
+
+    group = next(iter(scene.cloud.state)).partition("/providers/")[0]
+    last = f"{group}/providers/Microsoft.Network/publicIPAddresses/on-the-last-page"
+    foreign = {last: {"id": last, "name": "on-the-last-page", "properties": {}}}
+    scene.cloud.state |= foreign
+    scene.cloud.answer = throttle_a_later_page
+    with scene.sidecar("--grace", f"{grace}s") as sidecar:
+        sidecar.wait_for(lambda: sidecar.states() == {"in-sync": 6})
+        scene.cluster.remove(service_path("shop/web-5"))
+        sidecar.wait_for_sweeps(2)
+        blocked = True
+        sidecar.wait_for(lambda: "TooManyRequests" in sidecar.log, "an unfinished inventory")
+        cleaned = multiply(recording("azure/public-default"), 5)["state"]
+        scene.cloud.state = rename_uids(cleaned, scene.uids) | foreign
+        time.sleep(grace)
+        blocked = False
+        sidecar.wait_for_sweeps(3)
+    assert "orphan:" not in sidecar.log
 
 
 def test_a_changed_service_is_read_in_a_few_calls(stage):

@@ -167,6 +167,8 @@ void azure_take_inventory(struct cloud *cloud, struct services services,
 {
     struct azure *azure = azure_of(cloud);
     struct inventory *inventory = inventory_to_fill(azure, job);
+    if (inventory->started_at < *job->began_at)
+        *job->began_at = inventory->started_at;
     struct inventory_job *listing = ARENA_NEW(job->arena, struct inventory_job);
     *listing = (struct inventory_job){
         azure, *job, inventory,

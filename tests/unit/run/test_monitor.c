@@ -220,6 +220,19 @@ TEST(an_orphan_that_is_deleted_within_the_grace_period_causes_no_event)
     assert_int_equal(sim->events.count, 0);
 }
 
+TEST(an_inventory_that_began_within_the_grace_period_confirms_no_orphan)
+{
+    start_with(SIM_DEFAULTS);
+    add_orphan();
+    sim_run(sim, INTERVAL);
+    sim->call_seconds = 5 * GRACE;
+    while (sim->inventory_ends.count < 3)
+        sim_run(sim, 1);
+    sim->orphans.count = 0;
+    sim_run(sim, HOUR);
+    assert_int_equal(sim->events.count, 0);
+}
+
 enum { RANDOM_SERVICES = 12 };
 
 static void do_something_random(uint64_t *seed)
@@ -422,6 +435,7 @@ int main(void)
         UNIT(a_restart_does_not_repeat_a_finding),
         UNIT(a_finding_that_was_fixed_during_a_restart_is_resolved_once),
         UNIT(an_orphan_gets_an_inventory_of_its_own_when_its_grace_period_ends),
+        UNIT(an_inventory_that_began_within_the_grace_period_confirms_no_orphan),
         UNIT(an_orphan_that_is_deleted_within_the_grace_period_causes_no_event),
         UNIT(after_any_schedule_the_events_and_the_metrics_agree_with_the_cloud),
         UNIT(the_same_seed_gives_the_same_history),
