@@ -513,23 +513,24 @@ static void dispatch(struct scheduler *scheduler, struct instant now)
 
 /* The inventory, and the cached pass that evaluates every Service against it. */
 
-/* Whether this inventory shows other details than the last one that showed any. */
-static bool details_have_changed(struct read_schedule *schedule,
-                                 const struct evaluation *evaluation)
+/* Whether this inventory shows other details than the last one that showed any. A first digest
+ * says nothing of the time since an earlier read, such as that of a new Service. */
+static bool details_may_have_changed(struct read_schedule *schedule,
+                                     const struct evaluation *evaluation)
 {
     uint64_t before = schedule->details_digest,
              digest = evaluation->comparison->have.details_digest;
     if (!digest)
         return false;
     schedule->details_digest = digest;
-    return before && before != digest;
+    return before ? before != digest : schedule->details_tried_at > 0;
 }
 
 static void apply_cached(const struct scheduler *scheduler, struct service_state *state,
                          const struct evaluation *evaluation, struct instant now)
 {
     struct read_schedule *schedule = &state->schedule;
-    if (details_have_changed(schedule, evaluation) && schedule->due_at > now.steady) {
+    if (details_may_have_changed(schedule, evaluation) && schedule->due_at > now.steady) {
         schedule->due_at = 0;
         schedule->is_about_digest = true;
     }

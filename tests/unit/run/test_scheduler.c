@@ -310,12 +310,36 @@ static unsigned reads_after_digest(uint64_t digest)
 TEST(a_change_of_the_details_digest_leads_to_one_live_read)
 {
     settle_with(1);
+    reads_after_digest(1);
     assert_int_equal(reads_after_digest(1), 0);
     assert_int_equal(reads_after_digest(0), 0);
     assert_int_equal(reads_after_digest(1), 0);
     assert_int_equal(reads_after_digest(2), 1);
     assert_true(sim->reads.items[0].live);
     assert_int_equal(reads_after_digest(2), 0);
+}
+
+TEST(an_edit_between_the_first_read_and_the_first_digest_is_seen)
+{
+    settle_with(1);
+    struct sim_service *added = sim_create(sim, 1);
+    sim_run(sim, SLACK);
+    added->cloud.drift = CHECK_BIT(CHECK_SOURCE_RANGES);
+    added->cloud.details_digest = 1;
+    sim_run(sim, INTERVAL + GRACE + SLACK);
+    assert_int_equal(sim_state_of(sim, added), STATE_DRIFTED);
+}
+
+TEST(the_digests_of_the_first_inventory_cost_no_read)
+{
+    sim = sim_new(SIM_DEFAULTS, 1);
+    web = sim_create(sim, 10 * BATCH_SIZE);
+    for (unsigned i = 0; i < sim->services.count; i++)
+        web[i].cloud.details_digest = 1;
+    sim_start(sim);
+    sim_run(sim, DETAILS_INTERVAL / 2.0);
+    for (unsigned i = 0; i < sim->reads.count; i++)
+        assert_false(sim->reads.items[i].live);
 }
 
 TEST(many_changed_digests_share_batches)
@@ -349,6 +373,8 @@ int main(void)
         UNIT(an_inventory_is_compared_with_every_service_even_if_there_are_many),
         UNIT(a_service_may_be_deleted_while_it_is_being_read),
         UNIT(a_change_of_the_details_digest_leads_to_one_live_read),
+        UNIT(an_edit_between_the_first_read_and_the_first_digest_is_seen),
+        UNIT(the_digests_of_the_first_inventory_cost_no_read),
         UNIT(many_changed_digests_share_batches),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
