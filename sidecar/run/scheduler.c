@@ -601,6 +601,9 @@ static double pause_after_inventory(const struct scheduler *scheduler, double wa
     /* A slow inventory is followed by a pause as long as itself, up to the interval, so that it
      * leaves a part of the rate limit for the details. */
     double usual = fmax(interval - inventory->duration, fmin(inventory->duration, interval));
+    /* The pause must not be why the next one begins more than two intervals after this one. */
+    if (inventory->duration < 2 * interval)
+        wanted_in = fmin(wanted_in, 2 * interval - inventory->duration);
     return fmin(usual, fmax(wanted_in, SHORTEST_INVENTORY_PAUSE));
 }
 

@@ -51,6 +51,23 @@ TEST(the_inventory_and_the_background_pass_go_on_through_any_stream_of_edits)
     }
 }
 
+TEST(a_long_inventory_begins_within_twice_its_interval_through_any_stream_of_edits)
+{
+    for (unsigned calls = 25; calls <= 45; calls += 10) {
+        settle_with(60);
+        sim->inventory_calls = calls;
+        for (unsigned turn = 0; sim->now < HOUR; turn++) {
+            sim_edit_as(sim, &web[turn % 60], turn % 7 ? EDIT_DETAILS : EDIT_EXPOSURE);
+            sim_controller_event(sim, &web[turn * 7 % 60], CONTROLLER_BEGAN_FAILING);
+            sim_run(sim, 0.5);
+        }
+        *LIST_PUSH(scratch, &sim->inventories) = sim->now;
+        for (unsigned i = 1; i < sim->inventories.count; i++)
+            assert_between(sim->inventories.items[i] - sim->inventories.items[i - 1], 0,
+                           2 * INTERVAL + 0.01);
+    }
+}
+
 TEST(a_service_that_never_stops_changing_is_judged_and_stays_within_its_share)
 {
     settle_with(1);
@@ -134,6 +151,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         UNIT(the_inventory_and_the_background_pass_go_on_through_any_stream_of_edits),
+        UNIT(a_long_inventory_begins_within_twice_its_interval_through_any_stream_of_edits),
         UNIT(a_service_that_never_stops_changing_is_judged_and_stays_within_its_share),
         UNIT(an_edit_that_changes_no_expectation_costs_no_call),
         UNIT(an_edit_of_the_exposure_does_not_wait_behind_a_rollout),
