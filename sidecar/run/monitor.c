@@ -102,6 +102,15 @@ static void restore_alerts(struct monitor *monitor, bool may_wait, struct instan
         scheduler_wake(monitor->scheduler, now);
 }
 
+static void finish_restoring(struct monitor *monitor, struct instant now)
+{
+    restore_alerts(monitor, false, now);
+    if (monitor->restore && restore_has_waiting(monitor->restore))
+        return;
+    restore_free(monitor->restore);
+    monitor->restore = NULL;
+}
+
 void monitor_own_events_listed(struct monitor *monitor, struct instant now)
 {
     monitor->own_events_listed = true;
@@ -152,11 +161,8 @@ void monitor_inventory_done(struct monitor *monitor, const struct error *err, st
         log_recovery(&monitor->cloud_log, "the cloud can be read again");
         update_orphans(monitor, now);
     }
-    if (monitor->own_events_listed) {
-        restore_alerts(monitor, false, now);
-        restore_free(monitor->restore);
-        monitor->restore = NULL;
-    }
+    if (monitor->own_events_listed)
+        finish_restoring(monitor, now);
     /* Only an inventory can make an orphan's alert fire, so one is wanted when its grace ends. */
     double wanted_at = monitor->orphans_refused
                            ? INFINITY
@@ -248,7 +254,8 @@ struct monitor *monitor_new(struct scheduler_settings settings, struct backend b
         scheduler_new(settings, &monitor->backend, &monitor->notifier, &monitor->states);
     monitor->restore_at = INFINITY;
     tombstones_init(&monitor->tombstones);
-    monitor->restore = restore_new(&monitor->states, &monitor->orphans);
+    monitor->restore =
+        restore_new(&monitor->states, &monitor->orphans, monitor->notifier.heartbeat_interval);
     plan_heartbeat(monitor, now);
     return monitor;
 }

@@ -17,7 +17,7 @@ struct monitor {
     unsigned last_version; /* that a state was given */
     struct tombstones tombstones;
     struct orphan_alerts orphans;
-    struct restore *restore; /* NULL once the Events are listed and an inventory has ended */
+    struct restore *restore; /* NULL once an inventory has ended with nothing left to restore */
 
     bool services_listed, own_events_listed;
     bool cluster_failing;

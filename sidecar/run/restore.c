@@ -13,13 +13,19 @@ struct restore {
     struct orphan_alerts *orphans;
     struct map latest;  /* by UID and check: the Event that was written last */
     double waits_until; /* 0 before the first restore_apply() */
+    double heartbeat_interval;
+    bool is_closed, has_waiting;
 };
 
-struct restore *restore_new(struct map *states, struct orphan_alerts *orphans)
+struct restore *restore_new(struct map *states, struct orphan_alerts *orphans,
+                            double heartbeat_interval)
 {
     struct arena *arena = arena_new();
     struct restore *restore = ARENA_NEW(arena, struct restore);
-    *restore = (struct restore){.arena = arena, .states = states, .orphans = orphans};
+    *restore = (struct restore){.arena = arena,
+                                .states = states,
+                                .orphans = orphans,
+                                .heartbeat_interval = heartbeat_interval};
     return restore;
 }
 
@@ -41,6 +47,8 @@ static const char *key_of(struct arena *arena, const struct own_event *own)
  * is copied, so that memory does not grow. */
 void restore_add_event(struct restore *restore, const cJSON *event, struct instant now)
 {
+    if (restore->is_closed)
+        return;
     struct arena *scratch = arena_new();
     struct own_event own = own_event_parse(scratch, event);
     if (own.kind == OWN_ORPHANED)
@@ -85,12 +93,23 @@ static void restore_one(struct service_state *state, const struct own_event *own
     state->schedule.due_at = 0;
 }
 
+/* Whether the last process had stopped writing the Event again, as it does for an ignored finding.
+ */
+static bool was_left_to_expire(const struct restore *restore, const struct own_event *own,
+                               struct instant now)
+{
+    return own->kind == OWN_DRIFT &&
+           now.wall - own->written_at > 1.5 * restore->heartbeat_interval + 2 * LONGEST_WAIT;
+}
+
 bool restore_apply(struct restore *restore, const struct backend *backend, bool may_wait,
                    struct instant now)
 {
     if (restore->waits_until == 0)
         restore->waits_until = now.steady + LONGEST_WAIT;
     bool is_done = true;
+    restore->is_closed |= !may_wait;
+    restore->has_waiting = false;
     struct own_event *own = NULL;
     for (size_t cursor = 0; (own = map_next(&restore->latest, &cursor));) {
         struct service_state *state = map_get(restore->states, own->uid);
@@ -101,6 +120,9 @@ bool restore_apply(struct restore *restore, const struct backend *backend, bool 
             backend->evaluate_cached(backend->user, arena, state->service);
         if (evaluation->declared.failure && may_wait && now.steady < restore->waits_until) {
             is_done = false;
+            restore->has_waiting = true;
+        } else if (evaluation->declared.failure && was_left_to_expire(restore, own, now)) {
+            restore->has_waiting = true;
         } else {
             restore_one(state, own, &evaluation->assessment, now);
             own->kind = OWN_OTHER; /* so that the next call leaves it alone */
@@ -108,6 +130,11 @@ bool restore_apply(struct restore *restore, const struct backend *backend, bool 
         arena_free(arena);
     }
     return is_done;
+}
+
+bool restore_has_waiting(const struct restore *restore)
+{
+    return restore->has_waiting;
 }
 
 void restore_free(struct restore *restore)

@@ -397,6 +397,32 @@ TEST(a_restart_does_not_bring_back_an_ignored_finding)
     assert_int_equal(count_events(OWN_RESOLVED), 0);
 }
 
+TEST(an_ignored_finding_stays_away_while_its_policy_cannot_be_read)
+{
+    start_firing();
+    web->ignored = CHECK_BIT(CHECK_LISTENERS);
+    sim_run(sim, 30 * MINUTE);
+    sim->policy_seconds = 5 * MINUTE;
+    sim_start(sim);
+    for (unsigned i = 0; i < 20 * MINUTE; i++, sim_run(sim, 1))
+        assert_false(is_firing(CHECK_LISTENERS));
+    assert_true(monitor_is_ready(sim->monitor));
+    assert_int_equal(count_events(OWN_RESOLVED), 0);
+}
+
+TEST(after_a_long_stop_a_finding_is_restored_once_its_policy_is_read)
+{
+    start_firing();
+    sim_stop(sim);
+    sim_run(sim, 30 * MINUTE);
+    sim->policy_seconds = 5 * MINUTE;
+    sim_start(sim);
+    sim_run(sim, 5 * MINUTE + INTERVAL + SLACK);
+    assert_true(is_firing(CHECK_LISTENERS));
+    sim_run(sim, HOUR);
+    assert_int_equal(count_events(OWN_DRIFT), 1);
+}
+
 TEST(a_finding_is_restored_even_if_its_policy_cannot_be_read)
 {
     start_firing();
@@ -444,6 +470,8 @@ int main(void)
         UNIT(only_the_latest_deleted_services_are_remembered),
         UNIT(a_denial_neither_resolves_a_finding_nor_raises_what_it_explained),
         UNIT(a_restart_does_not_bring_back_an_ignored_finding),
+        UNIT(an_ignored_finding_stays_away_while_its_policy_cannot_be_read),
+        UNIT(after_a_long_stop_a_finding_is_restored_once_its_policy_is_read),
         UNIT(a_finding_is_restored_even_if_its_policy_cannot_be_read),
         UNIT(after_a_restart_the_lack_of_controller_events_resolves_nothing_at_first),
     };
