@@ -195,12 +195,16 @@ static void *start_read(void *user, const struct read_request *request)
     return read;
 }
 
+/* It compares with what the watch last delivered, since the monitor has judged the edits up to
+ * there. Otherwise edits that it lets pass could keep every result from counting. */
 static bool is_unchanged(const struct read *read, const cJSON *list)
 {
     const struct service *latest =
         service_parse(read->batch->arena, json_first(json_get(list, "items")),
                       intent_kept_keys(read->driver->engine->provider));
-    return latest && classify_edit(read->driver, read->verifying, latest) == EDIT_HARMLESS;
+    const struct service *watched = service_store_find(
+        read->driver->engine->service_store, read->verifying->namespace, read->verifying->name);
+    return latest && watched && classify_edit(read->driver, watched, latest) == EDIT_HARMLESS;
 }
 
 static void service_fetched(void *user, const cJSON *list, const struct error *err)

@@ -154,6 +154,23 @@ def test_a_throttled_inventory_goes_on_where_it_was(stage, where):
         assert [where in form for form in tags].count(False) == 1
 
 
+def test_a_service_whose_dns_options_come_and_go_is_still_judged(stage):
+    scene = stage(multiply(recording(LBC), 1))
+    key = "external-dns.alpha.kubernetes.io/option-{}".format
+
+    def edit_during_each_read(call: str) -> None:
+        if call == "elbv2:DescribeListeners":
+            scene.cluster.annotate("shop/web-0", {key(len(scene.cloud.calls)): "x"})
+            time.sleep(0.3)
+
+    scene.cluster.patch_service(
+        "shop/web-0", {"spec": {"loadBalancerSourceRanges": ["10.0.0.0/8"]}}
+    )
+    scene.cloud.fault = edit_during_each_read
+    with scene.sidecar() as sidecar:
+        sidecar.wait_for_event("shop/web-0", "LoadBalancerDrift", "source-ranges")
+
+
 def test_a_reply_that_is_too_large_is_asked_for_in_smaller_pages(stage):
     scene = stage(multiply(recording(LBC), 3))
     huge = 200, {}, " " * (33 << 20)
