@@ -10,8 +10,9 @@
 #define TICK 0.25
 
 enum {
-    PROGRESS_DELAY = 2,   /* seconds before the progress line shows */
-    CLOUD_TIMEOUT = 50,   /* seconds without an answer from the cloud */
+    PROGRESS_DELAY = 2, /* seconds before the progress line shows */
+    CLOUD_TIMEOUT = 50, /* seconds without an answer from the cloud */
+    MOST_INVENTORY_ATTEMPTS = 100,
     PARALLEL_BATCHES = 2, /* so that one batch's last calls overlap the next one's first */
 };
 
@@ -35,13 +36,19 @@ static void show_progress(const struct session *session)
     log_progress(line);
 }
 
-static void check_cloud_timeout(struct session *session, double now)
+static unsigned long answered_calls(const struct session *session)
 {
     unsigned long answered = 0;
     for (size_t i = 0; i < session->runtime.cloud_calls.count; i++) {
         const unsigned long *counts = session->runtime.cloud_calls.rows[i].counts;
         answered += counts[HTTP_OK] + counts[HTTP_NOT_FOUND] + counts[HTTP_DENIED];
     }
+    return answered;
+}
+
+static void check_cloud_timeout(struct session *session, double now)
+{
+    unsigned long answered = answered_calls(session);
     if (answered != session->answered_calls)
         session->answered_at = now;
     session->answered_calls = answered;
@@ -103,11 +110,19 @@ bool session_list_services(struct session *session)
     return run_step(session, "listing Services", false);
 }
 
+/* A throttled inventory goes on from where it was, for as long as each attempt gets further. */
 void session_take_inventory(struct session *session)
 {
-    engine_take_inventory(session->engine, end_step, session);
-    if (!run_step(session, "listing load balancers", true))
-        engine_fail_inventory(session->engine, &session->err);
+    for (unsigned attempt = 1;; attempt++) {
+        unsigned long before = answered_calls(session);
+        engine_take_inventory(session->engine, end_step, session);
+        if (run_step(session, "listing load balancers", true))
+            return;
+        if (session->err.kind != ERROR_THROTTLED || answered_calls(session) == before ||
+            attempt == MOST_INVENTORY_ATTEMPTS)
+            break;
+    }
+    engine_fail_inventory(session->engine, &session->err);
 }
 
 struct cloud_location session_locate(struct session *session, struct arena *arena)

@@ -154,6 +154,15 @@ def test_a_throttled_inventory_goes_on_where_it_was(stage, where):
         assert [where in form for form in tags].count(False) == 1
 
 
+@pytest.mark.parametrize(("refused", "state"), [(3, "in-sync"), (100, "unknown")])
+def test_check_goes_on_with_a_throttled_inventory_while_it_gets_further(stage, refused, state):
+    scene = stage(multiply(recording(LBC), 3))
+    refusals = [THROTTLED] * refused
+    intercept(scene, lambda form: refusals.pop() if "Marker" in form and refusals else None)
+    assert set(scene.check().states().values()) == {state}
+    assert refused - len(refusals) <= 6
+
+
 def test_a_service_whose_dns_options_come_and_go_is_still_judged(stage):
     scene = stage(multiply(recording(LBC), 1))
     key = "external-dns.alpha.kubernetes.io/option-{}".format

@@ -89,7 +89,7 @@ static void look_up_details(struct inventory_job *listing)
 
 static void fail_inventory(struct inventory_job *listing, const struct error *err)
 {
-    if (err->kind == ERROR_THROTTLED && arm_throttled_pages(listing->inventory->resources)) {
+    if (err->kind == ERROR_THROTTLED) {
         listing->azure->unfinished = listing->inventory;
         listing->inventory->references++;
     }
