@@ -47,7 +47,7 @@ static size_t show_character(const unsigned char *at, char shown[LONGEST_ESCAPE]
     else if (is_deceptive(code))
         snprintf(shown, LONGEST_ESCAPE, "\\u%04x", code & 0xffff);
     else
-        *(char *)mempcpy(shown, at, length) = '\0';
+        ((char *)memcpy(shown, at, length))[length] = '\0';
     return length ? length : 1;
 }
 

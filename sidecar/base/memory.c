@@ -1,10 +1,12 @@
 #include "lbdrift/memory.h"
 
 #include <cjson/cJSON.h>
-#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 void memory_exhausted(void)
 {

@@ -679,7 +679,7 @@ static const char byte_order_mark[] = "\xEF\xBB\xBF";
 
 static const char *next_line(const char *at)
 {
-    at = strchrnul(at, '\n');
+    at += strcspn(at, "\n");
     return *at ? at + 1 : at;
 }
 

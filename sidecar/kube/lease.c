@@ -218,13 +218,13 @@ static void deadline_passed(void *user)
  * a host's name from each other. */
 static const char *new_identity(struct arena *arena)
 {
-    char host[HOST_NAME_MAX + 1] = "";
+    char host[_POSIX_HOST_NAME_MAX + 1] = "";
     const char *name = getenv("POD_NAME");
     unsigned random;
 
     if (text_empty(name))
         name = gethostname(host, sizeof host - 1) == 0 ? host : "lbdrift";
-    if (getrandom(&random, sizeof random, GRND_NONBLOCK) != sizeof random)
+    if (getentropy(&random, sizeof random) != 0)
         random = (unsigned)(fmod(clock_wall(), 1) * UINT_MAX);
     return arena_printf(arena, "%s_%08x", name, random);
 }

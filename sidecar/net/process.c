@@ -9,6 +9,8 @@
 
 #include "net/loop_internal.h"
 
+extern char **environ; /* NOLINT(readability-redundant-declaration): only glibc declares it */
+
 enum { MOST_OUTPUT_BYTES = 1 << 20 };
 
 struct process {
@@ -148,15 +150,22 @@ static int spawn(pid_t *pid, char **words, char **environment, int output, bool 
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes, (short)(POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
-                                                  (own_group ? POSIX_SPAWN_SETPGROUP : 0)));
+    int flags =
+        POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | (own_group ? POSIX_SPAWN_SETPGROUP : 0);
 
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
     posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    /* libcurl's sockets lack close-on-exec. */
+    /* The pipe and libcurl's sockets lack close-on-exec, and POSIX has no call to close them all.
+     */
+#ifdef __APPLE__
+    flags |= POSIX_SPAWN_CLOEXEC_DEFAULT;
+    posix_spawn_file_actions_addinherit_np(&files, STDERR_FILENO);
+#else
     posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
+#endif
+    posix_spawnattr_setflags(&attributes, (short)flags);
 
     int failure = posix_spawnp(pid, words[0], &files, &attributes, words, environment);
     posix_spawn_file_actions_destroy(&files);
@@ -170,7 +179,7 @@ static int launch(struct process *process, struct strings words, struct pairs en
     int ends[2];
     if (words.count == 0)
         return ENOENT;
-    if (pipe2(ends, O_CLOEXEC) != 0)
+    if (pipe(ends) != 0)
         return errno;
     process->pipe = ends[0];
     fcntl(process->pipe, F_SETFL, O_NONBLOCK);

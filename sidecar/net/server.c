@@ -3,6 +3,7 @@
 #include "net/server.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <stdlib.h>
@@ -13,6 +14,10 @@
 #include "lbdrift/memory.h"
 #include "net/list.h"
 #include "net/loop_internal.h"
+
+#ifndef MSG_MORE
+#define MSG_MORE 0 /* Linux's hint to send the head and the body in one packet */
+#endif
 
 /* --- The listening socket --- */
 
@@ -56,9 +61,19 @@ bool server_check_address(const char *address, struct error *err)
     return valid;
 }
 
+/* Passes a failure's -1 through, with its errno. */
+static int non_blocking(int socket)
+{
+    if (socket >= 0) {
+        fcntl(socket, F_SETFL, O_NONBLOCK);
+        fcntl(socket, F_SETFD, FD_CLOEXEC);
+    }
+    return socket;
+}
+
 static int open_socket(const struct addrinfo *address)
 {
-    int listener = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    int listener = non_blocking(socket(address->ai_family, SOCK_STREAM, 0));
     if (listener < 0)
         return -1;
     setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
@@ -347,7 +362,7 @@ static void on_connection(struct ev_loop *events, ev_io *listener, int kinds)
     (void)kinds;
     struct server *server = listener->data;
     for (unsigned i = 0; i < MOST_ACCEPTS_AT_ONCE; i++) {
-        int socket = accept4(listener->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+        int socket = non_blocking(accept(listener->fd, NULL, NULL));
         if (socket >= 0) {
             add_connection(server, socket);
             continue;

@@ -272,7 +272,7 @@ static bool deliver_lines(struct transfer *transfer)
 
     all->delivering = transfer;
     while (all->delivering && line < end) {
-        char *newline = rawmemchr(line, '\n');
+        char *newline = memchr(line, '\n', (size_t)(end - line));
         *newline = '\0';
         transfer->attempt.on_line(transfer->attempt.user, line, (size_t)(newline - line));
         line = newline + 1;

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "lbdrift/file.h"
 #include "lbdrift/text.h"
@@ -40,12 +41,39 @@ static void close_bundle(void *bundle)
     fclose(bundle);
 }
 
+#ifdef MFD_CLOEXEC
+/* In memory, because the root file system may be read-only. */
+static int new_file(struct arena *arena, const char **path)
+{
+    int descriptor = memfd_create("ca-bundle", MFD_CLOEXEC);
+    if (descriptor >= 0)
+        *path = arena_printf(arena, "/proc/self/fd/%d", descriptor);
+    return descriptor;
+}
+#else
+static void remove_file(void *path)
+{
+    unlink(path);
+}
+
+static int new_file(struct arena *arena, const char **path)
+{
+    char *name = arena_printf(arena, "%s/lbdrift-XXXXXX", text_first(getenv("TMPDIR"), "/tmp"));
+    int descriptor = mkstemp(name);
+    if (descriptor >= 0)
+        arena_on_free(arena, remove_file, name);
+    *path = name;
+    return descriptor;
+}
+#endif
+
 /* libcurl parses a CA file once, but parses a blob again for every connection, so the bundle must
- * be a file. It is a memfd because the root file system may be read-only. */
+ * be a file. */
 static const char *write_bundle(struct trust *trust, const char *system, const char *extra,
                                 struct error *err)
 {
-    int descriptor = memfd_create("ca-bundle", MFD_CLOEXEC);
+    const char *path = NULL;
+    int descriptor = new_file(trust->arena, &path);
     FILE *bundle = descriptor < 0 ? NULL : fdopen(descriptor, "w");
     if (bundle)
         arena_on_free(trust->arena, close_bundle, bundle);
@@ -53,7 +81,7 @@ static const char *write_bundle(struct trust *trust, const char *system, const c
         error_set(err, ERROR_INVALID, "cannot merge the CA bundles: %s", strerror(errno));
         return NULL;
     }
-    return arena_printf(trust->arena, "/proc/self/fd/%d", descriptor);
+    return path;
 }
 
 static const char *merge(struct trust *trust, struct arena *scratch, const char *extra_file,

@@ -148,7 +148,8 @@ static void wrap(struct page *page, size_t indent, const char *text)
         size_t room = !page->width                 ? SIZE_MAX
                       : page->width > page->column ? page->width - page->column
                                                    : 1;
-        const char *end = strchrnul(line_end(text, room), ' ');
+        const char *end = line_end(text, room);
+        end += strcspn(end, " ");
         put_span(page, STYLE_PLAIN, text, end);
         page_end_line(page);
         text = skip_spaces(end);

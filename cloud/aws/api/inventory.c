@@ -15,15 +15,35 @@ static const char *key_of(const struct balancer *balancer, enum index index)
     return index == BY_DNS_NAME ? balancer->dns_name : balancer->owner_tags.service;
 }
 
-static int compare(const void *a, const void *b, void *user)
+static int compare(const void *a, const void *b, enum index index)
 {
     const struct balancer *left = *(struct balancer *const *)a;
     const struct balancer *right = *(struct balancer *const *)b;
-    enum index index = *(const enum index *)user;
     int order = strcmp(key_of(left, index), key_of(right, index));
 
     return order ? order : strcmp(left->dns_name, right->dns_name);
 }
+
+static int compare_by_name(const void *a, const void *b)
+{
+    return compare(a, b, BY_NAME);
+}
+
+static int compare_by_dns_name(const void *a, const void *b)
+{
+    return compare(a, b, BY_DNS_NAME);
+}
+
+static int compare_by_service(const void *a, const void *b)
+{
+    return compare(a, b, BY_SERVICE);
+}
+
+/* One function for each index, as systems disagree on the arguments of qsort_r. */
+static int (*const orders[INDEX_COUNT])(const void *,
+                                        const void *) = {[BY_NAME] = compare_by_name,
+                                                         [BY_DNS_NAME] = compare_by_dns_name,
+                                                         [BY_SERVICE] = compare_by_service};
 
 struct inventory *aws_inventory_new(struct arena *arena, struct balancers balancers)
 {
@@ -37,7 +57,7 @@ struct inventory *aws_inventory_new(struct arena *arena, struct balancers balanc
         for (unsigned i = 0; i < balancers.count; i++)
             if (key_of(balancers.items[i], index))
                 sorted->items[sorted->count++] = balancers.items[i];
-        qsort_r(sorted->items, sorted->count, sizeof *sorted->items, compare, &index);
+        qsort(sorted->items, sorted->count, sizeof *sorted->items, orders[index]);
     }
     return inventory;
 }
