@@ -5,6 +5,7 @@ project(lbdrift VERSION 0.1.0 LANGUAGES C
 option(LBDRIFT_TESTS "Build the unit tests and test programs; needs cmocka" OFF)
 option(LBDRIFT_FUZZ "Build the libFuzzer targets; needs clang" OFF)
 option(LBDRIFT_SANITIZE "Build with ASan and UBSan" OFF)
+option(LBDRIFT_STATIC "Link a static binary; deploy/release provides the libraries for it" OFF)
 option(LBDRIFT_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -19,7 +20,7 @@ include(CheckPIESupported)
 check_pie_supported()
 
 find_package(CURL 7.87 REQUIRED)
-find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
+find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto SSL)
 find_package(EXPAT REQUIRED)
 find_package(ZLIB REQUIRED)
 find_library(CARES_LIBRARY cares REQUIRED)
@@ -31,9 +32,24 @@ find_library(YAML_LIBRARY yaml REQUIRED)
 add_compile_definitions(_GNU_SOURCE CARES_NO_DEPRECATED LBDRIFT_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wformat=2 -Wstrict-prototypes
                     -Wmissing-prototypes -Wvla -Wwrite-strings -Wno-missing-field-initializers
-                    -fstack-protector-strong -fstack-clash-protection
+                    -fstack-protector-strong
                     "-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=")
-add_link_options(LINKER:-z,relro,-z,now,-z,noexecstack,--as-needed)
+if(APPLE)
+  add_compile_definitions(_DARWIN_C_SOURCE)
+else()
+  add_compile_options(-fstack-clash-protection)
+  add_link_options(LINKER:-z,relro,-z,now,-z,noexecstack,--as-needed)
+endif()
+if(LBDRIFT_STATIC)
+  add_compile_definitions(LBDRIFT_STATIC CURL_STATICLIB)
+  add_link_options(-static-pie LINKER:--gc-sections)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    # Saves 0.7 MB of memory. Debian 12's linker cannot do it for arm64.
+    add_link_options(LINKER:-z,pack-relative-relocs)
+  endif()
+  # An archive does not name the libraries that it needs.
+  target_link_libraries(CURL::libcurl INTERFACE OpenSSL::SSL ZLIB::ZLIB ${CARES_LIBRARY})
+endif()
 if(LBDRIFT_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <iconv.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -69,18 +68,31 @@ char *file_read(struct arena *arena, const char *path, size_t most, size_t *leng
     return content.bytes;
 }
 
-/* Windows PowerShell's `>` writes files in UTF-16. */
-static char *from_utf16(struct arena *arena, char *bytes, size_t *length)
+/* Windows PowerShell's `>` writes files in UTF-16. iconv would load a module for it, which a static
+ * binary cannot count on. */
+static char *from_utf16(struct arena *arena, const unsigned char *bytes, size_t *length)
 {
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if (converter == (iconv_t)-1) /* NOLINT(performance-no-int-to-ptr): iconv's own way to fail */
+    static const unsigned char first_bits[] = {0, 0xc0, 0xe0, 0xf0};
+    const size_t high = bytes[0] == 0xff, low = !high;
+    char *text = arena_alloc(arena, *length * 2), *end = text;
+    if (*length % 2)
         return NULL;
-    size_t left = *length, room = left * 2;
-    char *text = arena_alloc(arena, room + 1), *end = text;
-    bool converted = iconv(converter, &bytes, &left, &end, &room) != (size_t)-1;
-    iconv_close(converter);
+    for (size_t at = 2; at < *length; at += 2) {
+        unsigned code = (unsigned)bytes[at + high] << 8 | bytes[at + low];
+        if (code >= 0xd800 && code < 0xe000) { /* half of a pair */
+            at += 2;
+            if (code >= 0xdc00 || at == *length || (bytes[at + high] & 0xfc) != 0xdc)
+                return NULL;
+            code =
+                0x10000 + ((code & 0x3ff) << 10 | (bytes[at + high] & 3U) << 8 | bytes[at + low]);
+        }
+        int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+        *end++ = (char)(first_bits[more] | code >> 6 * more);
+        while (more--)
+            *end++ = (char)(0x80 | (code >> 6 * more & 0x3f));
+    }
     *length = (size_t)(end - text);
-    return converted ? text : NULL;
+    return text;
 }
 
 char *file_read_text(struct arena *arena, const char *path, size_t most, struct error *err)
@@ -90,7 +102,7 @@ char *file_read_text(struct arena *arena, const char *path, size_t most, struct 
     if (!text)
         return NULL;
     if (text_starts(text, "\xff\xfe") || text_starts(text, "\xfe\xff"))
-        text = from_utf16(arena, text, &length);
+        text = from_utf16(arena, (const unsigned char *)text, &length);
     if (!text || strlen(text) != length) {
         error_set(err, ERROR_INVALID,
                   "%s: not a text file, or in another encoding: save it as UTF-8",

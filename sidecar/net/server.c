@@ -10,6 +10,9 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
+#ifdef LBDRIFT_STATIC
+#include <nss.h>
+#endif
 
 #include "lbdrift/memory.h"
 #include "net/list.h"
@@ -91,6 +94,10 @@ static int open_socket(const struct addrinfo *address)
 static int open_listener(const char *host, const char *port, struct error *err)
 {
     struct addrinfo hints = {.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM}, *found;
+#ifdef LBDRIFT_STATIC
+    /* nsswitch.conf may name modules, which are built for the host's glibc and not for ours. */
+    __nss_configure_lookup("hosts", "files dns");
+#endif
     int failure = getaddrinfo(host, port, &hints, &found);
     if (failure) {
         error_set(err, ERROR_INVALID, "%s", gai_strerror(failure));

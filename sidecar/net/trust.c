@@ -33,7 +33,21 @@ void trust_free(struct trust *trust)
 
 const char *trust_system_file(void)
 {
-    return text_first(getenv("SSL_CERT_FILE"), curl_version_info(CURLVERSION_NOW)->cainfo);
+    const char *named = getenv("SSL_CERT_FILE");
+    if (!text_empty(named))
+        return named;
+    /* The static binary runs on other systems than the one whose path libcurl was built with. */
+    const char *const usual[] = {
+        curl_version_info(CURLVERSION_NOW)->cainfo,
+        "/etc/pki/tls/certs/ca-bundle.crt",                  /* RHEL, Amazon Linux */
+        "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem", /* Fedora */
+        "/etc/ssl/ca-bundle.pem",                            /* SUSE */
+        "/etc/ssl/cert.pem",                                 /* Alpine, macOS */
+    };
+    for (size_t i = 0; i < sizeof usual / sizeof *usual; i++)
+        if (usual[i] && access(usual[i], R_OK) == 0)
+            return usual[i];
+    return usual[0];
 }
 
 static void close_bundle(void *bundle)

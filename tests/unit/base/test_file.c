@@ -30,6 +30,27 @@ TEST(a_byte_order_mark_makes_no_difference)
     assert_string_equal(file_read_text(scratch, FILE_OF("\xfe\xff\0h\0i"), 99, &err), "hi");
 }
 
+TEST(utf16_becomes_utf8_of_each_length)
+{
+    struct error err = {0};
+    const char *expected = "a\xc3\xa9\xe2\x82\xac\xf0\x9f\x98\x80\xf4\x8f\xbf\xbf";
+    const char *little = FILE_OF("\xff\xfe\x61\0\xe9\0\xac\x20\x3d\xd8\0\xde\xff\xdb\xff\xdf");
+    assert_string_equal(file_read_text(scratch, little, 99, &err), expected);
+    const char *big = FILE_OF("\xfe\xff\0\x61\0\xe9\x20\xac\xd8\x3d\xde\0\xdb\xff\xdf\xff");
+    assert_string_equal(file_read_text(scratch, big, 99, &err), expected);
+    assert_string_equal(file_read_text(scratch, FILE_OF("\xff\xfe"), 99, &err), "");
+}
+
+TEST(utf16_that_is_cut_short_or_has_half_a_pair_is_refused)
+{
+    struct error err = {0};
+    assert_null(file_read_text(scratch, FILE_OF("\xff\xfeh\0i"), 99, &err));
+    assert_null(file_read_text(scratch, FILE_OF("\xff\xfe\x3d\xd8"), 99, &err));
+    assert_null(file_read_text(scratch, FILE_OF("\xff\xfe\x3d\xd8h\0"), 99, &err));
+    assert_null(file_read_text(scratch, FILE_OF("\xff\xfe\0\xde\0\xde"), 99, &err));
+    assert_null(file_read_text(scratch, FILE_OF("\xff\xfe\0\0h\0"), 99, &err));
+}
+
 TEST(a_refusal_names_the_file_and_the_cause)
 {
     struct error err = {0};
@@ -57,6 +78,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         UNIT(a_byte_order_mark_makes_no_difference),
+        UNIT(utf16_becomes_utf8_of_each_length),
+        UNIT(utf16_that_is_cut_short_or_has_half_a_pair_is_refused),
         UNIT(a_refusal_names_the_file_and_the_cause),
         UNIT(a_token_is_one_trimmed_line_that_no_error_shows),
     };
