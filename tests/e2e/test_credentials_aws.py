@@ -211,6 +211,11 @@ def test_instance_metadata_is_asked_with_a_session_and_no_proxy(scene, gate):
         assert_logged_in(scene.check(env=env | {"HTTPS_PROXY": None}))
 
 
+def test_a_pod_without_a_role_is_told_to_restart(scene):
+    env = NO_KEYS | {"AWS_EC2_METADATA_DISABLED": None, "KUBERNETES_SERVICE_HOST": "127.0.0.1"}
+    assert_refused(scene.check(env=env), "no AWS credentials", "kubectl rollout restart")
+
+
 def config_with_role(scene, account: str) -> tuple[str, Path]:
     path = scene.program.home / "cloud.conf"
     path.write_text(f"[Global]\nRoleARN = arn:aws:iam::{account}:role/controller\n")

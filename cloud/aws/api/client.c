@@ -1,7 +1,9 @@
 #include "aws/api/client.h"
 
+#include <stdlib.h>
 #include <string.h>
 
+#include "aws/auth/sources.h"
 #include "lbdrift/memory.h"
 
 /* The IAM policy in deploy/ grants exactly these actions. */
@@ -134,8 +136,11 @@ static const char *advice_on_denial(struct arena *arena, const char *message)
 
     if (!identity)
         return advice;
-    return arena_printf(arena, "%s to %s", advice,
-                        arena_strndup(arena, identity, strcspn(identity, " ")));
+    identity = arena_strndup(arena, identity, strcspn(identity, " "));
+    /* A Pod without a role falls back to its node's, whose session is named after the instance. */
+    bool of_node = getenv("KUBERNETES_SERVICE_HOST") && text_starts(strrchr(identity, '/'), "/i-");
+    return arena_printf(arena, "%s to %s%s", advice, text_printable(arena, identity, 200),
+                        of_node ? ", the node's role; " AWS_RESTART_ADVICE : "");
 }
 
 void aws_classify(const char *operation, struct http_reply *reply)
@@ -156,7 +161,8 @@ void aws_classify(const char *operation, struct http_reply *reply)
         message = "no reason given";
     if (code)
         error_set(&reply->error, kind, "%s: HTTP %ld %s: %s", operation, reply->status,
-                  text_printable(arena, code, 60), text_printable(arena, message, 240));
+                  text_printable(arena, code, 60),
+                  kind == ERROR_DENIED ? message : text_printable(arena, message, 240));
     arena_free(arena);
 }
 

@@ -35,8 +35,6 @@ bool aws_split_command(struct arena *arena, const char *line, struct strings *wo
     return words->count > 0 || error_set(err, ERROR_INVALID, "there is no command");
 }
 
-#define ADVICE "set AWS_PROFILE or AWS_ACCESS_KEY_ID, or give the Pod a role"
-
 struct chooser {
     struct arena *arena;
     const struct aws_profile *profile;
@@ -138,8 +136,11 @@ static bool use_container(const struct chooser *chooser)
 static bool use_instance(const struct chooser *chooser)
 {
     const struct aws_profile *profile = chooser->profile;
+    const char *advice = variable(chooser, "KUBERNETES_SERVICE_HOST")
+                             ? "give the Pod a role; " AWS_RESTART_ADVICE
+                             : "set AWS_PROFILE or AWS_ACCESS_KEY_ID, or give the Pod a role";
     if (aws_setting_is_true(profile, "AWS_EC2_METADATA_DISABLED", NULL))
-        return error_set(chooser->err, ERROR_CREDENTIAL, "no AWS credentials: " ADVICE);
+        return error_set(chooser->err, ERROR_CREDENTIAL, "no AWS credentials: %s", advice);
 
     const char *url =
         aws_setting(profile, "AWS_EC2_METADATA_SERVICE_ENDPOINT", "ec2_metadata_service_endpoint");
@@ -149,7 +150,7 @@ static bool use_instance(const struct chooser *chooser)
         url = text_is_nocase(mode, "IPv6") ? "http://[fd00:ec2::254]" : "http://169.254.169.254";
     *chooser->source = (struct aws_source){
         .kind = AWS_FROM_INSTANCE,
-        .label = "no AWS credentials (" ADVICE ")",
+        .label = arena_printf(chooser->arena, "no AWS credentials (%s)", advice),
         .url = arena_printf(chooser->arena, "%s%slatest", url, text_ends(url, "/") ? "" : "/"),
     };
     return url_host(chooser->arena, url) ||

@@ -5,6 +5,10 @@
 
 #include "aws/auth/profile.h"
 
+/* EKS hands a role to a Pod only when the Pod is made. */
+#define AWS_RESTART_ADVICE                                                                         \
+    "a Pod that is older than its Pod Identity association needs kubectl rollout restart"
+
 enum aws_source_kind {
     AWS_FROM_ENVIRONMENT,
     AWS_FROM_PROFILE_KEYS,

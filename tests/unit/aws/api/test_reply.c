@@ -2,6 +2,7 @@
 
 #include "aws/api/client.h"
 #include "aws/api/reply.h"
+#include "environment.h"
 #include "unit.h"
 
 static struct error err;
@@ -139,6 +140,27 @@ TEST(a_denial_names_the_identity)
     assert_true(text_ends(err.text, "must allow this action to arn:aws:sts::1:role/node"));
 }
 
+static bool advises_restart(const char *environment, const char *session)
+{
+    environment_become(environment);
+    err = classify(403, ERROR_DENIED,
+                   arena_printf(scratch,
+                                ELB_ERROR("AccessDenied",
+                                          "User: "
+                                          "arn:aws:sts::123456789012:assumed-role/"
+                                          "eksctl-production-nodegroup-standard-NodeInstanceRole-"
+                                          "1A2B3C4D5E6F7/%s is not authorized"),
+                                session));
+    return text_ends(err.text, "kubectl rollout restart");
+}
+
+TEST(a_pod_that_is_denied_as_its_node_is_told_to_restart)
+{
+    assert_true(advises_restart("KUBERNETES_SERVICE_HOST=a", "i-0123456789abcdef0"));
+    assert_false(advises_restart("KUBERNETES_SERVICE_HOST=a", "eks-production-lbdrift"));
+    assert_false(advises_restart("", "i-0123456789abcdef0"));
+}
+
 TEST(rules_keep_tcp_and_udp_of_every_source_and_skip_icmp)
 {
     struct security_group group;
@@ -172,6 +194,7 @@ int main(void)
         UNIT(errors_are_classified_by_code_and_not_by_status),
         UNIT(a_message_that_repeats_the_request_is_not_shown),
         UNIT(a_denial_names_the_identity),
+        UNIT(a_pod_that_is_denied_as_its_node_is_told_to_restart),
         UNIT(rules_keep_tcp_and_udp_of_every_source_and_skip_icmp),
     };
 

@@ -83,6 +83,7 @@ TEST(a_half_configured_source_is_an_error_and_not_passed_over)
         {"AWS_PROFILE=gone" POD, "AWS_PROFILE names the AWS profile \"gone\""},
         {"AWS_CONTAINER_CREDENTIALS_FULL_URI=http://a.invalid/", "FULL_URI: plain http"},
         {"AWS_EC2_METADATA_DISABLED=true", "no AWS credentials"},
+        {"AWS_EC2_METADATA_DISABLED=true KUBERNETES_SERVICE_HOST=a", "kubectl rollout restart"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_null(choose(cases[i].key, "", ""));
