@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(lbdrift VERSION 0.1.0 LANGUAGES C
+project(lbdrift VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "Finds cloud load balancers that differ from their Kubernetes Services")
 
 option(LBDRIFT_TESTS "Build the unit tests and test programs; needs cmocka" OFF)

@@ -2,6 +2,6 @@ apiVersion: v2
 name: lbdrift
 description: Finds cloud load balancers that differ from their Kubernetes Services
 type: application
-version: 0.1.0
-appVersion: 0.1.0
+version: 0.2.0
+appVersion: 0.2.0
 keywords: [load-balancer, drift, aws, eks, azure, aks]

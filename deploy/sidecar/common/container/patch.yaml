@@ -22,7 +22,7 @@ patch: |-
       spec:
         containers:
           - name: lbdrift
-            image: lbdrift:0.1.0
+            image: lbdrift:0.2.0
             imagePullPolicy: IfNotPresent
             command: null
             workingDir: null
