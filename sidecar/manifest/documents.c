@@ -42,7 +42,7 @@ static void find_template(struct reader *reader, int document_line)
         const char *comment = marker ? line + 3 : line;
         if (marker || may_name)
             found = text_starts(comment, prefix) ? comment + strlen(prefix) : NULL;
-        const char *end = strchrnul(line, '\n');
+        const char *end = line + strcspn(line, "\n");
         reader->unread = *end ? end + 1 : end;
     }
     reader->document.template =
