@@ -295,7 +295,10 @@ static void report_exposure(const struct service_context *context, const struct 
 {
     struct arena *arena = context->lint->scratch;
     struct finding finding = exposure_finding(arena, likely);
-    bool is_foreign = likely->request->problem == PROBLEM_OTHER_CLOUD;
+    /* Another cloud's key says that the manifest was not written for any of this cloud's
+     * controllers. */
+    bool is_foreign =
+        likely->request->problem == PROBLEM_OTHER_CLOUD && !text_is(finding.source, INGRESS_SCHEME);
     if (context->lint->store->options.provider && (is_certain || is_foreign)) {
         if (!is_certain)
             finding.cause = with_condition(arena, finding.cause, likely);

@@ -53,9 +53,9 @@ struct lint_finding *report_lost_entry(const struct lint_context *context, const
 
 /* A known name behind another prefix is a mistake, but the text may also be a sentence, or a path
  * for `helm --set` that ends in the key. */
-static bool is_meant_as_key(const char *written, const char *meant)
+static bool is_meant_as_key(struct arena *arena, const char *written, const char *meant)
 {
-    if (text_distance(written, meant, 2) <= 2)
+    if (text_distance(plain_text(arena, written), meant, 2) <= 2)
         return true;
     return !strpbrk(written, " \\\"'()[]=") && strchr(written, '/') == strrchr(written, '/') &&
            !text_ends(written, meant);
@@ -94,7 +94,8 @@ static void ask_controllers(struct arena *arena, const struct provider *provider
 {
     const struct catalogue *catalogue = provider->catalogue;
     const char *key = catalogue_meant_key(arena, catalogue, written.key);
-    if (key ? !is_meant_as_key(written.key, key) : !catalogue_has_prefix_of(catalogue, written.key))
+    if (key ? !is_meant_as_key(arena, written.key, key)
+            : !catalogue_has_prefix_of(catalogue, written.key))
         return;
     verdict->clouds++;
     verdict->spec = catalogue_find(catalogue, written.key);

@@ -1,5 +1,6 @@
 #include "lint/nested_checks.h"
 
+#include "lbdrift/yaml.h"
 #include "lint/entry_checks.h"
 #include "lint/evaluation.h"
 #include "manifest/gitops.h"
@@ -91,6 +92,32 @@ static void read_as_helm_does(cJSON *node)
         cJSON_SetValuestring(value, text_is_nocase(text, "true") ? "true" : "false");
 }
 
+/* check_blocks() reports the watched keys. Another's value may be a secret, so it is not shown. */
+static void check_is_string(const struct lint_context *context, const char *name,
+                            const cJSON *value)
+{
+    if (!name || (!cJSON_IsBool(value) && !cJSON_IsNumber(value)) || key_has_cloud_prefix(name) ||
+        watched_key_in_text(NULL, name))
+        return;
+    struct block_entry entry = {name, cJSON_IsBool(value) ? "a boolean" : "a number",
+                                yaml_line(value)};
+    report_entry(context, CHECK_ANNOTATION_INVALID, &entry, "a string",
+                 arena_printf(context->scratch,
+                              "the value of %s is %s, so Kubernetes refuses the %s", name,
+                              entry.value, context->object->kind),
+                 "quote it");
+}
+
+static void check_other_strings(const struct lint_context *context, const cJSON *source)
+{
+    JSON_EACH (item, json_at(source, "helm.parameters"))
+        check_is_string(context, json_string(item, "name"), json_get(item, "value"));
+    JSON_EACH (item, json_at(source, "kustomize.commonAnnotations"))
+        check_is_string(context, item->string, item);
+    JSON_EACH (item, json_at(source, "commonMetadata.annotations"))
+        check_is_string(context, item->string, item);
+}
+
 static void check_gitops(const struct lint_context *context, const cJSON *json)
 {
     cJSON *copy = cJSON_Duplicate(json, true);
@@ -99,13 +126,26 @@ static void check_gitops(const struct lint_context *context, const cJSON *json)
     struct scan_options scan = scan_for(context, NULL);
     scan.source_ranges = true;
     struct gitops_sources sources = gitops_scan(context->scratch, copy, &scan);
+    unsigned entries = 0;
     for (unsigned i = 0; i < sources.count; i++) {
         const struct gitops_source *source = &sources.items[i];
         check_blocks(context, &source->values, FROM_VALUES);
         check_blocks(context, &source->patches.added, FROM_PATCH);
         check_blocks(context, &source->common, FROM_STRING_MAP);
         check_voided(context, source);
+        entries += source->values.entry_count + source->patches.added.entry_count +
+                   source->common.entry_count;
     }
+
+    /* One such value keeps the whole object, and so its annotations, from the cluster. */
+    if (!entries)
+        return;
+    const cJSON *spec = json_at(
+        json, gitops_kind_of(json) == GITOPS_APPLICATION_SET ? "spec.template.spec" : "spec");
+    check_other_strings(context, spec);
+    check_other_strings(context, json_get(spec, "source"));
+    JSON_EACH (source, json_get(spec, "sources"))
+        check_other_strings(context, source);
 }
 
 static void merge_values(struct arena *arena, cJSON *values, const cJSON *node)

@@ -1,14 +1,11 @@
 #include "lint/values_checks.h"
 
-#include <string.h>
-
 #include "drift/advice.h"
 #include "intent/attribution.h"
 #include "kube/service_record.h"
 #include "lbdrift/yaml.h"
 #include "lint/controller_checks.h"
 #include "lint/entry_checks.h"
-#include "manifest/name_words.h"
 #include "manifest/objects.h"
 
 /* The Service comes first, so that an attribution's pointer to it leads to the object. */
@@ -96,21 +93,16 @@ static void move_to_values_file(const struct values_checks *checks, struct lint_
 
 /* The chart's defaults are out of sight, and may switch a block off. A release named nginx-internal
  * must then not lend its Services the word of a block for an internal one. */
-static bool matches_without_release_name(struct arena *arena, const struct attribution *lost)
+static struct siblings siblings_of(struct arena *arena, struct services services)
 {
-    struct pairs labels = lost->service->labels;
-    const char *name = lost->service->name;
-    const char *release =
-        text_first(pairs_get(labels, "app.kubernetes.io/instance"), pairs_get(labels, "release"));
-    const char *chart = text_first(pairs_get(labels, "helm.sh/chart"), pairs_get(labels, "chart"));
-    if (!release || !chart || !text_starts(name, release))
-        return true;
-    struct strings words = {0};
-    words_add(arena, &words, name + strlen(release));
-    words_add(arena, &words, chart);
-    words_add(arena, &words, pairs_get(labels, "component"));
-    words_add(arena, &words, pairs_get(labels, "app.kubernetes.io/component"));
-    return words_are_subset(text_split(arena, lost->block->words, " "), words);
+    struct siblings siblings = {.known = services};
+    for (unsigned i = 0; i < services.count && !siblings.chart.release; i++) {
+        struct pairs labels = services.items[i]->labels;
+        if (service_chart(arena, services.items[i]))
+            siblings.chart.release = text_first(pairs_get(labels, "app.kubernetes.io/instance"),
+                                                pairs_get(labels, "release"));
+    }
+    return siblings;
 }
 
 /* external-dns also reads other objects, so its keys count only where they are for a Service. */
@@ -181,14 +173,14 @@ static void report_loss(struct values_checks *checks, const struct lint_context 
 static void find_losses(struct values_checks *checks, const struct cloud_view *cloud)
 {
     struct arena *arena = arena_new();
-    struct attributions all = attribution_run(arena, cloud->provider, &checks->set,
-                                              &(struct siblings){.known = cloud->services}, false);
+    struct siblings siblings = siblings_of(arena, cloud->services);
+    struct attributions all =
+        attribution_run(arena, cloud->provider, &checks->set, &siblings, false);
     for (unsigned i = 0; i < all.count; i++) {
         const struct attribution *lost = &all.items[i];
         struct lint_context context = {
             checks->store, ((const struct rendered *)lost->service)->object, arena_new()};
         if (lost->result == ATTRIBUTION_LOST && counts(checks, all, lost) &&
-            matches_without_release_name(context.scratch, lost) &&
             !map_get(&checks->reported, address_key(context.scratch, lost->entry, context.object)))
             report_loss(checks, &context, cloud->provider, lost);
         arena_free(context.scratch);

@@ -12,6 +12,7 @@
 #include "lbdrift/memory.h"
 #include "lbdrift/yaml.h"
 #include "manifest/objects.h"
+#include "manifest/patches.h"
 #include "manifest/watched_keys.h"
 
 #define SHOW_JSON "give the output of `terraform show -json`"
@@ -211,7 +212,8 @@ static const char *searchable_bytes(struct arena *arena, const char *path)
 static bool is_unrelated(const struct reader *reader, const char *path)
 {
     const char *text = reader->text ? reader->text : searchable_bytes(reader->arena, path);
-    return text && !mentions_service(reader->arena, text) && !watched_key_in_text(NULL, text);
+    return text && !mentions_service(reader->arena, text) && !watched_key_in_text(NULL, text) &&
+           !watched_key_in_text(NULL, json_pointer_unescape(reader->arena, text));
 }
 
 /* `reader` has only its first three members set. */

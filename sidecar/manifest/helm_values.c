@@ -1,6 +1,7 @@
 #include "manifest/helm_values.h"
 
 #include "lbdrift/file.h"
+#include "lbdrift/log.h"
 #include "lbdrift/map.h"
 #include "lbdrift/yaml.h"
 #include "manifest/documents.h"
@@ -53,11 +54,15 @@ bool helm_values_add_file(struct arena *arena, struct helm_values *values, const
         json_delete_with(arena, values->merged);
     }
     const char *name = text_is(path, "-") ? "standard input" : path;
-    *LIST_PUSH(arena, &values->files) = (struct values_file){name, values->lines};
+    int lines_before = values->lines;
+    *LIST_PUSH(arena, &values->files) = (struct values_file){name, lines_before};
     struct arena *scratch = arena_new();
     const char *text = file_read_text(scratch, path, DOCUMENTS_MAX_BYTES, err);
     bool ok = text && yaml_each_document(name, text, merge_document, values, err);
     arena_free(scratch);
+    /* Helm takes such a file, but it may be what a failed command left. */
+    if (ok && values->lines == lines_before)
+        log_message(LOG_WARNING, "%s holds no values", name);
     return ok;
 }
 

@@ -156,6 +156,7 @@ BROKEN = {
     "account.yaml": (b"kind: ServiceAccount\n\ta: b\n", 1),
     "service.json": (b'{"kind": "Service",,}', 2),
     "values.yaml": (f'a:\n  {INTERNAL}: "true\n'.encode(), 2),
+    "patch.yaml": (f"- path: /metadata/annotations/{INTERNAL.replace('/', '~1')}\n\ta".encode(), 2),
     "utf-16.yaml": (RIGHT.encode("utf-16-le"), 2),
 }
 
@@ -243,6 +244,17 @@ def test_values_are_merged_as_helm_merges_them(lbdrift, tmp_path):
     assert lost("base.yaml", "asks.yaml", "empty.yaml", "base.yaml") == [("asks.yaml", 3)]
     assert lost("null.yaml", "asks.yaml") == [("asks.yaml", 3)]
     assert lost("asks.yaml", "null.yaml") == lost("asks.yaml", "off.yaml") == []
+
+
+def test_values_for_a_part_that_may_be_off_give_a_hint(lbdrift, tmp_path):
+    (tmp_path / "v.yaml").write_text(
+        f"service: {{internal: {{annotations: {{{INTERNAL}: true}}}}}}"
+    )
+    labels = "labels: {app.kubernetes.io/instance: web-internal, helm.sh/chart: web-1.0.0}"
+    rendered = RIGHT.replace(INTERNAL, "other").replace("web", f"web-internal\n  {labels}")
+    result = lbdrift.run("lint", "-f", "-", "--values", "v.yaml", stdin=rendered)
+    assert result.returncode == 0
+    assert result.stdout.startswith("hint: v.yaml:1: ")
 
 
 @pytest.mark.parametrize("content", ["- a\n", "a: [\n", "password: secret\n\tb: c\n"])

@@ -125,6 +125,10 @@ CASES = {
     "sibling's request, controller unknown": (*release({AWS + "internal": "true"}, {}), "hint"),
     "sibling's request, public on purpose": (*release(PRIVATE, {AZURE + "internal": "false"}), ""),
     "values, unknown key": (values({AWS + "no-such-thing": "a"}), "annotation-invalid"),
+    "values, indented with no-break spaces": (
+        {"\xa0" * 4 + AZURE + "internal": "true"},
+        "annotation-invalid!",
+    ),
     "values, unquoted": (values({AZURE + "internal": True}), ""),
     "values, empty": (values({AWS + "scheme": ""}), ""),
     "values, one controller takes it": (values({AWS + "internal": "0.0.0.0/0"}), ""),
@@ -153,6 +157,15 @@ CASES = {
     "common annotation, unquoted": (
         flux(commonMetadata={"annotations": {AWS + "healthcheck-interval": 10}}),
         "annotation-invalid",
+    ),
+    "common annotation beside an unquoted one": (
+        flux(commonMetadata={"annotations": PRIVATE | {"a": 1}}),
+        "annotation-invalid",
+    ),
+    "Ingress's key, controller unknown": (
+        service({"alb.ingress.kubernetes.io/scheme": "internal"}),
+        "--cloud=aws",
+        "hint",
     ),
     "patch, bad value": (flux(patches=patch("True")), "annotation-invalid!"),
     "patch, unquoted": (flux(patches=patch(True)), ""),

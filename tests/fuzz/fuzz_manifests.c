@@ -36,7 +36,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                                                          .default_namespace = "shop",
                                                          .keep_arrived = true});
     struct error err = {0};
-    yaml_each_document("input", arena_strndup(arena, size ? (const char *)data : "", size),
+    yaml_each_manifest("input", arena_strndup(arena, size ? (const char *)data : "", size),
                        take_document, &readers, &err);
     lint_finish(readers.lint);
 
