@@ -177,6 +177,16 @@ struct outcome check_dns(struct arena *arena, const struct evidence *evidence,
     return (struct outcome){is_open ? VERDICT_INCONCLUSIVE : VERDICT_SAME};
 }
 
+bool dns_loses_traffic(const struct evidence *evidence)
+{
+    for (unsigned i = 0; i < evidence->dns.verdicts.count; i++) {
+        const struct dns_verdict *verdict = &evidence->dns.verdicts.items[i];
+        if (dns_is_finding(verdict) && verdict->outcome != DNS_TO_DUPLICATE)
+            return true;
+    }
+    return false;
+}
+
 struct strings dns_names_in_words(struct arena *arena, const struct evidence *evidence)
 {
     struct dns_names names = dns_names_of(arena, evidence->comparison->annotations->service);

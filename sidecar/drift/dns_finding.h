@@ -11,6 +11,9 @@ bool dns_is_ignored(const struct policy *policy);
 struct outcome check_dns(struct arena *arena, const struct evidence *evidence,
                          struct strings *hints);
 
+/* Whether a name that is reported leads to no load balancer that serves the Service. */
+bool dns_loses_traffic(const struct evidence *evidence);
+
 /* Each name with its answer, those that are reported first. */
 struct strings dns_names_in_words(struct arena *arena, const struct evidence *evidence);
 

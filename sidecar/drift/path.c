@@ -148,7 +148,7 @@ static void find_broken(struct arena *arena, const struct evidence *evidence,
         if (is_reported(assessment, fault->check))
             broken[fault->hop] = fault->check;
     }
-    if (is_reported(assessment, CHECK_DNS))
+    if (is_reported(assessment, CHECK_DNS) && dns_loses_traffic(evidence))
         broken[HOP_NAME] = CHECK_DNS;
     if (is_reported(assessment, CHECK_MISSING))
         broken[HOP_ADDRESS] = CHECK_MISSING;

@@ -1,5 +1,6 @@
 #include "toy_cloud.h"
 
+#include "drift/dns_finding.h"
 #include "drift/path.h"
 #include "drift/traffic.h"
 
@@ -47,6 +48,15 @@ TEST(a_blocked_path_explains_unhealthy_targets)
         assert_int_equal(path.items[i].broken, path.items[i].hop == HOP_NODE_FIREWALL);
 }
 
+TEST(a_name_that_leads_to_a_duplicate_loses_no_traffic)
+{
+    struct evidence evidence = {0};
+    LIST_PUSH(scratch, &evidence.dns.verdicts)->outcome = DNS_TO_DUPLICATE;
+    assert_false(dns_loses_traffic(&evidence));
+    LIST_PUSH(scratch, &evidence.dns.verdicts)->outcome = DNS_DANGLING;
+    assert_true(dns_loses_traffic(&evidence));
+}
+
 TEST(denied_backends_skip_the_checks_and_failed_ones_are_unknown)
 {
     struct toy *denied = TOY_WITH(NULL), *failed = TOY_WITH(NULL);
@@ -77,6 +87,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         UNIT(without_a_ready_endpoint_nothing_is_reported),
         UNIT(a_blocked_path_explains_unhealthy_targets),
+        UNIT(a_name_that_leads_to_a_duplicate_loses_no_traffic),
         UNIT(denied_backends_skip_the_checks_and_failed_ones_are_unknown),
         UNIT(only_the_same_item_keeps_its_time),
     };
