@@ -25,6 +25,7 @@ enum step_kind {
     STEP_RECONCILE,
     STEP_RECREATE, /* delete the Service and create it again, with the edits that come before */
     STEP_COMMAND,
+    STEP_KUBECTL, /* its command lacks the flags that choose the cluster, which advice.c adds */
     STEP_TEXT,
     STEP_ALTERNATIVE, /* what to do in place of the other steps; it is shown after them */
 };
@@ -65,6 +66,7 @@ struct fix fix_reconcile(struct arena *arena);
 struct fix fix_recreate(struct arena *arena);
 /* The command must run as it stands: no placeholder, and users' text through text_shell_word(). */
 struct fix fix_command(struct arena *arena, const char *text, const char *command);
+struct fix fix_kubectl(struct arena *arena, const char *text, const char *command);
 struct fix fix_text(struct arena *arena, const char *format, ...) FIX_FORMAT(2);
 
 /* The steps of `first`, then those of `second`. Either may be empty. */

@@ -265,6 +265,9 @@ static void write_steps(struct writer *writer, struct fix fix)
         } else if (step->kind == STEP_APPLY && writer->context &&
                    writer->context->manager->is_gitops) {
             add_manager_step(writer, writer->context->manager->apply, step->warnings);
+        } else if (step->kind == STEP_KUBECTL && writer->context) {
+            add_step(writer, step->text, step->warnings,
+                     arena_printf(writer->arena, "%s%s", step->command, flags_of(writer)));
         } else if (step->kind == STEP_ANNOTATE_LIVE && !step->text) {
             add_step(writer, "annotate the Service itself, which the operator leaves alone",
                      step->warnings,

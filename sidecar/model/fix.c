@@ -70,6 +70,11 @@ struct fix fix_command(struct arena *arena, const char *text, const char *comman
     return fix_of(arena, (struct fix_step){STEP_COMMAND, .text = text, .command = command});
 }
 
+struct fix fix_kubectl(struct arena *arena, const char *text, const char *command)
+{
+    return fix_of(arena, (struct fix_step){STEP_KUBECTL, .text = text, .command = command});
+}
+
 struct fix fix_text(struct arena *arena, const char *format, ...)
 {
     FORMATTED(text);

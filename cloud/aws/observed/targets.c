@@ -159,7 +159,7 @@ static struct diagnosis explain_unregistrable(const struct judge *judge, const s
     const char *exclude = arena_printf(
         arena, "kubectl label node %s node.kubernetes.io/exclude-from-external-load-balancers=true",
         text_shell_word(arena, node->name));
-    struct fix fix = fix_warn(arena, fix_command(arena, "leave that Node out", exclude),
+    struct fix fix = fix_warn(arena, fix_kubectl(arena, "leave that Node out", exclude),
                               "no load balancer will then have it as a target");
 
     return (struct diagnosis){

@@ -47,7 +47,7 @@ struct fix aws_fix_resync(const struct judge *judge, const struct pool *pool)
     if (judge->controller == CONTROLLER_CLOUD)
         return fix_safe_reconcile(judge);
 
-    struct fix fix = fix_command(arena,
+    struct fix fix = fix_kubectl(arena,
                                  "read the Events of the TargetGroupBinding, as its failures do "
                                  "not show on the Service",
                                  binding_command(judge, pool, "describe", ""));
@@ -61,7 +61,7 @@ struct fix aws_fix_resync(const struct judge *judge, const struct pool *pool)
                                    "caches, and check that it runs"));
     return fix_then(
         arena, fix,
-        fix_command(arena, "remove the binding's checkpoint, or else the controller skips it",
+        fix_kubectl(arena, "remove the binding's checkpoint, or else the controller skips it",
                     binding_command(judge, pool, "annotate", " elbv2.k8s.aws/checkpoint-")));
 }
 

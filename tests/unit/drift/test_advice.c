@@ -139,9 +139,10 @@ TEST(an_alternative_may_have_steps_of_its_own)
 TEST(every_command_names_the_cluster_that_the_user_named)
 {
     struct advice_context context = {&web, &by_hand, &nothing_special, "my config", "prod"};
-    struct advice advice =
-        advice_for(scratch, then(fix_recreate(scratch), fix_reconcile(scratch)), &context);
-    assert_int_equal(advice.count, 3);
+    struct fix fix = then(then(fix_recreate(scratch), fix_reconcile(scratch)),
+                          fix_kubectl(scratch, "look", "kubectl get nodes"));
+    struct advice advice = advice_for(scratch, fix, &context);
+    assert_int_equal(advice.count, 4);
     for (unsigned i = 0; i < advice.count; i++)
         assert_mentions(advice.items[i].command, " --kubeconfig 'my config' --context prod");
 }
