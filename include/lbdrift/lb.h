@@ -56,6 +56,10 @@ struct field {
     const char *cause;
     struct fix fix;
     const char *warning; /* a side effect of the reconcile: "this replaces the address" */
+    /* While it differs, every reconcile fails, or does this harm: "cuts off the nodes". The fixes
+     * of other checks that depend on one, or trigger one, then start with this check's. */
+    bool blocks_reconcile;
+    const char *reconcile_harm;
     /* The controller is known to set this field for this Service on every reconcile, in every
      * release and with any flags. Only then is an unexplained difference put down to an edit in the
      * cloud. */
@@ -63,6 +67,8 @@ struct field {
     /* Optional, if it is not: what else may explain one. "the gate X is off, so the key is not
      * read" */
     const char *candidate;
+    bool reconcile_ends_candidate; /* it is something that the controller has yet to do */
+    bool rules_out_edit;           /* the candidate is the only one */
     /* Set if `cause` says that someone edited the cloud, so that the fix shows how to find out who.
      */
     bool edited;
@@ -77,6 +83,7 @@ struct rejection {
     const char *path; /* for `lint`: "spec.ports", or an annotation's key */
     const char *cause;
     struct fix fix;
+    bool is_partial; /* the controller leaves that part out, applies the rest and reports success */
 };
 struct rejections LIST_OF(struct rejection);
 
@@ -100,7 +107,10 @@ struct lb {
     struct rejections rejections;
     struct strings hints;      /* worth knowing, and never findings */
     const char *audit_command; /* optional: lists who changed the load balancer lately */
-    struct fix missing_fix;    /* optional: how to get it back, if a reconcile would not do it */
+    /* Optional: what any reconcile does to other Services. The fixes of `source-ranges` allow for
+     * that themselves, and all others get this warning. */
+    const char *reconcile_warning;
+    struct fix missing_fix; /* optional: how to get it back, if a reconcile would not do it */
 
     /* Steps that surround any fix which recreates the Service, such as turning deletion protection
      * off, or deleting a load balancer that would be leaked. */
@@ -133,6 +143,8 @@ struct field *lb_find(const struct lb *lb, enum check check, const char *scope, 
 void lb_add_hint(struct arena *arena, struct lb *want, const char *hint);
 void lb_add_rejection(struct arena *arena, struct lb *want, const char *path, const char *cause,
                       struct fix fix);
+/* The first rejection that stops every reconcile, or NULL. */
+const struct rejection *lb_refusal(const struct lb *want);
 /* Sets the coverage of these checks. A failure or a denial is never overwritten by a success. */
 void lb_cover(struct lb *lb, check_set checks, enum coverage coverage);
 

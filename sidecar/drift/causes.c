@@ -138,34 +138,94 @@ static bool explain_by_service(struct arena *arena, const struct evidence *evide
 /* The differences for which neither an annotation nor the provider has a fix. */
 struct unexplained {
     unsigned count;
-    bool all_enforced;
+    bool all_enforced, reconcile_ends_all, may_be_edited;
     struct strings warnings, candidates;
     struct fix audit;
 };
 
-/* The controller is known to be at work, and reports no failure. */
-static struct finding_part explain_despite_success(struct arena *arena,
-                                                   const struct unexplained *unexplained,
-                                                   struct fix reconcile)
+static bool has_reconciled(const struct evidence *evidence)
 {
-    if (unexplained->all_enforced)
-        return (struct finding_part){
-            .cause = "the controller sets this on every reconcile and reports no failure, so "
-                     "someone probably edited the load balancer in the cloud",
-            .fix = fix_or(arena, fix_then(arena, unexplained->audit, reconcile),
-                          "if the edit was on purpose, ask for it on the Service")};
+    double succeeded_at = evidence->controller_events->succeeded_at;
+    return succeeded_at > 0 && succeeded_at + 1 >= evidence->changed_at;
+}
+
+static struct finding_part explain_edit(struct arena *arena, const struct evidence *evidence,
+                                        const struct unexplained *unexplained, struct fix reconcile)
+{
+    bool is_unedited =
+        evidence->changed_at > 0 && evidence->changed_at <= service_of(evidence)->created_at + 1;
+    return (struct finding_part){
+        .cause = arena_printf(arena,
+                              "the controller sets this on every reconcile and reports no failure, "
+                              "so someone probably edited the load balancer in the cloud%s",
+                              is_unedited || has_reconciled(evidence)
+                                  ? ""
+                                  : ", unless the controller missed a change of the Service"),
+        .fix = fix_or(arena, fix_then(arena, unexplained->audit, reconcile),
+                      "if the edit was on purpose, ask for it on the Service")};
+}
+
+static struct finding_part explain_by_candidates(struct arena *arena,
+                                                 const struct unexplained *unexplained,
+                                                 struct fix reconcile)
+{
     const char *candidates =
         unexplained->candidates.count
             ? strings_join(arena, unexplained->candidates, ", or ")
-            : "this release or setup of the controller does not apply the setting";
+            : "the controller is down, or its release or setup does not apply the setting";
+    struct fix fix = {0};
+    for (unsigned i = 0; i < unexplained->audit.count; i++)
+        fix = fix_then(arena, fix,
+                       fix_command(arena, "see whether anyone changed it",
+                                   unexplained->audit.steps[i].command));
+    fix = fix_then(arena, fix, reconcile);
     return (struct finding_part){
-        .cause = arena_printf(arena,
-                              "the controller reports no failure, and the cause is not known. "
-                              "Either %s, or it was changed in the cloud",
-                              candidates),
-        .fix = fix_warn(arena, reconcile,
-                        "this helps only if it was changed in the cloud; for the other causes no "
-                        "safe fix is known")};
+        .cause =
+            unexplained->may_be_edited
+                ? arena_printf(arena,
+                               "the controller reports no failure, and the cause is not known. "
+                               "Either %s, or it was changed in the cloud",
+                               candidates)
+                : arena_printf(arena, "%s; no Event says why", candidates),
+        .fix = fix_then(arena, fix,
+                        unexplained->reconcile_ends_all
+                            ? fix_text(arena, "if nothing changes, check that the controller is "
+                                              "running, and read its log")
+                            : fix_text(arena, "if nothing changes, look at the controller's log, "
+                                              "release and settings: no other safe fix is known"))};
+}
+
+/* A value that the controller may have refused, with a failure whose Event has expired. */
+static const struct annotation *possibly_refused(const struct evidence *evidence)
+{
+    struct annotation_list list = evidence->comparison->annotations->list;
+    for (unsigned i = 0; i < list.count && !has_reconciled(evidence); i++) {
+        const struct annotation *annotation = &list.items[i];
+        if (annotation->problem == PROBLEM_INVALID && annotation->is_on_service &&
+            annotation->read_by == evidence->claim.controller &&
+            text_is(annotation->key, annotation->written_key))
+            return annotation;
+    }
+    return NULL;
+}
+
+/* The controller reports no failure, and is not known to be down. */
+static struct finding_part explain_without_failure(struct arena *arena,
+                                                   const struct evidence *evidence,
+                                                   struct unexplained unexplained,
+                                                   struct fix reconcile)
+{
+    const struct annotation *invalid = possibly_refused(evidence);
+    if (!invalid)
+        return unexplained.all_enforced ? explain_edit(arena, evidence, &unexplained, reconcile)
+                                        : explain_by_candidates(arena, &unexplained, reconcile);
+    strings_add(
+        arena, &unexplained.candidates,
+        arena_printf(arena, "each reconcile stops at the invalid value of %s", invalid->key));
+    return explain_by_candidates(
+        arena, &unexplained,
+        fix_then(arena, fix_text(arena, "correct %s, as its own finding says", invalid->key),
+                 reconcile));
 }
 
 static struct finding_part explain_by_controller_events(struct arena *arena,
@@ -193,7 +253,7 @@ static struct finding_part explain_by_controller_events(struct arena *arena,
                                   "it may be down",
                                   controller_of(evidence)),
             .fix = fix_then(arena, fix_stopped_controller(arena), reconcile)};
-    return explain_despite_success(arena, unexplained, reconcile);
+    return explain_without_failure(arena, evidence, *unexplained, reconcile);
 }
 
 struct fix fix_with_consequence(struct arena *arena, struct fix edit, const struct field *field)
@@ -251,10 +311,14 @@ static void add_unexplained(struct arena *arena, const struct evidence *evidence
 {
     unexplained->count++;
     unexplained->all_enforced &= want->enforced;
+    unexplained->reconcile_ends_all &= want->enforced || want->reconcile_ends_candidate;
     if (want->warning)
         strings_add_once(arena, &unexplained->warnings, want->warning);
     if (want->candidate)
         strings_add_once(arena, &unexplained->candidates, want->candidate);
+    if (want->rules_out_edit)
+        return;
+    unexplained->may_be_edited = true;
     unexplained->audit = fix_merge(arena, unexplained->audit, fix_audit(arena, evidence, want));
 }
 
@@ -266,16 +330,42 @@ static void explain_rest(struct arena *arena, const struct evidence *evidence,
         return;
     }
     /* While the controller refuses the Service, no reconcile changes anything. */
-    if (controller_is_failing(evidence) && explain_by_service(arena, evidence, builder))
+    bool may_refuse = controller_is_failing(evidence) ||
+                      (lb_refusal(&evidence->comparison->want) && !has_reconciled(evidence));
+    if (may_refuse && explain_by_service(arena, evidence, builder)) {
+        for (unsigned i = 0; i < unexplained->warnings.count; i++)
+            builder->fix = fix_warn(arena, builder->fix, "%s", unexplained->warnings.items[i]);
         return;
+    }
     finding_builder_add(arena, builder, explain_by_controller_events(arena, evidence, unexplained));
+}
+
+/* A fix that ends in a reconcile may take a port down until that succeeds, so a failure that the
+ * fix itself does not end has to go first. */
+static struct fix after_failure(struct arena *arena, const struct evidence *evidence,
+                                struct fix fix)
+{
+    if (!fix_has(fix, STEP_RECONCILE) || !fix_has(fix, STEP_COMMAND))
+        return fix;
+    if (!controller_is_failing(evidence)) {
+        const struct annotation *invalid = possibly_refused(evidence);
+        return invalid ? fix_merge(arena, invalid->fix, fix) : fix;
+    }
+    struct finding_builder blockers = {0};
+    if (!explain_by_service(arena, evidence, &blockers))
+        blockers.fix = known_fix_of_failure(arena, evidence);
+    if (fix_has(blockers.fix, STEP_COMMAND) || fix_has(blockers.fix, STEP_RECREATE))
+        return fix;
+    if (!blockers.fix.count)
+        blockers.fix = fix_text(arena, "first remove the cause of that failure");
+    return fix_merge(arena, blockers.fix, fix);
 }
 
 struct finding describe_differences(struct arena *arena, const struct evidence *evidence,
                                     struct differences differences)
 {
     struct finding_builder builder = {0};
-    struct unexplained unexplained = {.all_enforced = true};
+    struct unexplained unexplained = {.all_enforced = true, .reconcile_ends_all = true};
     bool critical = false, has_annotation_problem = false;
     for (unsigned i = 0; i < differences.count; i++) {
         const struct difference *difference = &differences.items[i];
@@ -284,6 +374,7 @@ struct finding describe_differences(struct arena *arena, const struct evidence *
         critical |= difference->critical;
         has_annotation_problem |= has_problem(difference->want->annotation);
     }
+    builder.fix = after_failure(arena, evidence, builder.fix);
     if (unexplained.count)
         explain_rest(arena, evidence, &unexplained, &builder);
     else if (!has_annotation_problem)

@@ -23,6 +23,14 @@ struct field *lb_find(const struct lb *lb, enum check check, const char *scope, 
     return NULL;
 }
 
+const struct rejection *lb_refusal(const struct lb *want)
+{
+    for (unsigned i = 0; i < want->rejections.count; i++)
+        if (!want->rejections.items[i].is_partial)
+            return &want->rejections.items[i];
+    return NULL;
+}
+
 void lb_cover(struct lb *lb, check_set checks, enum coverage coverage)
 {
     EACH_CHECK (check) {

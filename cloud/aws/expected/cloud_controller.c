@@ -40,11 +40,13 @@ static void add_port_rejections(const struct builder *builder)
         lb_add_rejection(builder->arena, builder->want, "spec.ports",
                          "a classic load balancer does not support UDP",
                          fix_udp_on_classic(builder));
-    if (unreachable)
-        lb_add_rejection(builder->arena, builder->want, "spec.allocateLoadBalancerNodePorts",
-                         "the AWS cloud controller leaves out a port that has no node port, and "
-                         "spec.allocateLoadBalancerNodePorts is false",
-                         fix_set_field(builder->arena, "allocateLoadBalancerNodePorts", "true"));
+    if (!unreachable)
+        return;
+    lb_add_rejection(builder->arena, builder->want, "spec.allocateLoadBalancerNodePorts",
+                     "the AWS cloud controller leaves out a port that has no node port, and "
+                     "spec.allocateLoadBalancerNodePorts is false",
+                     fix_set_field(builder->arena, "allocateLoadBalancerNodePorts", "true"));
+    builder->want->rejections.items[builder->want->rejections.count - 1].is_partial = true;
 }
 
 static void add_rejections(const struct builder *builder)
@@ -453,6 +455,7 @@ static void explain_tls_switch(const struct builder *builder, const struct port 
 
     if (!field || aws_tls_agrees(port))
         return;
+    field->blocks_reconcile = !builder->want->rejections.count;
     aws_explain(
         field,
         "the AWS cloud controller cannot switch a live NLB port between TCP and TLS, and fails "
@@ -476,13 +479,15 @@ static void explain_lacking_listeners(const struct builder *builder, struct fiel
         if (!port->lacks_listener)
             continue;
         /* Deleting a listener is safe only if the controller will make the new one. */
-        if (rejections.count)
+        if (rejections.count) {
             aws_explain(field, rejections.items[0].cause, rejections.items[0].fix);
-        else if (old && old->arn)
+        } else if (old && old->arn) {
+            field->blocks_reconcile = true;
             aws_explain(field,
                         "the AWS cloud controller cannot switch a live NLB port between TCP and "
                         "UDP, and fails with DuplicateListener",
                         fix_merge(builder->arena, field->fix, fix_by_new_listener(builder, old)));
+        }
     }
 }
 
@@ -518,6 +523,7 @@ static void explain_node_port(const struct builder *builder, const struct port *
         return;
     }
     field->candidate = "the node port changed, and the controller has not followed";
+    field->reconcile_ends_candidate = true;
     field->warning =
         "the controller then deletes the target group that the listener forwards to now";
 }

@@ -10,7 +10,7 @@ static bool is_set_by_reconcile(const struct builder *builder, const struct fiel
         BIT(LISTENERS) | BIT(TLS) | BIT(HEALTH_CHECK) | BIT(ATTRIBUTES) | BIT(SOURCE_RANGES);
 
     /* Auto Mode's code is closed, and no reconcile gets past a rejection. */
-    if (builder->annotations->controller == &aws_auto_mode || builder->want->rejections.count)
+    if (builder->annotations->controller == &aws_auto_mode || lb_refusal(builder->want))
         return false;
     if (builder->classic)
         checks |= BIT(PROXY_PROTOCOL) | BIT(SUBNET) | BIT(SECURITY_GROUPS) | BIT(TAGS);
@@ -36,9 +36,9 @@ static const char *candidate_for(const struct builder *builder, const struct fie
                                               NULL};
     const struct annotation *annotation = field->annotation;
 
-    if (builder->want->rejections.count)
+    if (lb_refusal(builder->want))
         return arena_printf(builder->arena, "no reconcile gets this far, as %s",
-                            builder->want->rejections.items[0].cause);
+                            lb_refusal(builder->want)->cause);
     if (builder->annotations->controller == &aws_auto_mode)
         return "EKS Auto Mode does not apply this setting as the AWS Load Balancer Controller does";
     if (annotation && annotation->spec && text_among(annotation->spec->key, recent_keys))
@@ -75,7 +75,7 @@ void aws_mark_enforced(const struct builder *builder)
         if (!field->candidate)
             field->candidate = candidate_for(builder, field);
         field->enforced = !field->candidate && !field->cause && is_set_by_reconcile(builder, field);
-        if (resource && !field->audit_command && (field->enforced || field->edited))
+        if (resource && !field->audit_command && (!field->cause || field->edited))
             field->audit_command = aws_audit_command(builder, resource);
         /* What a change does to the traffic is the same when it is made by hand. */
         if (field->warning)

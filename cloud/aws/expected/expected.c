@@ -193,6 +193,7 @@ static void want_identity(const struct builder *builder)
     host->critical_if = CRITICAL_ALWAYS;
     host->candidate =
         "the load balancer was replaced, and the controller has not updated the status";
+    host->reconcile_ends_candidate = true;
     host->warning = builder->annotations->controller == &aws_cloud_controller
                         ? "the status then gets the new host name"
                         : "the status then gets the new host name; also, " BINDING_WARNING;

@@ -1,5 +1,7 @@
 #include "aws/expected/failures.h"
 
+#include <string.h>
+
 #include "aws/api/names.h"
 #include "aws/expected/catalogue.h"
 #include "aws/expected/replacement.h"
@@ -41,6 +43,8 @@ static const struct remedy {
      "raise the account's quota of load balancers, or delete some that are unused"},
     {"Access Denied for bucket", "",
      "let Elastic Load Balancing write to the log bucket, in the bucket's policy"},
+    {"services/status", "forbidden",
+     "let the controller's ClusterRole patch services/status; it then tries again by itself"},
     {"is not authorized to perform", "",
      "allow that action in the controller's IAM policy; it then tries again by itself"},
 };
@@ -87,6 +91,27 @@ static struct fix fix_target_family(struct arena *arena, const struct comparison
         "to keep the new families", fix_then(arena, keep, fix_recreate(arena)));
 }
 
+/* The binding that the failure names is known to be stale. Deleting any other would deregister the
+ * targets of a group that is in use. */
+static struct fix fix_stale_binding(struct arena *arena, const struct service *service,
+                                    const char *message)
+{
+    static const char lead[] = BINDINGS " \"";
+    const char *name = strstr(message, lead) + strlen(lead);
+    int length = (int)strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-");
+
+    if (!text_starts(name, "k8s-") || !text_starts(name + length, "\" already exists"))
+        return (struct fix){0};
+    return fix_then(
+        arena,
+        fix_kubectl(arena,
+                    "delete the TargetGroupBinding that the failure names, whose target group is "
+                    "gone; the controller then makes a new one",
+                    arena_printf(arena, "kubectl delete " BINDINGS " -n %s %.*s",
+                                 text_shell_word(arena, service->namespace), length, name)),
+        fix_text(arena, "if the next failure names another port's, delete that too"));
+}
+
 static struct fix fix_from_comparison(struct arena *arena, const struct comparison *comparison,
                                       const char *message)
 {
@@ -96,6 +121,8 @@ static struct fix fix_from_comparison(struct arena *arena, const struct comparis
     if (text_has(message, "deletion_protection is enabled") ||
         text_has(message, "deletion protection"))
         return fix_protection(arena, comparison);
+    if (text_has(message, BINDINGS " \"") && text_has(message, "already exists"))
+        return fix_stale_binding(arena, comparison->annotations->service, message);
     if (text_has(message, "DuplicateListener"))
         return steps_of(arena, want, CHECK_BIT(CHECK_LISTENERS) | CHECK_BIT(CHECK_TLS), false);
     if (text_has(message, "DuplicateTargetGroupName"))

@@ -4,10 +4,11 @@
 #include "aws/expected/builder.h"
 #include "lbdrift/ranges.h"
 
+#define OWN_GROUP "the controller's own group"
 #define HIDDEN_CLIENTS                                                                             \
     "the NLB has no security group, and with " ATTRIBUTE_CLIENT_IP                                 \
-    "=false its targets see its own address in place of the client's, so nothing applies the "     \
-    "ranges"
+    "=false its targets see its own address in place of the client's, so the ranges cannot tell "  \
+    "clients apart"
 
 /* The sources that the Service allows to connect. */
 struct allowed_sources {
@@ -78,7 +79,15 @@ static bool allows_more(const struct builder *builder, const struct field *field
 static struct fix fix_wider_group(const struct builder *builder, const struct security_group *group)
 {
     struct arena *arena = builder->arena;
+    const struct field *groups = lb_find(builder->want, CHECK_SECURITY_GROUPS, NULL, NULL);
 
+    /* Narrowing a group that does not belong here would hurt those that it does belong to. */
+    if (groups && !group->backend && !strings_have(groups->values, group->id) &&
+        !strings_have(groups->tolerated, group->id))
+        return fix_text(arena,
+                        "detach %s, which the Service does not ask for, as the fix of the check "
+                        "security-groups says",
+                        group->id);
     if (group->backend)
         return fix_warn(arena, fix_text(arena, "remove that inbound rule from %s", group->id),
                         "all the controller's load balancers share this backend group; it must "
@@ -228,11 +237,11 @@ static const char *default_group(const struct builder *builder, const struct sec
     if (builder->classic ? builder->settings->has_config
                          : builder->settings->manages_nlb_groups && builder->balancer &&
                                builder->balancer->groups.count)
-        return "the controller's own group";
+        return OWN_GROUP;
     for (unsigned i = 0; builder->balancer && i < builder->balancer->groups.count; i++)
         if (!strings_have(extras, builder->balancer->groups.items[i]))
             return builder->balancer->groups.items[i];
-    return builder->classic ? "the controller's own group" : NULL;
+    return builder->classic ? OWN_GROUP : NULL;
 }
 
 static void explain_nlb_without_groups(struct arena *arena, struct field *field)
@@ -248,6 +257,49 @@ static void explain_nlb_without_groups(struct arena *arena, struct field *field)
                "create a new Service, with a new address, for the AWS Load Balancer Controller"));
 }
 
+/* Whether the controller would detach a group. With `of_cluster`, one with a cluster's tag. */
+static bool has_stray_group(const struct builder *builder, const struct field *field,
+                            bool of_cluster)
+{
+    struct security_groups groups = attached(builder);
+
+    for (unsigned i = 0; i < groups.count; i++)
+        if (!strings_have(field->values, groups.items[i]->id) &&
+            (!of_cluster || groups.items[i]->tagged_clusters.count))
+            return true;
+    return false;
+}
+
+/* The controller's own group is not attached, so the command looks it up by its name. */
+static struct fix fix_swapped_groups(const struct builder *builder, const struct field *field)
+{
+    struct arena *arena = builder->arena;
+    struct strings words = {0};
+
+    for (unsigned i = 0; i < field->values.count; i++)
+        strings_add(
+            arena, &words,
+            text_is(field->values.items[i], OWN_GROUP)
+                ? arena_printf(arena,
+                               "$(aws ec2 describe-security-groups --region %s --filters %s "
+                               "--query 'SecurityGroups[].GroupId' --output text)",
+                               builder->settings->region,
+                               text_shell_word(
+                                   arena, arena_printf(arena, "Name=group-name,Values=k8s-elb-%s",
+                                                       builder->balancer->name)))
+                : text_shell_word(arena, field->values.items[i]));
+
+    struct fix swap = aws_fix_balancer(
+        builder, "attach the right groups by hand, in place of the others",
+        "apply-security-groups-to-load-balancer",
+        arena_printf(arena, "--security-groups %s", strings_join(arena, words, " ")));
+
+    /* The reconcile lets the right groups into the nodes' group. */
+    return fix_then(arena,
+                    fix_warn(arena, swap, "a reconcile is not safe before that: " DETACH_WARNING),
+                    fix_reconcile(arena));
+}
+
 /* If groups only have to go, doing that by hand keeps the controller from its harmful clean-up. */
 static void explain_extra_groups(const struct builder *builder, struct field *field)
 {
@@ -256,6 +308,17 @@ static void explain_extra_groups(const struct builder *builder, struct field *fi
 
     for (unsigned i = 0; i < field->values.count; i++)
         only_extra &= strings_have(builder->balancer->groups, field->values.items[i]);
+    if (builder->classic && has_stray_group(builder, field, false))
+        field->reconcile_harm = "detaches a group, which can cut off the nodes in release 1.36";
+    if (!only_extra && builder->classic && !aws_has_problem(field->annotation) &&
+        has_stray_group(builder, field, true)) {
+        field->edited = true;
+        aws_explain(field,
+                    "either the groups were changed in the cloud, or the controller has not "
+                    "followed a change of the Service",
+                    fix_swapped_groups(builder, field));
+        return;
+    }
     if (!only_extra) {
         field->warning = builder->classic ? DETACH_WARNING : NULL;
         field->candidate = builder->classic
@@ -545,6 +608,18 @@ static void want_unread_prefix_lists(const struct builder *builder, struct reque
                     fix);
 }
 
+static void want_unfiltered_ports(const struct builder *builder, struct ports ports,
+                                  const struct allowed_sources *allowed)
+{
+    for (unsigned i = 0; i < ports.count; i++) {
+        const struct port *port = &ports.items[i];
+
+        if (port->tcp && aws_is_unfiltered(builder->details, port->group))
+            aws_explain(want_sources(builder, port, FIELD_TCP_SOURCES, allowed), HIDDEN_CLIENTS,
+                        fix_hidden_clients(builder, port));
+    }
+}
+
 static void want_without_groups(const struct builder *builder, struct requested listed,
                                 const struct allowed_sources *allowed)
 {
@@ -562,10 +637,8 @@ static void want_without_groups(const struct builder *builder, struct requested 
     lb_add_hint(
         builder->arena, builder->want,
         "this NLB has no security group, and the rules of the nodes' group are not compared");
-    EACH_PORT (port, builder)
-        if (port->tcp && aws_is_unfiltered(builder->details, port->group))
-            aws_explain(want_sources(builder, port, FIELD_TCP_SOURCES, allowed), HIDDEN_CLIENTS,
-                        fix_hidden_clients(builder, port));
+    want_unfiltered_ports(builder, builder->ports, allowed);
+    want_unfiltered_ports(builder, builder->weighted, allowed);
 }
 
 /* With the annotation there, the controller leaves out the rule for everyone, even if it is empty.

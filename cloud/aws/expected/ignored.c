@@ -24,9 +24,10 @@ static const struct substitute {
     {KEY("proxy-protocol"), ON_CLOUD_NLB | ON_LBC, TARGET_GROUP_PROXY, PROXY_WARNING},
     {KEY("target-group-attributes.*"), ON_CLOUD_NLB, KEY("target-group-attributes")},
     {KEY("listener-attributes.*"), ON_CLASSIC, KEY("connection-idle-timeout")},
-    {KEY("security-group-prefix-lists"), ON_CLASSIC,
-     KEY("extra-security-groups") " with a group that admits the lists",
-     "the controller's own group still admits the source ranges, or everyone if there are none"},
+    {KEY("security-group-prefix-lists"), ON_CLASSIC | ON_CLOUD_NLB,
+     "spec.loadBalancerSourceRanges with the lists' addresses",
+     "until then the lists neither admit nor keep out anyone, and without ranges everyone may "
+     "connect"},
     {KEY("connection-idle-timeout"), ON_LBC,
      KEY("listener-attributes.TCP-PORT") ": \"tcp.idle_timeout.seconds=SECONDS\""},
     {KEY("connection-draining-enabled"), ON_LBC, TARGET_GROUP_DRAINING},

@@ -1,6 +1,10 @@
 /* What is expected of the NLBs of the AWS Load Balancer Controller (LBC) and of EKS Auto Mode. */
 #include "aws/expected/builder.h"
 
+#define NEW_GROUPS_WARNING                                                                         \
+    "the controller then replaces the target groups, and traffic stops until the new targets are " \
+    "healthy"
+
 static struct requested requested_scheme(const struct builder *builder, bool *internal)
 {
     struct requested scheme = annotations_requested(builder->annotations, KEY("scheme")),
@@ -35,6 +39,7 @@ static void want_exposure(const struct builder *builder)
 
     field->warning = "the controller then replaces the NLB, and its address changes";
     field->candidate = "the controller has not yet replaced the NLB, whose scheme cannot be edited";
+    field->reconcile_ends_candidate = field->rules_out_edit = true;
     if (!requested.annotation && builder->balancer && builder->balancer->internal)
         lb_add_hint(builder->arena, builder->want,
                     "it is internal, as is this controller's default; for a public one, set " KEY(
@@ -187,53 +192,99 @@ static struct annotation *upgrade_to_quic(struct builder *builder)
     return annotation;
 }
 
-static struct fix fix_dropped_half(const struct builder *builder, const struct listener *listener)
+static int backend_port(const struct service_port *spec, bool instances)
+{
+    return instances ? spec->node_port : spec->target_port;
+}
+
+/* The other half of a TCP and UDP pair, if its backend port is known to differ from the first's. */
+static const struct service_port *differing_half(const struct builder *builder,
+                                                 const struct port *port)
+{
+    bool instances = aws_targets_instances(builder, port);
+    int first = backend_port(port->spec, instances);
+
+    for (unsigned i = 0; first && i < builder->service->ports.count; i++) {
+        const struct service_port *spec = &builder->service->ports.items[i];
+        int second = backend_port(spec, instances);
+
+        if (spec->port == port->number && second && second != first)
+            return spec;
+    }
+    return NULL;
+}
+
+static struct fix fix_same_backend(const struct builder *builder, const struct port *port)
+{
+    bool instances = aws_targets_instances(builder, port);
+
+    return fix_edit(builder->arena, "give TCP and UDP on %s the same %s", port->scope,
+                    instances ? "nodePort" : "targetPort, on which the Pods must serve both");
+}
+
+static struct fix fix_dropped_half(const struct builder *builder, const struct port *port,
+                                   bool has_tls)
 {
     struct arena *arena = builder->arena;
     struct fix join =
         fix_warn(arena, fix_set_annotation(arena, KEY("enable-tcp-udp-listener"), "true"),
                  "the controller then replaces the port's target group, and sends both to the "
                  "first one's backend port");
+    struct fix split = fix_warn(arena,
+                                fix_edit(arena, "move UDP %s to a Service of its own%s",
+                                         port->scope, has_tls ? ", which keeps TLS" : ""),
+                                "UDP then has another address");
 
-    if (!aws_terminates_tls(listener))
-        return join;
+    if (differing_half(builder, port))
+        join = fix_then(arena, fix_same_backend(builder, port), join);
+    if (!has_tls)
+        return differing_half(builder, port)
+                   ? fix_or_steps(arena, join, "to keep their backend ports apart", split)
+                   : join;
     return fix_or_steps(
-        arena,
-        fix_warn(arena,
-                 fix_edit(arena, "move UDP port %d to a Service of its own, which keeps TLS",
-                          listener->port),
-                 "UDP then has another address"),
-        "if the Pods can terminate TLS themselves",
+        arena, split, "if the Pods can terminate TLS themselves",
         fix_warn(arena, join, "TLS is lost, as a listener for TCP and UDP cannot terminate it"));
 }
 
-static void want_listeners(struct builder *builder)
+static struct field *want_listeners(struct builder *builder)
 {
     struct annotation *quic = upgrade_to_quic(builder);
     struct field *field = aws_want_listeners(builder);
-    struct requested joined =
-        annotations_requested(builder->annotations, KEY("enable-tcp-udp-listener"));
 
     if (quic && quic->problem != PROBLEM_NONE)
         field->annotation = quic;
     EACH_PORT (port, builder) {
-        const struct listener *listener = aws_listener_on(builder->details, port->number);
-
-        if (port->lacks_listener && !listener && !field->warning)
+        if (port->lacks_listener && !aws_listener_on(builder->details, port->number))
             field->warning = BINDING_WARNING;
         if (!port->tcp && !port->udp)
             aws_reject_sctp(builder);
+    }
+    return field;
+}
+
+/* Call it after aws_want_tls(): TLS that is asked for on such a port rules a joint listener out. */
+static void explain_dropped_halves(const struct builder *builder, struct field *field)
+{
+    struct requested joined =
+        annotations_requested(builder->annotations, KEY("enable-tcp-udp-listener"));
+
+    EACH_PORT (port, builder) {
+        const struct listener *listener = aws_listener_on(builder->details, port->number);
+
         if (!port->tcp || !port->udp || !listener || text_has(listener->protocol, "_"))
             continue;
+
+        bool has_tls = aws_terminates_tls(listener) || port->tls_impossible;
+
         if (text_is(joined.value, "true")) {
             field->annotation = joined.annotation;
-            if (aws_terminates_tls(listener))
+            if (has_tls)
                 field->warning = "TLS is lost, as a listener for TCP and UDP cannot terminate it";
-        } else if (!field->cause || aws_terminates_tls(listener)) {
+        } else if (!field->cause || has_tls) {
             aws_explain(field,
                         "with TCP and UDP on one port, the controller keeps the first and silently "
                         "drops the other",
-                        fix_dropped_half(builder, listener));
+                        fix_dropped_half(builder, port, has_tls));
         }
     }
 }
@@ -262,36 +313,43 @@ static void check_tls_ports(const struct builder *builder)
 static void want_second_backend(const struct builder *builder, const struct port *port)
 {
     struct arena *arena = builder->arena;
+    const struct service_port *second = differing_half(builder, port);
     bool instances = aws_targets_instances(builder, port);
-    int first = instances ? port->spec->node_port : port->spec->target_port;
 
-    for (unsigned i = 0; first && i < builder->service->ports.count; i++) {
-        const struct service_port *spec = &builder->service->ports.items[i];
-        int second = instances ? spec->node_port : spec->target_port;
-        const char *name = instances ? "nodePort" : "targetPort";
+    if (!second)
+        return;
 
-        if (spec->port != port->number || !second || second == first)
-            continue;
+    const char *cause =
+        arena_printf(arena,
+                     "TCP and UDP on %s share one target group, and the controller takes the "
+                     "first %s in spec.ports, so %s goes to %d",
+                     port->scope, instances ? "nodePort" : "targetPort", second->protocol,
+                     backend_port(port->spec, instances));
+    struct field *field = aws_want(
+        builder, CHECK_LISTENERS, port, arena_printf(arena, "%s to backend port", second->protocol),
+        (struct requested){0}, arena_printf(arena, "%d", backend_port(second, instances)));
 
-        const char *cause =
-            arena_printf(arena,
-                         "TCP and UDP on %s share one target group, and the controller takes the "
-                         "first %s in spec.ports, so %s goes to %d",
-                         port->scope, name, spec->protocol, first);
-        struct field *field = aws_want(builder, CHECK_LISTENERS, port,
-                                       arena_printf(arena, "%s to backend port", spec->protocol),
-                                       (struct requested){0}, arena_printf(arena, "%d", second));
+    if (!builder->balancer)
+        lb_add_hint(arena, builder->want, cause);
+    field->origin = "spec.ports";
+    field->critical_if = CRITICAL_ALWAYS;
+    aws_explain(field, cause,
+                fix_or(arena, fix_same_backend(builder, port),
+                       "move one of them to a Service of its own, with another address"));
+}
 
-        if (!builder->balancer)
-            lb_add_hint(arena, builder->want, cause);
-        field->origin = "spec.ports";
-        field->critical_if = CRITICAL_ALWAYS;
-        aws_explain(field, cause,
-                    fix_or(arena,
-                           fix_edit(arena, "give TCP and UDP on %s the same %s%s", port->scope,
-                                    name, instances ? "" : ", on which the Pods must serve both"),
-                           "move one of them to a Service of its own, with another address"));
-    }
+static void want_target_type(const struct builder *builder, const struct port *port,
+                             struct requested type)
+{
+    struct field *field =
+        aws_want(builder, CHECK_TARGET_TYPE, port, FIELD_TARGETS, type,
+                 builder->annotations->controller == &aws_auto_mode ? "ip" : NULL);
+
+    field->warning = text_is(type.value, "instance") ? NEW_GROUPS_WARNING
+                                                     : NEW_GROUPS_WARNING "; " IP_TARGETS_WARNING;
+    field->candidate = "the controller has not yet replaced the target group, whose type cannot "
+                       "be edited";
+    field->reconcile_ends_candidate = field->rules_out_edit = true;
 }
 
 static void want_targets(struct builder *builder)
@@ -306,14 +364,10 @@ static void want_targets(struct builder *builder)
         if (!aws_has_target(builder, port))
             continue;
         aws_want_backend_protocol(builder, port);
-        aws_want(builder, CHECK_TARGET_TYPE, port, FIELD_TARGETS, type,
-                 builder->annotations->controller == &aws_auto_mode ? "ip" : NULL)
-            ->warning = text_is(type.value, "instance")
-                            ? "the controller then replaces the target groups, and traffic stops "
-                              "until the new targets are healthy"
-                            : "the controller then replaces the target groups, and traffic stops "
-                              "until the new targets are healthy; " IP_TARGETS_WARNING;
+        want_target_type(builder, port, type);
     }
+    for (unsigned i = 0; i < builder->weighted.count; i++)
+        want_target_type(builder, &builder->weighted.items[i], type);
     if (nodes_unreachable && text_is(type.value, "instance"))
         lb_add_rejection(
             builder->arena, builder->want, KEY("nlb-target-type"),
@@ -381,9 +435,12 @@ void aws_expect_lbc(struct builder *builder)
     want_exposure(builder);
     want_family(builder);
     want_addresses(builder);
-    want_listeners(builder);
+
+    struct field *listeners = want_listeners(builder);
+
     check_tls_ports(builder);
     aws_want_tls(builder);
+    explain_dropped_halves(builder, listeners);
     check_idle_timeout(builder);
     want_targets(builder);
     mark_unknown_ports(builder);

@@ -72,7 +72,7 @@ static struct field *want_http_part(const struct builder *builder, const struct 
 }
 
 struct probe_fields {
-    struct field *protocol, *port, *path, *interval, *unhealthy;
+    struct field *protocol, *port, *path, *interval, *healthy, *unhealthy;
 };
 
 static struct probe_fields want_probe(const struct builder *builder, const struct port *port,
@@ -92,9 +92,10 @@ static struct probe_fields want_probe(const struct builder *builder, const struc
         want_part(builder, port, FIELD_PROBE_INTERVAL,
                   annotations_requested(builder->annotations, KEY("healthcheck-interval")),
                   defaults->interval);
-    want_part(builder, port, FIELD_PROBE_HEALTHY,
-              annotations_requested(builder->annotations, KEY("healthcheck-healthy-threshold")),
-              defaults->healthy);
+    fields.healthy =
+        want_part(builder, port, FIELD_PROBE_HEALTHY,
+                  annotations_requested(builder->annotations, KEY("healthcheck-healthy-threshold")),
+                  defaults->healthy);
     fields.unhealthy = want_part(
         builder, port, FIELD_PROBE_UNHEALTHY,
         annotations_requested(builder->annotations, KEY("healthcheck-unhealthy-threshold")),
@@ -225,7 +226,8 @@ static void explain_replaced_group(const struct builder *builder, const struct p
                                    struct probe_fields fields)
 {
     struct arena *arena = builder->arena;
-    struct field *parts[] = {fields.protocol, fields.port, fields.path, fields.interval};
+    struct field *parts[] = {fields.protocol, fields.port, fields.path, fields.interval,
+                             fields.healthy};
     static const char *const options[] = {"protocol", "port", "path", "interval-seconds"};
     struct strings words = {0};
 
@@ -241,7 +243,7 @@ static void explain_replaced_group(const struct builder *builder, const struct p
     if (text_is(wanted.protocol, observed->protocol) &&
         text_is(wanted.interval, observed->interval))
         return;
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+    for (size_t i = 0; i < COUNT_OF(options); i++) {
         stale |= !edited && aws_has_problem(parts[i]->annotation);
         if (parts[i]->values.count && !parts[i]->cause)
             strings_add(arena, &words,
@@ -258,6 +260,9 @@ static void explain_replaced_group(const struct builder *builder, const struct p
         if (parts[i]->cause)
             continue;
         parts[i]->edited = edited;
+        parts[i]->reconcile_ends_candidate = parts[i]->rules_out_edit = stale;
+        parts[i]->blocks_reconcile =
+            edited && (parts[i] == fields.protocol || parts[i] == fields.interval);
         if (stale)
             parts[i]->candidate = "the controller has not followed a change of the Service, which "
                                   "takes a new target group";
@@ -366,15 +371,54 @@ static struct requested resolve_port_name(const struct builder *builder, struct 
     return requested;
 }
 
+static const struct probe lbc_defaults = {
+    "TCP", TRAFFIC_PORT, "/", .interval = "10", .timeout = "10", .healthy = "3", .unhealthy = "3"};
+
+/* What else than an edit may explain the timeout or the success codes, or NULL. */
+static const char *gate_candidate(const struct builder *builder)
+{
+    return builder->annotations->controller == &aws_load_balancer_controller
+               ? "the controller's feature gate NLBHealthCheckAdvancedConfig is off, so that it "
+                 "reads neither the probe's timeout nor its success codes"
+               : NULL;
+}
+
+static void want_lbc_timeout(const struct builder *builder, const struct port *port,
+                             const char *protocol, const char *otherwise)
+{
+    struct field *timeout = want_part(
+        builder, port, FIELD_PROBE_TIMEOUT,
+        annotations_requested(builder->annotations, KEY("healthcheck-timeout")), otherwise);
+
+    if (timeout->annotation) {
+        timeout->candidate = gate_candidate(builder);
+        return;
+    }
+    /* With that gate off, AWS's own default may apply, so that is accepted too. */
+    timeout->match = MATCH_ANY;
+    strings_add_once(builder->arena, &timeout->values, text_is(protocol, "HTTP") ? "6" : "10");
+}
+
+static void want_lbc_codes(const struct builder *builder, const struct port *port,
+                           struct requested asked_protocol, const char *protocol)
+{
+    struct requested codes =
+        annotations_requested(builder->annotations, KEY("healthcheck-success-codes"));
+
+    codes.unclear |= asked_protocol.unclear;
+
+    struct field *status =
+        want_http_part(builder, port, FIELD_PROBE_CODES, codes, "200-399", protocol);
+
+    status->optional = !codes.value;
+    status->candidate = gate_candidate(builder);
+}
+
 static void want_lbc_probe(const struct builder *builder, const struct port *port)
 {
     bool instances = aws_targets_instances(builder, port);
-    struct probe defaults = {
-        "TCP",          TRAFFIC_PORT,    "/", .interval = "10", .timeout = "10",
-        .healthy = "3", .unhealthy = "3"};
+    struct probe defaults = lbc_defaults;
     struct requested_probe requested = requested_probe(builder);
-    struct requested codes =
-        annotations_requested(builder->annotations, KEY("healthcheck-success-codes"));
 
     if (instances && builder->service->local_traffic &&
         builder->service->type == SERVICE_LOAD_BALANCER)
@@ -385,38 +429,28 @@ static void want_lbc_probe(const struct builder *builder, const struct port *por
     want_probe(builder, port, requested, &defaults);
 
     const char *protocol = requested_or(requested.protocol, defaults.protocol);
-    struct field *timeout = want_part(
-        builder, port, FIELD_PROBE_TIMEOUT,
-        annotations_requested(builder->annotations, KEY("healthcheck-timeout")), defaults.timeout);
 
-    codes.unclear |= requested.protocol.unclear;
-
-    struct field *status =
-        want_http_part(builder, port, FIELD_PROBE_CODES, codes, "200-399", protocol);
-    const char *gate = "the controller's feature gate NLBHealthCheckAdvancedConfig is off, so that "
-                       "it reads neither the probe's timeout nor its success codes";
-
-    status->optional = !codes.value;
-    if (builder->annotations->controller == &aws_load_balancer_controller) {
-        status->candidate = gate;
-        timeout->candidate = timeout->annotation ? gate : NULL;
-    }
-    /* With the feature gate NLBHealthCheckAdvancedConfig off, AWS's own default applies, so that is
-     * accepted too. */
-    if (!timeout->annotation) {
-        timeout->match = MATCH_ANY;
-        strings_add_once(builder->arena, &timeout->values, text_is(protocol, "HTTP") ? "6" : "10");
-    }
+    want_lbc_timeout(builder, port, protocol, defaults.timeout);
+    want_lbc_codes(builder, port, requested.protocol, protocol);
 }
 
-/* The defaults and the port depend on the other Service, which is not at hand. */
+/* A port's name is the other Service's, which is not at hand. So is the traffic policy that decides
+ * the defaults of instance targets. */
 static void want_weighted_probe(const struct builder *builder, const struct port *port)
 {
     struct requested_probe requested = requested_probe(builder);
+    bool instances = aws_targets_instances(builder, port);
+    struct probe defaults = instances ? (struct probe){.interval = "10"} : lbc_defaults;
+    long number;
 
-    requested.port.unclear = true;
+    requested.port.unclear |= requested.port.value && !text_to_long(requested.port.value, &number);
+    /* A path that a TCP probe drops is reported once, for the Service's own target group. */
     requested.path.unclear |= !text_starts(requested.protocol.value, "HTTP");
-    want_probe(builder, port, requested, &(struct probe){.protocol = NULL});
+    want_probe(builder, port, requested, &defaults);
+    if (!instances || annotations_requested(builder->annotations, KEY("healthcheck-timeout")).value)
+        want_lbc_timeout(builder, port, requested_or(requested.protocol, "TCP"), defaults.timeout);
+    if (text_starts(requested.protocol.value, "HTTP"))
+        want_lbc_codes(builder, port, requested.protocol, requested.protocol.value);
 }
 
 void aws_expect_lbc_probes(const struct builder *builder)

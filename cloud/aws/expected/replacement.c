@@ -130,8 +130,30 @@ static void detach_extra_groups(const struct builder *builder)
     const struct field *groups = lb_find(builder->want, CHECK_SECURITY_GROUPS, NULL, NULL);
 
     if (builder->balancer->classic && groups && fix_has(groups->fix, STEP_COMMAND) &&
+        !fix_has(groups->fix, STEP_RECONCILE) &&
         builder->balancer->groups.count > groups->values.count)
         builder->want->before_recreate = groups->fix;
+}
+
+/* The command only lists them: if the wrong account was read, they are in use. */
+static struct fix fix_old_bindings(const struct builder *builder)
+{
+    struct arena *arena = builder->arena;
+    struct fix delete = fix_text(
+        arena, "if its target groups are gone too, delete each TargetGroupBinding that the "
+               "controller made for this Service, as a reconcile fails on the old ones");
+
+    if (builder->annotations->controller == &aws_auto_mode)
+        return delete;
+    return fix_then(arena,
+                    fix_kubectl(arena,
+                                "list the Service's TargetGroupBindings, with their target groups",
+                                arena_printf(arena,
+                                             "kubectl get " BINDINGS
+                                             " -n %s -l service.k8s.aws/stack-name=%s -o wide",
+                                             text_shell_word(arena, builder->service->namespace),
+                                             text_shell_word(arena, builder->service->name))),
+                    delete);
 }
 
 static struct fix fix_missing(const struct builder *builder)
@@ -145,12 +167,7 @@ static struct fix fix_missing(const struct builder *builder)
         reconcile = fix_warn(arena, reconcile,
                              "without " KEY("scheme") " it gets the controller's default scheme");
     if (builder->annotations->controller != &aws_cloud_controller)
-        return fix_then(
-            arena,
-            fix_text(arena,
-                     "if its target groups are gone too, delete each TargetGroupBinding that the "
-                     "controller made for this Service, as a reconcile fails on the old ones"),
-            reconcile);
+        return fix_then(arena, fix_old_bindings(builder), reconcile);
 
     struct fix keep = aws_fix_keep_exposure(arena, builder->annotations, true);
     struct strings addresses = builder->service->addresses;

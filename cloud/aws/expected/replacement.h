@@ -4,6 +4,7 @@
 
 #include "lbdrift/annotation.h"
 
+#define BINDINGS "targetgroupbindings.elbv2.k8s.aws"
 #define WEBHOOK_WARNING                                                                            \
     "if the AWS Load Balancer Controller's webhook is on, the new Service goes to that controller"
 

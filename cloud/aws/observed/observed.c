@@ -187,6 +187,10 @@ static void observe_weighted_groups(struct observer observer, const struct liste
         observer.scope = aws_forward_scope(observer.arena, listener->port, forward);
         add(&observer, CHECK_LISTENERS, FIELD_WEIGHT, text_first(forward->weight, "1"));
         observe_target_group(&observer, forward->group);
+        if (aws_is_unfiltered(observer.details, forward->group))
+            lb_add(observer.arena, observer.have, CHECK_SOURCE_RANGES, observer.scope,
+                   FIELD_TCP_SOURCES, EVERY_IPV4)
+                ->note = "as nothing filters it";
     }
 }
 

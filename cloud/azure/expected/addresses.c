@@ -37,6 +37,7 @@ static void expect_status(const struct builder *builder)
     field->origin = "status.loadBalancer";
     field->optional = true;
     field->candidate = "the controller has not updated the status since the address changed";
+    field->reconcile_ends_candidate = true;
     field->warning = "the status then shows the frontend's address, and DNS records that follow "
                      "it change";
     for (unsigned i = 0; i < builder->service->addresses.count; i++) {
@@ -217,6 +218,7 @@ static void expect_ip_tags(const struct builder *builder, struct field_writer wr
     set_tag_origin(builder, field, ip_tags.annotation);
     field->match = MATCH_AT_LEAST;
     field->candidate = "the public IP is older than the annotation, as IP tags are set at creation";
+    field->reconcile_ends_candidate = true;
     field->warning = "the controller deletes the public IP to change its IP tags, so the Service "
                      "is down until its next reconcile, and gets a new address";
     const char *services = ip ? public_ip_services(ip) : NULL;

@@ -59,6 +59,7 @@ static void expect_exposure(const struct builder *builder, enum exposure exposur
     field->critical_if = exposure == EXPOSURE_INTERNAL ? CRITICAL_ALWAYS : CRITICAL_NEVER;
     field->warning = frontend_move_warning(builder);
     field->candidate = "the controller has not finished moving the Service";
+    field->reconcile_ends_candidate = true;
 
     struct arena *arena = builder->arena;
     struct diagnosis address = azure_unusable_addresses(arena, builder->annotations, exposure);
@@ -120,6 +121,7 @@ static void expect_one_balancer(const struct builder *builder,
     field->hides_other_checks = field->ignore_case = true;
     field->candidate = "the controller left the old frontend behind when it moved the Service, as "
                        "it does for the owner of a Private Link Service";
+    field->reconcile_ends_candidate = true;
     field->warning = frontend_move_warning(builder);
 }
 

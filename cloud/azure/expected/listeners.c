@@ -1,6 +1,7 @@
 /* The load-balancing rules: one for each port and family, or one for all ports. */
 #include "azure/expected/commands.h"
 #include "azure/expected/expected.h"
+#include "lbdrift/memory.h"
 
 static void expect_settings(const struct builder *builder, struct field_writer writer, bool resets)
 {
@@ -86,6 +87,27 @@ static void explain_ha_tcp_reset(const struct builder *builder, const char *scop
                      rule->tcp_reset ? "false" : "true"));
 }
 
+/* The controller reads neither key when it writes an HA rule. */
+static void mark_unread_under_ha(const struct builder *builder, const struct service_port *port,
+                                 bool is_probed)
+{
+    struct arena *arena = builder->arena;
+    struct annotation *no_rule =
+        azure_enabled(builder->annotations, azure_port_key(KEY_PORT_NO_RULE, port->port).text);
+    struct annotation *no_probe =
+        azure_enabled(builder->annotations, azure_port_key(KEY_PORT_NO_PROBE, port->port).text);
+    struct annotation *unread[] = {no_rule, is_probed ? no_probe : NULL};
+    for (size_t i = 0; i < COUNT_OF(unread); i++)
+        if (unread[i])
+            annotation_set_problem(
+                unread[i], PROBLEM_IGNORED,
+                arena_printf(arena, "%s has no effect, as the HA rule %s", unread[i]->key,
+                             unread[i] == no_rule ? "forwards every port" : "always has a probe"),
+                fix_or(arena, fix_remove_annotation(arena, unread[i]->key),
+                       "for a rule per port, remove " KEY_HA_PORTS
+                       ", which closes every port that is not in spec.ports"));
+}
+
 static void expect_ha_rule(const struct builder *builder, int family, struct field *rules,
                            struct probe_settings *probes)
 {
@@ -104,6 +126,10 @@ static void expect_ha_rule(const struct builder *builder, int family, struct fie
     const struct rule *rule =
         rule_for_port(match_frontend(builder->match, family), &(struct service_port){0});
     explain_ha_tcp_reset(builder, scope, rule);
+    for (unsigned i = 0; i < builder->service->ports.count; i++) {
+        const struct service_port *port = &builder->service->ports.items[i];
+        mark_unread_under_ha(builder, port, port == first_tcp);
+    }
     azure_expect_probe(builder, scope, first_tcp, rule, probes);
 }
 

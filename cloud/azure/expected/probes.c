@@ -46,7 +46,15 @@ static struct unread_setting path_setting(const struct builder *builder, const c
 /* "http" or "https" if the port evidently speaks that, "tcp" if it evidently does not, or NULL. */
 static const char *likely_protocol(const struct service_port *port)
 {
-    static const int others[] = {22, 25, 53, 1433, 1883, 3306, 5432, 5672, 6379, 9092, 27017};
+    static const int others[] = {21,   22,   25,   53,   389,  465,   587,   636,  993,  1433,
+                                 1521, 1883, 3306, 3389, 4222, 5432,  5671,  5672, 6379, 6380,
+                                 8883, 9042, 9092, 9093, 9094, 11211, 26257, 27017};
+    static const char *const names[] = {"amqp", "grpc",     "kafka", "ldap", "memcache", "mongo",
+                                        "mqtt", "postgres", "redis", "smtp", "sql",      "ssh"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (text_has_nocase(port->app_protocol, names[i]) ||
+            (text_has_nocase(port->name, names[i]) && !text_has_nocase(port->name, "http")))
+            return "tcp";
     if (text_has_nocase(port->name, "https") || port->port == 443 || port->port == 8443)
         return "https";
     if (text_has_nocase(port->name, "http") || port->port == 80 || port->port == 8080)

@@ -17,6 +17,9 @@ static const struct {
     {"AuthorizationFailed", STEP_TEXT,
      "give the cluster's identity the action that the message names, on the scope that it names, "
      "as the Network Contributor role does; the controller then tries again by itself"},
+    {"ScopeLocked", STEP_TEXT,
+     "have the lock on the scope that the message names lifted (az lock list shows it); the "
+     "controller then tries again by itself"},
     {"cannot find public IP with IP address", STEP_EDIT,
      NAME_THE_IP ADDRESS_KEYS ": the controller never creates a public IP for a given address",
      NEW_ADDRESS},

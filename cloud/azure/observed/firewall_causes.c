@@ -268,6 +268,7 @@ void azure_explain_sources(const struct traffic *traffic, struct field *want)
         want->enforced = false;
         want->candidate = "the Nodes have changed since the controller wrote its rule, which names "
                           "their addresses as floating IP is off";
+        want->reconcile_ends_candidate = true;
     }
 }
 
@@ -286,6 +287,7 @@ void azure_explain_absent_deny_all(const struct traffic *traffic, struct field *
     want->enforced = false;
     want->candidate =
         "the controller removed the deny-all rule for another Service that had the same address";
+    want->reconcile_ends_candidate = true;
     if (!others || want->annotation->problem != PROBLEM_NONE)
         return;
     want->cause = arena_printf(arena,

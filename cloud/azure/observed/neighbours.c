@@ -88,8 +88,11 @@ void azure_warn_of_neighbours(struct arena *arena, const struct resource_set *in
                               const struct service *service, struct lb *want)
 {
     const char *warning = reconcile_warning(arena, inventory, service);
+    want->reconcile_warning = warning;
     for (unsigned i = 0; warning && i < want->fields.count; i++) {
         struct field *field = want->fields.items[i];
+        if (field->check != CHECK_SOURCE_RANGES)
+            continue;
         field->warning =
             field->warning ? arena_printf(arena, "%s; also, %s", field->warning, warning) : warning;
         if (fix_has(field->fix, STEP_RECONCILE))
