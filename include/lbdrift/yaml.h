@@ -13,9 +13,13 @@ typedef bool yaml_document_fn(void *user, const cJSON *document, struct error *e
 bool yaml_each_document(const char *name, const char *text, yaml_document_fn *each, void *user,
                         struct error *err);
 
-/* The same for input that may be large or partly broken. The objects under a document's `items`
- * come as documents of their own, so that a List is never in memory whole. After an error it goes
- * on with the next document, and `err` has the first. */
+/* The same for a string inside another document. That may hold thousands of them, so aliases may
+ * add only in proportion to the string's length. */
+bool yaml_each_inner_document(const char *text, yaml_document_fn *each, void *user);
+
+/* Like yaml_each_document(), for input that may be large or partly broken. The objects under a
+ * document's `items` come as documents of their own, so that a List is never in memory whole. After
+ * an error it goes on with the next document, and `err` has the first. */
 bool yaml_each_manifest(const char *name, const char *text, yaml_document_fn *each, void *user,
                         struct error *err);
 

@@ -18,6 +18,8 @@ enum {
     /* Limits on what expanding aliases may add. Each byte of the text raises both by one. */
     YAML_MOST_COPIED_NODES = 100000,
     YAML_MOST_COPIED_BYTES = 8 << 20,
+    YAML_INNER_COPIED_NODES = 256,
+    YAML_INNER_BYTES_PER_NODE = 64,
     /* A smaller JSON List is read whole, so that it may still turn out to be YAML. */
     YAML_LARGE_LIST_BYTES = 256 << 10,
 };
@@ -37,6 +39,7 @@ struct yaml_reader {
     void *user;
     bool refused;         /* `take` failed, so the error is not a syntax error */
     bool reads_manifests; /* see yaml_each_manifest() */
+    bool is_inner;        /* see yaml_each_inner_document() */
 };
 
 int yaml_line(const cJSON *node)
@@ -808,6 +811,11 @@ static bool read_text(struct yaml_reader *reader, const char *text)
     size_t length = strlen(text);
     reader->nodes_left = YAML_MOST_COPIED_NODES + length;
     reader->bytes_left = YAML_MOST_COPIED_BYTES + length;
+    if (reader->is_inner) {
+        reader->nodes_left = YAML_INNER_COPIED_NODES + length;
+        if (reader->nodes_left < reader->bytes_left / YAML_INNER_BYTES_PER_NODE)
+            reader->bytes_left = reader->nodes_left * YAML_INNER_BYTES_PER_NODE;
+    }
 
     struct buffer fed = {0}, unmarked = {0};
     text = without_byte_order_marks(&unmarked, with_line_feeds(&fed, text));
@@ -845,6 +853,15 @@ bool yaml_each_document(const char *name, const char *text, yaml_document_fn *ea
 {
     struct visitor visitor = {each, user};
     struct yaml_reader reader = {.name = name, .err = err, .take = visit, .user = &visitor};
+    return read_text(&reader, text);
+}
+
+bool yaml_each_inner_document(const char *text, yaml_document_fn *each, void *user)
+{
+    struct error err = {0};
+    struct visitor visitor = {each, user};
+    struct yaml_reader reader = {
+        .name = "string", .err = &err, .take = visit, .user = &visitor, .is_inner = true};
     return read_text(&reader, text);
 }
 

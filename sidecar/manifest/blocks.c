@@ -257,14 +257,13 @@ static void take_string(struct walk *walk, const cJSON *leaf, int index)
 
     /* Parse the text once without scanning it, because none of it counts if a later document is
      * broken. */
-    struct error err = {0};
     struct inner_documents inner = {NULL, leaf->string, index};
-    if (!yaml_each_document("string", text, take_inner_document, &inner, &err))
+    if (!yaml_each_inner_document(text, take_inner_document, &inner))
         return;
     if (walk->string_depth++ == 0)
         walk->string_line = yaml_line(leaf);
     inner.walk = walk;
-    yaml_each_document("string", text, take_inner_document, &inner, &err);
+    yaml_each_inner_document(text, take_inner_document, &inner);
     walk->string_depth--;
 }
 
@@ -396,8 +395,7 @@ const cJSON *blocks_parse_documents(struct arena *arena, const cJSON *string)
 {
     cJSON *list = cJSON_CreateArray();
     json_delete_with(arena, list);
-    struct error err;
-    if (!yaml_each_document("string", string->valuestring, add_document, list, &err))
+    if (!yaml_each_inner_document(string->valuestring, add_document, list))
         return NULL;
 
     /* A string of several lines is taken for a block scalar, unless the next key comes too soon. */

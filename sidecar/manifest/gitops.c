@@ -3,7 +3,7 @@
 #include "lbdrift/memory.h"
 #include "manifest/helm_set.h"
 
-enum { MAX_SOURCES = 64, MAX_PARAMETERS = 2000 };
+enum { MAX_SOURCES = 64, MAX_PARAMETERS = 2000, MAX_SEARCHED = 4000000 };
 
 struct reader {
     struct arena *arena, *scratch;
@@ -91,14 +91,37 @@ static void scan_values(const struct reader *reader, struct block_set *set, cons
     }
 }
 
+static size_t widest(const cJSON *node)
+{
+    size_t own = 0, most = 0;
+    for (const cJSON *child = node->child; child; child = child->next, own++) {
+        size_t below = widest(child);
+        most = below > most ? below : most;
+    }
+    return own > most ? own : most;
+}
+
+/* Each override searches the maps on its path. If that is too much work the values are emptied, as
+ * any override might have taken a key back. */
+static bool can_override(cJSON *values, const cJSON *list)
+{
+    size_t count = (size_t)cJSON_GetArraySize(list);
+    if (!count || (count <= MAX_PARAMETERS && count * widest(values) <= MAX_SEARCHED))
+        return true;
+    cJSON_Delete(values->child);
+    values->child = NULL;
+    return false;
+}
+
 /* Takes out the values at these paths, which something out of sight overrides. */
 static void hide_paths(const struct reader *reader, cJSON *values, const cJSON *list,
                        const char *key)
 {
-    unsigned count = 0;
+    if (!can_override(values, list))
+        return;
     JSON_EACH (item, list) {
         reader->source->hides_values = true;
-        if (!text_empty(json_string(item, key)) && count++ < MAX_PARAMETERS)
+        if (!text_empty(json_string(item, key)))
             helm_set(reader->scratch, values, json_string(item, key), NULL, false);
     }
 }
@@ -106,10 +129,12 @@ static void hide_paths(const struct reader *reader, cJSON *values, const cJSON *
 static struct pairs set_parameters(const struct reader *reader, cJSON *values, const cJSON *list)
 {
     struct pairs fields = {0};
+    if (!can_override(values, list))
+        return fields;
     int index = 0;
     JSON_EACH (parameter, list) {
         const char *name = json_string(parameter, "name");
-        if (!text_empty(name) && index < MAX_PARAMETERS)
+        if (!text_empty(name))
             pairs_add(reader->scratch, &fields,
                       helm_set(reader->scratch, values, name, json_get(parameter, "value"),
                                json_bool(parameter, "forceString", false)),

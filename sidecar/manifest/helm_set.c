@@ -30,17 +30,20 @@ static const char *read_key(struct arena *arena, const char **at)
     return buffer_finish(&key, arena);
 }
 
-/* Returns no steps for a name that Helm would refuse. */
+/* Returns no steps for a name that Helm would refuse. Each index fills a list up to it, so their
+ * sum is limited too. */
 static struct steps parse_name(struct arena *arena, const char *at)
 {
     struct steps steps = {0};
+    long index_left = MAX_INDEX;
     while (*at && steps.count <= MAX_STEPS) {
         *LIST_PUSH(arena, &steps) = (struct step){read_key(arena, &at)};
         while (*at == '[') {
             char *end;
             long index = strtol(at + 1, &end, 10);
-            if (end == at + 1 || *end != ']' || index < 0 || index > MAX_INDEX)
+            if (end == at + 1 || *end != ']' || index < 0 || index > index_left)
                 return (struct steps){0};
+            index_left -= index;
             *LIST_PUSH(arena, &steps) = (struct step){NULL, (int)index};
             at = end + 1;
         }

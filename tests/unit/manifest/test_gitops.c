@@ -124,6 +124,31 @@ TEST(patches_add_and_remove_keys)
     assert_false(patches_remove(&patches, &patches.added.blocks.items[0], TYPE));
 }
 
+TEST(a_short_text_cannot_grow_into_large_values)
+{
+#define NINE(item)                                                                                 \
+    "[" item ", " item ", " item ", " item ", " item ", " item ", " item ", " item ", " item "]"
+#define ALIASES "a: &a " NINE("1") ", b: &b " NINE("*a")
+    assert_int_equal(values_of("values: '{" ALIASES ", " TYPE ": nlb}'").entry_count, 1);
+    assert_int_equal(
+        values_of("values: '{" ALIASES ", c: " NINE("*b") ", " TYPE ": nlb}'").entry_count, 0);
+    assert_int_equal(
+        values_of("parameters: [{name: 'a[200][1]." ESCAPED "type', value: nlb}]").entry_count, 1);
+    assert_int_equal(
+        values_of("parameters: [{name: 'a[200][200]." ESCAPED "type', value: nlb}]").entry_count,
+        0);
+}
+
+TEST(values_with_too_many_parameters_are_left_out)
+{
+    struct buffer list = {0};
+    for (int i = 0; i <= 2000; i++)
+        buffer_printf(&list, "{name: p%d, value: x}, ", i);
+    const char *helm = arena_printf(scratch, "valuesObject: {a: " ASKS_NLB "}, parameters: [%s]",
+                                    buffer_finish(&list, scratch));
+    assert_int_equal(values_of(helm).entry_count, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -134,6 +159,8 @@ int main(void)
         UNIT(an_object_voids_the_string_whose_lines_count_from_the_top_of_the_file),
         UNIT(a_whole_object_of_another_kind_is_skipped_but_a_setting_named_kind_is_not),
         UNIT(patches_add_and_remove_keys),
+        UNIT(a_short_text_cannot_grow_into_large_values),
+        UNIT(values_with_too_many_parameters_are_left_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
