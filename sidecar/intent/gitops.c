@@ -332,6 +332,23 @@ static bool is_common(const struct gitops_source *source, const struct block *bl
     return source->common.blocks.count && text_is(source->common.blocks.items[0].path, block->path);
 }
 
+/* Whether the key has moved in the values since the last sync. Its new path may well be right. */
+static bool move_awaits_sync(const struct scope *scope, const struct attribution *lost)
+{
+    const struct gitops_object *object = scope->link.object;
+    const struct gitops_member *member = gitops_find_member(object, scope->service);
+    if (!member || member->state != SYNC_OUT_OF_SYNC || !is_in_values(lost->block, lost->entry) ||
+        lost->entry->split)
+        return false;
+    for (unsigned i = 0; i < object->synced.count; i++) {
+        const struct block_entry *synced =
+            blocks_find_entry(&object->synced.items[i].values, lost->block->path, lost->entry->key);
+        if (synced && !synced->split)
+            return false;
+    }
+    return true;
+}
+
 static struct diagnosis advise(struct arena *arena, const struct attribution *lost,
                                const void *user)
 {
@@ -350,6 +367,13 @@ static struct diagnosis advise(struct arena *arena, const struct attribution *lo
         diagnosis = diagnose_removal(
             arena, "it should be on the Service, so an edit or an admission webhook removed it",
             fix_apply(arena, "sync it"));
+    else if (move_awaits_sync(scope, lost))
+        diagnosis = (struct diagnosis){
+            arena_printf(arena,
+                         "it did not arrive as it was written at the last sync, and the change to "
+                         "%s has not been synced yet",
+                         values_path(lost->block)),
+            fix_apply(arena, "sync it")};
     else if (is_in_values(lost->block, lost->entry))
         diagnosis = advise_on_values(arena, scope, lost, may_be_removed);
     else
@@ -408,18 +432,20 @@ bool gitops_may_be_sibling(const struct service *service)
            service_has_watched_keys(service);
 }
 
-void gitops_load(struct manifests *manifests, const struct intent_source *source, const char *file,
-                 const cJSON *json)
+const struct gitops_object *gitops_load(struct manifests *manifests,
+                                        const struct intent_source *source, const char *file,
+                                        const cJSON *json)
 {
     if (!json_first(json_get(json, "status"))) {
         manifests_warn_once(
             manifests, file,
             "objects of Argo CD and Flux that have no status are left out; "
             "export them with kubectl get -o yaml, or give this file to lbdrift lint");
-        return;
+        return NULL;
     }
     const struct gitops_object *object = gitops_object_scan(manifests_arena(manifests), NULL, json);
     if (object)
         manifests_store(manifests, source, NULL, object->name,
                         (struct stored_manifest){.user = object});
+    return object;
 }

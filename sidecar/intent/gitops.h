@@ -26,8 +26,9 @@ const char *gitops_place(struct arena *arena, const struct gitops_object *object
 /* Whether the Service can matter as a sibling: it is a load balancer, or has what one may lack. */
 bool gitops_may_be_sibling(const struct service *service);
 
-/* Keeps an object of --manifests under its name alone. */
-void gitops_load(struct manifests *manifests, const struct intent_source *source, const char *file,
-                 const cJSON *json);
+/* Keeps an object of --manifests under its name alone. Returns NULL if it is left out. */
+const struct gitops_object *gitops_load(struct manifests *manifests,
+                                        const struct intent_source *source, const char *file,
+                                        const cJSON *json);
 
 #endif

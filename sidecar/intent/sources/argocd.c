@@ -1,4 +1,5 @@
 /* Argo CD's Applications: those of this cluster, and those of a hub in --manifests. */
+#include <ctype.h>
 #include <string.h>
 
 #include "intent/gitops.h"
@@ -9,10 +10,12 @@
 #define TRACKING_ID "argocd.argoproj.io/tracking-id"
 #define OWN_LABEL "argocd.argoproj.io/instance"
 #define INSTANCE_LABEL "app.kubernetes.io/instance"
+#define MANAGED_BY_LABEL "app.kubernetes.io/managed-by"
 #define USUAL_NAMESPACE "argocd"
 
 /* Until a list is this old, only the Applications that are known to matter are read again. */
 enum { LIST_SECONDS = 10 };
+enum { MAX_LABEL_LENGTH = 63 };
 
 extern const struct intent_source argocd_source;
 
@@ -85,6 +88,20 @@ static bool has_id(const struct gitops_object *application, const char *id)
     return text_starts(id, application->namespace) && id[strlen(application->namespace)] == '_';
 }
 
+/* Returns what is left of an id that is too long for a label, or NULL if it fits. */
+static const char *cut_id(struct arena *arena, const struct gitops_object *application)
+{
+    const char *id = is_in_own_namespace(application)
+                         ? application->name
+                         : arena_printf(arena, "%s_%s", application->namespace, application->name);
+    size_t length = MAX_LABEL_LENGTH;
+    if (strlen(id) <= length)
+        return NULL;
+    while (length > 0 && !isalnum((unsigned char)id[length - 1]))
+        length--;
+    return arena_strndup(arena, id, length);
+}
+
 static bool has_marks(const struct gitops_object *application, const struct service *service)
 {
     if (!pairs_get(service->annotations, TRACKING_ID))
@@ -152,7 +169,9 @@ static const struct gitops_object *find_exported(const struct intent *intent, st
     const struct gitops_object *found = NULL;
     for (; stored; stored = stored->next) {
         const struct gitops_object *application = stored->user;
-        if (!has_id(application, id) || !gitops_find_member(application, service))
+        bool is_named = has_id(application, id) || (!pairs_get(service->annotations, TRACKING_ID) &&
+                                                    text_is(id, cut_id(arena, application)));
+        if (!is_named || !gitops_find_member(application, service))
             continue;
         if (found && !text_is(found->title, application->title))
             return NULL;
@@ -251,8 +270,31 @@ static void load_object(struct manifests *manifests, const char *file, const cJS
                         const char *kind)
 {
     (void)kind;
-    if (gitops_kind_of(object) == GITOPS_APPLICATION)
-        gitops_load(manifests, &argocd_source, file, object);
+    if (gitops_kind_of(object) != GITOPS_APPLICATION)
+        return;
+    const struct gitops_object *application = gitops_load(manifests, &argocd_source, file, object);
+    const char *cut = application ? cut_id(manifests_arena(manifests), application) : NULL;
+    if (cut)
+        manifests_store(manifests, &argocd_source, NULL, name_in_id(cut),
+                        (struct stored_manifest){.user = application});
+}
+
+/* Argo CD leaves no release, so a chart's labels have to show what it rendered together. The
+ * Application alone does not: it may hold Services that have nothing to do with each other. */
+static struct strings creators(struct arena *arena, const struct service *service)
+{
+    struct strings names = {0};
+    const char *id = marked_id(arena, service, true);
+    if (!id || service->owners.count)
+        return names;
+    const char *chart = service_chart(arena, service);
+    if (!chart && !text_is(pairs_get(service->labels, MANAGED_BY_LABEL), "Helm"))
+        return names;
+    const char *release = text_first(pairs_get(service->labels, INSTANCE_LABEL), id);
+    strings_add(arena, &names,
+                arena_printf(arena, "release %s/%s%s%s", service->namespace, release,
+                             chart ? " of chart " : "", chart ? chart : ""));
+    return names;
 }
 
 /* Reporting. */
@@ -338,8 +380,10 @@ static struct manager manager(const struct intent *intent, struct arena *arena,
                                ? application->name
                                : namespaced_name(arena, application->namespace, application->name),
                            application->syncs_itself);
-    const char *id = marked_id(arena, service, false);
-    if (!id || (!tracked_id(arena, service) && was_read(intent, arena, id)))
+    /* Of several Applications that list the Service, its label names the last to apply it. */
+    bool is_claimed = find_claims(intent, arena, service).count > 0;
+    const char *id = marked_id(arena, service, is_claimed);
+    if (!id || (!is_claimed && !tracked_id(arena, service) && was_read(intent, arena, id)))
         return (struct manager){0};
     const char *name = name_in_id(id) == id ? id : key_of_id(arena, id);
     const char *title = arena_printf(arena, "Application %s", name);
@@ -351,9 +395,10 @@ const struct intent_source argocd_source = {
     .name = "argocd",
     .default_in_check = true,
     .default_in_run = true,
-    .label_prefixes = (const char *const[]){OWN_LABEL, INSTANCE_LABEL, NULL},
+    .label_prefixes = (const char *const[]){OWN_LABEL, INSTANCE_LABEL, MANAGED_BY_LABEL, NULL},
     .annotation_prefixes = (const char *const[]){TRACKING_ID, NULL},
     .manages = gitops_may_be_sibling,
+    .creators = creators,
     .state_size = sizeof(struct applications),
     .refresh = refresh,
     .prune = prune,

@@ -629,8 +629,11 @@ static const char *location(struct arena *arena, const struct block_set *set,
                         *block->path ? "values at " : "top of the values", block->path);
 }
 
-static struct fix fix_escape_dots(struct arena *arena)
+static struct fix fix_escape_dots(struct arena *arena, const struct manager *manager)
 {
+    if (manager->is_gitops)
+        return fix_edit_source(arena, "write the key in one piece (in a targetPath, escape each of "
+                                      "its dots with a backslash)");
     return fix_edit_source(arena, "escape each dot of the key with a backslash and use "
                                   "--set-string, or put the key in a values file");
 }
@@ -640,8 +643,24 @@ struct release_context {
     struct intent *intent;
     const struct helm_revision *revision; /* NULL if it was not read */
     const struct manager *manager;
-    bool may_be_patched; /* by a post-renderer that lbdrift cannot see */
 };
+
+/* A path that also fits `db` is that Service's rather than db-0's. So the probe is made to have
+ * arrived on each sibling whose name this Service's starts with. */
+static void mark_shorter_names(struct arena *arena, struct services *siblings,
+                               const struct service *service, const char *probe)
+{
+    for (unsigned i = 0; i < siblings->count; i++) {
+        const char *name = siblings->items[i]->name;
+        if (!text_starts(service->name, name) || service->name[strlen(name)] != '-')
+            continue;
+        struct service *marked = ARENA_NEW(arena, struct service);
+        *marked = *siblings->items[i];
+        marked->annotations = (struct pairs){0};
+        pairs_add(arena, &marked->annotations, probe, "");
+        siblings->items[i] = marked;
+    }
+}
 
 /* Returns the path in the chart's defaults whose words fit the Service best, or NULL. Of several,
  * it is the one nearest to where the annotation is. */
@@ -662,6 +681,7 @@ static const char *find_right_path(struct arena *arena, const struct release_con
         return NULL;
     struct siblings siblings = find_rendered_siblings(context->intent, arena, context->revision);
     siblings.chart.release = pairs_get(lost->service->annotations, RELEASE_NAME_KEY);
+    mark_shorter_names(arena, &siblings.known, lost->service, on_no_service.key);
     struct attributions reaching = attributions_of_service(
         attribution_run(arena, context->intent->options.provider, &probes, &siblings, false),
         lost->service);
@@ -713,18 +733,17 @@ static struct diagnosis advise_on_values(struct arena *arena, const struct attri
     if (lost->entry->split)
         return (struct diagnosis){
             arena_printf(arena,
-                         "the key's dots were not escaped in --set, so Helm split it into nested "
-                         "maps; and the chart rendered none of that on this Service, so it may not "
+                         "%s into nested maps; and the chart rendered none of that on this "
+                         "Service, so it may not "
                          "read %s at all",
+                         context->manager->is_gitops
+                             ? "the key is split at its dots"
+                             : "the key's dots were not escaped in --set, so Helm split it",
                          path),
-            fix_then(arena, fix_escape_dots(arena), fix)};
+            fix_then(arena, fix_escape_dots(arena, context->manager), fix)};
     if (!from_terraform)
         return (struct diagnosis){
-            arena_printf(arena, "the chart does not render %s on this Service%s", path,
-                         context->may_be_patched
-                             ? ", or a post-renderer of the HelmRelease removes it"
-                             : ""),
-            fix};
+            arena_printf(arena, "the chart does not render %s on this Service", path), fix};
     return (struct diagnosis){arena_printf(arena,
                                            "the chart does not render %s on this Service, or the "
                                            "annotation was removed; terraform plan notices neither",
@@ -742,17 +761,18 @@ static bool has_split_key(const struct block *block)
 
 /* Helm 3 adds its own annotations to those that it can read, and it reads none unless all are
  * strings. Another upgrade does the same. */
-static struct diagnosis advise_on_non_string(struct arena *arena, const struct block *block)
+static struct diagnosis advise_on_non_string(struct arena *arena, const struct block *block,
+                                             const struct manager *manager)
 {
     const char *key = text_quote(arena, block->non_string_key);
     struct fix fix = fix_edit_source(
         arena,
-        "in the values, make %s and every other annotation of this Service a string, with "
-        "quotation marks or --set-string (if helm template still shows one unquoted, the chart "
-        "has to quote it)",
-        key);
+        "in %s, make %s and every other annotation of this Service a string, with "
+        "quotation marks%s (if helm template still shows one unquoted, the chart has to quote it)",
+        manager->is_gitops ? manager->place : "the values", key,
+        manager->is_gitops ? "" : " or --set-string");
     if (has_split_key(block))
-        fix = fix_then(arena, fix_escape_dots(arena), fix);
+        fix = fix_then(arena, fix_escape_dots(arena, manager), fix);
     return (struct diagnosis){
         arena_printf(arena,
                      "the rendered value of %s is not a quoted string%s, and Helm 3 then drops all "
@@ -764,10 +784,11 @@ static struct diagnosis advise_on_non_string(struct arena *arena, const struct b
 static struct diagnosis advise_on_release(struct arena *arena, const struct attribution *lost,
                                           const void *user)
 {
+    const struct release_context *context = user;
     if (!lost->block->service)
-        return advise_on_values(arena, lost, user, false);
+        return advise_on_values(arena, lost, context, false);
     if (lost->block->non_string_key)
-        return advise_on_non_string(arena, lost->block);
+        return advise_on_non_string(arena, lost->block, context->manager);
     return diagnose_removal(arena,
                             "Helm rendered the annotation, so a later edit or an admission webhook "
                             "removed it, or the release never reached the Service",
@@ -799,6 +820,32 @@ static struct attributions without_patched_out(struct arena *arena,
     return rest;
 }
 
+/* Whether the chart's defaults lack the annotation's path, and have another for this Service. */
+static bool is_misplaced(struct arena *arena, const struct release_context *context,
+                         const struct attribution *lost)
+{
+    for (unsigned i = 0; i < context->revision->places.count; i++)
+        if (text_is(context->revision->places.items[i].path, lost->block->path))
+            return false;
+    return find_right_path(arena, context, lost);
+}
+
+/* Without the HelmRelease its post-renderers are unknown, and they may remove any key that the
+ * chart rendered whole. */
+static struct attributions doubt_values(struct arena *arena, struct attributions attributions,
+                                        const struct release_context *context)
+{
+    struct attributions doubted = {0};
+    for (unsigned i = 0; i < attributions.count; i++) {
+        struct attribution attribution = attributions.items[i];
+        if (attribution.result == ATTRIBUTION_LOST && !attribution.block->service &&
+            !attribution.entry->split && !is_misplaced(arena, context, &attribution))
+            attribution.result = ATTRIBUTION_UNCLEAR;
+        *LIST_PUSH(arena, &doubted) = attribution;
+    }
+    return doubted;
+}
+
 static void collect_release(struct intent *intent, struct collector *collector,
                             const struct release *release)
 {
@@ -818,14 +865,15 @@ static void collect_release(struct intent *intent, struct collector *collector,
         attributions = attributions_lost_by_both(collector->arena, attributions, earlier);
     }
     struct flux_release flux = flux_release_of(intent, collector->arena, collector->service);
+    struct release_context context = {intent, newest->revision, &collector->declared.manager};
     if (flux.object)
         attributions = without_patched_out(collector->arena, attributions, flux.object);
+    else if (flux.name)
+        attributions = doubt_values(collector->arena, attributions, &context);
     struct block_set title = {.name = newest->revision->declared.name};
     if (flux.name)
         title.name = arena_printf(collector->arena, "HelmRelease %s/%s, %s", flux.namespace,
                                   flux.name, title.name);
-    struct release_context context = {intent, newest->revision, &collector->declared.manager,
-                                      flux.name && !flux.object};
     struct origin origin = {&title, &release_wording, &context, newest->changed_at};
     collector_add(collector, origin, attributions);
 }

@@ -239,6 +239,74 @@ TEST(a_private_request_that_is_patched_out_stays_on_a_cluster_ip_on_purpose)
     }
 }
 
+TEST(a_key_that_has_moved_since_the_last_sync_needs_only_a_sync)
+{
+    struct intent *intent = with_application((struct application){
+        NLB_VALUES, LISTED("edge", "OutOfSync"), VALUES("svc: {annotations: " ASKS_NLB "}")});
+    fake_load_balancer(intent, "edge", TRACKED("edge"));
+    struct lost_annotation lost = declared_for(intent, "edge").lost.items[0];
+    assert_mentions(lost.cause, "has not been synced yet");
+    assert_false(fix_has(lost.fix, STEP_EDIT_SOURCE));
+}
+
+TEST(without_its_helm_release_only_a_misplaced_value_is_lost)
+{
+    const char *defaults[] = {"", "service: {annotations: {}}",
+                              "proxy: {service: {annotations: {}}}"};
+    for (int i = 0; i < 3; i++) {
+        struct intent *intent = fake_intent();
+        fake_revision(intent, REVISION_NEWEST, "service: {annotations: " ASKS_NLB "}", defaults[i],
+                      "kind: Service\napiVersion: v1\nmetadata: {name: proxy}\n");
+        fake_load_balancer(intent, "proxy", FLUX_LABELS("helm") "}, annotations: {" OF_RELEASE "}");
+        assert_string_equal(all_losses(intent), i == 2 ? "proxy: " TYPE : "");
+    }
+}
+
+TEST(a_charts_labels_show_which_services_argo_cd_rendered_together)
+{
+#define RENDERED(release)                                                                          \
+    "labels: {app.kubernetes.io/managed-by: Helm, app.kubernetes.io/instance: " release "}"
+    const char *labels[][2] = {{RENDERED("a"), RENDERED("a")},
+                               {RENDERED("a"), RENDERED("b")},
+                               {"labels: {}", "labels: {}"}};
+    for (int i = 0; i < 3; i++) {
+        struct intent *intent = fake_intent();
+        fake_load_balancer(intent, "edge",
+                           arena_printf(scratch, TRACKED("edge") ", %s", labels[i][0]));
+        fake_cluster_ip(intent, "admin",
+                        arena_printf(scratch,
+                                     "annotations: {argocd.argoproj.io/tracking-id: "
+                                     "'edge:/Service:shop/admin', " INTERNAL ": 'true'}, %s",
+                                     labels[i][1]));
+        assert_int_equal(declared_for(intent, "edge").lost.count, i == 0);
+    }
+}
+
+TEST(a_path_that_fits_a_shorter_name_is_not_suggested)
+{
+    struct intent *intent = fake_intent();
+    fake_revision(intent, REVISION_NEWEST, "service: {metadata: {annotations: " ASKS_NLB "}}",
+                  "service: {annotations: {}}",
+                  "kind: Service\napiVersion: v1\nmetadata: {name: db}\n---\n"
+                  "kind: Service\napiVersion: v1\nmetadata: {name: db-0}\n");
+    fake_cluster_ip(intent, "db", "annotations: {" OF_RELEASE "}");
+    fake_load_balancer(intent, "db-0", "annotations: {" OF_RELEASE "}");
+    assert_mentions(declared_for(intent, "db-0").lost.items[0].fix.steps[0].text,
+                    "helm show values");
+}
+
+TEST(under_flux_an_unquoted_value_is_corrected_in_git)
+{
+    struct intent *intent = fake_intent();
+    fake_revision(intent, REVISION_NEWEST, "", "",
+                  "kind: Service\napiVersion: v1\nmetadata: {name: edge, annotations: {" INTERNAL
+                  ": true}}\n");
+    fake_load_balancer(intent, "edge", FLUX_LABELS("helm") "}, annotations: {" OF_RELEASE "}");
+    const char *text = advice_of(intent, declared_for(intent, "edge").lost.items[0].fix);
+    assert_mentions(text, "spec.values of HelmRelease flux/edge");
+    assert_false(text_has(text, "--set"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -254,6 +322,11 @@ int main(void)
         UNIT(a_helm_releases_values_count_unless_something_overrides_them),
         UNIT(a_kustomization_loses_nothing_that_it_does_not_apply),
         UNIT(a_private_request_that_is_patched_out_stays_on_a_cluster_ip_on_purpose),
+        UNIT(a_key_that_has_moved_since_the_last_sync_needs_only_a_sync),
+        UNIT(without_its_helm_release_only_a_misplaced_value_is_lost),
+        UNIT(a_charts_labels_show_which_services_argo_cd_rendered_together),
+        UNIT(a_path_that_fits_a_shorter_name_is_not_suggested),
+        UNIT(under_flux_an_unquoted_value_is_corrected_in_git),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

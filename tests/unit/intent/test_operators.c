@@ -73,6 +73,46 @@ TEST(a_gateways_envoy_proxy_replaces_that_of_its_class)
     assert_string_equal(all_losses(intent), "envoy-a: " TYPE "; envoy-b: " RANGES_KEY);
 }
 
+TEST(an_nginx_proxys_blocks_are_for_its_gateways_service)
+{
+    struct intent *intent = fake_intent();
+    add_owner(
+        intent, "edge", "gateway.networking.k8s.io", "Gateway", "name: edge",
+        "infrastructure: {parametersRef: {group: gateway.nginx.org, kind: NginxProxy, name: own}}");
+    add_owner(intent, "NginxProxy shop/own", "gateway.nginx.org", "NginxProxy", "name: own",
+              "kubernetes: {service: {patches: [{value: {metadata: {annotations: " ASKS_NLB
+              "}}}]}, "
+              "deployment: {patches: [{value: {metadata: {annotations: " ASKS_INTERNAL "}}}]}}");
+    fake_load_balancer(intent, "edge-nginx", OWNED_BY("edge"));
+    assert_string_equal(all_losses(intent), "edge-nginx: " TYPE);
+}
+
+TEST(a_ray_services_fields_pick_the_head_or_the_serve_service)
+{
+    struct intent *intent = fake_intent();
+    add_owner(intent, "llm", "ray.io", "RayService", "name: llm",
+              "serveService: {metadata: {annotations: " ASKS_NLB "}}, rayClusterConfig: "
+              "{headGroupSpec: {headService: {metadata: {annotations: " ASKS_INTERNAL "}}}}");
+    fake_load_balancer(intent, "llm-head-svc", OWNED_BY("llm"));
+    fake_load_balancer(intent, "llm-serve-svc", OWNED_BY("llm"));
+    assert_string_equal(all_losses(intent), "llm-head-svc: " INTERNAL "; llm-serve-svc: " TYPE);
+}
+
+TEST(perconas_mongodb_tells_replica_sets_from_mongos)
+{
+    struct intent *intent = fake_intent();
+    add_owner(intent, "db", "psmdb.percona.com", "PerconaServerMongoDB", "name: db",
+              "replsets: [{name: rs0, expose: {enabled: true, annotations: " ASKS_NLB "}}, "
+              "{name: rs1, expose: {enabled: false, annotations: " ASKS_NLB "}}], "
+              "sharding: {mongos: {expose: {annotations: " ASKS_INTERNAL "}}}");
+    fake_load_balancer(intent, "db-mongos", OWNED_BY("db"));
+    fake_load_balancer(intent, "db-rs0-0", OWNED_BY("db"));
+    fake_load_balancer(intent, "db-rs0-1", OWNED_BY("db"));
+    fake_load_balancer(intent, "db-rs1-0", OWNED_BY("db"));
+    assert_string_equal(all_losses(intent),
+                        "db-mongos: " INTERNAL "; db-rs0-0: " TYPE "; db-rs0-1: " TYPE);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -80,6 +120,9 @@ int main(void)
         UNIT(perconas_expose_fields_pick_their_services),
         UNIT(kuberays_head_service_has_to_be_recreated),
         UNIT(a_gateways_envoy_proxy_replaces_that_of_its_class),
+        UNIT(an_nginx_proxys_blocks_are_for_its_gateways_service),
+        UNIT(a_ray_services_fields_pick_the_head_or_the_serve_service),
+        UNIT(perconas_mongodb_tells_replica_sets_from_mongos),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
