@@ -2,31 +2,37 @@
 
 #include "lbdrift/map.h"
 
-enum { MOST_KEYS = 512 };
+enum { MOST_KEYS = 512, MOST_CATALOGUES = 4 };
 
-static struct {
+/* One for each catalogue, because some callers ask every cloud about each key in turn. */
+static struct cache {
     const struct catalogue *catalogue;
     struct arena *arena;
     struct map answers; /* each a bool */
-} cache;
+} caches[MOST_CATALOGUES];
 
-static void reset_cache(const struct catalogue *catalogue)
+static struct cache *cache_with_room(const struct catalogue *catalogue)
 {
-    map_free(&cache.answers);
-    arena_free(cache.arena);
-    cache.arena = arena_new();
-    cache.catalogue = catalogue;
+    struct cache *cache = caches;
+    while (cache->catalogue && cache->catalogue != catalogue &&
+           cache < &caches[MOST_CATALOGUES - 1])
+        cache++;
+    if (cache->catalogue != catalogue || cache->answers.count == MOST_KEYS) {
+        map_free(&cache->answers);
+        arena_free(cache->arena);
+        *cache = (struct cache){catalogue, arena_new()};
+    }
+    return cache;
 }
 
 bool key_is_for_a_controller(const struct catalogue *catalogue, const char *key)
 {
-    if (cache.catalogue != catalogue || cache.answers.count == MOST_KEYS)
-        reset_cache(catalogue);
-    bool *answer = map_get(&cache.answers, key);
+    struct cache *cache = cache_with_room(catalogue);
+    bool *answer = map_get(&cache->answers, key);
     if (!answer) {
-        answer = ARENA_NEW(cache.arena, bool);
+        answer = ARENA_NEW(cache->arena, bool);
         *answer = catalogue_concerns(catalogue, key) || asks_for_private_address(key, NULL);
-        map_put(&cache.answers, arena_strdup(cache.arena, key), answer);
+        map_put(&cache->answers, arena_strdup(cache->arena, key), answer);
     }
     return *answer;
 }
