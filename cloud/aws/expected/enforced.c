@@ -61,9 +61,21 @@ static const char *resource_of(const struct field *field, struct ports ports)
     return NULL;
 }
 
+/* Most fields share a few resources, and the command is longer than a field. */
+static const char *shared_audit_command(const struct builder *builder, struct pairs *commands,
+                                        const char *resource)
+{
+    const char *command = pairs_get(*commands, resource);
+
+    if (!command && (command = aws_audit_command(builder, resource)))
+        pairs_add(builder->arena, commands, resource, command);
+    return command;
+}
+
 void aws_mark_enforced(const struct builder *builder)
 {
     struct lb *want = builder->want;
+    struct pairs commands = {0};
 
     want->audit_command =
         aws_audit_command(builder, builder->balancer ? aws_balancer_id(builder->balancer) : NULL);
@@ -76,7 +88,7 @@ void aws_mark_enforced(const struct builder *builder)
             field->candidate = candidate_for(builder, field);
         field->enforced = !field->candidate && !field->cause && is_set_by_reconcile(builder, field);
         if (resource && !field->audit_command && (!field->cause || field->edited))
-            field->audit_command = aws_audit_command(builder, resource);
+            field->audit_command = shared_audit_command(builder, &commands, resource);
         /* What a change does to the traffic is the same when it is made by hand. */
         if (field->warning)
             field->fix = fix_warn(builder->arena, field->fix, "%s", field->warning);
