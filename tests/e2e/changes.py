@@ -107,6 +107,11 @@ class Provisioned:
     def drop_a_subnet(self) -> None:
         self.classic("detach_load_balancer_from_subnets", Subnets=self.description["Subnets"][:1])
 
+    def deregister_instances(self) -> None:
+        self.classic(
+            "deregister_instances_from_load_balancer", Instances=self.description["Instances"]
+        )
+
     def delete_classic(self) -> None:
         self.classic("delete_load_balancer")
 
@@ -183,6 +188,14 @@ class Provisioned:
 
     def delete_network_listener(self) -> None:
         self.aws.elbv2.delete_listener(ListenerArn=self.listener["ListenerArn"])
+
+    def deregister_targets(self) -> None:
+        group = self.target_group
+        health = self.aws.elbv2.describe_target_health(TargetGroupArn=group)
+        self.aws.elbv2.deregister_targets(
+            TargetGroupArn=group,
+            Targets=[each["Target"] for each in health["TargetHealthDescriptions"]],
+        )
 
     def untag_network(self) -> None:
         self.aws.elbv2.remove_tags(ResourceArns=[self.arn], TagKeys=["team"])
@@ -330,6 +343,7 @@ CONSOLE_EDITS = (
     Change("classic-opened-to-all", P.open_classic_to_all, "source-ranges", (RANGES[1],)),
     Change("classic-range-revoked", P.revoke_a_classic_range, "source-ranges", TWO_RANGES),
     Change("classic-subnet-dropped", P.drop_a_subnet, "subnet", ("balancer-subnets",)),
+    Change("classic-instances-deregistered", P.deregister_instances, "targets"),
     Change("classic-deleted", P.delete_classic, "missing"),
     Change("nlb-cross-zone", P.flip_cross_zone, "attributes"),
     Change(
@@ -366,6 +380,7 @@ CONSOLE_EDITS = (
     Change("nlb-untagged", P.untag_network, "tags", ("team=shop",)),
     Change("nlb-opened-to-all", P.open_node_port_to_all, "source-ranges", (RANGES[1],)),
     Change("nlb-range-revoked", P.revoke_a_node_port_range, "source-ranges", TWO_RANGES),
+    Change("nlb-targets-deregistered", P.deregister_targets, "targets"),
     Change("nlb-deleted", P.delete_network, "missing"),
 )
 

@@ -41,6 +41,29 @@ def name_of(item: dict) -> str:
     return "{namespace}/{name}".format(**item["metadata"])
 
 
+def deploy(live: Setting, item: dict) -> None:
+    """With a ready endpoint on each Node, so that the checks of the traffic's path apply."""
+    namespace, name = name_of(item).split("/")
+    live.cluster.create(item)
+    live.cluster.create(
+        {
+            "apiVersion": "discovery.k8s.io/v1",
+            "kind": "EndpointSlice",
+            "metadata": {
+                "namespace": namespace,
+                "name": name,
+                "labels": {"kubernetes.io/service-name": name},
+            },
+            "addressType": "IPv4",
+            "ports": item["spec"]["ports"],
+            "endpoints": [
+                {"addresses": [address], "nodeName": node, "conditions": {"ready": True}}
+                for node, address in (("node-a", "10.0.2.200"), ("node-b", "10.0.3.200"))
+            ],
+        }
+    )
+
+
 def found(result: Result) -> dict[str, set[str]]:
     """The checks that fail, by Service. Each Service must have been judged, and no orphan seen."""
     assert set(result.states().values()) <= {"in-sync", "drifted"}, result.stdout + result.stderr
@@ -51,7 +74,7 @@ def found(result: Result) -> dict[str, set[str]]:
 def test_nothing_is_found_until_moto_changes_and_then_exactly_that(live):
     aws, edits = live.cloud, {f"shop/{edit.name}": edit for edit in CONSOLE_EDITS}
     for edit in edits.values():
-        live.cluster.create(edit.draw(SEED, aws))
+        deploy(live, edit.draw(SEED, aws))
     balancers = {name: aws.wait_until_provisioned(name) for name in edits}
     aws.stop_controller()
 
@@ -77,7 +100,7 @@ class Trial:
     def run(self) -> None:
         change, cluster = self.change, self.live.cluster
         others_rules = self.aws.node_rules()
-        cluster.create(drawn := change.draw(SEED, self.aws))
+        deploy(self.live, drawn := change.draw(SEED, self.aws))
         self.story.append(
             f"Service: {drawn['metadata']['annotations']} {drawn['spec']}".replace(PREFIX, "")
         )
@@ -158,7 +181,7 @@ class Trial:
 def follow_until_failure(live: Setting, changes: list[Change]) -> list[str]:
     """Takes changes off the list. Returns the story of the one that failed, if any did."""
     for neighbour in NEIGHBOURS:
-        live.cluster.create(neighbour)
+        deploy(live, neighbour)
         live.cloud.wait_until_provisioned(name_of(neighbour))
     looked_up: set[bool] = set()
     while changes:
