@@ -138,6 +138,12 @@ class Provisioned:
             CidrIp=source,
         )
 
+    def shut_classic_out_of_the_nodes(self) -> None:
+        self.aws.ec2.revoke_security_group_ingress(
+            GroupId=self.aws.node_group,
+            IpPermissions=[{"IpProtocol": "-1", "UserIdGroupPairs": [{"GroupId": self.own_group}]}],
+        )
+
     # An NLB
 
     @property
@@ -343,6 +349,7 @@ CONSOLE_EDITS = (
     Change("classic-opened-to-all", P.open_classic_to_all, "source-ranges", (RANGES[1],)),
     Change("classic-range-revoked", P.revoke_a_classic_range, "source-ranges", TWO_RANGES),
     Change("classic-subnet-dropped", P.drop_a_subnet, "subnet", ("balancer-subnets",)),
+    Change("classic-shut-out-of-the-nodes", P.shut_classic_out_of_the_nodes, "network-path"),
     Change("classic-instances-deregistered", P.deregister_instances, "targets"),
     Change("classic-deleted", P.delete_classic, "missing"),
     Change("nlb-cross-zone", P.flip_cross_zone, "attributes"),
