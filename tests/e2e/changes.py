@@ -129,6 +129,12 @@ class Provisioned:
     def revoke_a_node_port_range(self) -> None:
         self._rule("revoke", self.aws.node_group, self.port["nodePort"], RANGES[1])
 
+    def revoke_the_node_port(self) -> None:
+        port = self.port["nodePort"]
+        for _, first, last, source in self.aws.node_rules():
+            if first == last == port:
+                self._rule("revoke", self.aws.node_group, port, source)
+
     def _rule(self, verb: str, group: str, port: int, source: str) -> None:
         getattr(self.aws.ec2, f"{verb}_security_group_ingress")(
             GroupId=group,
@@ -255,6 +261,12 @@ class Change:
     recreates: bool = False
     # Why no command can end the finding. Without this, the commands must.
     person_decides: str = ""
+    # Other findings that it must cause. The fix of `check` must end them too.
+    also: tuple[str, ...] = ()
+
+    @property
+    def checks(self) -> set[str]:
+        return {self.check, *self.also}
 
     @property
     def network(self) -> bool:
@@ -345,6 +357,7 @@ CONSOLE_EDITS = (
         "source-ranges",
         (RANGES[1],),
         ("extra-",),
+        also=("network-path",),  # the Nodes admit only the group that was taken off
     ),
     Change("classic-opened-to-all", P.open_classic_to_all, "source-ranges", (RANGES[1],)),
     Change("classic-range-revoked", P.revoke_a_classic_range, "source-ranges", TWO_RANGES),

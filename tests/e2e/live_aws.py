@@ -166,24 +166,52 @@ class LiveAws:
                 {"IpProtocol": "-1", "UserIdGroupPairs": [{"GroupId": self.node_group}]}
             ],
         )
+        self.ec2.create_tags(Resources=[self.node_group], Tags=[OWNED])
         for zone in "ab":
-            instance = self.ec2.run_instances(
-                ImageId="ami-12345678",
-                MinCount=1,
-                MaxCount=1,
-                SubnetId=self.subnets[f"private-{zone}"],
-                SecurityGroupIds=[self.node_group],
-            )["Instances"][0]["InstanceId"]
-            self.ec2.create_tags(Resources=[instance, self.node_group], Tags=[OWNED])
-            self.cluster.call(
-                "POST",
-                "/api/v1/nodes",
-                {
-                    "metadata": {"name": f"node-{zone}"},
-                    "spec": {"providerID": f"aws:///{REGION}{zone}/{instance}"},
-                    "status": {"conditions": [{"type": "Ready", "status": "True"}]},
+            self.add_node(f"node-{zone}", zone)
+
+    def add_node(self, name: str, zone: str) -> str:
+        """Returns the id of its instance."""
+        instance = self.ec2.run_instances(
+            ImageId="ami-12345678",
+            MinCount=1,
+            MaxCount=1,
+            SubnetId=self.subnets[f"private-{zone}"],
+            SecurityGroupIds=[self.node_group],
+        )["Instances"][0]["InstanceId"]
+        self.ec2.create_tags(Resources=[instance], Tags=[OWNED])
+        self.cluster.call(
+            "POST",
+            "/api/v1/nodes",
+            {
+                "metadata": {"name": name},
+                "spec": {"providerID": f"aws:///{REGION}{zone}/{instance}"},
+                "status": {"conditions": [{"type": "Ready", "status": "True"}]},
+            },
+        )
+        return instance
+
+    def deploy(self, item: dict) -> None:
+        """Creates a Service with a ready endpoint on each Node, so that the traffic checks apply."""
+        namespace, name = item["metadata"]["namespace"], item["metadata"]["name"]
+        self.cluster.create(item)
+        self.cluster.create(
+            {
+                "apiVersion": "discovery.k8s.io/v1",
+                "kind": "EndpointSlice",
+                "metadata": {
+                    "namespace": namespace,
+                    "name": name,
+                    "labels": {"kubernetes.io/service-name": name},
                 },
-            )
+                "addressType": "IPv4",
+                "ports": item["spec"]["ports"],
+                "endpoints": [
+                    {"addresses": [address], "nodeName": node, "conditions": {"ready": True}}
+                    for node, address in (("node-a", "10.0.2.200"), ("node-b", "10.0.3.200"))
+                ],
+            }
+        )
 
     def _cloud_config(self) -> str:
         """Without all four keys and each override, it asks instance metadata or the real AWS."""

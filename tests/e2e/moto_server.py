@@ -1,13 +1,17 @@
 """moto on the loopback port given, made to act as AWS does where the controller or a fix needs it."""
 
 import functools
+import re
 import sys
 
 from moto import backends, server
 from moto.cloudtrail.responses import CloudTrailResponse
 from moto.core.exceptions import RESTError
+from moto.core.responses import ActionResult
+from moto.ec2.models import ec2_backends
 from moto.ec2.models.security_groups import SecurityGroupBackend
 from moto.elb.models import ELBBackend, FakeBackend, FakeHealthCheck, LoadBalancer
+from moto.elb.responses import ELBResponse
 from moto.elbv2.exceptions import DuplicateListenerError, TargetGroupNotFoundError
 from moto.elbv2.models import ELBv2Backend
 
@@ -60,6 +64,35 @@ def keep_a_subnet(detach, backend, name, subnets):
     if set(backend.get_load_balancer(name).subnets) <= set(subnets):
         raise RESTError("InvalidConfigurationRequest", "Cannot remove all subnets")
     return detach(name, subnets)
+
+
+def admits_probes(instance, balancer: LoadBalancer) -> bool:
+    """Only by rules that name a group, as the controller and the fixes write no others."""
+    port = int(re.search(r":(\d+)", balancer.health_check.target)[1])
+    return any(
+        rule.source_group.get("GroupId") in balancer.security_groups
+        and (rule.ip_protocol == "-1" or int(rule.from_port) <= port <= int(rule.to_port))
+        for group in instance.dynamic_group_list
+        for rule in group.ingress_rules
+    )
+
+
+@repairs(ELBResponse, "describe_instance_health")
+def fail_blocked_probes(_describe, response):
+    """moto calls each running instance healthy, which would prove that its firewall is open."""
+    name = response._get_param("LoadBalancerName")
+    ec2 = ec2_backends[response.current_account][response.region]
+    states = response.elb_backend.describe_instance_health(name, [])
+    balancer = response.elb_backend.get_load_balancer(name)
+    for state in states:
+        if not admits_probes(ec2.get_instance(state["InstanceId"]), balancer):
+            state |= {
+                "State": "OutOfService",
+                "ReasonCode": "Instance",
+                "Description": "Instance has failed at least the UnhealthyThreshold number of "
+                "health checks consecutively.",
+            }
+    return ActionResult({"InstanceStates": states})
 
 
 @repairs(ELBv2Backend, "create_listener")

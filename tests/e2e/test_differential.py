@@ -6,7 +6,7 @@ What moto cannot represent is left to the recordings:
 - A classic listener's InstanceProtocol, which echoes Protocol; so no TLS on classic ones.
 - The target group attributes for the PROXY protocol and the client's address.
 - A classic probe's protocol in lower case.
-- Unhealthy targets, and deletion protection.
+- Unhealthy targets, but for a classic one's that a firewall blocks; and deletion protection.
 - CloudTrail's events. As `lookup-events` finds nothing, and the AWS CLI is slow to start, that
   command is run once for each type of load balancer, and ends no finding.
 
@@ -41,29 +41,6 @@ def name_of(item: dict) -> str:
     return "{namespace}/{name}".format(**item["metadata"])
 
 
-def deploy(live: Setting, item: dict) -> None:
-    """With a ready endpoint on each Node, so that the checks of the traffic's path apply."""
-    namespace, name = name_of(item).split("/")
-    live.cluster.create(item)
-    live.cluster.create(
-        {
-            "apiVersion": "discovery.k8s.io/v1",
-            "kind": "EndpointSlice",
-            "metadata": {
-                "namespace": namespace,
-                "name": name,
-                "labels": {"kubernetes.io/service-name": name},
-            },
-            "addressType": "IPv4",
-            "ports": item["spec"]["ports"],
-            "endpoints": [
-                {"addresses": [address], "nodeName": node, "conditions": {"ready": True}}
-                for node, address in (("node-a", "10.0.2.200"), ("node-b", "10.0.3.200"))
-            ],
-        }
-    )
-
-
 def found(result: Result) -> dict[str, set[str]]:
     """The checks that fail, by Service. Each Service must have been judged, and no orphan seen."""
     assert set(result.states().values()) <= {"in-sync", "drifted"}, result.stdout + result.stderr
@@ -74,7 +51,7 @@ def found(result: Result) -> dict[str, set[str]]:
 def test_nothing_is_found_until_moto_changes_and_then_exactly_that(live):
     aws, edits = live.cloud, {f"shop/{edit.name}": edit for edit in CONSOLE_EDITS}
     for edit in edits.values():
-        deploy(live, edit.draw(SEED, aws))
+        live.cloud.deploy(edit.draw(SEED, aws))
     balancers = {name: aws.wait_until_provisioned(name) for name in edits}
     aws.stop_controller()
 
@@ -85,7 +62,7 @@ def test_nothing_is_found_until_moto_changes_and_then_exactly_that(live):
     for name, edit in edits.items():
         edit.make(Provisioned(aws, live.cluster.service(name), balancers[name]))
     result = live.check()
-    assert found(result) == {name: {edit.check} for name, edit in edits.items()}, result.stdout
+    assert found(result) == {name: edit.checks for name, edit in edits.items()}, result.stdout
     assert result.returncode == 1
 
 
@@ -100,7 +77,7 @@ class Trial:
     def run(self) -> None:
         change, cluster = self.change, self.live.cluster
         others_rules = self.aws.node_rules()
-        deploy(self.live, drawn := change.draw(SEED, self.aws))
+        self.aws.deploy(drawn := change.draw(SEED, self.aws))
         self.story.append(
             f"Service: {drawn['metadata']['annotations']} {drawn['spec']}".replace(PREFIX, "")
         )
@@ -113,7 +90,7 @@ class Trial:
         change.make(Provisioned(self.aws, cluster.service(self.name), balancer))
         self.aws.settle()
         before = cluster.service(self.name)
-        steps = self.expect({change.check}).findings(self.name)[change.check]["steps"]
+        steps = self.expect(change.checks).findings(self.name)[change.check]["steps"]
 
         for step in steps:
             self.follow(step)
@@ -121,7 +98,7 @@ class Trial:
         repairs = [command for command in commands if not command.startswith(LOOKUP)]
         if change.person_decides:
             assert not repairs, "the fix has a command, though a person must decide"
-            self.expect({change.check})
+            self.expect(change.checks)
         else:
             assert repairs, "the fix has no command"
             self.aws.wait_for_retry(self.name)
@@ -181,7 +158,7 @@ class Trial:
 def follow_until_failure(live: Setting, changes: list[Change]) -> list[str]:
     """Takes changes off the list. Returns the story of the one that failed, if any did."""
     for neighbour in NEIGHBOURS:
-        deploy(live, neighbour)
+        live.cloud.deploy(neighbour)
         live.cloud.wait_until_provisioned(name_of(neighbour))
     looked_up: set[bool] = set()
     while changes:
