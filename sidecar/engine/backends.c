@@ -12,6 +12,7 @@
 
 enum {
     MOST_SEPARATE_LISTS = 3, /* for more namespaces, one list of the whole cluster is cheaper */
+    SLICES_PER_PAGE = 15,    /* a full one has 100 endpoints, in about 30 KB */
     FIRST_DENIAL_PAUSE = 30,
     LONGEST_DENIAL_PAUSE = 1800,
 };
@@ -29,6 +30,7 @@ struct job {
     struct backend_reader *reader;
     struct backends_read read;
     struct map by_service; /* the comparisons, by "namespace/name" */
+    struct map texts;      /* the names of Nodes and zones, which many endpoints share */
     unsigned lists_left;
 };
 
@@ -88,7 +90,7 @@ static void slices_read(void *user)
 
 static void take_slice(void *user, const cJSON *slice)
 {
-    const struct job *job = ((struct slice_list *)user)->job;
+    struct job *job = ((struct slice_list *)user)->job;
     const char *name =
         cJSON_GetStringValue(json_get(json_at(slice, "metadata.labels"), SERVICE_NAME_LABEL));
     if (!name)
@@ -97,7 +99,7 @@ static void take_slice(void *user, const cJSON *slice)
         map_get(&job->by_service,
                 namespaced_name(job->read.arena, json_string(slice, "metadata.namespace"), name));
     if (comparison && comparison->backends)
-        endpoint_slice_parse(job->read.arena, slice, &comparison->backends->endpoints);
+        endpoint_slice_parse(job->read.arena, &job->texts, slice, &comparison->backends->endpoints);
 }
 
 static void forget_slices(void *user)
@@ -143,7 +145,8 @@ static void start_list(struct slice_list *list)
                                      .each = take_slice,
                                      .done = list_done,
                                      .user = list,
-                                     .starting_over = forget_slices});
+                                     .starting_over = forget_slices,
+                                     .page_size = SLICES_PER_PAGE});
 }
 
 struct slice_lists LIST_OF(struct slice_list);
@@ -166,11 +169,17 @@ static struct slice_lists plan_lists(struct job *job, bool whole_cluster)
     return lists;
 }
 
+static void free_endpoints(void *backends)
+{
+    free(((struct backends *)backends)->endpoints.items);
+}
+
 void backends_read(struct backend_reader *reader, struct backends_read read)
 {
     struct job *job = ARENA_NEW(read.arena, struct job);
     *job = (struct job){reader, read};
     map_free_with(read.arena, &job->by_service);
+    map_free_with(read.arena, &job->texts);
     for (unsigned i = 0; i < read.count; i++) {
         struct comparison *comparison = &read.comparisons[i];
         if (comparison->traffic_checks && clock_steady() < reader->denied_until)
@@ -179,6 +188,7 @@ void backends_read(struct backend_reader *reader, struct backends_read read)
             continue;
         comparison->backends = ARENA_NEW(read.arena, struct backends);
         *comparison->backends = (struct backends){.now = clock_wall(), .grace = read.grace};
+        arena_on_free(read.arena, free_endpoints, comparison->backends);
         map_put(&job->by_service, service_key(read.arena, service_of(comparison)), comparison);
     }
     struct slice_lists lists = plan_lists(job, false);

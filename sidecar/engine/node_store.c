@@ -11,6 +11,7 @@
 #include "net/list.h"
 
 enum {
+    NODES_PER_PAGE = 40,   /* a Node has about 12 KB, with its images and managed fields */
     LIST_LIFETIME = 2,     /* seconds in which live reads share one list */
     DENIAL_LIFETIME = 900, /* so that a missing permission costs a few calls an hour */
 };
@@ -108,6 +109,7 @@ static void resumed(void *user)
 {
     struct node_store *store = user;
     store->error = (struct error){0};
+    answer_all(store);
 }
 
 static void listed(void *user)
@@ -117,8 +119,10 @@ static void listed(void *user)
     store->nodes = store->next;
     store->next = (struct map){0};
     store->is_listing = false;
-    resumed(store);
-    answer_all(store);
+    /* A role may allow the list and deny the watch. Answering now would then run the checks once
+     * after each list, and raise alerts that no later read could resolve. */
+    if (!store->watch)
+        resumed(store);
 }
 
 static void failed(void *user, const struct error *err)
@@ -167,7 +171,9 @@ void node_store_get(struct node_store *store, struct arena *arena, struct http_g
         store->reflector =
             reflector_start(store->kube, &(struct reflector_options){.path = "/api/v1/nodes",
                                                                      .resource = "nodes",
+                                                                     .page_size = NODES_PER_PAGE,
                                                                      .once = !store->watch,
+                                                                     .probes_watch = store->watch,
                                                                      .handler = &handler,
                                                                      .user = store});
     }

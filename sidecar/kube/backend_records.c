@@ -140,21 +140,26 @@ static struct endpoint_ports take_ports(struct arena *arena, const cJSON *slice)
     return ports;
 }
 
-void endpoint_slice_parse(struct arena *arena, const cJSON *json, struct endpoints *endpoints)
+void endpoint_slice_parse(struct arena *arena, struct map *shared, const cJSON *json,
+                          struct endpoints *endpoints)
 {
     struct endpoint_ports ports = take_ports(arena, json);
     double changed_at = object_changed_at(json);
-    JSON_EACH (item, json_get(json, "endpoints")) {
+    const cJSON *items = json_get(json, "endpoints");
+    endpoints->capacity = endpoints->count + (unsigned)cJSON_GetArraySize(items);
+    endpoints->items =
+        memory_resize(endpoints->items, endpoints->capacity * sizeof *endpoints->items);
+    JSON_EACH (item, items) {
         const char *address = cJSON_GetStringValue(json_first(json_get(item, "addresses")));
         int family = address ? range_family(address) : 0;
         if (!family)
             continue;
         bool ready = json_bool(item, "conditions.ready", true);
-        *LIST_PUSH(arena, endpoints) = (struct endpoint){
+        endpoints->items[endpoints->count++] = (struct endpoint){
             .address = family == 6 ? address_canonical(arena, arena_strdup(arena, address))
                                    : arena_strdup(arena, address),
-            .node_name = arena_strdup(arena, json_string(item, "nodeName")),
-            .zone = arena_strdup(arena, json_string(item, "zone")),
+            .node_name = map_intern(arena, shared, json_string(item, "nodeName")),
+            .zone = map_intern(arena, shared, json_string(item, "zone")),
             .ports = ports,
             .changed_at = changed_at,
             .ipv6 = family == 6,

@@ -97,7 +97,7 @@ static void list_ended(void *user, const struct error *err)
         fail(reflector, err);
         return;
     }
-    reflector->stale = false;
+    reflector->stale = reflector->options.probes_watch;
     reflector->listed_at = clock_steady();
     if (!reflector->options.once)
         timer_start(reflector->timer, 0);
@@ -128,6 +128,7 @@ static void start_list(struct reflector *reflector)
                   .starting_over = list_starting,
                   .throttled = reflector->options.once ? NULL : list_throttled,
                   .version = &reflector->list_version,
+                  .page_size = reflector->options.page_size,
               });
 }
 
@@ -215,7 +216,8 @@ static void start_watch(struct reflector *reflector)
     struct arena *arena = arena_new();
     /* A short watch also resets the retries of a failed list soon, so that the next failure starts
      * with the shortest backoff. */
-    long seconds = reflector->retries > 0 ? PROBE_SECONDS : reflector->watch_seconds;
+    long seconds =
+        reflector->retries > 0 || reflector->stale ? PROBE_SECONDS : reflector->watch_seconds;
     double slack = fmax(3, (double)reflector->watch_seconds / 5);
 
     reflector->watched_at = clock_steady();

@@ -21,8 +21,11 @@ struct reflector_handler {
 struct reflector_options {
     const char *path;     /* of the collection, with any selectors */
     const char *resource; /* such as "services"; errors use it to name the permission */
+    unsigned page_size;   /* optional, as in `struct kube_listing` */
     bool metadata_only;
     bool once; /* one list and no watch; it ends with `listed` or `failed` */
+    /* `resumed` follows each `listed`, as soon as a short watch has shown that watches work. */
+    bool probes_watch;
     const struct reflector_handler *handler; /* borrowed; a member may be NULL */
     void *user;
 };

@@ -1,7 +1,9 @@
-/* What the API server sends, as a page of Services, as one object, and as a Status. */
+/* What the API server sends, as a page of Services, Nodes or EndpointSlices, as one object, and as
+ * a Status. */
 #include <stdint.h>
 #include <stdlib.h>
 
+#include "kube/backend_records.h"
 #include "kube/reply.h"
 #include "kube/service_record.h"
 
@@ -23,6 +25,18 @@ static void take_service(void *arena, const cJSON *json)
     service_release(kept);
 }
 
+static void take_backends(void *arena, const cJSON *json)
+{
+    struct map shared = {0};
+    struct endpoints endpoints = {0};
+
+    node_release(node_parse(json));
+    endpoint_slice_parse(arena, &shared, json, &endpoints);
+    endpoint_slice_parse(arena, &shared, json, &endpoints);
+    free(endpoints.items);
+    map_free(&shared);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct arena *arena = arena_new();
@@ -35,6 +49,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     take_service(arena, object);
     cJSON_Delete(object);
     cJSON_Delete(reply_page(text, size, take_service, arena, &err));
+    cJSON_Delete(reply_page(text, size, take_backends, arena, &err));
     reply_classify("list services", &reply);
     arena_free(arena);
     return 0;
