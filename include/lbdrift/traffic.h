@@ -87,6 +87,9 @@ struct target_counts LIST_OF(struct target_count);
 /* What a provider found on the way. Its coverage is in `struct lb`, like that of any check. */
 struct traffic_result {
     struct traffic_faults faults;
+    /* The checks that had no target to go by on some port, such as while all are new. That they
+     * found nothing does not show that a fault has ended. */
+    check_set unsettled;
     /* For `explain`. */
     struct target_counts targets;
     struct strings node_firewalls; /* the groups that were read for the Nodes or Pods */

@@ -32,6 +32,9 @@ struct result {
     bool may_converge;  /* it differs, or a write to its load balancer is under way */
     double changed_at;  /* of the Service, or of the source of an annotation that it lost */
     double items_since; /* when a target or rule went wrong, or 0 */
+    /* Objects and targets are not read at one instant, so a Pod that left in between would look
+     * like an old fault. */
+    bool needs_second_read;
 };
 
 /* All zero is empty. */
@@ -117,6 +120,8 @@ static void results_put(struct results *results, const struct evaluation *evalua
     result->changed_at = fmax(evaluation->evidence.changed_at, evaluation->declared.changed_at);
     result->items_since = items_since;
     result->unread = evaluation->declared.unread;
+    const struct result *earlier = map_get(&results->by_uid, evaluation->service->uid);
+    result->needs_second_read = items_since > 0 && !(earlier && earlier->items_since > 0);
     map_put(&results->by_uid, arena_strdup(results->arena, evaluation->service->uid), result);
 }
 
@@ -184,6 +189,9 @@ static double apply_item_grace(const struct checker *checker, struct evaluation 
     unsigned kept = 0;
     for (unsigned i = 0; i < assessment->findings.count; i++) {
         struct finding finding = assessment->findings.items[i];
+        /* Only an item that two reads show may go by its objects' times. */
+        for (unsigned j = 0; earlier && earlier->items_since > 0 && j < finding.items.count; j++)
+            finding.items.items[j].since = 0;
         wrong_items_date(finding.items, earlier_items(earlier, finding.check), now);
         double since = finding.items.count ? wrong_items_since(finding.items) : 0;
         if (since > checker->began_at && since + checker->options->grace > now)
@@ -222,17 +230,25 @@ static double grace_left(const struct checker *checker, double changed_at)
 /* The Services that differ and are still within their grace period. */
 struct waiting {
     struct map uids;
-    const char *example; /* the name of one of them */
+    const char *example; /* the name of one of them; NULL if all need only a second read */
+    bool about_items;    /* the example has not changed; one of its targets or rules is wrong */
     bool orphans;        /* an orphan may belong to one of them */
     double longest;
 };
 
-static void wait_for(struct checker *checker, struct waiting *waiting,
-                     const struct service *service, double left)
+static void read_again(struct checker *checker, struct waiting *waiting,
+                       const struct service *service)
 {
     char *uid = arena_strdup(checker->arena, service->uid);
     map_put(&waiting->uids, uid, uid);
+}
+
+static void wait_for(struct checker *checker, struct waiting *waiting,
+                     const struct service *service, double left)
+{
+    read_again(checker, waiting, service);
     waiting->example = service_key(checker->arena, service);
+    waiting->about_items = false;
     waiting->longest = fmax(waiting->longest, left);
 }
 
@@ -251,8 +267,12 @@ static struct waiting find_waiting(struct checker *checker, double read_began_at
         if (!result || !result->is_reported || !result->may_converge)
             continue;
         double left = grace_left(checker, fmax(result->changed_at, result->items_since));
-        if (left + read_took > 0)
+        if (left + read_took > 0) {
             wait_for(checker, &waiting, services.items[i], left);
+            waiting.about_items = result->items_since > result->changed_at;
+        } else if (result->needs_second_read) {
+            read_again(checker, &waiting, services.items[i]);
+        }
     }
     arena_free(lists);
     /* A Service that has just become a ClusterIP still has its load balancer. */
@@ -349,13 +369,15 @@ static void log_known(struct checker *checker, const struct waiting *waiting)
 static void log_waiting(struct checker *checker, const struct waiting *waiting)
 {
     size_t others = waiting->uids.count - 1;
+    const char *why = others ? "changed within the grace period and differ from the cloud"
+                             : "changed within the grace period and differs from the cloud";
+    if (waiting->about_items)
+        why = "may be in the middle of a rollout or a change of Nodes";
     log_known(checker, waiting);
-    log_message(
-        LOG_INFO,
-        "%s%s changed within the grace period and %s from the cloud; waiting up to %s for "
-        "the controller (--grace 0s does not wait)",
-        waiting->example, others ? arena_printf(checker->arena, " and %zu more", others) : "",
-        others ? "differ" : "differs", duration_format(checker->arena, fmax(waiting->longest, 1)));
+    log_message(LOG_INFO, "%s%s %s; waiting up to %s for the controller (--grace 0s does not wait)",
+                waiting->example,
+                others ? arena_printf(checker->arena, " and %zu more", others) : "", why,
+                duration_format(checker->arena, fmax(waiting->longest, 1)));
 }
 
 static bool reread(struct checker *checker, const struct waiting *waiting)
@@ -399,7 +421,7 @@ static bool collect_results(struct checker *checker)
     for (unsigned attempt = 0; listed && !settled; attempt++) {
         struct waiting waiting = find_waiting(checker, read_began_at);
         settled = !waiting.uids.count;
-        if (!settled && attempt == 0)
+        if (waiting.example && attempt == 0)
             log_waiting(checker, &waiting);
         if (!settled) {
             double pause = fmin(FIRST_WAIT * (attempt + 1), LONGEST_WAIT);

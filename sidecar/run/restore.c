@@ -63,12 +63,20 @@ void restore_add_event(struct restore *restore, const cJSON *event, struct insta
     arena_free(scratch);
 }
 
-/* An absent load balancer had inhibited the alerts about its fields, and still does. */
+static bool is_firing(const struct alerts *alerts, enum check check)
+{
+    const struct alert *alert = alerts_find(alerts, check);
+    return alert && alert->firing;
+}
+
+/* An alert had inhibited those that only follow from it, and still does. */
 static void inhibit_followers(struct alerts *alerts)
 {
-    const struct alert *missing = alerts_find(alerts, CHECK_MISSING);
-    for (unsigned i = 0; missing && missing->firing && i < alerts->count; i++)
-        if (FIELD_CHECKS & CHECK_BIT(alerts->items[i].check))
+    check_set followers = is_firing(alerts, CHECK_MISSING) ? FIELD_CHECKS | TRAFFIC_CHECKS : 0;
+    if (is_firing(alerts, CHECK_TARGETS) || is_firing(alerts, CHECK_NETWORK_PATH))
+        followers |= CHECK_BIT(CHECK_TARGET_HEALTH);
+    for (unsigned i = 0; i < alerts->count; i++)
+        if (followers & CHECK_BIT(alerts->items[i].check))
             alerts->items[i].firing = false;
 }
 

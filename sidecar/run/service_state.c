@@ -100,6 +100,27 @@ bool service_state_has_become_public(const struct service_state *state,
     (CHECK_BIT(CHECK_SYNC_FAILED) | CHECK_BIT(CHECK_ANNOTATION_INVALID) |                          \
      CHECK_BIT(CHECK_ANNOTATION_IGNORED))
 
+/* After that, a Service with no ready endpoint is taken to be idle on purpose. */
+enum { LONGEST_HOLD = 3600 };
+
+/* The firing traffic alerts that this read could not judge, for want of ready endpoints or of
+ * targets that have been probed. A scale to zero and back must not end them and raise them anew. */
+static check_set held_checks(const struct service_state *state, const struct evaluation *evaluation)
+{
+    const struct comparison *comparison = evaluation->comparison;
+    bool is_idle = comparison->backends && !endpoints_ready(comparison->backends->endpoints) &&
+                   comparison->have.existence == EXISTENCE_PRESENT;
+    check_set held = 0;
+    for (unsigned i = 0; i < state->alerts.count; i++) {
+        const struct alert *alert = &state->alerts.items[i];
+        bool is_unsettled = comparison->have.traffic.unsettled & CHECK_BIT(alert->check) &&
+                            evaluation->assessment.verdicts[alert->check] == VERDICT_SAME;
+        if (alert->firing && (is_idle || is_unsettled))
+            held |= CHECK_BIT(alert->check);
+    }
+    return held & TRAFFIC_CHECKS & ~evaluation->declared.policy.ignored_checks;
+}
+
 /* The checks whose verdict may only come from what lbdrift can no longer see. */
 static check_set doubtful_checks(const struct service_state *state,
                                  const struct evaluation *evaluation, struct instant now)
@@ -112,9 +133,14 @@ static check_set doubtful_checks(const struct service_state *state,
         differing |= verdicts[check] == VERDICT_DIFFERS ? CHECK_BIT(check) : 0;
         skipped |= verdicts[check] == VERDICT_SKIPPED ? CHECK_BIT(check) : 0;
     }
+    bool may_hold = state->held_since == 0 || now.steady - state->held_since < LONGEST_HOLD;
+    check_set doubtful = may_hold ? held_checks(state, evaluation) : 0;
+
     /* A denial hides a known difference, so what that explained would look like a new finding. */
-    check_set doubtful =
-        firing & skipped & FIELD_CHECKS ? FALLBACK_CHECKS & differing & ~firing : 0;
+    if (firing & skipped & FIELD_CHECKS)
+        doubtful |= FALLBACK_CHECKS & differing & ~firing;
+    if (firing & (skipped | doubtful) & TRAFFIC_CHECKS)
+        doubtful |= CHECK_BIT(CHECK_SYNC_FAILED) & differing & ~firing;
 
     /* The controller's Events may have been deleted before this process could see them. A
      * controller that is still stuck soon writes another. */
@@ -237,6 +263,15 @@ static void update_accepted(struct service_state *state, const struct evaluation
     buffer_free(&keys);
 }
 
+static void update_hold(struct service_state *state, const struct evaluation *evaluation,
+                        struct instant now)
+{
+    if (!held_checks(state, evaluation))
+        state->held_since = 0;
+    else if (state->held_since == 0)
+        state->held_since = now.steady;
+}
+
 /* A load balancer that the inventory lacks may still exist. Only a live read can tell. */
 static bool may_be_missing(const struct service_state *state, const struct assessment *assessment)
 {
@@ -282,6 +317,8 @@ bool service_state_update(struct service_state *state, const struct evaluation *
     update_load_balancer(state, evaluation, kind, &emitter);
     update_last_read(state, evaluation, kind, now);
     update_accepted(state, evaluation);
+    if (evaluation->comparison->backends)
+        update_hold(state, evaluation, now);
     if (kind == READ_LIVE)
         return false;
     bool no_longer_ignored = was_ignored && state->last_read != STATE_IGNORED;

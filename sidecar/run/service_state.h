@@ -39,6 +39,7 @@ struct service_state {
     double became_public_at;  /* wall time, or 0 */
     double pending_since;     /* when it began to await a verdict, or 0 */
     double restored_at;       /* when its alerts were restored from Events, or 0 */
+    double held_since;        /* when a firing traffic alert was left with nothing to go by, or 0 */
 
     check_set accepted[ACCEPTED_REASONS];
     char *ignored_keys; /* "all" or annotation keys, between spaces; on the heap, or NULL */

@@ -81,6 +81,7 @@ class Scene(Setting):
 
     To change the cloud, assign to `cloud.state`; the AWS replay indexes it on assignment. The
     recording's `files` are in the working directory, and its `flags` are for the test to pass.
+    Its `traffic` allows the calls of the traffic checks, and its `dns` is what lbdrift resolves.
     """
 
     def __init__(self, program: Program, cluster: Kube, recorded: dict, page_size: int = 2) -> None:
@@ -92,3 +93,9 @@ class Scene(Setting):
         given = {key: recorded[key] for key in ("traffic", "dns") if key in recorded}
         settings = rename_uids(given, self.uids) | recorded["settings"]
         super().__init__(program, cluster, REPLAYS[recorded["cloud"]](state, settings, page_size))
+
+    def invocation(
+        self, words: tuple, env: Overrides = None, without: tuple[str, ...] = ()
+    ) -> tuple[list[str], dict]:
+        resolver = {"LBDRIFT_DNS_SERVER": self.cloud.dns.address} if "dns" in self.recording else {}
+        return super().invocation(words, resolver | (env or {}), without)

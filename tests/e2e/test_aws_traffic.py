@@ -13,11 +13,6 @@ CUT_OFF = "traffic/lbc-node-group-rule-removed-by-terraform"
 HEALTH = "elbv2:DescribeTargetHealth"
 
 
-def with_policy(scene, *, new: bool):
-    scene.cloud.settings["traffic"] = new
-    return scene
-
-
 def add_nodes(recorded: dict, count: int) -> None:
     """Copies of an ordinary Node and its instance, registered in every target group."""
     node = next(item for item in recorded["objects"] if item["metadata"]["name"].startswith("ip-"))
@@ -57,7 +52,7 @@ def many_nlbs(services: int, nodes: int) -> dict:
 
 
 def test_a_pass_takes_one_call_for_each_target_group_and_shares_the_rest(stage):
-    scene = with_policy(stage(many_nlbs(130, 45), page_size=400), new=True)
+    scene = stage(many_nlbs(130, 45), page_size=400)
 
     assert set(scene.check().states().values()) == {"in-sync"}
 
@@ -70,7 +65,7 @@ def test_a_pass_takes_one_call_for_each_target_group_and_shares_the_rest(stage):
 
 
 def test_the_old_policy_skips_the_checks_at_one_denied_call(stage):
-    scene = with_policy(stage(CUT_OFF), new=False)
+    scene = stage(recording(CUT_OFF) | {"traffic": False})
 
     result = scene.check()
     assert set(result.states().values()) == {"in-sync"}
@@ -87,7 +82,7 @@ def test_the_old_policy_skips_the_checks_at_one_denied_call(stage):
 
 
 def test_a_failed_call_proves_nothing(stage):
-    scene = with_policy(stage(CUT_OFF), new=True)
+    scene = stage(CUT_OFF)
     scene.cloud.fault = lambda call: (
         call == "ec2:DescribeInstances" and error_reply("ec2", "InvalidParameterValue", "no")
     )
@@ -99,7 +94,7 @@ def test_a_failed_call_proves_nothing(stage):
 
 
 def test_a_revoked_rule_fires_and_its_return_resolves(stage):
-    scene = with_policy(stage(many_nlbs(1, 0), page_size=400), new=True)
+    scene = stage(many_nlbs(1, 0), page_size=400)
     groups = scene.cloud.state["ec2"]["SecurityGroups"]
     rules = [group["IpPermissions"] for group in groups]
     blocked = ("shop/api-0", "network-path")
@@ -125,12 +120,12 @@ def failing_pods() -> dict:
 @pytest.mark.parametrize("rules", ["IpPermissions", "IpPermissionsEgress"])
 def test_every_kind_of_pod_interface_is_found(stage, rules):
     recorded = failing_pods()
-    assert with_policy(stage(recorded), new=True).check().checks("shop/pay") == {"target-health"}
+    assert stage(recorded).check().checks("shop/pay") == {"target-health"}
     for group in recorded["state"]["ec2"]["SecurityGroups"]:
         if rules == "IpPermissionsEgress" or not group["GroupName"].startswith("k8s-"):
             group[rules] = []
 
-    found = with_policy(stage(recorded), new=True).check().findings("shop/pay")
+    found = stage(recorded).check().findings("shop/pay")
     assert set(found) == {"network-path"}
     for target in ("10.0.48.67:8080", "10.0.64.40:8443", "10.0.64.50:9090"):
         assert target in found["network-path"]["actual"]
@@ -156,4 +151,4 @@ def test_ipv6_targets_need_a_rule_of_their_family(stage, admitted, check):
     )
     ec2["SecurityGroups"][-1]["IpPermissions"] = [{"IpProtocol": "-1"} | ranges]
 
-    assert with_policy(stage(recorded), new=True).check().checks("shop/pay") == {check}
+    assert stage(recorded).check().checks("shop/pay") == {check}

@@ -5,6 +5,7 @@
 
 #include "aws/api/client.h"
 #include "aws/api/records.h"
+#include "lbdrift/traffic.h"
 
 enum digest_source { DIGEST_SECURITY_GROUPS, DIGEST_TARGET_GROUPS, DIGEST_SOURCES };
 enum { MOST_NODE_GROUPS = 50 };
@@ -17,6 +18,9 @@ struct digests {
     unsigned pauses[DIGEST_SOURCES];     /* inventories to sit out, after a denial */
     double next_at;                      /* steady time, before which no list is affordable */
     char *node_groups[MOST_NODE_GROUPS]; /* ids that reads have come across */
+    struct strings known_node_groups;    /* those whose rules the digests hold; in `arena` */
+    bool follows_traffic;                /* a traffic check has been made */
+    unsigned until_search; /* inventories until the next search for the Nodes' groups */
 };
 void aws_digests_free(struct digests *digests);
 
@@ -32,9 +36,9 @@ void aws_digests_update(struct digests *digests, const struct api *api, const st
 /* 0 if it has none. */
 uint64_t aws_digest_of(const struct digests *digests, const struct balancer *balancer);
 
-/* Learns the Nodes' groups from the resources of a read, as they need not have the cluster's tag.
- */
+/* These learn the Nodes' groups from a read, as they need not have the cluster's tag. */
 void aws_digests_note_resources(struct digests *digests, const struct balancer *balancer,
                                 struct strings resources);
+void aws_digests_note_traffic(struct digests *digests, const struct traffic_result *traffic);
 
 #endif

@@ -83,6 +83,7 @@ static void keep_verdict(const struct traffic_verdict *verdict, const struct det
     const struct traffic_result *found = &verdict->traffic;
     struct traffic_result *kept = &read->comparison->have.traffic;
 
+    kept->unsettled = found->unsettled;
     for (unsigned i = 0; i < found->faults.count; i++)
         *LIST_PUSH(arena, &kept->faults) = copy_fault(arena, found->faults.items[i]);
     for (unsigned i = 0; i < found->targets.count; i++) {
@@ -110,6 +111,7 @@ static bool try_to_judge(const struct traffic_job *traffic, const struct details
     if (!attempt.incomplete) {
         keep_verdict(&verdict, read);
         cover(&attempt, read);
+        aws_digests_note_traffic(&traffic->cloud->digests, &verdict.traffic);
     }
     arena_free(scratch);
     return !attempt.incomplete;

@@ -214,6 +214,7 @@ void aws_report_blockage(struct judge *judge, const struct pool *pool,
                       CHECK_NETWORK_PATH, blockage->severity,
                       blockage->outbound ? HOP_LB_FIREWALL : HOP_NODE_FIREWALL, expected, actual,
                       diagnosis.cause, diagnosis.fix,
-                      aws_one_item(judge, arena_printf(arena, "%s blocked by %s", port, groups)),
+                      aws_one_item(judge, arena_printf(arena, "%s blocked by %s", port, groups),
+                                   blockage->targets->since),
                       arena_printf(arena, "security group %s", groups)});
 }

@@ -1,5 +1,7 @@
 #include "aws/observed/judge.h"
 
+#include <math.h>
+
 /* `run` keeps the items of every finding. */
 enum { MOST_NAMES = 4, MOST_ITEMS = 12 };
 
@@ -55,12 +57,22 @@ void aws_add_fault(struct judge *judge, struct traffic_fault fault)
         *warning = fault;
 }
 
-struct wrong_items aws_one_item(const struct judge *judge, const char *key)
+struct wrong_items aws_one_item(const struct judge *judge, const char *key, double since)
 {
     struct wrong_items items = {0};
 
-    LIST_PUSH(judge->arena, &items)->key = key;
+    *LIST_PUSH(judge->arena, &items) = (struct wrong_item){key, since};
     return items;
+}
+
+double aws_needed_since(const struct judge *judge, const struct backend *backend)
+{
+    double since = fmax(judge->service->created_at, judge->service->changed_at);
+
+    if (!backend)
+        return since;
+    return fmax(since,
+                backend->endpoint ? backend->endpoint->changed_at : backend->node->changed_at);
 }
 
 static const char *name_of(struct arena *arena, const struct pool *pool,
@@ -80,6 +92,7 @@ void aws_add_culprit(const struct judge *judge, const struct pool *pool, struct 
 {
     struct arena *arena = judge->arena;
 
+    culprits->since = culprits->count ? fmin(culprits->since, since) : since;
     if (++culprits->count > MOST_ITEMS)
         return;
 

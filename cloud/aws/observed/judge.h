@@ -58,6 +58,7 @@ struct culprits {
     unsigned count;
     struct strings names;
     struct wrong_items items;
+    double since; /* the earliest of them all */
 };
 
 /* judge.c */
@@ -70,7 +71,10 @@ const char *aws_asked(const struct judge *judge, const char *key);
 /* As the load balancer's tags have it, or NULL. */
 const char *aws_cluster_name(const struct judge *judge);
 void aws_add_fault(struct judge *judge, struct traffic_fault fault);
-struct wrong_items aws_one_item(const struct judge *judge, const char *key);
+struct wrong_items aws_one_item(const struct judge *judge, const char *key, double since);
+/* Since when the controller has had to provide for it, as far as the objects show. With a NULL
+ * backend, that is for the Service. */
+double aws_needed_since(const struct judge *judge, const struct backend *backend);
 /* `wrong` is a word for the item's key: "absent". */
 void aws_add_culprit(const struct judge *judge, const struct pool *pool, struct culprits *culprits,
                      const struct backend *backend, const char *wrong, double since);

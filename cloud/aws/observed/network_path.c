@@ -113,7 +113,8 @@ static void survey_target(struct survey *survey, const struct backend *backend)
         survey->any_passes |= healthy;
         return;
     }
-    aws_add_culprit(survey->judge, pool, &cohort->targets, backend, "blocked", 0);
+    aws_add_culprit(survey->judge, pool, &cohort->targets, backend, "blocked",
+                    aws_needed_since(survey->judge, backend));
     if (backend->endpoint)
         strings_add(pool->scratch, &cohort->addresses, backend->id);
     for (unsigned i = 0; !backend->endpoint && i < backend->node->addresses.count; i++)

@@ -29,7 +29,8 @@ static void judge_protocol(struct judge *judge, const struct pool *pool, bool ud
             "controller may leave the rules of a group that it did not make to its owner",
             fix_text(arena, "add an inbound rule for %s %d from the clients' ranges to %s%s",
                      protocol, port, judge->balancer->groups.count > 1 ? "one of " : "", groups),
-            aws_one_item(judge, arena_printf(arena, "%d/%s closed", port, protocol)),
+            aws_one_item(judge, arena_printf(arena, "%d/%s closed", port, protocol),
+                         aws_needed_since(judge, NULL)),
             arena_printf(arena, "security group %s", groups)});
 }
 

@@ -46,7 +46,8 @@ static void report(struct judge *judge, const struct route_table *table, struct 
     struct wrong_items items = {0};
 
     for (unsigned i = 0; i < subnets.count; i++)
-        LIST_PUSH(arena, &items)->key = arena_printf(arena, "route %s", subnets.items[i]);
+        *LIST_PUSH(arena, &items) = (struct wrong_item){
+            arena_printf(arena, "route %s", subnets.items[i]), aws_needed_since(judge, NULL)};
     aws_add_fault(judge,
                   (struct traffic_fault){
                       CHECK_NETWORK_PATH, SEVERITY_CRITICAL, HOP_ADDRESS,

@@ -1,6 +1,4 @@
 /* The check `targets`: is what the controller should have registered there, and nothing stale? */
-#include <math.h>
-
 #include "aws/observed/judge.h"
 
 /* How many absent Nodes are looked up to find a cause. */
@@ -21,15 +19,12 @@ static bool is_shared_with_other_clusters(const struct judge *judge)
     return requested.unclear || text_is(requested.value, "true");
 }
 
-/* The objects were read before the targets, and a target may have been removed by hand at any time.
- * So their times date a fault only if the group has no trace of any target. */
+/* A Node keeps no time of when it lost a label or a taint that had excluded it. So its times date
+ * its absence only if the group has no trace of any target. */
 static double absent_since(const struct judge *judge, const struct pool *pool,
                            const struct backend *backend)
 {
-    if (pool->targets->count)
-        return 0;
-    return fmax(backend->endpoint ? backend->endpoint->changed_at : backend->node->changed_at,
-                judge->service->changed_at);
+    return backend->endpoint || !pool->targets->count ? aws_needed_since(judge, backend) : 0;
 }
 
 static struct census take_census(const struct judge *judge, const struct pool *pool)
@@ -53,6 +48,9 @@ static struct census take_census(const struct judge *judge, const struct pool *p
     for (unsigned i = 0; i < pool->strangers.count; i++) {
         const struct target *target = pool->strangers.items[i];
 
+        /* It may be a Pod that came after the endpoints were listed. */
+        if (target->state == TARGET_UNSETTLED)
+            continue;
         aws_add_culprit(judge, pool, &census.stale,
                         &(struct backend){target->id, .port = target->port}, "stale", 0);
     }
@@ -335,7 +333,8 @@ static void judge_second_protocol(struct judge *judge, const struct pool *pool)
                        "one target group carries both protocols, and a target has only one port",
                        fix_edit(arena, "give both entries for port %d the same %s", first->port,
                                 field)},
-                   aws_one_item(judge, arena_printf(arena, "%d second protocol", first->port)));
+                   aws_one_item(judge, arena_printf(arena, "%d second protocol", first->port),
+                                aws_needed_since(judge, NULL)));
     }
 }
 
@@ -349,11 +348,12 @@ void aws_judge_targets(struct judge *judge, const struct pool *pool)
     if (!is_absence_certain(judge, pool, &census))
         census.absent = (struct culprits){0};
     if (!census.required && !census.present)
-        report(judge, pool, SEVERITY_CRITICAL, "at least one target",
-               pool->strangers.count ? "no target of this Service" : "no target",
-               pool->by_address ? explain_no_eligible_endpoint(judge, pool)
-                                : explain_no_eligible_node(judge, pool, &census),
-               aws_one_item(judge, arena_printf(judge->arena, "%d empty", pool->listener->port)));
+        report(
+            judge, pool, SEVERITY_CRITICAL, "at least one target",
+            pool->strangers.count ? "no target of this Service" : "no target",
+            pool->by_address ? explain_no_eligible_endpoint(judge, pool)
+                             : explain_no_eligible_node(judge, pool, &census),
+            aws_one_item(judge, arena_printf(judge->arena, "%d empty", pool->listener->port), 0));
     else if (census.absent.count || census.stale.count)
         report_difference(judge, pool, &census);
     else if (pool->local && census.serving && !census.serving_present)

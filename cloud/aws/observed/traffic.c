@@ -60,6 +60,22 @@ static void count_targets(struct judge *judge, const struct pool *pool)
     *LIST_PUSH(judge->arena, &judge->verdict.traffic.targets) = count;
 }
 
+/* Pods that have just come are not registered yet, or have not been probed often enough. */
+static check_set unsettled_checks(const struct pool *pool)
+{
+    bool any_serves = false, any_registered = false, any_healthy = false;
+
+    EACH_BACKEND (backend, pool) {
+        any_serves |= backend->serves && !aws_probe_is_futile(pool, backend);
+        any_registered |= aws_should_be_healthy(backend);
+        any_healthy |=
+            backend->serves && backend->target && backend->target->state == TARGET_HEALTHY;
+    }
+    if (!any_serves || any_healthy)
+        return 0;
+    return CHECK_BIT(CHECK_TARGET_HEALTH) | (any_registered ? 0 : CHECK_BIT(CHECK_NETWORK_PATH));
+}
+
 static bool is_asked_for(const struct judge *judge, enum check check)
 {
     return judge->comparison->traffic_checks & CHECK_BIT(check);
@@ -70,6 +86,7 @@ static void judge_pool(struct judge *judge, struct pool *pool)
     pool->scratch = arena_new();
     pool->local = judge->service->local_traffic && !pool->by_address;
     aws_match_backends(judge, pool);
+    judge->verdict.traffic.unsettled |= unsettled_checks(pool);
     if (!pool->repeats)
         count_targets(judge, pool);
     if (!pool->repeats && is_asked_for(judge, CHECK_TARGETS)) {

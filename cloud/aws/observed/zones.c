@@ -32,7 +32,7 @@ void aws_judge_zones(struct judge *judge, const struct pool *pool)
         any_in_use |= !backend->wrong_zone;
         if (!backend->wrong_zone)
             continue;
-        aws_add_culprit(judge, pool, &unused, backend, "unused", 0);
+        aws_add_culprit(judge, pool, &unused, backend, "unused", aws_needed_since(judge, backend));
         strings_add_once(arena, &zones, text_first(aws_zone_of(judge, backend), "another zone"));
     }
     if (!unused.count)
