@@ -1,10 +1,11 @@
-"""The demo's five mistakes, on two clusters."""
+"""The demo's six mistakes, on two clusters."""
 
 import json
 from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
+from changes import Provisioned
 from kube import Kube
 from live_aws import LiveAws, service
 from multiply import replicate
@@ -20,6 +21,7 @@ class Case(NamedTuple):
     story: str
     service: str
     checks: tuple[str, ...]
+    shows_path: bool = False
 
 
 CASES = (
@@ -53,6 +55,13 @@ CASES = (
         "ingress/ingress-nginx-controller",
         ("annotation-lost", "exposure", "type"),
     ),
+    Case(
+        "AWS",
+        "A load balancer matches its Service, but its rule in the Nodes' security group is gone.",
+        "shop/checkout",
+        ("network-path",),
+        shows_path=True,
+    ),
 )
 
 
@@ -81,8 +90,12 @@ def set_up_aws(stack: ExitStack, program: Program) -> Setting:
         "--create-namespace",
     )
     deploy_as_argo_cd_would(cluster)
+    aws.deploy(service("shop/checkout", {}))
     for name in ("shop/web", "games/lobby", "ingress/ingress-nginx-controller"):
         aws.wait_until_provisioned(name)
+    balancer = aws.wait_until_provisioned("shop/checkout")
+    aws.settle()
+    Provisioned(aws, cluster.service("shop/checkout"), balancer).shut_classic_out_of_the_nodes()
     return Setting(program, cluster, aws)
 
 

@@ -1,4 +1,4 @@
-"""Shows lbdrift finding five common mistakes. Everything runs on loopback, in a scratch folder."""
+"""Shows lbdrift finding six common mistakes. Everything runs on loopback, in a scratch folder."""
 
 import argparse
 import os
@@ -61,6 +61,15 @@ def show(case: Case, sidecar: Sidecar) -> None:
             print(f"   {line}")
 
 
+def show_path(case: Case, setting: Setting) -> None:
+    """Only the diagram, of all that `explain` prints."""
+    namespace, name = case.service.split("/")
+    print(f"   $ lbdrift explain -n {namespace} {name}")
+    parts = setting.run("explain", "-n", namespace, name).stdout.split("\n\n")
+    (diagram,) = (part for part in parts if part.startswith("Path:"))
+    print(textwrap.indent(diagram, "   "))
+
+
 def show_how_to_look_around(cloud: str, setting: Setting, sidecar: Sidecar) -> None:
     """The script that it names runs lbdrift without the user's own environment."""
     words, variables = setting.invocation(())
@@ -116,6 +125,8 @@ def play(linger: Callable[[], None] | None) -> None:
         for number, case in enumerate(CASES, 1):
             heading(f"{number}. {case.cloud}: {case.story}")
             show(case, sidecars[case.cloud])
+            if case.shows_path:
+                show_path(case, settings[case.cloud])
         if linger:
             for cloud, setting in settings.items():
                 show_how_to_look_around(cloud, setting, sidecars[cloud])

@@ -263,7 +263,10 @@ def test_prometheus_fires_on_a_real_finding_and_every_panel_has_data(stage, tmp_
     parts = ("serviceMonitor", "prometheusRule", "grafanaDashboard")
     objects = render(tmp_path, {part: {"enabled": True} for part in parts})
 
-    with scene.sidecar() as sidecar, prometheus(tmp_path, objects, sidecar.port) as query:
+    with (
+        scene.sidecar("--ignore", "tags") as sidecar,
+        prometheus(tmp_path, objects, sidecar.port) as query,
+    ):
         sidecar.wait_for(lambda: sidecar.states() == {"in-sync": 2}, "two healthy Services")
         scene.cloud.state["elbv2"][0]["LoadBalancer"]["Scheme"] = "internet-facing"
         scene.cluster.remove("/api/v1/namespaces/shop/services/api-1")

@@ -21,6 +21,7 @@ FINDINGS = [
     ("ingress", "ingress-nginx-controller", "annotation-lost"),
     ("ingress", "ingress-nginx-controller", "exposure"),
     ("ingress", "ingress-nginx-controller", "type"),
+    ("shop", "checkout", "network-path"),
 ]
 
 
@@ -90,6 +91,7 @@ def assert_shows_every_case(output: str) -> None:
             f'lbdrift_finding{{namespace="{namespace}",service="{name}",check="{check}"' in output
         )
     assert output.count("lbdrift_finding{") == len(FINDINGS), output
+    assert re.search(r"X> Nodes' firewall +sg-", output), output
 
 
 def test_the_demo_shows_each_case_and_leaves_nothing(user):
