@@ -287,3 +287,20 @@ def test_the_inventory_sees_the_nodes_rule_go_and_a_wider_one_has_nothing_read(s
 
         nodes_group(scene)["IpPermissions"] = rules
         sidecar.wait_for(lambda: not sidecar.findings() & blocked, "their end")
+
+
+def test_the_inventory_sees_a_classic_load_balancer_lose_the_nodes_rule(stage):
+    scene = stage("traffic/aws-nodes-of-every-kind", page_size=400)
+    (classic,) = scene.cloud.state["elb"]
+    own_groups = classic["LoadBalancerDescription"]["SecurityGroups"]
+    with scene.sidecar(*RARE_DETAILS) as sidecar:
+        sidecar.wait_for(lambda: sidecar.states() == {"in-sync": 2}, "a full pass")
+        sidecar.wait_for_sweeps(3)
+        scene.cloud.calls.clear()
+        for group in scene.cloud.state["ec2"]["SecurityGroups"]:
+            for permission in group["IpPermissions"]:
+                pairs = permission.get("UserIdGroupPairs", [])
+                pairs[:] = [pair for pair in pairs if pair["GroupId"] not in own_groups]
+        sidecar.wait_for(lambda: "elb:DescribeInstanceHealth" in scene.cloud.calls, "a read")
+        sidecar.wait_for_sweeps()
+    assert HEALTH not in scene.cloud.calls  # of the NLB on the same Nodes
