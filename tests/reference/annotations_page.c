@@ -13,7 +13,7 @@ static const char introduction[] =
     "[`annotation-ignored`](checks.md#annotation-ignored), and an unknown key or a bad value as\n"
     "[`annotation-invalid`](checks.md#annotation-invalid). In a key, `*` stands for a part that\n"
     "varies, such as a port. lbdrift's own annotations are in\n"
-    "[declared-intent.md](declared-intent.md).\n"
+    "[Expecting and ignoring](expect-and-ignore.md).\n"
     "\n"
     "This page is generated from the tables in `cloud/`. After changing one, run\n"
     "`cmake --build build --target annotations_doc`.\n"
