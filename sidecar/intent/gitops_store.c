@@ -368,7 +368,7 @@ static void take_resource(void *user, const struct api_resource *resource, const
     reading->resource = resource;
     if (err)
         return;
-    if (!store->is_served) {
+    if (!resource || !store->is_served) {
         if (store->records.count)
             attribution_cache_clear(reading->calls->intent);
         gitops_store_prune(store, &(struct map){0}, false);

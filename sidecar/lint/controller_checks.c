@@ -1,5 +1,6 @@
 #include "lint/controller_checks.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "kube/service_record.h"
@@ -41,7 +42,7 @@ const struct controller *first_controller(controller_set set)
         for (const struct controller *const *each = (*cloud)->catalogue->controllers; *each; each++)
             if (set & bits_of(*cloud, *each))
                 return *each;
-    return providers[0]->catalogue->controllers[0];
+    abort();
 }
 
 /* --- Reading the manifest --- */

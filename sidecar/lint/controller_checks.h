@@ -35,6 +35,6 @@ struct service *lint_parse_service(const struct lint_context *context, const cJS
 const struct controller *likely_controller(const struct lint_options *options,
                                            const struct subject *subject, bool *is_certain);
 
-struct forecast controller_checks_run(const struct lint_context *context, const cJSON *json);
+struct forecast controller_checks_run(const struct lint_context *lint, const cJSON *json);
 
 #endif

@@ -12,6 +12,6 @@ void quote_checks_service(const struct lint_context *context, const cJSON *json,
                           enum severity at_stake);
 
 /* Also judges the keys and values in any other object than a Service. */
-void placement_checks_run(const struct lint_context *context, const cJSON *json);
+void placement_checks_run(const struct lint_context *lint, const cJSON *json);
 
 #endif
