@@ -74,11 +74,13 @@ struct differences lb_compare(struct arena *arena, const struct lb *want, const 
         const struct field *counterpart = lb_find(have, field->check, field->scope, field->name);
         if (!counterpart && !is_provably_absent(field, have))
             continue;
-        struct mismatch mismatch =
-            match(arena, field, counterpart ? counterpart->values : (struct strings){0});
+        struct strings observed = counterpart ? counterpart->values : (struct strings){0};
+        struct mismatch mismatch = match(arena, field, observed);
         if (!mismatch.lacking && !mismatch.extra)
             continue;
-        bool critical = field->critical_if == CRITICAL_ALWAYS ||
+        /* A firewall that admits nobody loses all traffic. */
+        bool is_closed = field->check == CHECK_SOURCE_RANGES && !observed.count;
+        bool critical = is_closed || field->critical_if == CRITICAL_ALWAYS ||
                         (field->critical_if == CRITICAL_IF_LACKING && mismatch.lacking) ||
                         (field->critical_if == CRITICAL_IF_EXTRA && mismatch.extra);
         *LIST_PUSH(arena, &differences) =

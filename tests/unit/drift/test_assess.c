@@ -104,6 +104,11 @@ TEST(ranges_are_sets_of_addresses_and_only_wider_is_critical)
     assert_int_equal(first(with_ranges("10.0.0.0/23", "10.0.0.0/24")).severity, SEVERITY_WARNING);
 }
 
+TEST(ranges_that_admit_nobody_are_critical)
+{
+    assert_int_equal(first(with_ranges("10.0.0.0/24", "")).severity, SEVERITY_CRITICAL);
+}
+
 TEST(the_cause_follows_from_the_controllers_events)
 {
     struct toy *toy = TOY_WITH(NULL);
@@ -241,6 +246,7 @@ int main(void)
         UNIT(the_wrong_kind_hides_all_but_the_exposure),
         UNIT(settings_of_an_absent_listener_are_left_out),
         UNIT(ranges_are_sets_of_addresses_and_only_wider_is_critical),
+        UNIT(ranges_that_admit_nobody_are_critical),
         UNIT(the_cause_follows_from_the_controllers_events),
         UNIT(a_controller_is_stuck_only_after_the_grace_and_while_it_goes_on_failing),
         UNIT(a_deletion_is_pending_until_it_has_hung),

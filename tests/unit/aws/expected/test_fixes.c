@@ -160,7 +160,7 @@ TEST(with_hidden_clients_the_ranges_admit_everyone_or_nobody)
     assert_int_equal(fixture_severity(fixture, CHECK_SOURCE_RANGES), SEVERITY_CRITICAL);
     probe->first_port = probe->last_port = 10256;
     assert_finds(fixture, "source-ranges");
-    assert_int_equal(fixture_severity(fixture, CHECK_SOURCE_RANGES), SEVERITY_WARNING);
+    assert_int_equal(fixture_severity(fixture, CHECK_SOURCE_RANGES), SEVERITY_CRITICAL);
 }
 
 TEST(a_subnet_is_added_in_place_and_swapped_only_by_recreation)
