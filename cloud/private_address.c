@@ -41,3 +41,9 @@ bool asks_for_private_address(const char *key, const char *value)
     }
     return false;
 }
+
+bool asks_for_private_ingress(const char *key, const char *value)
+{
+    return text_is(key, "alb.ingress.kubernetes.io/scheme") &&
+           (!value || text_is_nocase(value, "internal"));
+}

@@ -156,5 +156,8 @@ bool catalogue_concerns(const struct catalogue *catalogue, const char *key);
 
 /* Whether this asks some cloud for a private address. With a NULL value: whether it could. */
 bool asks_for_private_address(const char *key, const char *value);
+/* The same for an Ingress's key. It is a mistake only on a Service with a load balancer, so it is
+ * not watched anywhere else. */
+bool asks_for_private_ingress(const char *key, const char *value);
 
 #endif

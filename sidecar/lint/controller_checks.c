@@ -8,8 +8,6 @@
 #include "lint/entry_checks.h"
 #include "model/catalogue.h"
 
-#define INGRESS_SCHEME "alb.ingress.kubernetes.io/scheme"
-
 struct service_context {
     const struct lint_context *lint;
     const cJSON *json;
@@ -298,8 +296,8 @@ static void report_exposure(const struct service_context *context, const struct 
     struct finding finding = exposure_finding(arena, likely);
     /* Another cloud's key says that the manifest was not written for any of this cloud's
      * controllers. */
-    bool is_foreign =
-        likely->request->problem == PROBLEM_OTHER_CLOUD && !text_is(finding.source, INGRESS_SCHEME);
+    bool is_foreign = likely->request->problem == PROBLEM_OTHER_CLOUD &&
+                      !asks_for_private_ingress(finding.source, NULL);
     if (context->lint->store->options.provider && (is_certain || is_foreign)) {
         if (!is_certain)
             finding.cause = with_condition(arena, finding.cause, likely);
@@ -367,14 +365,6 @@ static enum severity severity_at_stake(const struct service_context *context,
     return SEVERITY_WARNING;
 }
 
-static struct pair ingress_request_of(const cJSON *json)
-{
-    const char *value =
-        cJSON_GetStringValue(json_get(json_at(json, "metadata.annotations"), INGRESS_SCHEME));
-    return text_is_nocase(value, "internal") ? (struct pair){INGRESS_SCHEME, value}
-                                             : (struct pair){0};
-}
-
 static bool has_only_strings(const cJSON *map)
 {
     JSON_EACH (item, map)
@@ -391,8 +381,7 @@ struct forecast controller_checks_run(const struct lint_context *lint, const cJS
     struct service_context context = {lint, json, &forecast, lint->store->findings.count};
     struct subjects LIST_OF(struct subject) own = {0}, others = {0};
     EACH_PROVIDER (provider, options) {
-        struct subject subject = {provider, lint_parse_service(lint, json, provider),
-                                  .ingress_request = ingress_request_of(json)};
+        struct subject subject = {provider, lint_parse_service(lint, json, provider)};
         if (!subject.service)
             return forecast;
         struct subjects *list = options->provider || is_for_cloud(arena, &subject) ? &own : &others;
@@ -417,10 +406,12 @@ struct forecast controller_checks_run(const struct lint_context *lint, const cJS
                     &(struct block_entry){pair.key, pair.value, line_of(&context, pair.key),
                                           .inapplicable = !forecast.possible},
                     NULL);
+        if (forecast.public && asks_for_private_ingress(pair.key, pair.value))
+            lint_add_hint(lint, line_of(&context, pair.key),
+                          arena_printf(arena,
+                                       "%s is for an Ingress, and does not make this load balancer "
+                                       "private; " NAME_THE_CONTROLLER,
+                                       pair.key));
     }
-    if (forecast.public && others.items[0].ingress_request.key)
-        lint_add_hint(lint, line_of(&context, INGRESS_SCHEME),
-                      INGRESS_SCHEME " is for an Ingress, and does not make this load balancer "
-                                     "private; " NAME_THE_CONTROLLER);
     return forecast;
 }

@@ -38,26 +38,6 @@ static void excuse_placeholders(struct annotations *annotations)
         annotations->other_cloud_internal = NULL;
 }
 
-static void add_ingress_request(struct arena *arena, struct annotations *annotations,
-                                struct pair request)
-{
-    if (!request.key || annotations->other_cloud_internal)
-        return;
-    annotations->other_cloud_internal = ARENA_NEW(arena, struct annotation);
-    *annotations->other_cloud_internal = (struct annotation){
-        .key = request.key,
-        .written_key = request.key,
-        .written_value = request.value,
-        .meant = "internal",
-        .source = arena_printf(arena, "annotation %s", request.key),
-        .is_on_service = true,
-        .problem = PROBLEM_OTHER_CLOUD,
-        .cause = arena_printf(arena, "%s is for an Ingress, and %s does not read it on a Service",
-                              request.key, annotations->controller->name),
-        .fix = controller_fix_internal(arena, annotations->controller),
-    };
-}
-
 static bool takes_effect(const struct annotation *annotation)
 {
     return annotation->problem == PROBLEM_NONE || annotation->problem == PROBLEM_CAUSE_ONLY;
@@ -114,7 +94,6 @@ struct evaluation evaluate(struct arena *arena, const struct subject *subject,
     struct evaluation result = {provider, annotations_parse(arena, provider->catalogue, controller,
                                                             subject->service, subject->lost)};
     excuse_placeholders(result.annotations);
-    add_ingress_request(arena, result.annotations, subject->ingress_request);
     result.as_written = assess_offline(arena, result.annotations, &result.want);
     provider->expect(arena, result.annotations, &result.want);
     excuse_placeholders(result.annotations);

@@ -19,7 +19,6 @@ struct subject {
     const struct provider *provider;
     const struct service *service;
     struct lost_annotations lost;
-    struct pair ingress_request; /* an Ingress's key for a private address, or zero */
 };
 
 struct evaluation {

@@ -256,11 +256,24 @@ static void read_other_clouds_internal(struct reader *reader, const struct entry
         ARENA_NEW(arena, struct annotation);
     *annotation = new_annotation(arena, entry, entry->written.key);
     annotation->meant = "internal";
-    annotation_set_problem(annotation, PROBLEM_OTHER_CLOUD,
-                           arena_printf(arena,
-                                        "%s is another cloud's request, which %s does not read",
-                                        annotation->key, own->name),
+    const char *cause =
+        asks_for_private_ingress(annotation->key, NULL)
+            ? arena_printf(arena, "%s is for an Ingress, and %s does not read it on a Service",
+                           annotation->key, own->name)
+            : arena_printf(arena, "%s is another cloud's request, which %s does not read",
+                           annotation->key, own->name);
+    annotation_set_problem(annotation, PROBLEM_OTHER_CLOUD, cause,
                            controller_fix_internal(arena, own));
+}
+
+/* A Service behind an Ingress may have the Ingress's keys for good reason. */
+static bool is_foreign_request(const struct reader *reader, const struct entry *entry)
+{
+    struct pair written = entry->written;
+    return asks_for_private_address(written.key, written.value) ||
+           (entry->place == IN_ANNOTATIONS &&
+            reader->annotations->service->type == SERVICE_LOAD_BALANCER &&
+            asks_for_private_ingress(written.key, written.value));
 }
 
 static void read_entry(struct reader *reader, const struct entry *entry)
@@ -274,8 +287,7 @@ static void read_entry(struct reader *reader, const struct entry *entry)
         return;
     else if (catalogue_has_prefix_of(reader->catalogue, written) && !entry->lost)
         read_unknown(reader, entry);
-    else if (!reader->annotations->other_cloud_internal &&
-             asks_for_private_address(written, entry->written.value))
+    else if (!reader->annotations->other_cloud_internal && is_foreign_request(reader, entry))
         read_other_clouds_internal(reader, entry);
 }
 

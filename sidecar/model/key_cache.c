@@ -31,7 +31,8 @@ bool key_is_for_a_controller(const struct catalogue *catalogue, const char *key)
     bool *answer = map_get(&cache->answers, key);
     if (!answer) {
         answer = ARENA_NEW(cache->arena, bool);
-        *answer = catalogue_concerns(catalogue, key) || asks_for_private_address(key, NULL);
+        *answer = catalogue_concerns(catalogue, key) || asks_for_private_address(key, NULL) ||
+                  asks_for_private_ingress(key, NULL);
         map_put(&cache->answers, arena_strdup(cache->arena, key), answer);
     }
     return *answer;

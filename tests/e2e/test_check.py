@@ -5,6 +5,8 @@ import subprocess
 import threading
 import time
 
+import pytest
+
 from kube import service_path
 from multiply import multiply
 from scene import recording
@@ -125,3 +127,14 @@ def test_explain_stays_aligned_in_a_pipe_beside_a_long_host_name(stage):
     column, rows = lines[start].index("ASKED WHERE"), lines[start + 1 : lines.index("", start)]
     assert any(".amazonaws.com" in row for row in rows)
     assert [row for row in rows if row[column - 2 : column] != "  " or row[column] == " "] == []
+
+
+@pytest.mark.parametrize("name", ["aws/classic-default", "azure/public-default"])
+@pytest.mark.parametrize(
+    ("scheme", "checks"), [("internal", {"exposure"}), ("internet-facing", set())]
+)
+def test_an_ingress_key_for_a_private_address_is_a_request(stage, name, scheme, checks):
+    recorded = recording(name)
+    (service,) = (each for each in recorded["objects"] if each["kind"] == "Service")
+    service["metadata"].setdefault("annotations", {})["alb.ingress.kubernetes.io/scheme"] = scheme
+    assert set(stage(recorded).check().checks("shop/web")) == checks

@@ -195,6 +195,11 @@ CASES = {
         ),
         "annotation-invalid!",
     ),
+    "Ingress's key on a sibling": (
+        *release({"alb.ingress.kubernetes.io/scheme": "internal"}, {}),
+        CLOUD,
+        "",
+    ),
     "admission policy": (
         thing("kyverno.io/v1", "ClusterPolicy", {"pattern": values({AWS + "scheme": "?*"})}),
         "",
