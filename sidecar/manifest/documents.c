@@ -187,8 +187,9 @@ static bool mentions_service(struct arena *arena, const char *text)
         size_t length = 0;
         while (isalpha((unsigned char)at[length]))
             length++;
-        if (tolower((unsigned char)*at) == 's' &&
-            text_distance(arena_strndup(arena, at, length), "Service", 2) <= 2)
+        if (text_starts(at, "ServiceList") ||
+            (tolower((unsigned char)*at) == 's' &&
+             text_distance(arena_strndup(arena, at, length), "Service", 2) <= 2))
             return true;
     }
     return false;
@@ -212,7 +213,8 @@ static const char *searchable_bytes(struct arena *arena, const char *path)
 static bool is_unrelated(const struct reader *reader, const char *path)
 {
     const char *text = reader->text ? reader->text : searchable_bytes(reader->arena, path);
-    return text && !mentions_service(reader->arena, text) && !watched_key_in_text(NULL, text) &&
+    return text && !mentions_service(reader->arena, text) && !text_has(text, "lbdrift/expect") &&
+           !watched_key_in_text(NULL, text) &&
            !watched_key_in_text(NULL, json_pointer_unescape(reader->arena, text));
 }
 
@@ -242,21 +244,56 @@ static bool is_chart(struct arena *arena, const char *folder)
     return stat(arena_printf(arena, "%s/Chart.yaml", folder), &status) == 0;
 }
 
-static bool is_excluded(struct arena *arena, const struct repository *repository, const char *path)
+/* As in .gitignore, a glob that starts with / or ./ fits only from the top: that of the path, or
+ * that of the folder which was given. `below` is the part of the path under that folder. */
+static bool fits_glob(struct arena *arena, const char *glob, const char *path, const char *below,
+                      int flags)
 {
-    for (unsigned i = 0; repository && i < repository->excluded.count; i++) {
-        const char *glob = repository->excluded.items[i];
-        if (text_starts(glob, "./"))
-            glob += 2;
-        if (text_ends(glob, "/"))
-            glob = arena_strndup(arena, glob, strlen(glob) - 1);
-        if (fnmatch(glob, path, FNM_LEADING_DIR) == 0)
-            return true;
-        for (const char *slash = path; (slash = strchr(slash, '/')); slash++)
-            if (fnmatch(glob, slash + 1, FNM_LEADING_DIR) == 0)
-                return true;
+    if (text_ends(glob, "/"))
+        glob = arena_strndup(arena, glob, strlen(glob) - 1);
+    bool is_anchored = *glob == '/' || text_starts(glob, "./");
+    if (fnmatch(glob, path, flags) == 0)
+        return true;
+    if (is_anchored) {
+        glob = strchr(glob, '/') + 1;
+        return fnmatch(glob, text_starts(path, "./") ? path + 2 : path, flags) == 0 ||
+               fnmatch(glob, below, flags) == 0;
     }
+    for (const char *slash = path; (slash = strchr(slash, '/')); slash++)
+        if (fnmatch(glob, slash + 1, flags) == 0)
+            return true;
     return false;
+}
+
+static bool is_excluded(struct arena *arena, const struct repository *repository, const char *path,
+                        const char *below, int flags)
+{
+    for (unsigned i = 0; repository && i < repository->excluded.count; i++)
+        if (fits_glob(arena, repository->excluded.items[i], path, below, flags))
+            return true;
+    return false;
+}
+
+/* A path that was given is also left out for a folder above it, unless it is a folder elsewhere:
+ * a repository may be checked out under one that is named like its own tests. */
+static bool is_given_and_excluded(struct arena *arena, const struct repository *repository,
+                                  const char *path, bool is_folder)
+{
+    if (text_is(path, "-") || !path[strspn(path, "./")])
+        return false;
+    if (text_ends(path, "/"))
+        path = arena_strndup(arena, path, strlen(path) - 1);
+    bool is_elsewhere = is_folder && (*path == '/' || text_starts(path, "../"));
+    return is_excluded(arena, repository, path, path, is_elsewhere ? 0 : FNM_LEADING_DIR);
+}
+
+static bool is_found_and_excluded(struct arena *arena, const struct repository *repository,
+                                  const char *folder, const FTSENT *entry)
+{
+    if (entry->fts_level == 0)
+        return false;
+    const char *below = entry->fts_path + strlen(folder);
+    return is_excluded(arena, repository, entry->fts_path, below + strspn(below, "/"), 0);
 }
 
 /* Adds the charts that it leaves out, whole or in part, to `charts`. */
@@ -265,7 +302,7 @@ static bool should_skip(struct arena *arena, const struct repository *repository
 {
     if (entry->fts_level == 0)
         return false;
-    if (entry->fts_name[0] == '.' || is_excluded(arena, repository, entry->fts_path))
+    if (entry->fts_name[0] == '.')
         return true;
     if (entry->fts_info != FTS_D || (repository && !text_is(entry->fts_name, "templates")))
         return false;
@@ -313,12 +350,14 @@ static bool list_folder(struct arena *arena, const struct repository *repository
     FTS *tree = fts_open(roots, FTS_LOGICAL | FTS_NOCHDIR, NULL);
     if (!tree)
         memory_exhausted();
-    bool ok = true, terraform = false;
+    bool ok = true, terraform = false, any_excluded = false;
     unsigned seen = 0;
     struct strings charts = {0};
     for (FTSENT *entry; ok && (errno = 0, entry = fts_read(tree));) {
         terraform = terraform || is_terraform_source(entry->fts_name);
-        if (should_skip(arena, repository, entry, &charts))
+        bool excluded = is_found_and_excluded(arena, repository, folder, entry);
+        any_excluded = any_excluded || excluded;
+        if (excluded || should_skip(arena, repository, entry, &charts))
             fts_set(tree, entry, FTS_SKIP);
         else if (entry->fts_info != FTS_DP && ++seen > DOCUMENTS_MAX_FILES)
             ok = error_set(err, ERROR_TOO_LARGE, "%s: more than the limit of %d files", folder,
@@ -338,7 +377,7 @@ static bool list_folder(struct arena *arena, const struct repository *repository
     warn_of_charts(arena, charts, repository);
     if (ok)
         warn_of_kustomization(*files);
-    if (ok && files->count == 0)
+    if (ok && files->count == 0 && !any_excluded)
         return error_set(err, ERROR_INVALID, "%s: the folder has no .yaml, .yml or .json file%s",
                          folder, terraform ? "; for Terraform, " SHOW_JSON " for a plan" : "");
     return ok;
@@ -350,8 +389,9 @@ static bool read_path(struct reader reader, const char *path, struct error *err)
     struct strings files = {0};
     struct stat status;
     bool is_folder = !text_is(path, "-") && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-    bool ok = !is_folder || list_folder(arena, reader.repository, path, &files, err);
-    if (!is_folder && (text_is(path, "-") || !is_excluded(arena, reader.repository, path)))
+    bool is_read = !is_given_and_excluded(arena, reader.repository, path, is_folder);
+    bool ok = !is_read || !is_folder || list_folder(arena, reader.repository, path, &files, err);
+    if (is_read && !is_folder)
         strings_add(arena, &files, path);
     for (unsigned i = 0; ok && i < files.count; i++)
         ok = read_file(reader, files.items[i], is_folder, err);

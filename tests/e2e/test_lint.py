@@ -155,6 +155,8 @@ BROKEN = {
     "binary.yaml": (b"\x00\x01\x02", 1),
     "account.yaml": (b"kind: ServiceAccount\n\ta: b\n", 1),
     "service.json": (b'{"kind": "Service",,}', 2),
+    "list.json": (b'{"kind": "ServiceList", "items": [{', 2),
+    "namespace.yaml": (b"kind: Namespace\n\tlbdrift/expect: exposure=internal\n", 2),
     "values.yaml": (f'a:\n  {INTERNAL}: "true\n'.encode(), 2),
     "patch.yaml": (f"- path: /metadata/annotations/{INTERNAL.replace('/', '~1')}\n\ta".encode(), 2),
     "utf-16.yaml": (RIGHT.encode("utf-16-le"), 2),
@@ -264,6 +266,25 @@ def test_broken_values_are_an_error_beside_the_other_findings(lbdrift, tmp_path,
     assert result.returncode == 2
     assert "--values: v.yaml:" in result.stderr and "secret" not in result.stderr
     assert "annotation-invalid" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("words", "left"),
+    [
+        ("in --exclude ./old", ["in/web/old/bad.yaml"]),
+        ("in/ --exclude /old", ["in/web/old/bad.yaml"]),
+        ("in/old/ in/web --exclude ./in/old", ["in/web/old/bad.yaml"]),
+        ("in/old in/web --exclude in/old/*.yaml", ["in/web/old/bad.yaml"]),
+        ("TOP/in/old --exclude in", ["TOP/in/old/bad.yaml"]),
+    ],
+)
+def test_exclude_leaves_out_no_more_than_it_names(lbdrift, tmp_path, words, left):
+    for folder in ("in/old", "in/web/old"):
+        (tmp_path / folder).mkdir(parents=True)
+        (tmp_path / folder / "bad.yaml").write_text(WRONG)
+    result = lbdrift.run("lint", *words.replace("TOP", str(tmp_path)).split(), "-o", "json")
+    assert [file.replace(str(tmp_path), "TOP") for file, _ in places(result)] == left
+    assert result.returncode == 1
 
 
 def test_a_baseline_accepts_old_findings_and_can_be_renewed(lbdrift, tmp_path):
