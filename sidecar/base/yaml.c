@@ -176,7 +176,8 @@ struct builder {
     /* Of the current document. */
     struct arena *arena;
     struct map anchors;
-    bool in_items;  /* the value of the root's `items` is being read */
+    bool in_items; /* the value of the root's `items` is being read */
+    bool in_service_list;
     cJSON *dropped; /* nodes that left the tree, and that an anchor may still name */
 };
 
@@ -317,6 +318,13 @@ static cJSON *read_scalar(struct builder *builder)
 
 static cJSON *read_node(struct builder *builder, int depth);
 
+/* The API server leaves the kind out of a ServiceList's items. */
+static void imply_service(cJSON *item)
+{
+    if (cJSON_IsObject(item) && !json_get(item, "kind"))
+        cJSON_AddStringToObject(item, "kind", "Service");
+}
+
 static bool read_items(struct builder *builder, cJSON *array, int depth)
 {
     while (advance(builder)) {
@@ -325,6 +333,8 @@ static bool read_items(struct builder *builder, cJSON *array, int depth)
         cJSON *item = read_node(builder, depth);
         if (!item)
             return false;
+        if (builder->in_items && depth == 2 && builder->in_service_list)
+            imply_service(item);
         /* An anchor may point into the item, which then has to stay. */
         if (!builder->in_items || depth != 2 || builder->anchors.count || !json_get(item, "kind"))
             cJSON_AddItemToArray(array, item);
@@ -383,8 +393,11 @@ static bool read_member(struct builder *builder, cJSON *object, int depth)
     if (cJSON_IsObject(key) || cJSON_IsArray(key))
         return fail(builder, "a key that is not text; render a {{ template }} first, or quote it");
 
-    if (depth == 1)
+    if (depth == 1) {
         builder->in_items = builder->reader->reads_manifests && text_is(key->valuestring, "items");
+        builder->in_service_list =
+            builder->in_items && text_is(json_string(object, "kind"), "ServiceList");
+    }
     cJSON *value = advance(builder) ? read_node(builder, depth) : NULL;
     if (!value)
         return false;
@@ -607,8 +620,8 @@ static const char *past_blanks(const char *at)
     return at + strspn(at, " \t\r\n");
 }
 
-/* The first item under `items` of the JSON object at the start of `span`, or NULL. */
-static const char *find_first_item(struct yaml_span span)
+/* The value of a member of the JSON object at the start of `span`, or NULL. */
+static const char *find_member(struct yaml_span span, const char *quoted_key)
 {
     int depth = 0;
     for (const char *at = span.start; at < span.end;) {
@@ -619,28 +632,34 @@ static const char *find_first_item(struct yaml_span span)
             at++;
             continue;
         }
-        bool is_items = depth == 1 && text_starts(at, "\"items\"");
+        bool is_key = depth == 1 && text_starts(at, quoted_key);
         at = past_blanks(string_end(at, span.end));
-        if (is_items && *at == ':' && *past_blanks(at + 1) == '[')
-            return past_blanks(past_blanks(at + 1) + 1);
+        if (is_key && *at == ':')
+            return past_blanks(at + 1);
     }
     return NULL;
 }
 
-/* Returns the first item of a large List whose items have kinds of their own, or NULL. */
+static bool is_service_list(struct yaml_span span)
+{
+    return text_starts(find_member(span, "\"kind\""), "\"ServiceList\"");
+}
+
+/* Returns the first item of a large List or array of objects whose kinds are known, or NULL. */
 static const char *find_large_list(const struct yaml_reader *reader, struct yaml_span span)
 {
     if (!reader->reads_manifests || span.end - span.start < YAML_LARGE_LIST_BYTES)
         return NULL;
-    const char *first = find_first_item(span);
+    const char *items = *span.start == '[' ? span.start : find_member(span, "\"items\"");
+    const char *first = items && *items == '[' ? past_blanks(items + 1) : NULL;
     if (!first || first >= span.end || *first != '{')
         return NULL;
     struct error ignored;
     struct yaml_reader trial = {.name = reader->name, .err = &ignored};
     cJSON *item = yaml_read_json(&trial, &(struct yaml_span){first, span.end, 1});
-    bool has_kind = json_get(item, "kind");
+    bool has_kind = json_get(item, "kind") && (items != span.start || json_get(item, "apiVersion"));
     cJSON_Delete(item);
-    return has_kind ? first : NULL;
+    return has_kind || is_service_list(span) ? first : NULL;
 }
 
 /* Passes on the items one at a time, and moves the start of `span` past the List. */
@@ -651,10 +670,13 @@ static bool read_large_list(struct yaml_reader *reader, struct yaml_span *span, 
         return false;
     struct yaml_span items = {span->start, end, span->line};
     move_to(&items, first);
+    bool are_services = is_service_list(*span);
     for (bool more = true; more;) {
         if (items.start >= end || *items.start != '{')
             return yaml_fail(reader, ERROR_INVALID, items.line, "an item that is no JSON object");
         cJSON *item = yaml_read_json(reader, &items);
+        if (item && are_services)
+            imply_service(item);
         if (!item || !reader->take(reader, item))
             return false;
         const char *next = past_blanks(items.start);

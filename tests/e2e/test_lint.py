@@ -207,7 +207,7 @@ def test_a_placeholder_is_no_finding(lbdrift, value):
 
 
 @pytest.mark.parametrize("count", [2, 2000])
-@pytest.mark.parametrize("form", ["json", "yaml"])
+@pytest.mark.parametrize("form", ["json", "yaml", "array", "typed json", "typed yaml"])
 def test_each_item_of_a_list_is_judged_once(lbdrift, form, count):
     items = [
         {
@@ -221,8 +221,16 @@ def test_each_item_of_a_list_is_judged_once(lbdrift, form, count):
         }
         for n in range(count)
     ]
+    bare = [{"metadata": item["metadata"], "spec": item["spec"]} for item in items]
     if form == "json":
         text = json.dumps({"apiVersion": "v1", "items": items, "kind": "List"}, indent=1)
+    elif form == "array":
+        text = json.dumps(items, indent=1)
+    elif form == "typed json":
+        text = json.dumps({"apiVersion": "v1", "items": bare, "kind": "ServiceList"}, indent=1)
+    elif form == "typed yaml":
+        lines = "".join(f"- {json.dumps(item)}\n" for item in bare)
+        text = f"apiVersion: v1\nkind: ServiceList\nitems:\n{lines}"
     else:
         lines = "".join(f"- {json.dumps(item)}\n" for item in items)
         text = f"apiVersion: v1\nitems:\n{lines}kind: List\n"
