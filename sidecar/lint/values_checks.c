@@ -1,5 +1,8 @@
 #include "lint/values_checks.h"
 
+#include <ctype.h>
+#include <string.h>
+
 #include "drift/advice.h"
 #include "intent/attribution.h"
 #include "kube/service_record.h"
@@ -53,20 +56,48 @@ struct values_checks *values_checks_new(struct lint_store *store)
     return checks;
 }
 
+/* Whether a text has the key itself, and not only a longer one that starts with it. */
+static bool has_whole_key(const char *text, const char *key)
+{
+    for (const char *at = text; (at = strstr(at, key)); at++) {
+        char next = at[strlen(key)];
+        if (!isalnum((unsigned char)next) && next != '-' && next != '_')
+            return true;
+    }
+    return false;
+}
+
+/* An entry that went to a custom resource, a ConfigMap or an Ingress was meant for that. But an
+ * Ingress makes nothing of a cloud's key for a Service. */
+static bool went_to(const struct lint_context *context, const char *text, const struct block *block,
+                    const struct block_entry *entry)
+{
+    struct arena *arena = context->scratch;
+    if (block->is_source_ranges)
+        return text_has(text, SOURCE_RANGES_FIELD) &&
+               text_has(text, arena_strndup(arena, entry->value, strcspn(entry->value, ",")));
+    if (text_is(context->object->kind, "Ingress") && block->under_service &&
+        !text_has_nocase(block->path, "ingress.") &&
+        watched_key_classify(arena, NULL, entry->key, entry->value).kind == KEY_CLOUD)
+        return false;
+    return has_whole_key(text, entry->key);
+}
+
 void values_checks_add(struct values_checks *checks, const struct lint_context *context,
                        const cJSON *json)
 {
     struct arena *arena = checks->store->arena;
     const char *kind = context->object->kind;
     if (!object_is_service(json, kind)) {
-        /* A key that went to a custom resource, a ConfigMap or an Ingress was meant for that. */
-        const char *text = kind_is_workload(kind) ? NULL : json_print(context->scratch, json);
+        /* A CRD only describes keys and fields. */
+        if (kind_is_workload(kind) || text_is(kind, "CustomResourceDefinition"))
+            return;
+        const char *text = json_print(context->scratch, json);
         EACH_ENTRY (block, entry, &checks->set)
-            entry->inapplicable |=
-                text_has(text, block->is_source_ranges ? SOURCE_RANGES_FIELD : entry->key);
+            entry->inapplicable |= went_to(context, text, block, entry);
         return;
     }
-    for (unsigned i = 0; i < checks->clouds.count; i++) {
+    for (unsigned i = 0; checks->set.entry_count && i < checks->clouds.count; i++) {
         struct cloud_view *cloud = &checks->clouds.items[i];
         const struct service *service = lint_parse_service(context, json, cloud->provider);
         if (!service)
@@ -198,7 +229,12 @@ static void check_unrendered(struct values_checks *checks, const struct block *b
     struct block_entry located = *entry;
     const char *file = helm_values_locate(store->options.values, &located.line);
     struct lint_object *object = ARENA_NEW(store->arena, struct lint_object);
-    *object = (struct lint_object){file, NULL, LINT_VALUES_KIND, NULL, file, .line = located.line};
+    *object = (struct lint_object){file,
+                                   NULL,
+                                   LINT_VALUES_KIND,
+                                   NULL,
+                                   text_starts(file, "./") ? file + 2 : file,
+                                   .line = located.line};
     struct lint_context context = {store, object, arena_new()};
     const struct provider *provider = store->options.provider;
     if (!check_entry(&context, &located, block->path) &&

@@ -295,6 +295,38 @@ def test_exclude_leaves_out_no_more_than_it_names(lbdrift, tmp_path, words, left
     assert result.returncode == 1
 
 
+SIDE = "---\napiVersion: a.io/v1\nkind: %s\nmetadata: {name: a}\nspec: {%s}\n"
+ASKS, LIMITS = f"annotations: {{{INTERNAL}: true}}", "loadBalancerSourceRanges: [10.0.0.0/8]"
+
+
+@pytest.mark.parametrize(
+    ("value", "kind", "spec", "code"),
+    [
+        (ASKS, "Proxy", ASKS, 0),
+        (LIMITS, "Proxy", LIMITS, 0),
+        (ASKS, "Proxy", f"annotations: {{{INTERNAL}-subnet: a}}", 1),
+        (LIMITS, "Proxy", "loadBalancerSourceRanges: []", 1),
+        (ASKS, "Ingress", ASKS, 1),
+        (ASKS, "CustomResourceDefinition", f"description: such as {INTERNAL}", 1),
+        (LIMITS, "CustomResourceDefinition", LIMITS, 1),
+    ],
+)
+def test_a_mere_mention_does_not_hide_a_lost_value(lbdrift, tmp_path, value, kind, spec, code):
+    (tmp_path / "v.yaml").write_text(f"service:\n  {value}\n")
+    rendered = RIGHT.replace(INTERNAL, "other") + SIDE % (kind, spec)
+    result = lbdrift.run("lint", "-f", "-", "--values", "v.yaml", "-o", "json", stdin=rendered)
+    assert (result.returncode, places(result)) == (code, [("v.yaml", 2)] * code)
+
+
+def test_a_baseline_knows_a_values_file_with_or_without_its_dot(lbdrift, tmp_path):
+    (tmp_path / "v.yaml").write_text(f"annotations: {{{INTERNAL}-nonsense: a}}\n")
+    command = ("lint", "-f", "-", "-o", "json", "--values")
+    old = lbdrift.run(*command, "./v.yaml", stdin=RIGHT)
+    (tmp_path / "old.json").write_text(old.stdout)
+    new = lbdrift.run(*command, "v.yaml", "--baseline", "old.json", stdin=RIGHT)
+    assert (old.returncode, new.returncode) == (1, 0)
+
+
 def test_a_baseline_accepts_old_findings_and_can_be_renewed(lbdrift, tmp_path):
     (tmp_path / "web.yaml").write_text(WRONG)
     (tmp_path / "values.yaml").write_text(f"annotations: {{{INTERNAL}x: a}}\n")
