@@ -51,6 +51,18 @@ struct lint_finding *report_lost_entry(const struct lint_context *context, const
                         fix);
 }
 
+void report_not_a_string(const struct lint_context *context, const struct block_entry *entry,
+                         const char *place)
+{
+    struct arena *arena = context->scratch;
+    report_entry(context, CHECK_ANNOTATION_INVALID, entry, "a string",
+                 arena_printf(arena,
+                              "the value of %s in %s is no string, so Kubernetes refuses the %s",
+                              entry->key, place, context->object->kind),
+                 arena_printf(arena, "quote it: %s",
+                              text_quote(arena, entry_as_rendered(arena, entry).value)));
+}
+
 /* A known name behind another prefix is a mistake, but the text may also be a sentence, or a path
  * for `helm --set` that ends in the key. */
 static bool is_meant_as_key(struct arena *arena, const char *written, const char *meant)
@@ -140,4 +152,51 @@ struct lint_finding *check_entry(const struct lint_context *context,
     finding.cause = arena_printf(arena, "%s%s", finding.cause, where);
     finding.severity = severity_of_entry(context, entry);
     return lint_add_finding(context, entry->line, finding);
+}
+
+void check_policy_entry(const struct lint_context *context, const struct block_entry *entry)
+{
+    struct arena *arena = context->scratch;
+    struct service holder = {.name = context->object->name};
+    pairs_add(arena, &holder.annotations, entry->key, entry->value);
+    struct policy policy = policy_resolve(arena, NULL, (struct pairs){0}, &holder);
+    for (unsigned i = 0; i < policy.mistakes.count; i++) {
+        const struct policy_mistake *mistake = &policy.mistakes.items[i];
+        lint_add_finding(context, entry->line,
+                         (struct finding){.check = CHECK_ANNOTATION_INVALID,
+                                          .expected = mistake->expected,
+                                          .actual = mistake->actual,
+                                          .cause = arena_printf(
+                                              arena, "%s has %s, where lbdrift takes %s",
+                                              mistake->source, mistake->actual, mistake->expected),
+                                          .advice = advice_for(arena, mistake->fix, NULL),
+                                          .source = mistake->key});
+    }
+}
+
+struct lint_context enter_block(const struct lint_context *context, const struct block *block)
+{
+    if (!block->policy.count)
+        return *context;
+    struct lint_store *store = context->store;
+    struct lint_object *object = ARENA_NEW(store->arena, struct lint_object);
+    *object = *context->object;
+    object->policy = (struct pairs){0};
+    struct lint_context inner = {store, object, context->scratch};
+    for (unsigned i = 0; i < block->policy.count; i++) {
+        const struct block_entry *entry = &block->policy.items[i];
+        if (is_placeholder(entry->value) || !*entry->value)
+            continue;
+        const char *own = pairs_get(context->object->policy, entry->key);
+        pairs_add(store->arena, &object->policy, lint_keep(store, entry->key),
+                  lint_keep(store, own ? arena_printf(context->scratch, "%s,%s", own, entry->value)
+                                       : entry->value));
+        check_policy_entry(&inner, entry);
+    }
+    for (unsigned i = 0; i < context->object->policy.count; i++) {
+        struct pair own = context->object->policy.items[i];
+        if (!pairs_get(object->policy, own.key))
+            pairs_add(store->arena, &object->policy, own.key, own.value);
+    }
+    return inner;
 }

@@ -23,4 +23,14 @@ struct lint_finding *report_lost_entry(const struct lint_context *context, const
                                        const struct block_entry *entry, const char *why,
                                        const char *fix);
 
+/* For an unquoted value in a field whose CRD takes only strings. */
+void report_not_a_string(const struct lint_context *context, const struct block_entry *entry,
+                         const char *place);
+
+/* Reports what is malformed in an lbdrift/ entry. */
+void check_policy_entry(const struct lint_context *context, const struct block_entry *entry);
+/* Checks the lbdrift/ entries of a nested block. They reach the Service with its other keys, so
+ * what they ignore is ignored in the context that this returns. */
+struct lint_context enter_block(const struct lint_context *context, const struct block *block);
+
 #endif

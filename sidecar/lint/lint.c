@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "drift/advice.h"
 #include "lbdrift/yaml.h"
+#include "lint/entry_checks.h"
 #include "lint/nested_checks.h"
 #include "lint/placement_checks.h"
 #include "lint/service_checks.h"
@@ -69,21 +69,12 @@ static struct lint_object *describe(struct lint *lint, struct arena *scratch, co
 
 static void check_policy_entries(const struct lint_context *context, const cJSON *json)
 {
-    struct arena *arena = context->scratch;
-    struct service holder = {.name = context->object->name, .annotations = context->object->policy};
-    struct policy policy = policy_resolve(arena, NULL, (struct pairs){0}, &holder);
-    for (unsigned i = 0; i < policy.mistakes.count; i++) {
-        const struct policy_mistake *mistake = &policy.mistakes.items[i];
-        lint_add_finding(
-            context, yaml_line(json_get(json_at(json, "metadata.annotations"), mistake->key)),
-            (struct finding){.check = CHECK_ANNOTATION_INVALID,
-                             .expected = mistake->expected,
-                             .actual = mistake->actual,
-                             .cause =
-                                 arena_printf(arena, "%s has %s, where lbdrift takes %s",
-                                              mistake->source, mistake->actual, mistake->expected),
-                             .advice = advice_for(arena, mistake->fix, NULL),
-                             .source = mistake->key});
+    for (unsigned i = 0; i < context->object->policy.count; i++) {
+        struct pair pair = context->object->policy.items[i];
+        check_policy_entry(
+            context, &(struct block_entry){
+                         pair.key, pair.value,
+                         yaml_line(json_get(json_at(json, "metadata.annotations"), pair.key))});
     }
 }
 

@@ -30,29 +30,24 @@ static const char *place_of(struct arena *arena, const struct block *block,
     return arena_printf(arena, "%s, at %s", entry->field, block->path);
 }
 
-static void check_blocks(const struct lint_context *context, const struct block_set *set,
+static void check_blocks(const struct lint_context *outer, const struct block_set *set,
                          enum origin origin)
 {
-    struct arena *arena = context->scratch;
+    struct arena *arena = outer->scratch;
     for (unsigned b = 0; b < set->blocks.count; b++) {
         const struct block *block = &set->blocks.items[b];
         if (block->is_source_ranges ||
             (origin == FROM_ANY_FILE && *block->path && !block->under_service &&
              !text_has_nocase(block->path, "annotat")))
             continue;
+        const struct lint_context inner = enter_block(outer, block), *context = &inner;
         for (unsigned e = 0; e < block->entries.count; e++) {
             struct block_entry entry = block->entries.items[e];
             const char *place = place_of(arena, block, &entry);
             /* A patch that names no single Service still reaches some. */
             entry.inapplicable = entry.inapplicable && origin != FROM_PATCH;
             if (entry.unquoted && (entry.from_parameter || origin == FROM_STRING_MAP))
-                report_entry(
-                    context, CHECK_ANNOTATION_INVALID, &entry, "a string",
-                    arena_printf(arena,
-                                 "the value of %s in %s is no string, so Kubernetes refuses the %s",
-                                 entry.key, place, context->object->kind),
-                    arena_printf(arena, "quote it: %s",
-                                 text_quote(arena, entry_as_rendered(arena, &entry).value)));
+                report_not_a_string(context, &entry, place);
             check_entry(context, &entry, place);
         }
     }

@@ -141,10 +141,21 @@ static struct lint_finding *report_if_lost(const struct placement_context *conte
     return item;
 }
 
+/* Whether the CRD is known to take only strings there. Many others take any value. */
+static bool takes_only_strings(const struct placement_context *context, const char *path)
+{
+    const char *kind = context->known ? context->known->kind : NULL;
+    return (text_is(kind, "Gateway") && text_is(path, "spec.infrastructure.annotations")) ||
+           (text_is(kind, "EnvoyProxy") &&
+            text_is(path, "spec.provider.kubernetes.envoyService.annotations"));
+}
+
 static void check_elsewhere(const struct placement_context *context, const struct block_set *set,
                             const struct block *block, const struct block_entry *entry,
                             struct watched_key watched)
 {
+    if (entry->unquoted && takes_only_strings(context, block->path))
+        report_not_a_string(context->lint, entry, block->path);
     if (watched.kind == KEY_DNS && !block->under_service && !block->service)
         return;
     struct lint_finding *lost =
@@ -192,6 +203,11 @@ void placement_checks_run(const struct lint_context *lint, const cJSON *json)
         blocks_scan_object(
             lint->scratch, &set, json,
             &(struct scan_options){context.catalogue, .applied = true, .unknown_keys = true});
-    for (unsigned i = 0; i < set.blocks.count; i++)
-        check_block(&context, &set, &set.blocks.items[i]);
+    for (unsigned i = 0; i < set.blocks.count; i++) {
+        const struct block *block = &set.blocks.items[i];
+        struct lint_context inner = text_is(block->path, OWN) ? *lint : enter_block(lint, block);
+        struct placement_context in_block = context;
+        in_block.lint = &inner;
+        check_block(&in_block, &set, block);
+    }
 }

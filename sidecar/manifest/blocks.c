@@ -5,6 +5,7 @@
 #include "lbdrift/yaml.h"
 #include "manifest/name_words.h"
 #include "manifest/watched_keys.h"
+#include "model/policy.h"
 
 enum {
     MAX_DEPTH = 64,
@@ -119,6 +120,12 @@ static struct block *block_at(struct walk *walk, unsigned level)
     block->namespace = arena_strdup(walk->arena, walk->scan->namespace);
     if (walk->scan->service)
         block->non_string_key = arena_strdup(walk->arena, first_non_string_key(frame->node));
+    JSON_EACH (item, walk->scan->unknown_keys ? frame->node : NULL)
+        if (item->string && cJSON_IsString(item) && policy_owns_key(item->string))
+            *LIST_PUSH(walk->arena, &block->policy) =
+                (struct block_entry){arena_strdup(walk->arena, item->string),
+                                     arena_strdup(walk->arena, item->valuestring),
+                                     walk->string_depth ? walk->string_line : yaml_line(item)};
     return block;
 }
 

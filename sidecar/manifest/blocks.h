@@ -34,6 +34,7 @@ struct block {
     bool under_service;    /* the path has the word "service" */
     bool applied;          /* it is from an owner's last applied manifest */
     struct block_entries LIST_OF(struct block_entry) entries;
+    struct block_entries policy; /* with `unknown_keys`: the lbdrift/ entries beside them */
 };
 
 /* The blocks of one object, manifest or release. */

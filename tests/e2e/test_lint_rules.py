@@ -8,6 +8,7 @@ AWS = "service.beta.kubernetes.io/aws-load-balancer-"
 AZURE = "service.beta.kubernetes.io/azure-load-balancer-"
 RANGES = "service.beta.kubernetes.io/load-balancer-source-ranges"
 PRIVATE, MISREAD = {AZURE + "internal": "true"}, {AZURE + "internal": "True"}
+NEW = {AZURE + "brand-new": "a"}
 NLB = {AWS + "type": "external", AWS + "nlb-target-type": "ip"}
 CLOUD, LBC = "--controller=aws-cloud-controller", "--controller=aws-load-balancer-controller"
 INTERNAL = "--expect=exposure=internal"
@@ -198,6 +199,35 @@ CASES = {
     "Ingress's key on a sibling": (
         *release({"alb.ingress.kubernetes.io/scheme": "internal"}, {}),
         CLOUD,
+        "",
+    ),
+    "ignored in values": (values(NEW | {"lbdrift/ignore": AZURE + "brand-new"}), ""),
+    "ignored in another block": (
+        values(NEW) | {"other": values(PRIVATE | {"lbdrift/ignore": "all"})},
+        "annotation-invalid",
+    ),
+    "ignored in an Application": (
+        application(helm={"valuesObject": values(NEW | {"lbdrift/ignore": "annotation-invalid"})}),
+        "",
+    ),
+    "ignored in an operator's resource": (
+        thing("a.io/v1", "Proxy", values(NEW | {"lbdrift/ignore": "all"})),
+        "",
+    ),
+    "malformed expectation in values": (
+        values(PRIVATE | {"lbdrift/expect": "exposure=privat"}),
+        "annotation-invalid",
+    ),
+    "unquoted in a Gateway": (
+        thing(
+            "gateway.networking.k8s.io/v1",
+            "Gateway",
+            {"infrastructure": {"annotations": {AZURE + "internal": True}}},
+        ),
+        "annotation-invalid!",
+    ),
+    "unquoted in an unknown resource": (
+        thing("a.io/v1", "Proxy", values({AZURE + "internal": True})),
         "",
     ),
     "admission policy": (
