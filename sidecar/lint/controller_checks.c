@@ -94,6 +94,27 @@ static bool holds_placeholder(const cJSON *node)
     return is_placeholder(cJSON_GetStringValue(node));
 }
 
+/* A placeholder for an address leaves the Service's other settings as they are. */
+static bool is_spec_known(const cJSON *json)
+{
+    static const char *const addresses[] = {"loadBalancerIP", SOURCE_RANGES_FIELD, "externalIPs",
+                                            "selector", NULL};
+    JSON_EACH (field, json_get(json, "spec"))
+        if (!text_among(field->string, addresses) && holds_placeholder(field))
+            return false;
+    return true;
+}
+
+static bool is_about_placeholder(const struct service_context *context,
+                                 const struct finding *finding)
+{
+    if (!text_starts(finding->source, "spec."))
+        return false;
+    return holds_placeholder(
+        json_at(context->json, arena_strndup(context->lint->scratch, finding->source,
+                                             strcspn(finding->source, "["))));
+}
+
 /* Whether a placeholder decides the controller, the kind of load balancer or its exposure. */
 static bool is_undecided(const struct service_context *context, const struct subject *subject)
 {
@@ -275,6 +296,8 @@ static bool report_findings(const struct service_context *context, const struct 
     bool explains_exposure = false;
     for (unsigned i = 0; i < chosen->findings.count; i++) {
         struct finding finding = chosen->findings.items[i];
+        if (is_about_placeholder(context, &finding))
+            continue;
         if (finding.check == CHECK_NOT_PROVISIONED &&
             is_placeholder(pairs_get(chosen->annotations->service->annotations, finding.source)))
             continue;
@@ -322,8 +345,7 @@ static void check_for_cloud(const struct service_context *context, const struct 
     const struct controller *controller =
         likely_controller(&context->lint->store->options, subject, &is_certain);
     bool is_decided = controller && !is_undecided(context, subject);
-    bool is_whole =
-        is_decided && service->ports.count && !holds_placeholder(json_get(context->json, "spec"));
+    bool is_whole = is_decided && service->ports.count && is_spec_known(context->json);
     /* A patch has neither a type nor ports. */
     const char *type = json_string(context->json, "spec.type");
     if (reports && !is_whole)

@@ -7,7 +7,10 @@
 
 bool is_placeholder(const char *text)
 {
-    return text_has(text, "$") || text_has(text, "{{") || text_starts(text, "ENC[");
+    /* Besides shells and templates: Azure Pipelines' tokens, Argo CD's Vault plugin, vals, SOPS. */
+    return text_has(text, "$") || text_has(text, "{{") || text_has(text, "{%") ||
+           text_has(text, "#{") || (text_starts(text, "__") && text_ends(text, "__")) ||
+           text_has(text, "<path:") || text_starts(text, "ref+") || text_starts(text, "ENC[");
 }
 
 bool controller_is_default(const struct provider *provider, const struct controller *controller)

@@ -9,7 +9,7 @@
     for (const struct provider *const *each_ = providers, *cloud; ((cloud) = *each_); each_++)     \
         if (!(options)->provider || (options)->provider == (cloud))
 
-/* Whether a key or value is filled in later: ${VAR}, $VAR, {{ }}, or what SOPS encrypted. */
+/* Whether a key or value is filled in later: ${VAR}, $VAR, {{ }} and the like. */
 bool is_placeholder(const char *text);
 /* Whether it takes a Service that asks for nothing. Only such a controller is known to make a load
  * balancer public unless it is told otherwise. */

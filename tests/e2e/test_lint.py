@@ -199,7 +199,21 @@ def test_the_values_of_a_chart_in_a_folder_are_read(lbdrift, tmp_path):
     assert places(lbdrift.run("lint", "in", "-o", "json")) == [("in/chart/values.yaml", 4)]
 
 
-@pytest.mark.parametrize("value", ["${A}", "$A", "{{ a }}", '"{{ .Values.a }}"', "ENC[AES256]"])
+@pytest.mark.parametrize(
+    "value",
+    [
+        "${A}",
+        "$A",
+        "{{ a }}",
+        '"{{ .Values.a }}"',
+        "ENC[AES256]",
+        '"#{A}#"',
+        "__A__",
+        "<path:a#b>",
+        "ref+vault://a",
+        '"{% a %}"',
+    ],
+)
 def test_a_placeholder_is_no_finding(lbdrift, value):
     flags = ("--cloud", "azure", "--expect", "exposure=internal")
     result = lbdrift.run("lint", "-f", "-", *flags, stdin=SERVICE % value)

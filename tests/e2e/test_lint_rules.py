@@ -230,6 +230,18 @@ CASES = {
         thing("a.io/v1", "Proxy", values({AZURE + "internal": True})),
         "",
     ),
+    "placeholders for addresses": (
+        service(PRIVATE, loadBalancerIP="${IP}", loadBalancerSourceRanges=["${A}"]),
+        "",
+    ),
+    "a mistake beside such a placeholder": (
+        service(
+            {AWS + "type": "nlb", AWS + "connection-idle-timeout": "60"},
+            loadBalancerSourceRanges=["${A}"],
+        ),
+        CLOUD,
+        "annotation-ignored",
+    ),
     "admission policy": (
         thing("kyverno.io/v1", "ClusterPolicy", {"pattern": values({AWS + "scheme": "?*"})}),
         "",
