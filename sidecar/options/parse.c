@@ -227,6 +227,22 @@ static bool take_namespace(struct line *line, const char *namespace, struct opti
     return true;
 }
 
+/* The host name or IP in a word, or NULL if it is a name, which has no dot or colon. An alert may
+ * give a URL, a port or the mask of one address with it. */
+static const char *address_in(struct arena *arena, const char *word)
+{
+    const char *scheme = strstr(word, "://"), *host = scheme ? scheme + strlen("://") : word;
+    const char *path = host + strcspn(host, "/");
+    host = arena_strndup(arena, host, (size_t)(path - host));
+    const char *colon = strchr(host, ':');
+    bool is_ipv6 = colon != strrchr(host, ':');
+    if (!strpbrk(host, ".:") || (!scheme && *path && !text_is(path, is_ipv6 ? "/128" : "/32")))
+        return NULL;
+    if (*host == '[')
+        return arena_strndup(arena, host + 1, strcspn(host + 1, "]"));
+    return colon && !is_ipv6 ? arena_strndup(arena, host, (size_t)(colon - host)) : host;
+}
+
 /* NAME, NAMESPACE/NAME, an address, svc/NAME or `service NAME`. As in kubectl, `check svc` means
  * every Service. */
 static bool take_name(struct line *line, struct options *options)
@@ -239,13 +255,12 @@ static bool take_name(struct line *line, struct options *options)
         return options->command == COMMAND_CHECK ||
                error_set(line->err, ERROR_INVALID, "explain needs the NAME of a Service");
 
-    const char *slash = strchr(name, '/');
-    /* No Service's name has a dot or a colon. */
-    if (!slash && strpbrk(name, ".:") && options->command == COMMAND_EXPLAIN) {
-        options->address = name;
+    options->address = options->command == COMMAND_EXPLAIN ? address_in(arena, name) : NULL;
+    if (options->address) {
         options->all_namespaces = !options->namespace;
         return true;
     }
+    const char *slash = strchr(name, '/');
     const char *before = slash ? arena_strndup(arena, name, (size_t)(slash - name)) : NULL;
     if (before && !is_service_type(before) && !take_namespace(line, before, options))
         return false;

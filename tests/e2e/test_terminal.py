@@ -117,7 +117,13 @@ def test_a_namespace_that_does_not_exist_is_named(stage):
 def test_explain_takes_an_address_and_starts_with_the_fix(stage):
     scene = stage("aws/nlb-in-capitals")
     host = scene.cluster.service("shop/web")["status"]["loadBalancer"]["ingress"][0]["hostname"]
-    for name in ("shop/web", host, f"dualstack.{host.upper()}."):
+    for name in (
+        "shop/web",
+        host,
+        f"dualstack.{host.upper()}.",
+        f"{host}:443",
+        f"https://{host}/a",
+    ):
         assert scene.run("explain", name, "-o", "json").report["name"] == "web"
     text = scene.run("explain", host).stdout
     assert text.index("State:") < text.index("fix:") < text.index("Path:") < text.index("FIELD")
@@ -128,8 +134,10 @@ def test_explain_takes_an_address_and_starts_with_the_fix(stage):
 def test_explain_lists_the_services_that_share_an_address(stage):
     scene = stage("controllers/azure-service-without-rules-shares-its-frontend")
     address = scene.cluster.service("shop/web")["status"]["loadBalancer"]["ingress"][0]["ip"]
-    result = scene.run("explain", address)
-    assert result.returncode == 2 and "edge/address, shop/web" in result.stderr
+    for name in (address, f"{address}/32", f"{address}:80"):
+        result = scene.run("explain", name)
+        assert result.returncode == 2 and "edge/address, shop/web" in result.stderr
+    assert '"2001:db8::1" in its status' in scene.run("explain", "[2001:db8::1]:80").stderr
 
 
 def test_explain_folds_away_what_nobody_asked_for(stage):
