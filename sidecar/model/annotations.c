@@ -266,12 +266,15 @@ static void read_other_clouds_internal(struct reader *reader, const struct entry
                            controller_fix_internal(arena, own));
 }
 
-/* A Service behind an Ingress may have the Ingress's keys for good reason. */
+/* The first request counts, and an Ingress's key only if there is no other. A Service with no load
+ * balancer may have that key for the Ingress in front of it. */
 static bool is_foreign_request(const struct reader *reader, const struct entry *entry)
 {
     struct pair written = entry->written;
-    return asks_for_private_address(written.key, written.value) ||
-           (entry->place == IN_ANNOTATIONS &&
+    const struct annotation *earlier = reader->annotations->other_cloud_internal;
+    if (asks_for_private_address(written.key, written.value))
+        return !earlier || asks_for_private_ingress(earlier->key, NULL);
+    return (!earlier && entry->place == IN_ANNOTATIONS &&
             reader->annotations->service->type == SERVICE_LOAD_BALANCER &&
             asks_for_private_ingress(written.key, written.value));
 }
@@ -287,7 +290,7 @@ static void read_entry(struct reader *reader, const struct entry *entry)
         return;
     else if (catalogue_has_prefix_of(reader->catalogue, written) && !entry->lost)
         read_unknown(reader, entry);
-    else if (!reader->annotations->other_cloud_internal && is_foreign_request(reader, entry))
+    else if (is_foreign_request(reader, entry))
         read_other_clouds_internal(reader, entry);
 }
 

@@ -242,6 +242,11 @@ CASES = {
         CLOUD,
         "annotation-ignored",
     ),
+    "Ingress's key before another cloud's": (
+        service({"alb.ingress.kubernetes.io/scheme": "internal"} | PRIVATE),
+        "--cloud=aws",
+        "exposure!",
+    ),
     "admission policy": (
         thing("kyverno.io/v1", "ClusterPolicy", {"pattern": values({AWS + "scheme": "?*"})}),
         "",
