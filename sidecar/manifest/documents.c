@@ -251,13 +251,14 @@ static bool fits_glob(struct arena *arena, const char *glob, const char *path, c
 {
     if (text_ends(glob, "/"))
         glob = arena_strndup(arena, glob, strlen(glob) - 1);
+    if (text_starts(path, "./"))
+        path += 2;
     bool is_anchored = *glob == '/' || text_starts(glob, "./");
     if (fnmatch(glob, path, flags) == 0)
         return true;
     if (is_anchored) {
         glob = strchr(glob, '/') + 1;
-        return fnmatch(glob, text_starts(path, "./") ? path + 2 : path, flags) == 0 ||
-               fnmatch(glob, below, flags) == 0;
+        return fnmatch(glob, path, flags) == 0 || fnmatch(glob, below, flags) == 0;
     }
     for (const char *slash = path; (slash = strchr(slash, '/')); slash++)
         if (fnmatch(glob, slash + 1, flags) == 0)

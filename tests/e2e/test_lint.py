@@ -293,6 +293,7 @@ def test_broken_values_are_an_error_beside_the_other_findings(lbdrift, tmp_path,
 @pytest.mark.parametrize(
     ("words", "left"),
     [
+        (". --exclude .* --exclude in/old", ["./in/web/old/bad.yaml"]),
         ("in --exclude ./old", ["in/web/old/bad.yaml"]),
         ("in/ --exclude /old", ["in/web/old/bad.yaml"]),
         ("in/old/ in/web --exclude ./in/old", ["in/web/old/bad.yaml"]),
