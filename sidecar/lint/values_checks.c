@@ -36,6 +36,20 @@ struct values_checks {
             for (struct block_entry *entry = (block)->entries.items;                               \
                  (entry) < (block)->entries.items + (block)->entries.count; (entry)++)
 
+/* Each cloud costs a copy of every Service, so one that could lose nothing is left out. */
+static bool concerns(const struct block_set *set, const struct provider *provider)
+{
+    struct arena *arena = arena_new();
+    bool found = false;
+    EACH_ENTRY (block, entry, set) {
+        enum key_kind kind =
+            watched_key_classify(arena, provider->catalogue, entry->key, entry->value).kind;
+        found = found || block->is_source_ranges || kind == KEY_CLOUD || kind == KEY_DNS;
+    }
+    arena_free(arena);
+    return found;
+}
+
 struct values_checks *values_checks_new(struct lint_store *store)
 {
     const struct lint_options *options = &store->options;
@@ -52,7 +66,8 @@ struct values_checks *values_checks_new(struct lint_store *store)
             entry->line = yaml_line(json_at(options->values->merged, block->path));
     }
     EACH_PROVIDER (provider, options)
-        *LIST_PUSH(store->arena, &checks->clouds) = (struct cloud_view){provider};
+        if (options->provider || concerns(&checks->set, provider))
+            *LIST_PUSH(store->arena, &checks->clouds) = (struct cloud_view){provider};
     return checks;
 }
 
@@ -97,7 +112,7 @@ void values_checks_add(struct values_checks *checks, const struct lint_context *
             entry->inapplicable |= went_to(context, text, block, entry);
         return;
     }
-    for (unsigned i = 0; checks->set.entry_count && i < checks->clouds.count; i++) {
+    for (unsigned i = 0; i < checks->clouds.count; i++) {
         struct cloud_view *cloud = &checks->clouds.items[i];
         const struct service *service = lint_parse_service(context, json, cloud->provider);
         if (!service)
