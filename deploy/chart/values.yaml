@@ -1,7 +1,7 @@
 # docs/install.md describes every value.
 
 image:
-  # Build the image from deploy/image/Containerfile, push it, and name it here.
+  # Push the image with deploy/release, or from deploy/image/Containerfile, and name it here.
   repository: lbdrift
   tag: ""  # the chart's appVersion
   digest: ""  # sha256:..., used in place of the tag
@@ -119,8 +119,14 @@ service:
   port: 9732
   annotations: {}
 
+networkPolicy:
+  enabled: false
+  from: []  # who may read the metrics; empty means anyone
+  egress: []  # empty means anywhere
+
 serviceMonitor:
   enabled: false
+  apiVersion: monitoring.coreos.com/v1  # azmonitoring.coreos.com/v1 for AKS's managed Prometheus
   namespace: ""
   additionalLabels: {}
   annotations: {}
@@ -142,3 +148,7 @@ grafanaDashboard:
   namespace: ""
   labels:
     grafana_dashboard: "1"
+  annotations: {}  # such as grafana_folder
+
+# More objects to install. An entry that is text is rendered as a template.
+extraObjects: []

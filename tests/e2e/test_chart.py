@@ -197,6 +197,64 @@ def test_identities_reach_the_service_account_and_the_pod(tmp_path):
     assert pods[0]["annotations"] != pods[1]["annotations"], "a new identity needs a new Pod"
 
 
+def test_the_notes_say_how_to_restart_a_pod_for_pod_identity(cluster):
+    before = install(cluster, {})["spec"]["template"]
+    notes = cluster.helm("get", "notes", "lbdrift", "-n", NAMESPACE)
+    cluster.kubectl(*re.search(r"kubectl (rollout restart .*)", notes)[1].split())
+    path = f"/apis/apps/v1/namespaces/{NAMESPACE}/deployments/lbdrift"
+    assert cluster.call("GET", path)["spec"]["template"] != before
+
+
+@pytest.mark.parametrize("narrow", [False, True])
+def test_the_network_policy_opens_the_pods_port_and_its_way_out(cluster, narrow):
+    peers = [{"namespaceSelector": {"matchLabels": {"team": "monitoring"}}}]
+    egress = [{"ports": [{"port": 443, "protocol": "TCP"}]}]
+    policy = {"enabled": True} | ({"from": peers, "egress": egress} if narrow else {})
+    deployment = install(cluster, {"networkPolicy": policy, "service": {"port": 9000}})
+    path = f"/apis/networking.k8s.io/v1/namespaces/{NAMESPACE}/networkpolicies/lbdrift"
+    stored = cluster.call("GET", path)["spec"]
+    cluster.helm("uninstall", "lbdrift", "-n", NAMESPACE)
+    port = {"ports": [{"port": 9000, "protocol": "TCP"}]}
+    assert stored == {
+        "podSelector": deployment["spec"]["selector"],
+        "policyTypes": ["Ingress", "Egress"],
+        "ingress": [port | {"from": peers} if narrow else port],
+        "egress": egress if narrow else [{}],
+    }
+
+
+def test_an_extra_object_is_a_template_only_if_it_is_text(tmp_path):
+    secret = {"apiVersion": "v1", "kind": "Secret", "stringData": {"a": "{{ .password }}"}}
+    text = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: {{ .Release.Name }}-more}"
+    objects = render(tmp_path, {"extraObjects": [secret, text]})
+    assert only(objects, "Secret") == secret
+    assert only(objects, "ConfigMap")["metadata"] == {"name": "lbdrift-more"}
+
+
+def test_it_takes_the_monitoring_group_of_aks_and_a_dashboards_annotations(tmp_path):
+    group, folder = "azmonitoring.coreos.com/v1", {"grafana_folder": "Network"}
+    usual = only(render(tmp_path, {"serviceMonitor": {"enabled": True}}), "ServiceMonitor")
+    values = {
+        "serviceMonitor": {"enabled": True, "apiVersion": group},
+        "grafanaDashboard": {"enabled": True, "annotations": folder},
+    }
+    objects = render(tmp_path, values)
+    monitor = only(objects, "ServiceMonitor")
+    assert (usual["apiVersion"], monitor["apiVersion"]) == ("monitoring.coreos.com/v1", group)
+    assert monitor["spec"]["endpoints"] == usual["spec"]["endpoints"]
+    assert only(objects, "ConfigMap")["metadata"]["annotations"] == folder
+
+
+def test_the_values_for_openshift_leave_it_the_choice_of_user(tmp_path):
+    page = (ROOT / "docs/install.md").read_text()
+    values = yaml.safe_load(re.search(r"## OpenShift\n.*?```yaml(.*?)```", page, re.S)[1])
+    pod = only(render(tmp_path, values), "Deployment")["spec"]["template"]["spec"]
+    assert pod["securityContext"] == {
+        "runAsNonRoot": True,
+        "seccompProfile": {"type": "RuntimeDefault"},
+    }
+
+
 def test_text_in_values_stays_text(tmp_path):
     rule = "*/*:tags # not a comment: {{ .Release.Name }}"
     values = {"ignore": [rule], "clusterName": "1e3", "podLabels": {"team": "true"}}

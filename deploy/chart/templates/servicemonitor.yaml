@@ -1,6 +1,8 @@
 {{- if .Values.serviceMonitor.enabled }}
 {{- $monitor := .Values.serviceMonitor }}
-apiVersion: monitoring.coreos.com/v1
+{{- /* `helm upgrade --reuse-values` from an older chart leaves it unset. */}}
+{{- $apiVersion := $monitor.apiVersion | default "monitoring.coreos.com/v1" }}
+apiVersion: {{ $apiVersion }}
 kind: ServiceMonitor
 metadata:
   name: {{ include "lbdrift.fullname" . | quote }}
@@ -10,6 +12,12 @@ metadata:
   annotations: {{- toYaml . | nindent 4 }}
   {{- end }}
 spec:
+  {{- if hasPrefix "azmonitoring." $apiVersion }}
+  # The limits of Azure Monitor, which its own templates set.
+  labelLimit: 63
+  labelNameLengthLimit: 511
+  labelValueLengthLimit: 1023
+  {{- end }}
   namespaceSelector:
     matchNames: [{{ quote .Release.Namespace }}]
   selector:
