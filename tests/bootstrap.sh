@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# Sourced by tests/run, tests/conformance/run and deploy/demo. Installs what the machine lacks:
-# build packages from Debian, and the rest from conda-forge into a cache outside the checkout.
+# Sourced by tests/run, tests/conformance/run and the scripts in deploy/. Installs what the machine
+# lacks: build packages from Debian, and the rest from conda-forge into a cache outside the checkout.
 
 root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/lbdrift
@@ -83,6 +83,19 @@ need_prometheus() {
     [[ -x usr/bin/promtool ]] || download promtool || exit # a package of its own since Debian 13
     mv usr/bin "$prefix/bin.new" && rm -rf "${prefix:?}/bin" && mv "$prefix/bin.new" "$prefix/bin"
   ) || die "could not download Debian's prometheus; put prometheus and promtool into $prefix/bin"
+}
+
+# For the release's tests. The registry is only unpacked, as its service would listen on every address.
+need_release_tools() {
+  need_debian bubblewrap qemu-user runc skopeo umoci
+  need_conda syft syft
+  [[ -x $cache/registry/docker-registry ]] && return
+  (
+    scratch=$(mktemp -d) && cd "$scratch" || exit
+    trap 'rm -rf "$scratch"' EXIT
+    download docker-registry 2>/dev/null || { apt_get update && download docker-registry; } || exit
+    install -D -t "$cache/registry" usr/bin/docker-registry
+  ) || die "could not download Debian's docker-registry; put it into $cache/registry"
 }
 
 download() {

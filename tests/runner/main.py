@@ -13,24 +13,28 @@ from stages import BuildFailed, Stages
 
 # Lanes run side by side. The first mostly waits, and the last takes what CPU the others leave.
 LANES = (
-    ("e2e",),
+    ("e2e", "release"),
     ("unit", "conformance"),
-    ("format", "ruff", "shellcheck", "mypy", "tidy", "fuzz"),
+    ("format", "ruff", "shellcheck", "actionlint", "mypy", "tidy", "fuzz"),
 )
 STAGES = [stage for lane in reversed(LANES) for stage in lane]
+ON_REQUEST = ("release",)
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="tests/run", description=__doc__)
     parser.add_argument(
-        "stages", nargs="*", metavar="STAGE", help=f"any of {', '.join(STAGES)} (default: all)"
+        "stages",
+        nargs="*",
+        metavar="STAGE",
+        help=f"any of {', '.join(STAGES)} (default: all but {', '.join(ON_REQUEST)})",
     )
     parser.add_argument(
         "-k",
         dest="keyword",
         default="",
         metavar="WORD",
-        help="only the end-to-end tests and fuzz targets with this in their name",
+        help="only the end-to-end tests, release tests and fuzz targets with this in their name",
     )
     parser.add_argument(
         "--fuzz-seconds",
@@ -42,7 +46,7 @@ def parse_options() -> argparse.Namespace:
     options = parser.parse_intermixed_args()
     if unknown := set(options.stages) - set(STAGES):
         parser.error(f"no stage {min(unknown)!r}; choose from {', '.join(STAGES)}")
-    options.stages = options.stages or STAGES
+    options.stages = options.stages or [name for name in STAGES if name not in ON_REQUEST]
     return options
 
 

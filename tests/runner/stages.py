@@ -15,7 +15,7 @@ from xml.etree import ElementTree
 
 from builds import CORES, FUZZ, RELEASE, SANITIZED, Build
 from jobs import Counts, JobResult, Jobs
-from program import ROOT, tool
+from program import CACHE, ROOT, tool
 from sealed import sealed_environment
 
 SOURCE_FOLDERS = (".ci", "cloud", "deploy", "docs", "include", "sidecar", "tests")
@@ -98,6 +98,10 @@ class Stages:
             "shellcheck", "--external-sources", *sources(".sh", ".bash", interpreter=r"\b(ba)?sh\b")
         )
 
+    def actionlint(self) -> Counts:
+        workflows = sorted((ROOT / ".github/workflows").glob("*.yml"))
+        return self._lint(CACHE / "actionlint/bin/actionlint", *workflows)
+
     def mypy(self) -> Counts:
         files = [path for path in sources(".py", interpreter="python") if path.parts[0] != "tests"]
         return sum(
@@ -148,27 +152,19 @@ class Stages:
             "LBDRIFT": str(self._build(SANITIZED, "all") / "lbdrift"),
             "LBDRIFT_RELEASE_BUILD": str(self._build(RELEASE, "all")),
         }
-        results = self._jobs.scratch / "e2e.xml"
         # The tests mostly wait, so there are more workers than cores.
+        workers = ["-n", str(min(2 * CORES + 1, 8)), "--dist", "worksteal"]
+        return self._pytest("e2e", *workers, env=os.environ | builds)
+
+    def release(self) -> Counts:
+        # The first run compiles OpenSSL and curl for both architectures.
+        return self._pytest("release", timeout=3600)
+
+    def _pytest(self, folder: str, *words: str, **options) -> Counts:
+        results = self._jobs.scratch / f"{folder}.xml"
+        pytest = [sys.executable, "-B", "-s", "-m", "pytest", f"tests/{folder}", "-q", "-rfEs"]
         result = self._jobs.run(
-            [
-                sys.executable,
-                "-B",
-                "-s",
-                "-m",
-                "pytest",
-                "tests/e2e",
-                "-q",
-                "-rfEs",
-                "-n",
-                str(min(2 * CORES + 1, 8)),
-                "--dist",
-                "worksteal",
-                f"--junit-xml={results}",
-                "-k",
-                self._options.keyword,
-            ],
-            env=os.environ | builds,
+            [*pytest, *words, f"--junit-xml={results}", "-k", self._options.keyword], **options
         )
         cases = list(ElementTree.parse(results).iter("testcase")) if results.exists() else []
         failed = sum(
