@@ -362,7 +362,8 @@ static struct manager manager_for(struct arena *arena, const char *place, const 
         manager.pause.text = arena_printf(
             arena,
             "turn off any automated sync of %s, in whatever defines it, so that the change does "
-            "not reach the live Service, which may leak or wedge the load balancer",
+            "not reach the live Service, which may leak the load balancer or make the controller "
+            "fail",
             title);
         manager.resume.text =
             arena_printf(arena, "once %s is as in Git, restore its sync policy", title);

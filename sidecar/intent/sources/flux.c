@@ -255,7 +255,7 @@ static struct manager manager(const struct intent *intent, struct arena *arena,
                     reconcile},
         .pause = {arena_printf(arena,
                                "suspend %s%s, so that the change does not reach the live Service, "
-                               "which may leak or wedge the load balancer",
+                               "which may leak the load balancer or make the controller fail",
                                title, where),
                   flux_command(arena, "suspend", mark)},
         .resume = {arena_printf(arena, "once %s is as in Git, resume it%s", title, where), resume},
