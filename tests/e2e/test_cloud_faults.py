@@ -93,20 +93,21 @@ def test_run_and_check_survive_each_fault(stage, name):
     ] == [("web-0", "LoadBalancerDrift")]
 
 
-# Azure's inventory is one for all Services, so it has parts that these do not need: the first has
-# no Private Link, and the second is internal and has its link in another resource group.
-DEFAULT_LINKS = "westeurope/providers/microsoft.network/privatelinkservices"
-UNNEEDED = {"azure/public-default": DEFAULT_LINKS, "azure/private-link": (DEFAULT_LINKS, "-nsg")}
+UNNEEDED = (
+    # Azure's inventory is one for all Services. The first below has no Private Link, and the
+    # second has its link in another resource group.
+    "westeurope/providers/microsoft.network/privatelinkservices",
+    # It only names the account in the report's scope, when no ARN does.
+    "sts:GetCallerIdentity",
+)
 
 
-@pytest.mark.parametrize("name", [*AWS_KINDS, *UNNEEDED])
+@pytest.mark.parametrize("name", [*AWS_KINDS, "azure/public-default", "azure/private-link"])
 def test_no_needed_call_can_fail_unnoticed(stage, name):
     scene = stage(name)
     assert scene.check().returncode == 0
     for failing in sorted(set(scene.cloud.calls)):
-        expected = (
-            (0, {"in-sync"}) if failing.endswith(UNNEEDED.get(name, ())) else (2, {"unknown"})
-        )
+        expected = (0, {"in-sync"}) if failing.endswith(UNNEEDED) else (2, {"unknown"})
         scene.cloud.fault = {failing: PROXY_PAGE}.get
         result = scene.check()
         assert (result.returncode, set(result.states().values())) == expected, failing

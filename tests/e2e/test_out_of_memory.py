@@ -6,6 +6,10 @@ from collections import Counter
 import pytest
 
 
+def without_time(report: str) -> str:
+    return re.sub(r'"time":\s*"[^"]*"', "", report)
+
+
 @pytest.mark.parametrize(
     "name",
     ["intent/helm-cost-tags-lost", "intent/awx-internal-on-own-metadata"],
@@ -22,4 +26,4 @@ def test_a_failed_allocation_gives_an_error_exit_and_no_report(stage, lbdrift, n
     assert set(endings) == {"2"} and endings["2"] > 500
     assert starved.stderr.count("lbdrift: out of memory\n") == endings["2"]
     # The children share standard output, so the parent's report alone shows that they wrote none.
-    assert (starved.returncode, starved.stdout) == (1, whole.stdout)
+    assert (starved.returncode, without_time(starved.stdout)) == (1, without_time(whole.stdout))

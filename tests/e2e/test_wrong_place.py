@@ -21,12 +21,6 @@ def node(provider_id: str, name: str = "node") -> dict:
     }
 
 
-def with_traffic_calls(name: str) -> dict:
-    recorded = recording(name)
-    recorded["settings"]["traffic"] = True
-    return recorded
-
-
 def assert_wrong_place(result, *parts: str) -> None:
     assert result.returncode == 2
     assert set(result.states().values()) == {"unknown"} and result.report["orphans"] == []
@@ -41,7 +35,7 @@ def assert_missing(result) -> None:
 
 @pytest.mark.parametrize("scope", [("-A",), ("-n", "shop"), ("-n", "shop", "web")])
 def test_another_account_has_none_of_the_nodes(stage, scope):
-    recorded = with_traffic_calls("causes/another-account-is-read")
+    recorded = recording("causes/another-account-is-read")
     # It has a cluster of the same name, whose load balancers are no orphans of this one.
     recorded["state"]["elbv2"] = multiply(recording("aws/nlb-default"), 2)["state"]["elbv2"]
     result = stage(recorded).run("check", *scope, "-o", "json")
@@ -71,7 +65,7 @@ def test_the_kubeconfig_names_the_account(stage):
 
 
 def test_one_load_balancer_that_is_found_settles_it(stage):
-    recorded = multiply(with_traffic_calls("aws/nlb-default"), 2)
+    recorded = multiply(recording("aws/nlb-default") | {"traffic": True}, 2)
     recorded["objects"].append(node("aws:///us-east-1a/i-0123456789abcdef0"))
     del recorded["state"]["elbv2"][1]
     scene = stage(recorded)
@@ -80,7 +74,7 @@ def test_one_load_balancer_that_is_found_settles_it(stage):
 
 
 def test_a_policy_without_describe_instances_raises_no_alert(stage):
-    scene = stage("causes/another-account-is-read")
+    scene = stage(recording("causes/another-account-is-read") | {"traffic": False})
     with scene.sidecar() as sidecar:
         sidecar.wait_for(lambda: sidecar.states() == {"drifted": 2}, "two findings")
         assert "ec2:DescribeInstances" in scene.cloud.calls
@@ -88,7 +82,7 @@ def test_a_policy_without_describe_instances_raises_no_alert(stage):
 
 
 def test_run_keeps_trying_and_reads_the_nodes_afresh(stage):
-    scene = stage(with_traffic_calls("causes/another-account-is-read"))
+    scene = stage("causes/another-account-is-read")
     with scene.sidecar(ready=False) as sidecar:
         sidecar.wait_for(lambda: scene.cloud.calls.count("ec2:DescribeInstances") > 1, "a retry")
         assert sidecar.states() == {"unknown": 2} and not sidecar.findings()
