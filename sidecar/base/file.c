@@ -2,12 +2,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <openssl/pkcs12.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "lbdrift/text.h"
+
+#define UTF8_MARK "\xef\xbb\xbf"
 
 enum { LONGEST_TOKEN = 64 << 10 };
 
@@ -68,48 +71,38 @@ char *file_read(struct arena *arena, const char *path, size_t most, size_t *leng
     return content.bytes;
 }
 
-/* Windows PowerShell's `>` writes files in UTF-16. iconv would load a module for it, which a static
- * binary cannot count on. */
-static char *from_utf16(struct arena *arena, const unsigned char *bytes, size_t *length)
+/* Windows PowerShell's `>` writes UTF-16. OpenSSL converts it, because iconv loads a module that a
+ * static binary cannot count on. NULL if it is invalid, or has a NUL. */
+static char *from_utf16(struct arena *arena, const char *bytes, size_t length)
 {
-    static const unsigned char first_bits[] = {0, 0xc0, 0xe0, 0xf0};
-    const size_t high = bytes[0] == 0xff, low = !high;
-    char *text = arena_alloc(arena, *length * 2), *end = text;
-    if (*length % 2)
-        return NULL;
-    for (size_t at = 2; at < *length; at += 2) {
-        unsigned code = (unsigned)bytes[at + high] << 8 | bytes[at + low];
-        if (code >= 0xd800 && code < 0xe000) { /* half of a pair */
-            at += 2;
-            if (code >= 0xdc00 || at == *length || (bytes[at + high] & 0xfc) != 0xdc)
-                return NULL;
-            code =
-                0x10000 + ((code & 0x3ff) << 10 | (bytes[at + high] & 3U) << 8 | bytes[at + low]);
-        }
-        int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-        *end++ = (char)(first_bits[more] | code >> 6 * more);
-        while (more--)
-            *end++ = (char)(0x80 | (code >> 6 * more & 0x3f));
-    }
-    *length = (size_t)(end - text);
-    return text;
+    unsigned char *big_endian = memcpy(arena_alloc(arena, length + 2), bytes, length);
+    if (*big_endian == 0xff)
+        swab(bytes, big_endian, (ssize_t)length);
+    for (size_t at = 0; at < length; at += 2)
+        if (!big_endian[at] && !big_endian[at + 1])
+            return NULL;
+    char *text = OPENSSL_uni2utf8(big_endian, (int)length + 2);
+    arena_on_free(arena, free, text);
+    /* OpenSSL takes invalid input for ASCII, which loses the mark. */
+    return text_starts(text, UTF8_MARK) ? text : NULL;
 }
 
 char *file_read_text(struct arena *arena, const char *path, size_t most, struct error *err)
 {
     size_t length = 0;
-    char *text = file_read(arena, path, most, &length, err);
-    if (!text)
+    char *bytes = file_read(arena, path, most, &length, err);
+    if (!bytes)
         return NULL;
-    if (text_starts(text, "\xff\xfe") || text_starts(text, "\xfe\xff"))
-        text = from_utf16(arena, (const unsigned char *)text, &length);
-    if (!text || strlen(text) != length) {
+    char *text = strlen(bytes) == length ? bytes : NULL;
+    if (text_starts(bytes, "\xff\xfe") || text_starts(bytes, "\xfe\xff"))
+        text = from_utf16(arena, bytes, length);
+    if (!text) {
         error_set(err, ERROR_INVALID,
                   "%s: not a text file, or in another encoding: save it as UTF-8",
                   shown_name(path));
         return NULL;
     }
-    return text_starts(text, "\xef\xbb\xbf") ? text + 3 : text;
+    return text_starts(text, UTF8_MARK) ? text + strlen(UTF8_MARK) : text;
 }
 
 char *file_read_token(struct arena *arena, const char *path, struct error *err)

@@ -39,6 +39,8 @@ TEST(utf16_becomes_utf8_of_each_length)
     const char *big = FILE_OF("\xfe\xff\0\x61\0\xe9\x20\xac\xd8\x3d\xde\0\xdb\xff\xdf\xff");
     assert_string_equal(file_read_text(scratch, big, 99, &err), expected);
     assert_string_equal(file_read_text(scratch, FILE_OF("\xff\xfe"), 99, &err), "");
+    assert_string_equal(file_read_text(scratch, FILE_OF("\xff\xfe\xac\x20"), 99, &err),
+                        "\xe2\x82\xac");
 }
 
 TEST(utf16_that_is_cut_short_or_has_half_a_pair_is_refused)
