@@ -481,7 +481,7 @@ static enum exit_code print_report(struct checker *checker)
         .orphans = checker->orphans,
         .accepted_orphans = checker->accepted_orphans,
         .namespace = runtime_namespace(engine->runtime),
-        .cluster_flags = cluster_flags(checker->arena, options->kubeconfig, options->context),
+        .explain_flags = options->explain_flags,
         .unread = describe_unread(checker),
         .wide = options->output == OUTPUT_WIDE,
     };

@@ -37,6 +37,7 @@ struct options {
     const struct baseline *baseline;
     struct strings manifests;
     unsigned intent_sources;
+    const char *explain_flags; /* for the command that `check` suggests: " --context prod" */
 
     const char *listen;
     bool leader_elect;

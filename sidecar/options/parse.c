@@ -208,6 +208,21 @@ static bool apply_flags(const struct line *line, struct options *options)
            policy_check_flags(&options->policy, line->err);
 }
 
+/* Without the flags that say where to look and what to expect, `explain` would judge otherwise. */
+static const char *flags_for_explain(const struct line *line)
+{
+    struct strings words = {0};
+    for (unsigned i = 0; i < line->settings.count; i++) {
+        struct setting setting = line->settings.items[i];
+        if (setting.flag->group == GROUP_INTENT || setting.flag->group == GROUP_CLUSTER)
+            strings_add(line->arena, &words,
+                        arena_printf(line->arena, " --%s%c%s", setting.flag->name,
+                                     looks_like_flag(setting.value) ? '=' : ' ',
+                                     text_shell_word(line->arena, setting.value)));
+    }
+    return strings_join(line->arena, words, "");
+}
+
 static bool is_service_type(const char *word)
 {
     return text_is_nocase(word, "svc") || text_is_nocase(word, "service") ||
@@ -335,6 +350,7 @@ enum options_outcome options_parse(struct arena *arena, int count, char **words,
         !take_arguments(&line, options))
         return OPTIONS_WRONG;
 
+    options->explain_flags = flags_for_explain(&line);
     if (options->all_namespaces)
         options->namespace = NULL; /* -A wins over -n, as in kubectl */
     else

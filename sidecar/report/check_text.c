@@ -245,7 +245,7 @@ static void print_next_command(struct page *page, const struct report *report)
     page_end_line(page);
     page_command(page, 0,
                  arena_printf(page->arena, "lbdrift explain -n %s %s%s", service->namespace,
-                              service->name, report->cluster_flags ? report->cluster_flags : ""));
+                              service->name, report->explain_flags ? report->explain_flags : ""));
 }
 
 void report_print_table(FILE *out, const struct report *report)

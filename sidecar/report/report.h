@@ -19,7 +19,7 @@ struct report {
     struct orphans orphans, accepted_orphans;
     const char *namespace; /* the only one that was looked at, or NULL */
     bool namespace_is_absent;
-    const char *cluster_flags; /* for a suggested lbdrift command: " --context prod"; or NULL */
+    const char *explain_flags; /* for the suggested command: " --context prod"; or NULL */
     const char *unread;        /* a sentence on the sources of intent that were not read, or NULL */
     bool wide;
 };

@@ -4,6 +4,7 @@ import contextlib
 import os
 import pty
 import re
+import shlex
 import subprocess
 import termios
 
@@ -83,7 +84,10 @@ def test_the_table_fits_the_window_and_its_command_can_be_pasted(stage, columns)
     assert "2 findings. 1 Service: 1 drifted. There are hints for 1 Service. For every" in " ".join(
         lines[-4:]
     )
-    assert lines[-1].startswith("  lbdrift explain -n data broker --kubeconfig ")
+    assert lines[-1] == (
+        "  lbdrift explain -n data broker --cloud aws --region eu-central-1 --cluster-name prod"
+        f" --kubeconfig {scene.cluster.kubeconfig}"
+    )
 
     paste = {
         "PATH": f"{tool('kubectl').parent}:/usr/bin:/bin",
@@ -91,6 +95,15 @@ def test_the_table_fits_the_window_and_its_command_can_be_pasted(stage, columns)
     }
     subprocess.run(["sh", "-c", command], env=scene.program.environment(paste), check=True)
     assert scene.cluster.service("data/broker")["metadata"]["annotations"]["resync-at"].isdigit()
+
+
+def test_the_suggested_explain_command_shows_the_same_finding(stage):
+    scene = stage("aws/nlb-default")
+    table = scene.run("check", "-A", "--expect", "shop/*:exposure=internal").stdout
+    program, *words = shlex.split(table.splitlines()[-1])
+    assert (program, words[0]) == ("lbdrift", "explain")
+    report = scene.run(*words, "-o", "json").report
+    assert [finding["check"] for finding in report["findings"]] == ["policy"]
 
 
 def test_thirty_findings_fit_one_screen_and_wide_has_them_in_full(stage):
