@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 
 import pytest
 import yaml
@@ -195,6 +196,22 @@ def test_identities_reach_the_service_account_and_the_pod(tmp_path):
     pods = [only(each, "Deployment")["spec"]["template"]["metadata"] for each in (aws, azure)]
     assert [pod["labels"].get("azure.workload.identity/use") for pod in pods] == [None, "true"]
     assert pods[0]["annotations"] != pods[1]["annotations"], "a new identity needs a new Pod"
+
+
+def test_the_commands_in_the_notes_have_the_flags_that_decide_findings(cluster):
+    values = {
+        "baseline": (ROOT / "tests/e2e/stored/report-0.1.json").read_text(),
+        "clusterName": "it's ours",
+        "expect": ["db/*:exposure=internal"],
+        "intent": {"flux": {"enabled": False}},
+        "interval": "5m",
+    }
+    arguments = lbdrift_container(install(cluster, values))["args"]
+    only_for_run = ("run", "--leader-elect", "--listen=", "--interval=")
+    wanted = [word for word in arguments if not word.startswith(only_for_run)]
+    notes = cluster.helm("get", "notes", "lbdrift", "-n", NAMESPACE)
+    commands = [shlex.split(line) for line in re.findall(r" -- lbdrift (.*)", notes)]
+    assert commands == [["check", "-A", *wanted], ["explain", "NAMESPACE/NAME", *wanted]]
 
 
 def test_the_notes_say_how_to_restart_a_pod_for_pod_identity(cluster):
