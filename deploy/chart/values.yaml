@@ -1,14 +1,15 @@
 # docs/install.md describes every value.
 
 image:
-  # Push the image with deploy/release, or from deploy/image/Containerfile, and name it here.
+  # No image is published. Push one to your registry as docs/install.md says, and name it here.
   repository: lbdrift
   tag: ""  # the chart's appVersion
   digest: ""  # sha256:..., used in place of the tag
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
-# lbdrift finds out what is left empty in this block from the cluster.
+# If the cloud, the cluster's name, the region, the subscription or the resource group is left
+# empty, lbdrift detects it.
 provider:
   name: ""  # aws or azure
 clusterName: ""
@@ -20,12 +21,12 @@ azure:
   resourceGroup: ""
   clientId: ""  # turns on workload identity
   tenantId: ""
-# A Secret with the cloud controller's own file: azure.json, or AWS's INI.
+# A Secret that holds the cloud controller's configuration: azure.json, or AWS's INI file.
 cloudConfig:
   secretName: ""
   key: azure.json
 
-# Empty means lbdrift's default.
+# These set the flags of the same names. docs/configuration.md has their meanings and defaults.
 grace: ""
 interval: ""
 detailsInterval: ""
@@ -38,18 +39,19 @@ ignore: []  # such as "shop/*:tags"
 # A report of `lbdrift check -A -o json`, whose findings are accepted: --set-file baseline=FILE
 baseline: ""
 
-# Where else to look for annotations that never reached a Service. Each adds permissions.
+# Where to look for annotations that never reached a Service. Each lets lbdrift read more objects.
 intent:
-  # Applications, HelmReleases and Kustomizations. Their inline values may hold passwords.
+  # Argo CD's Applications, and Flux's HelmReleases and Kustomizations. Their inline values may
+  # hold passwords.
   argocd:
     enabled: true
   flux:
     enabled: true
   owners:
     knownOperators: true  # the resources of the operators in docs/declared-intent.md
-    apiGroups: []  # further ones, such as redis.example.com
+    apiGroups: []  # the API groups of other operators, such as redis.example.com
   helm:
-    # lbdrift gets the permission to read every Secret there: RBAC cannot single out Helm's.
+    # This lets lbdrift read every Secret in those namespaces, because RBAC cannot single out Helm's.
     namespaces: []
     allNamespaces: false
 
@@ -141,7 +143,7 @@ prometheusRule:
   additionalLabels: {}
   alertLabels: {}  # added to every alert, for routing
   disabled: []  # names of alerts to leave out
-  docsBaseUrl: ""  # the URL at which your people read this project's docs folder; gives each alert a runbook_url
+  docsBaseUrl: ""  # the https:// URL of your copy of the docs folder, for each alert's runbook_url
 
 grafanaDashboard:
   enabled: false

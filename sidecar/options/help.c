@@ -86,10 +86,14 @@ static void print_flags(struct page *page, struct flags flags, unsigned commands
 
 static void print_exit_codes(struct page *page)
 {
+    static const char *const meanings[] = {
+        "There are no findings, or none as severe as --fail-on",
+        "There are findings, or cloud resources that no Service owns",
+        "There was an error, or something could not be read",
+    };
     page_heading(page, "Exit codes");
-    page_wrap(page, 2,
-              "0 nothing found; 1 findings or orphans; 2 an error, or a Service that could not be "
-              "compared");
+    for (size_t code = 0; code < COUNT_OF(meanings); code++)
+        page_wrap(page, 2, arena_printf(page->arena, "%zu: %s", code, meanings[code]));
 }
 
 void help_print_overview(FILE *out, struct flags flags)

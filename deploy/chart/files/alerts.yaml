@@ -13,7 +13,7 @@ groups:
         annotations:
           summary: "{{ with $labels.cluster }}{{ . }}: {{ end }}Service {{ $labels.namespace }}/{{ $labels.service }} exposes or loses traffic: {{ $labels.check }}"
           description: &finding |-
-            {{- if eq $labels.check "missing" }}The status has an address, and the cloud has no such load balancer.
+            {{- if eq $labels.check "missing" }}The Service has an address, but the cloud has no such load balancer.
             {{- else if eq $labels.check "not-provisioned" }}The Service has no address.
             {{- else if eq $labels.check "sync-failed" }}The controller keeps failing, so edits do not reach the cloud.
             {{- else if eq $labels.check "duplicate" }}More than one load balancer serves the Service.
@@ -25,23 +25,23 @@ groups:
             {{- else if eq $labels.check "listeners" }}A port is absent, extra, or leads to the wrong place.
             {{- else if eq $labels.check "tls" }}TLS, a certificate or a TLS policy differs from the request.
             {{- else if eq $labels.check "target-type" }}The targets are instances where IPs were asked for, or the reverse.
-            {{- else if eq $labels.check "proxy-protocol" }}The PROXY protocol is on or off against the request.
-            {{- else if eq $labels.check "health-check" }}The health probe differs from the request.
+            {{- else if eq $labels.check "proxy-protocol" }}The PROXY protocol is on where it should be off, or the reverse.
+            {{- else if eq $labels.check "health-check" }}The health check differs from the request.
             {{- else if eq $labels.check "attributes" }}A setting such as a timeout or access logs differs from the request.
             {{- else if eq $labels.check "source-ranges" }}The firewall admits more or fewer clients than the Service allows.
             {{- else if eq $labels.check "security-groups" }}The attached security groups differ from the request.
             {{- else if eq $labels.check "tags" }}A requested tag is absent or has another value.
             {{- else if eq $labels.check "dns-label" }}The DNS label of the public IP differs from the request.
-            {{- else if eq $labels.check "private-link" }}The Private Link Service is absent, unasked for or set up differently.
+            {{- else if eq $labels.check "private-link" }}The Private Link Service is absent, was not asked for, or is set up differently.
             {{- else if eq $labels.check "annotation-invalid" }}An annotation has a key or a value that the controller does not accept.
             {{- else if eq $labels.check "annotation-ignored" }}An annotation has no effect with this controller or load balancer.
             {{- else if eq $labels.check "annotation-lost" }}An annotation that was declared for the Service never reached it.
             {{- else if eq $labels.check "policy" }}The load balancer is not what lbdrift/expect or --expect demands.
             {{- else if eq $labels.check "targets" }}The load balancer lacks the Nodes or Pods that it should send to.
-            {{- else if eq $labels.check "target-health" }}Pods are ready, and no target passes the health probe.
-            {{- else if eq $labels.check "network-path" }}A firewall or a route blocks clients or probes.
+            {{- else if eq $labels.check "target-health" }}Pods are ready, but no target passes the load balancer's health check.
+            {{- else if eq $labels.check "network-path" }}A firewall or a route blocks clients or health checks.
             {{- else if eq $labels.check "dns" }}A host name of the Service does not lead to its load balancer.
-            {{- end }} For the cause and the fix: lbdrift explain {{ $labels.namespace }}/{{ $labels.service }}
+            {{- end }} For the cause and the fix, run: lbdrift explain {{ $labels.namespace }}/{{ $labels.service }}
           docs: "docs/checks.md#{{ $labels.check }}"
 
       - alert: LoadBalancerDrift
@@ -60,7 +60,7 @@ groups:
           severity: critical
         annotations:
           summary: "{{ with $labels.cluster }}{{ . }}: {{ end }}The internal load balancer of Service {{ $labels.namespace }}/{{ $labels.service }} became public"
-          description: "This alert ends after an hour, whether or not it is still public. To see: lbdrift explain {{ $labels.namespace }}/{{ $labels.service }}"
+          description: "This alert ends after an hour, whether or not the load balancer is still public. To find out, run: lbdrift explain {{ $labels.namespace }}/{{ $labels.service }}"
           docs: "docs/checks.md#became-public"
 
       - alert: LoadBalancerOrphaned
@@ -70,7 +70,7 @@ groups:
           severity: warning
         annotations:
           summary: "{{ with $labels.cluster }}{{ . }}: {{ end }}{{ $labels.name }} is still in the cloud, and no Service asks for it"
-          description: "For its id and how to remove it: lbdrift check -A -o wide"
+          description: "For its id and how to remove it, run: lbdrift check -A -o wide"
           docs: "docs/checks.md#orphan"
 
   - name: lbdrift.blind
@@ -93,7 +93,7 @@ groups:
           severity: warning
         annotations:
           summary: "{{ with $labels.cluster }}{{ . }}: {{ end }}lbdrift cannot list the cloud's load balancers"
-          description: "New drift goes unseen, and old findings stay. Its log has the error."
+          description: "lbdrift misses new differences, and cannot resolve old findings. Its log has the error."
           docs: "docs/troubleshooting.md#lbdrift-is-blind"
 
       - alert: LbdriftKubernetesUnreachable
@@ -103,7 +103,7 @@ groups:
           severity: warning
         annotations:
           summary: "{{ with $labels.cluster }}{{ . }}: {{ end }}lbdrift cannot watch Services"
-          description: "Changes to Services go unseen. Its log has the error."
+          description: "lbdrift misses changes to Services. Its log has the error."
           docs: "docs/troubleshooting.md#lbdrift-is-blind"
 
       # Cloud actions hold a colon or a slash. Secrets, owners and Nodes are left out: those permissions
@@ -115,7 +115,7 @@ groups:
           severity: warning
         annotations:
           summary: "{{ with $labels.cluster }}{{ . }}: {{ end }}lbdrift lacks the permission {{ $labels.operation }}"
-          description: "What depends on it is not checked or not reported until you grant it."
+          description: "Until you grant it, some checks are skipped or some findings are not reported."
           docs: "docs/troubleshooting.md#lbdrift-is-blind"
 
       # Long enough for a first background pass over a few thousand load balancers.
@@ -125,8 +125,8 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "{{ with $labels.cluster }}{{ . }}: {{ end }}lbdrift cannot judge {{ $value }} of the Services"
-          description: "For which and why: lbdrift check -A"
+          summary: "{{ with $labels.cluster }}{{ . }}: {{ end }}lbdrift cannot compare {{ $value }} of the Services with their load balancers"
+          description: "To see which Services and why, run: lbdrift check -A"
           docs: "docs/troubleshooting.md#lbdrift-is-blind"
 
       # The metric already allows for the grace period.
@@ -136,6 +136,6 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "{{ with $labels.cluster }}{{ . }}: {{ end }}{{ $value }} of the Services have been pending for long"
+          summary: "{{ with $labels.cluster }}{{ . }}: {{ end }}{{ $value }} of the Services have been pending for too long"
           description: "They keep changing, or edits come faster than --cloud-qps lets lbdrift read them. Its log names the one that has waited longest."
           docs: "docs/troubleshooting.md#lbdrift-is-blind"
