@@ -311,20 +311,21 @@ static bool set_verbose(struct arena *arena, struct setting setting, struct opti
 /* --- The tables of commands and flags --- */
 
 const struct command_manual command_manuals[COMMAND_COUNT] = {
-    [COMMAND_RUN] = {"run", "", "Keep watching; report as Events and metrics",
+    [COMMAND_RUN] = {"run", "", "Keep watching, and report in Events and metrics",
                      "Watches Services in all namespaces, compares each with its load balancer, "
                      "writes Events, and serves /metrics, /healthz and /readyz. It runs until "
                      "SIGTERM.",
                      "  lbdrift run --leader-elect\n"
                      "  lbdrift run --expect 'db/*:exposure=internal' --ignore 'shop/*:tags'\n"},
-    [COMMAND_CHECK] = {"check", " [NAME]", "Compare Services with their load balancers once",
-                       "Compares Services with their load balancers once, and writes nothing. If "
-                       "one differs within its grace period, check waits and reads it again. "
-                       "Orphans are reported with -A and no selector.",
-                       "  lbdrift check -A\n"
-                       "  lbdrift check -n shop web -o json\n"
-                       "  terraform show -json | lbdrift check -A --manifests -\n"},
-    [COMMAND_EXPLAIN] = {"explain", " NAME", "Show one Service field by field",
+    [COMMAND_CHECK] =
+        {"check", " [NAME]", "Compare Services with their load balancers once",
+         "Compares Services with their load balancers once, and writes nothing. If "
+         "one differs within its grace period, check waits and reads it again. "
+         "With -A and no selector, it also reports cloud resources that no Service owns.",
+         "  lbdrift check -A\n"
+         "  lbdrift check -n shop web -o json\n"
+         "  terraform show -json plan.bin | lbdrift check -A --manifests -\n"},
+    [COMMAND_EXPLAIN] = {"explain", " NAME", "Show one Service's findings, fixes and settings",
                          "Shows one Service's findings and fixes, the path of its traffic, and its "
                          "fields: what was asked for, where, and what the cloud has. NAME may also "
                          "be NAMESPACE/NAME, or the host name or IP in the Service's status.",
@@ -361,8 +362,8 @@ static const struct flag own_flags[] = {
     {"exclude", 0, "GLOB", GROUP_SCOPE, LINT, set_list,
      "Files or folders to leave out, such as '*/examples/*'. May be repeated", FIELD(excluded)},
     {"namespace", 'n', "NAME", GROUP_SCOPE, EVERY, set_namespace,
-     "Look at this namespace only; for lint, that of manifests which name none", FIELD(namespace),
-     .may_be_empty = true},
+     "Look at this namespace only. In lint, manifests without a namespace get this one",
+     FIELD(namespace), .may_be_empty = true},
     {"all-namespaces", 'A', NULL, GROUP_SCOPE, RUN | CHECK, set_switch, "Look at every namespace",
      FIELD(all_namespaces)},
     {"selector", 'l', "SELECTOR", GROUP_SCOPE, RUN | CHECK, set_selector,
@@ -382,15 +383,15 @@ static const struct flag own_flags[] = {
     {"baseline", 0, "FILE", GROUP_INTENT, EVERY, set_baseline,
      "An earlier report of -o json, whose findings are accepted"},
     {"manifests", 0, "PATH", GROUP_INTENT, LIVE, set_paths,
-     "More declared intent: manifests or Terraform's JSON, as a file, a folder, or - for standard "
-     "input. May be repeated",
+     "Manifests or Terraform's JSON to search for annotations that never reached a Service. PATH "
+     "is a file, a folder, or - for standard input. May be repeated",
      FIELD(manifests)},
     {"intent", 0, "LIST", GROUP_INTENT, LIVE, set_intent,
-     "Where in the cluster to look for declared intent"},
+     "Where in the cluster to look for annotations that never reached a Service"},
 
     {"kubeconfig", 0, "FILE", GROUP_CLUSTER, LIVE, set_text,
-     "Instead of $KUBECONFIG, ~/.kube/config or the Pod's ServiceAccount", FIELD(kubeconfig),
-     .may_be_empty = true},
+     "The kubeconfig to use, instead of $KUBECONFIG, ~/.kube/config or the Pod's ServiceAccount",
+     FIELD(kubeconfig), .may_be_empty = true},
     {"context", 0, "NAME", GROUP_CLUSTER, LIVE, set_text, "The kubeconfig's context to use",
      FIELD(context), .may_be_empty = true},
     {"cloud", 0, "CLOUD", GROUP_CLUSTER, EVERY, set_cloud,
@@ -404,7 +405,8 @@ static const struct flag own_flags[] = {
      FIELD(hints.cluster_name)},
 
     {"grace", 0, "DURATION", GROUP_TIMING, LIVE, set_duration,
-     "How long a controller gets to catch up", .default_value = "2m", FIELD(grace), .most = DAY},
+     "How long a controller gets to catch up before a difference is reported",
+     .default_value = "2m", FIELD(grace), .most = DAY},
     {"interval", 0, "DURATION", GROUP_TIMING, RUN, set_duration,
      "How often to list the cloud's load balancers", .default_value = "1m", FIELD(interval),
      .least = 0.01, .most = DAY},
@@ -423,10 +425,11 @@ static const struct flag own_flags[] = {
      "The Lease's namespace, instead of the Pod's", FIELD(leader_elect_namespace)},
 
     {"output", 'o', "FORMAT", GROUP_OUTPUT, CHECK | EXPLAIN | LINT, set_output,
-     "table or json; wide, for every detail of check and explain; sarif or github, for lint",
+     "table or json. check and explain also take wide, which shows every detail, and lint takes "
+     "sarif or github",
      .default_value = "table"},
     {"fail-on", 0, "SEVERITY", GROUP_OUTPUT, CHECK | LINT, set_fail_on,
-     "The least severity that gives exit code 1: warning or critical", .default_value = "warning"},
+     "The lowest severity that gives exit code 1: warning or critical", .default_value = "warning"},
     {"log-format", 0, "FORMAT", GROUP_OUTPUT, EVERY, set_log_format,
      "text (with time and level) or json, on standard error", .run_default = "text"},
     {"log-level", 0, "LEVEL", GROUP_OUTPUT, EVERY, set_log_level, "debug, info, warning or error",
