@@ -74,7 +74,11 @@ static const char *why_not_known(const struct evidence *evidence, const enum ver
                        !endpoints_ready(backends->endpoints)
                    ? "(not checked without a ready endpoint)"
                    : "(not checked)";
-    return verdict == VERDICT_SAME ? "nothing in the way" : "(not read)";
+    if (verdict != VERDICT_SAME)
+        return "(not read)";
+    return evidence->comparison->have.traffic.unsettled & CHECK_BIT(check)
+               ? "(not checked without a target in use)"
+               : "nothing in the way";
 }
 
 static const char *hop_text(struct arena *arena, const struct evidence *evidence,
@@ -145,7 +149,7 @@ static void find_broken(struct arena *arena, const struct evidence *evidence,
             broken[hop_of_difference(&differences.items[i])] = differences.items[i].want->check;
     for (unsigned i = 0; i < comparison->have.traffic.faults.count; i++) {
         const struct traffic_fault *fault = &comparison->have.traffic.faults.items[i];
-        if (is_reported(assessment, fault->check))
+        if (fault->severity == SEVERITY_CRITICAL && is_reported(assessment, fault->check))
             broken[fault->hop] = fault->check;
     }
     if (is_reported(assessment, CHECK_DNS) && dns_loses_traffic(evidence))
@@ -154,6 +158,17 @@ static void find_broken(struct arena *arena, const struct evidence *evidence,
         broken[HOP_ADDRESS] = CHECK_MISSING;
     if (is_reported(assessment, CHECK_NOT_PROVISIONED))
         broken[HOP_ADDRESS] = CHECK_NOT_PROVISIONED;
+}
+
+/* A warning loses no traffic, so it must not draw the mark away from a later hop that does. */
+static const char *with_warning(struct arena *arena, const struct evidence *evidence,
+                                const struct assessment *assessment, enum hop hop, const char *text)
+{
+    struct traffic_faults faults = evidence->comparison->have.traffic.faults;
+    for (unsigned i = 0; i < faults.count; i++)
+        if (faults.items[i].hop == hop && is_reported(assessment, faults.items[i].check))
+            return arena_printf(arena, "%s (see %s)", text, check_id(faults.items[i].check));
+    return text;
 }
 
 struct path assess_path(struct arena *arena, const struct evidence *evidence,
@@ -169,6 +184,8 @@ struct path assess_path(struct arena *arena, const struct evidence *evidence,
         const char *text = hop_text(arena, evidence, assessment, hop);
         bool has_no_pod = hop == HOP_ENDPOINTS && comparison->backends &&
                           !endpoints_ready(comparison->backends->endpoints);
+        if (text && broken[hop] == CHECK_NONE)
+            text = with_warning(arena, evidence, assessment, hop, text);
         if (text)
             *LIST_PUSH(arena, &path) =
                 (struct path_hop){hop, text, broken[hop] != CHECK_NONE || has_no_pod, broken[hop]};

@@ -25,6 +25,13 @@ static struct assessment assessed(const struct toy *toy)
     return assess(scratch, &toy->evidence);
 }
 
+static struct path_hop hop_of(const struct toy *toy, enum hop hop)
+{
+    struct assessment assessment = assessed(toy);
+    /* The Service has no host name, so the path starts at its address. */
+    return assess_path(scratch, &toy->evidence, &assessment).items[hop - HOP_ADDRESS];
+}
+
 TEST(without_a_ready_endpoint_nothing_is_reported)
 {
     struct toy *toy = with_endpoint(false);
@@ -82,6 +89,27 @@ TEST(only_the_same_item_keeps_its_time)
     assert_int_equal(wrong_items_since(reads[2]), 300);
 }
 
+TEST(a_warning_breaks_no_hop)
+{
+    struct toy *toy = with_endpoint(true);
+    add_fault(toy, CHECK_TARGETS, HOP_TARGETS);
+    add_fault(toy, CHECK_NETWORK_PATH, HOP_NODE_FIREWALL);
+    assert_true(hop_of(toy, HOP_TARGETS).broken);
+    toy->comparison.have.traffic.faults.items[0].severity = SEVERITY_WARNING;
+    assert_false(hop_of(toy, HOP_TARGETS).broken);
+    assert_mentions(hop_of(toy, HOP_TARGETS).text, "(see targets)");
+    assert_true(hop_of(toy, HOP_NODE_FIREWALL).broken);
+}
+
+TEST(a_firewall_is_not_called_open_without_a_target)
+{
+    struct toy *toy = with_endpoint(true);
+    toy->comparison.have.coverage[CHECK_NETWORK_PATH] = COVERED;
+    assert_string_equal(hop_of(toy, HOP_NODE_FIREWALL).text, "nothing in the way");
+    toy->comparison.have.traffic.unsettled = CHECK_BIT(CHECK_NETWORK_PATH);
+    assert_mentions(hop_of(toy, HOP_NODE_FIREWALL).text, "not checked");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -90,6 +118,9 @@ int main(void)
         UNIT(a_name_that_leads_to_a_duplicate_loses_no_traffic),
         UNIT(denied_backends_skip_the_checks_and_failed_ones_are_unknown),
         UNIT(only_the_same_item_keeps_its_time),
+        UNIT(a_warning_breaks_no_hop),
+        UNIT(a_firewall_is_not_called_open_without_a_target),
     };
+
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
