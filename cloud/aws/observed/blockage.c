@@ -46,6 +46,17 @@ static const char *balancer_group_id(const struct judge *judge)
     return text_first(backend_group_id(judge), judge->balancer->groups.items[0]);
 }
 
+/* The backend group is on every load balancer of the cluster, so a rule there opens them all. */
+static const char *unshared_group_id(const struct judge *judge)
+{
+    struct security_groups groups = judge->details->groups;
+
+    for (unsigned i = 0; i < groups.count; i++)
+        if (!groups.items[i]->backend)
+            return groups.items[i]->id;
+    return balancer_group_id(judge);
+}
+
 static struct fix fix_authorize(const struct judge *judge, const struct blockage *blockage,
                                 const char *text, struct strings sources)
 {
@@ -181,7 +192,7 @@ static struct diagnosis explain_inbound(const struct judge *judge, const struct 
 static struct diagnosis explain_outbound(const struct judge *judge, const struct blockage *blockage)
 {
     const char *command =
-        aws_authorize_command(judge, balancer_group_id(judge), true, blockage->udp, blockage->port,
+        aws_authorize_command(judge, unshared_group_id(judge), true, blockage->udp, blockage->port,
                               only(judge->arena, target_group_id(judge, blockage->groups)));
 
     return (struct diagnosis){

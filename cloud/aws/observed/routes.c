@@ -16,9 +16,17 @@ static const struct route_table *table_of(const struct route_tables *tables, con
     return main_table;
 }
 
+static bool has_public_table(const struct route_tables *tables)
+{
+    for (unsigned i = 0; i < tables->count; i++)
+        if (tables->items[i].internet_route > ROUTE_NAT)
+            return true;
+    return false;
+}
+
 /* A private subnet is never given a route to the gateway: all else in it would lose its way out. */
-static struct fix fix_route(const struct judge *judge, const struct route_table *table,
-                            const char *subnets)
+static struct fix fix_route(const struct judge *judge, const struct route_tables *tables,
+                            const struct route_table *table, const char *subnets)
 {
     struct arena *arena = judge->arena;
     struct fix move =
@@ -28,13 +36,22 @@ static struct fix fix_route(const struct judge *judge, const struct route_table 
 
     if (table->internet_route == ROUTE_NAT)
         return move;
+    if (!has_public_table(tables))
+        return fix_warn(
+            arena,
+            fix_text(arena,
+                     "route 0.0.0.0/0 to an internet gateway in %s, as the VPC has no "
+                     "public subnet to move to",
+                     table->id),
+            "whatever has a public address in that table's subnets can then be reached");
     return fix_or(arena, move,
                   "if every subnet of %s is meant to be public, route 0.0.0.0/0 to the VPC's "
                   "internet gateway there",
                   table->id);
 }
 
-static void report(struct judge *judge, const struct route_table *table, struct strings subnets)
+static void report(struct judge *judge, const struct route_tables *tables,
+                   const struct route_table *table, struct strings subnets)
 {
     static const char *const faults[] = {
         [ROUTE_NONE] = "has no default route",
@@ -57,7 +74,7 @@ static void report(struct judge *judge, const struct route_table *table, struct 
                                    "route table %s %s, so clients that reach the load balancer "
                                    "there get no answer",
                                    table->id, faults[table->internet_route]),
-                      fix_route(judge, table, named), items,
+                      fix_route(judge, tables, table, named), items,
                       arena_printf(arena, "route table %s", table->id)});
 }
 
@@ -82,6 +99,6 @@ void aws_judge_routes(struct judge *judge)
             if (table_of(tables, balancer->subnets.items[j]) == table)
                 strings_add(judge->arena, &subnets, balancer->subnets.items[j]);
         if (subnets.count)
-            report(judge, table, subnets);
+            report(judge, tables, table, subnets);
     }
 }

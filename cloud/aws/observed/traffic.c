@@ -129,6 +129,19 @@ static bool judge_listener(struct judge *judge, const struct listener *listener)
     return pool.targets != NULL;
 }
 
+/* The listener whose node port a classic load balancer probes goes first, so that one rule which
+ * blocks both its traffic and the probes is one fault. */
+static unsigned first_listener(const struct judge *judge)
+{
+    const struct classic *classic = judge->balancer->classic;
+    struct listeners listeners = judge->details->listeners;
+
+    for (unsigned i = 0; classic && i < listeners.count; i++)
+        if (text_is(listeners.items[i].backend_port, classic->probe.port))
+            return i;
+    return 0;
+}
+
 struct traffic_verdict aws_judge_traffic(struct arena *arena, const char *region,
                                          const struct comparison *comparison,
                                          const struct details *details, struct record_finder finder)
@@ -147,8 +160,12 @@ struct traffic_verdict aws_judge_traffic(struct arena *arena, const char *region
 
     if (!aws_was_read(details, DETAIL_LISTENERS))
         return judge.verdict;
-    for (unsigned i = 0; i < details->listeners.count; i++)
-        has_targets &= judge_listener(&judge, &details->listeners.items[i]);
+
+    struct listeners listeners = details->listeners;
+    unsigned first = first_listener(&judge);
+
+    for (unsigned i = 0; i < listeners.count; i++)
+        has_targets &= judge_listener(&judge, &listeners.items[(first + i) % listeners.count]);
     /* A policy that denies the targets denies the routes too, so that call is saved. */
     if (has_targets && is_asked_for(&judge, CHECK_NETWORK_PATH))
         aws_judge_routes(&judge);
