@@ -7,9 +7,14 @@
 
 const char *aws_instance_of(const struct node *node)
 {
-    const char *slash = node && node->provider_id ? strrchr(node->provider_id, '/') : NULL;
+    if (!node || !node->provider_id)
+        return NULL;
 
-    return slash && text_starts(slash + 1, "i-") ? slash + 1 : NULL;
+    /* Both controllers also take a bare id. */
+    const char *slash = strrchr(node->provider_id, '/');
+    const char *id = slash ? slash + 1 : node->provider_id;
+
+    return text_starts(id, "i-") ? id : NULL;
 }
 
 const char *aws_zone_of(const struct judge *judge, const struct backend *backend)
@@ -35,7 +40,7 @@ bool aws_is_required(const struct backend *backend)
 
 bool aws_should_be_healthy(const struct backend *backend)
 {
-    return backend->target && backend->eligible && backend->serves && !backend->wrong_zone;
+    return backend->target && backend->serves && !backend->wrong_zone;
 }
 
 int aws_probe_port(const struct pool *pool, const struct backend *backend)
@@ -98,7 +103,8 @@ static void add_nodes(const struct judge *judge, struct pool *pool)
     for (unsigned i = 0; i < backends->endpoints.count; i++) {
         struct endpoint *endpoint = &backends->endpoints.items[i];
 
-        if (!is_serving(endpoint) || !endpoint_port(endpoint, pool->port->name))
+        /* A classic load balancer's one probe decides for all of its ports. */
+        if (!is_serving(endpoint) || (pool->group && !endpoint_port(endpoint, pool->port->name)))
             continue;
         any_serves = true;
         if (pool->local && endpoint->node_name)
@@ -169,6 +175,13 @@ static bool is_in_wrong_zone(const struct judge *judge, const struct pool *pool,
                                : state == TARGET_UNUSED;
 }
 
+/* A Node that is not ready may stay registered. Only a passed probe shows that it still answers. */
+static bool is_on_dead_node(const struct backend *backend)
+{
+    return !backend->endpoint && backend->node->ready != NODE_READY_TRUE &&
+           !(backend->target && backend->target->state == TARGET_HEALTHY);
+}
+
 void aws_match_backends(const struct judge *judge, struct pool *pool)
 {
     const struct backends *backends = judge->comparison->backends;
@@ -182,6 +195,7 @@ void aws_match_backends(const struct judge *judge, struct pool *pool)
         struct backend *backend = &pool->backends.items[i];
 
         backend->target = target_of(pool, backend);
+        backend->serves &= !is_on_dead_node(backend);
         if (!backend->target)
             continue;
         is_matched[backend->target - targets->items] = true;

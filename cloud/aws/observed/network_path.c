@@ -202,16 +202,31 @@ static bool health_proves_traffic(const struct judge *judge, const struct pool *
            (judge->balancer->internal && !aws_limits_clients(judge));
 }
 
+static bool is_in_use(const struct backend *backend)
+{
+    return aws_should_be_healthy(backend) && backend->target->state != TARGET_STOPPED;
+}
+
+/* A target that the controller may drop needs no rule, unless there is no other. */
+static void survey_targets(struct survey *survey)
+{
+    bool any_eligible = false;
+
+    EACH_BACKEND (backend, survey->pool)
+        any_eligible |= backend->eligible && is_in_use(backend);
+    EACH_BACKEND (backend, survey->pool)
+        if (is_in_use(backend) && (backend->eligible || !any_eligible))
+            survey_target(survey, backend);
+    map_free(&survey->by_key);
+}
+
 void aws_judge_target_firewalls(struct judge *judge, const struct pool *pool)
 {
     struct survey survey = {judge, pool, health_proves_traffic(judge, pool)};
     struct strings *shown = &judge->verdict.traffic.node_firewalls;
     struct blockages blockages = {0};
 
-    EACH_BACKEND (backend, pool)
-        if (aws_should_be_healthy(backend) && backend->target->state != TARGET_STOPPED)
-            survey_target(&survey, backend);
-    map_free(&survey.by_key);
+    survey_targets(&survey);
     for (unsigned i = 0; i < survey.cohorts.count; i++) {
         const struct cohort *cohort = survey.cohorts.items[i];
         unsigned before = blockages.count;

@@ -18,6 +18,7 @@ static struct diagnosis explain_failure(const struct judge *judge, const struct 
                                         int port)
 {
     struct arena *arena = judge->arena;
+    struct service_ports ports = judge->service->ports;
     const struct annotation *asked =
         annotations_requested(judge->comparison->annotations, KEY("healthcheck-port")).annotation;
 
@@ -33,6 +34,18 @@ static struct diagnosis explain_failure(const struct judge *judge, const struct 
             "these Nodes, the probe may have the wrong protocol, or a network ACL may block it",
             fix_text(arena, "check kube-proxy on these Nodes, and that they answer HTTP on port %d",
                      port)};
+    if (!pool->group && ports.count > 1 && port == ports.items[0].node_port &&
+        text_is(pool->probe->protocol, "TCP"))
+        return (struct diagnosis){
+            arena_printf(arena,
+                         "the probe of the Service's first port, %d, decides for all ports of a "
+                         "classic load balancer; the Pods may not answer there, or a network ACL "
+                         "or a NetworkPolicy may block it",
+                         ports.items[0].port),
+            fix_or(arena,
+                   fix_text(arena, "have the Pods answer on the targetPort of port %d",
+                            ports.items[0].port),
+                   "put a port that they answer on first in spec.ports")};
     return (struct diagnosis){
         arena_printf(
             arena,
@@ -45,40 +58,61 @@ static struct diagnosis explain_failure(const struct judge *judge, const struct 
                         "application or the annotations " KEY("healthcheck-*"))};
 }
 
+static struct diagnosis explain_stopped(const struct judge *judge, const struct pool *pool)
+{
+    struct arena *arena = judge->arena;
+
+    if (pool->by_address)
+        return (struct diagnosis){"AWS calls these addresses unusable as targets",
+                                  fix_text(arena, "replace these Pods, so that they get other "
+                                                  "addresses")};
+    return (struct diagnosis){
+        "AWS says that these instances are stopped or terminated, though their Nodes are ready",
+        fix_text(arena, "start or replace the instances")};
+}
+
+static const char *probe_in_words(struct arena *arena, const struct pool *pool, int port)
+{
+    const char *path = pool->probe->path;
+
+    return arena_printf(arena, "the %s probe of port %d%s%s",
+                        text_first(pool->probe->protocol, "TCP"), port, path ? ", path " : "",
+                        path ? path : "");
+}
+
 void aws_judge_health(struct judge *judge, const struct pool *pool)
 {
     struct arena *arena = judge->arena;
     struct culprits failing = {0};
+    bool any_probed = false;
     int port = 0;
 
     EACH_BACKEND (backend, pool) {
-        if (!backend->target || !backend->serves)
+        if (!aws_should_be_healthy(backend))
             continue;
 
         enum target_state state = backend->target->state;
 
-        if (state == TARGET_HEALTHY)
-            return;
-        if (!aws_should_be_healthy(backend))
-            continue;
-
         if ((state != TARGET_UNHEALTHY && state != TARGET_STOPPED) ||
             aws_probe_is_futile(pool, backend))
             return;
+        any_probed |= state == TARGET_UNHEALTHY;
         port = aws_probe_port(pool, backend);
         aws_add_culprit(judge, pool, &failing, backend, "unhealthy", 0);
     }
     if (!failing.count)
         return;
 
-    struct diagnosis diagnosis = explain_failure(judge, pool, port);
-    const char *path = pool->probe->path;
+    struct diagnosis diagnosis =
+        any_probed ? explain_failure(judge, pool, port) : explain_stopped(judge, pool);
+    const char *names = aws_culprit_names(judge, &failing);
     const char *actual =
-        arena_printf(arena, "the %s probe of port %d%s%s fails on %s, so %s",
-                     text_first(pool->probe->protocol, "TCP"), port, path ? ", path " : "",
-                     path ? path : "", aws_culprit_names(judge, &failing),
-                     pool->group ? "the NLB cannot tell good targets from bad, and may send to all"
-                                 : "the load balancer sends them nothing");
+        !any_probed
+            ? arena_printf(arena, "the load balancer cannot use %s", names)
+            : arena_printf(arena, "%s fails on %s, so %s", probe_in_words(arena, pool, port), names,
+                           pool->group
+                               ? "the NLB cannot tell good targets from bad, and may send to all"
+                               : "the load balancer sends them nothing");
 
     aws_add_fault(judge, (struct traffic_fault){CHECK_TARGET_HEALTH,
                                                 pool->group ? SEVERITY_WARNING : SEVERITY_CRITICAL,

@@ -6,7 +6,7 @@ enum { MOST_EXPLAINED = 100 };
 
 struct census {
     unsigned required, present; /* `present` counts any backend that is registered */
-    unsigned serving, serving_present;
+    unsigned serving, serving_present, serving_required;
     struct culprits absent, stale;
     const struct backend *unregistrable; /* an eligible Node that has no instance */
 };
@@ -36,6 +36,7 @@ static struct census take_census(const struct judge *judge, const struct pool *p
         census.present += backend->target != NULL;
         census.serving += backend->serves;
         census.serving_present += backend->serves && backend->target;
+        census.serving_required += backend->serves && aws_is_required(backend);
         if (aws_is_required(backend) && !backend->target)
             aws_add_culprit(judge, pool, &census.absent, backend, "absent",
                             absent_since(judge, pool, backend));
@@ -67,7 +68,8 @@ static bool is_quic(const struct pool *pool)
 static bool is_absence_certain(const struct judge *judge, const struct pool *pool,
                                const struct census *census)
 {
-    if (!census->present)
+    /* With no target left that can answer, the reason makes no difference to clients. */
+    if (!census->present || (census->serving_required && !census->serving_present))
         return true;
     if (is_quic(pool) ||
         annotations_requested(judge->comparison->annotations, KEY("target-node-labels")).unclear)
@@ -108,8 +110,8 @@ static struct diagnosis explain_stopped(const struct judge *judge, const struct 
 
     return (struct diagnosis){
         arena_printf(arena,
-                     "the instance of Node %s is not running, so AWS refuses every call that "
-                     "would register it along with others",
+                     "one likely reason is that the instance of Node %s is not running: AWS "
+                     "refuses every call that would register it along with others",
                      stopped->node->name),
         fix_then(
             arena,
@@ -210,7 +212,7 @@ static void report_difference(struct judge *judge, const struct pool *pool,
     struct arena *arena = judge->arena;
     struct wrong_items items = census->absent.items;
     struct strings parts = {0};
-    bool is_lost = !census->present || (census->serving && !census->serving_present);
+    bool is_lost = !census->present || (census->serving_required && !census->serving_present);
 
     if (census->absent.count)
         strings_add(arena, &parts,
@@ -284,26 +286,38 @@ static void report_pods_on_other_nodes(struct judge *judge, const struct pool *p
 {
     struct arena *arena = judge->arena;
     struct culprits hosts = {0};
-    bool has_eligible_host = false;
 
-    EACH_BACKEND (backend, pool) {
-        if (!backend->serves)
-            continue;
-        aws_add_culprit(judge, pool, &hosts, backend, "absent", 0);
-        has_eligible_host |= aws_is_required(backend);
-    }
+    EACH_BACKEND (backend, pool)
+        if (backend->serves)
+            aws_add_culprit(judge, pool, &hosts, backend, "absent", 0);
 
     struct diagnosis diagnosis = {
         "with externalTrafficPolicy Local a Node serves only its own Pods, and these Nodes are "
-        "not selected, excluded or no instances",
+        "excluded, not selected, or not EC2 instances",
         fix_or(arena, fix_text(arena, "run the Pods on Nodes that are targets"),
                "set externalTrafficPolicy to Cluster, which hides the clients' addresses")};
 
-    if (has_eligible_host)
-        diagnosis = explain_difference(judge, pool, &(struct census){0});
     report(judge, pool, SEVERITY_CRITICAL, "a registered Node that has a ready Pod",
            arena_printf(arena, "the Pods are only on %s", aws_culprit_names(judge, &hosts)),
            diagnosis, hosts.items);
+}
+
+/* Names of target ports may differ and still mean one number, so the endpoints decide. */
+static bool goes_to_other_pod_port(const struct judge *judge, const struct pool *pool,
+                                   const struct service_port *second)
+{
+    struct endpoints endpoints = judge->comparison->backends->endpoints;
+
+    for (unsigned i = 0; i < endpoints.count; i++) {
+        const struct endpoint *endpoint = &endpoints.items[i];
+        int port = endpoint_port(endpoint, second->name);
+        int registered = endpoint_port(endpoint, pool->port->name);
+
+        /* A Pod without the first port is no target, which matters only if none has it. */
+        if (endpoint->ready && port && port != registered && (registered || !pool->backends.count))
+            return true;
+    }
+    return false;
 }
 
 /* A target has one port for TCP and UDP: that of the first of the Service's two. */
@@ -315,17 +329,12 @@ static void judge_second_protocol(struct judge *judge, const struct pool *pool)
 
     for (const struct service_port *second = first + 1; second < ports.items + ports.count;
          second++) {
-        bool differs = !pool->by_address && second->node_port != first->node_port;
         const char *field = pool->by_address ? "targetPort" : "nodePort";
 
         if (second->port != first->port)
             continue;
-        EACH_BACKEND (backend, pool) {
-            int port = backend->endpoint ? endpoint_port(backend->endpoint, second->name) : 0;
-
-            differs |= port && port != backend->port;
-        }
-        if (differs)
+        if (pool->by_address ? goes_to_other_pod_port(judge, pool, second)
+                             : second->node_port != first->node_port)
             report(judge, pool, SEVERITY_CRITICAL,
                    arena_printf(arena, "%s goes to its own %s", second->protocol, field),
                    arena_printf(arena, "%s goes to that of %s", second->protocol, first->protocol),
@@ -338,26 +347,33 @@ static void judge_second_protocol(struct judge *judge, const struct pool *pool)
     }
 }
 
-void aws_judge_targets(struct judge *judge, const struct pool *pool)
+static void judge_members(struct judge *judge, const struct pool *pool)
 {
     struct census census = take_census(judge, pool);
 
     /* A port that no ready Pod has is the application's matter. So is an absent node port. */
     if (pool->by_address ? !census.serving && !census.required : !pool->port->node_port)
         return;
-    if (!is_absence_certain(judge, pool, &census))
-        census.absent = (struct culprits){0};
-    if (!census.required && !census.present)
+    if (!census.required && !census.present) {
         report(
             judge, pool, SEVERITY_CRITICAL, "at least one target",
             pool->strangers.count ? "no target of this Service" : "no target",
             pool->by_address ? explain_no_eligible_endpoint(judge, pool)
                              : explain_no_eligible_node(judge, pool, &census),
             aws_one_item(judge, arena_printf(judge->arena, "%d empty", pool->listener->port), 0));
-    else if (census.absent.count || census.stale.count)
-        report_difference(judge, pool, &census);
-    else if (pool->local && census.serving && !census.serving_present)
+        return;
+    }
+    if (pool->local && census.serving && !census.serving_present && !census.serving_required)
         report_pods_on_other_nodes(judge, pool);
+    if (!is_absence_certain(judge, pool, &census))
+        census.absent = (struct culprits){0};
+    if (census.absent.count || census.stale.count)
+        report_difference(judge, pool, &census);
+}
+
+void aws_judge_targets(struct judge *judge, const struct pool *pool)
+{
+    judge_members(judge, pool);
     if (pool->tcp && pool->udp)
         judge_second_protocol(judge, pool);
 }

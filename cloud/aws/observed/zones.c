@@ -10,11 +10,12 @@ static struct fix fix_zones(const struct judge *judge, const struct pool *pool, 
     struct fix fix = aws_fix_subnets(judge, change, NULL);
 
     if (judge->balancer->classic && !aws_asked(judge, KEY("subnets")))
-        fix =
-            fix_then(arena,
-                     fix_text(arena, "see that %s has a subnet with the tag kubernetes.io/role/%s",
-                              zones, judge->balancer->internal ? "internal-elb" : "elb"),
-                     aws_fix_resync(judge, pool));
+        fix = fix_then(arena,
+                       fix_text(arena,
+                                "see that %s has a %ssubnet with the tag kubernetes.io/cluster/%s",
+                                zones, judge->balancer->internal ? "" : "public ",
+                                text_first(aws_cluster_name(judge), "CLUSTER")),
+                       aws_fix_resync(judge, pool));
     return fix_or(arena, fix, "run the %s in the load balancer's zones",
                   pool->by_address || pool->local ? "Pods" : "Nodes");
 }

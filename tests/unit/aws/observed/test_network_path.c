@@ -182,6 +182,77 @@ TEST(a_check_that_is_not_asked_for_looks_nothing_up)
         assert_int_equal(world->lookups[resource], 0);
 }
 
+TEST(a_node_that_may_be_dropped_needs_a_rule_only_if_there_is_no_other)
+{
+    struct world *world = path_of(world_of(fixture_classic()));
+
+    world->instances[0]->groups.items[0] = world_add_group(world, "sg-closed")->id;
+    world->targets.items[0].state = TARGET_UNHEALTHY;
+    fixture_set(&world->nodes[0]->taints, "ToBeDeletedByClusterAutoscaler", "NoSchedule");
+    assert_faults(world, "");
+    world->targets.count = 1;
+    assert_faults(world, "network-path!");
+}
+
+TEST(an_ipv6_rule_admits_nobody_to_an_ipv4_load_balancer)
+{
+    struct world *world = path_of(world_of(fixture_lbc()));
+    struct fixture *fixture = world->fixture;
+
+    fixture->group->resource_tag = NULL;
+    fixture_annotate(fixture, "security-groups", "sg-managed");
+    fixture->group->rules.count = 0;
+    fixture_allow(fixture->group, 443, 443, EVERY_IPV6);
+    assert_faults(world, "network-path!");
+    fixture->balancer.dual_stack = true;
+    assert_faults(world, "");
+}
+
+TEST(an_outbound_rule_is_not_put_in_the_shared_backend_group)
+{
+    struct world *world = path_of(world_with_ip_targets());
+    struct security_group *backend = world_add_group(world, "sg-backend");
+
+    backend->backend = backend->lists_outbound_rules = true;
+    world->fixture->group->lists_outbound_rules = true;
+    *LIST_PUSH(scratch, &world->fixture->details.groups) = backend;
+    world_set_states(world, TARGET_UNHEALTHY);
+    assert_faults(world, "network-path!");
+    assert_mentions(world_words(world), "egress --region us-east-1 --group-id sg-managed");
+}
+
+TEST(a_move_is_advised_only_if_the_vpc_has_a_public_subnet)
+{
+    struct world *world = path_of(world_of(fixture_lbc()));
+    struct route_table both[] = {{"rtb-1", .main = true},
+                                 {"rtb-2", .internet_route = ROUTE_INTERNET_GATEWAY}};
+    struct route_tables tables = {both, 2};
+
+    world_know(world, RESOURCE_ROUTE_TABLES, "vpc-1", &tables);
+    assert_faults(world, "network-path!");
+    assert_mentions(world_words(world), "put public subnets in place of subnet-a");
+    tables.count = 1;
+    assert_faults(world, "network-path!");
+    assert_mentions(world_words(world), "route 0.0.0.0/0 to an internet gateway in rtb-1");
+    assert_false(text_has(world_words(world), "in place of"));
+}
+
+TEST(a_classic_probe_is_reported_once_whatever_the_order_of_listeners)
+{
+    struct world *world = path_of(world_of(fixture_classic()));
+    struct fixture *fixture = world->fixture;
+    struct listener listeners[] = {*fixture->listener, *fixture->listener};
+
+    fixture_add_port(fixture, 80, "TCP")->node_port = 30080;
+    listeners[0].port = 80;
+    listeners[0].backend_port = "30080";
+    fixture->details.listeners = (struct listeners){listeners, 2};
+    world->node_group->rules.items[0].last_port = 30080;
+    world_set_states(world, TARGET_UNHEALTHY);
+    assert_faults(world, "network-path!");
+    assert_mentions(world_words(world), "traffic and probes");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -196,6 +267,11 @@ int main(void)
         UNIT(closed_own_groups_are_reported_unless_source_ranges_does),
         UNIT(only_a_public_load_balancer_needs_a_route),
         UNIT(a_check_that_is_not_asked_for_looks_nothing_up),
+        UNIT(a_node_that_may_be_dropped_needs_a_rule_only_if_there_is_no_other),
+        UNIT(an_ipv6_rule_admits_nobody_to_an_ipv4_load_balancer),
+        UNIT(an_outbound_rule_is_not_put_in_the_shared_backend_group),
+        UNIT(a_move_is_advised_only_if_the_vpc_has_a_public_subnet),
+        UNIT(a_classic_probe_is_reported_once_whatever_the_order_of_listeners),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

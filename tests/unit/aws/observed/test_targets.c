@@ -223,6 +223,136 @@ TEST(only_targets_that_can_answer_should_be_healthy)
     assert_faults(world, "");
 }
 
+TEST(a_provider_id_may_be_a_bare_instance_id)
+{
+    struct world *worlds[] = {world_of(fixture_classic()), world_of(fixture_lbc())};
+
+    for (unsigned i = 0; i < 2; i++) {
+        worlds[i]->nodes[0]->provider_id = "i-1";
+        worlds[i]->nodes[1]->provider_id = "i-2";
+        assert_faults(worlds[i], "");
+        assert_int_equal(worlds[i]->verdict.traffic.targets.items[0].expected, 2);
+    }
+}
+
+TEST(absence_is_certain_when_no_target_can_answer)
+{
+    struct world *world = world_with_ip_targets();
+    struct endpoint *pods = world->backends.endpoints.items;
+
+    world->targets.count = 1;
+    assert_faults(world, "");
+    pods[0].ready = false;
+    assert_faults(world, "targets!");
+    assert_mentions(world_words(world), "lacks 10.0.2.1:8443");
+
+    struct world *worlds[] = {world_of(fixture_nlb()), world_of(fixture_lbc())};
+
+    for (unsigned i = 0; i < 2; i++) {
+        worlds[i]->targets.count = 1;
+        worlds[i]->nodes[0]->ready = NODE_READY_UNKNOWN;
+        assert_faults(worlds[i], i ? "" : "targets");
+        worlds[i]->targets.items[0].state = TARGET_UNHEALTHY;
+        assert_faults(worlds[i], "targets!");
+    }
+}
+
+TEST(a_dead_node_does_not_make_up_for_an_unused_zone)
+{
+    struct world *world = world_of(fixture_nlb());
+
+    world->fixture->balancer.zones.count = 1;
+    world->targets.items[1].state = TARGET_UNUSED;
+    world->nodes[0]->ready = NODE_READY_UNKNOWN;
+    assert_faults(world, "");
+    world->targets.items[0].state = TARGET_STOPPED;
+    assert_faults(world, "targets!");
+    assert_mentions(world_words(world), "unused in b");
+}
+
+TEST(a_classic_load_balancer_finds_a_subnet_by_the_clusters_tag)
+{
+    struct world *world = world_of(fixture_classic());
+
+    world->fixture->balancer.zones.count = 1;
+    world->fixture->balancer.zones.items[0] = "c";
+    world_set_states(world, TARGET_UNSETTLED);
+    assert_faults(world, "targets!");
+    assert_mentions(world_words(world), "a public subnet with the tag kubernetes.io/cluster/prod");
+}
+
+TEST(pods_on_an_excluded_node_are_not_blamed_on_another_absent_node)
+{
+    struct world *world = world_of(fixture_nlb());
+
+    fixture_set(&world_add_node(world)->labels, EXCLUDE, "");
+    world->fixture->service.local_traffic = true;
+    for (unsigned i = 0; i < 2; i++)
+        world->backends.endpoints.items[i].node_name = "node-3";
+    world->targets.count = 1;
+    assert_faults(world, "targets! targets");
+    assert_mentions(world_words(world), "only on Node node-3");
+}
+
+TEST(the_pods_say_whether_two_target_ports_are_one)
+{
+    struct world *world = world_with_ip_targets();
+    struct endpoint *pods = world->backends.endpoints.items;
+
+    fixture_add_port(world->fixture, 443, "UDP")->name = "quic";
+    world->fixture->listener->protocol = world->fixture->targets->protocol = "TCP_UDP";
+    world->checks = CHECK_BIT(CHECK_TARGETS);
+    for (unsigned i = 0; i < 2; i++)
+        *LIST_PUSH(scratch, &pods[i].ports) = (struct endpoint_port){"quic", 8443};
+    assert_faults(world, "");
+    pods[1].ports.items[1].port = 9443;
+    assert_faults(world, "targets!");
+    pods[1].ready = false;
+    assert_faults(world, "");
+    for (unsigned i = 0; i < 2; i++)
+        pods[i].ports.items[0].name = "other";
+    world->targets.count = 0;
+    assert_faults(world, "targets!");
+    assert_mentions(world_words(world), "the same targetPort");
+}
+
+TEST(a_node_that_need_not_be_registered_is_still_probed)
+{
+    struct world *world = world_of(fixture_classic());
+
+    for (unsigned i = 0; i < 2; i++)
+        fixture_set(&world->nodes[i]->labels, EXCLUDE, "false");
+    assert_faults(world, "");
+    world_set_states(world, TARGET_UNHEALTHY);
+    assert_faults(world, "target-health!");
+    for (unsigned i = 0; i < 2; i++)
+        world->nodes[i]->ready = NODE_READY_FALSE;
+    assert_faults(world, "");
+}
+
+TEST(stopped_instances_are_not_blamed_on_the_probe)
+{
+    struct world *world = world_of(fixture_nlb());
+
+    world_set_states(world, TARGET_STOPPED);
+    assert_faults(world, "target-health");
+    assert_mentions(world_words(world), "stopped or terminated");
+    assert_false(text_has(world_words(world), "probe"));
+}
+
+TEST(a_classic_probe_of_a_port_that_no_pod_has_closes_the_others)
+{
+    struct world *world = world_of(fixture_classic());
+
+    fixture_add_port(world->fixture, 80, "TCP")->name = "http";
+    for (unsigned i = 0; i < 2; i++)
+        world->backends.endpoints.items[i].ports.items[0].name = "http";
+    assert_faults(world, "");
+    world_set_states(world, TARGET_UNHEALTHY);
+    assert_faults(world, "target-health!");
+    assert_mentions(world_words(world), "first port, 443");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -239,6 +369,15 @@ int main(void)
         UNIT(an_unused_zone_matters_when_it_has_every_target),
         UNIT(health_is_a_finding_only_when_every_probe_has_failed),
         UNIT(only_targets_that_can_answer_should_be_healthy),
+        UNIT(a_provider_id_may_be_a_bare_instance_id),
+        UNIT(absence_is_certain_when_no_target_can_answer),
+        UNIT(a_dead_node_does_not_make_up_for_an_unused_zone),
+        UNIT(a_classic_load_balancer_finds_a_subnet_by_the_clusters_tag),
+        UNIT(pods_on_an_excluded_node_are_not_blamed_on_another_absent_node),
+        UNIT(the_pods_say_whether_two_target_ports_are_one),
+        UNIT(a_node_that_need_not_be_registered_is_still_probed),
+        UNIT(stopped_instances_are_not_blamed_on_the_probe),
+        UNIT(a_classic_probe_of_a_port_that_no_pod_has_closes_the_others),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
