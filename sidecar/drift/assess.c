@@ -123,6 +123,17 @@ static void report_traffic_faults(struct assessor *assessor, enum check check)
         report(assessor, finding);
 }
 
+/* A few absent or stale targets do not explain why all the others fail their probes. */
+static bool explains_failed_probes(struct traffic_faults faults)
+{
+    for (unsigned i = 0; i < faults.count; i++)
+        if (faults.items[i].check == CHECK_NETWORK_PATH ||
+            (faults.items[i].check == CHECK_TARGETS &&
+             faults.items[i].severity == SEVERITY_CRITICAL))
+            return true;
+    return false;
+}
+
 static void check_traffic(struct assessor *assessor, enum verdict existence,
                           struct differences differences)
 {
@@ -145,8 +156,9 @@ static void check_traffic(struct assessor *assessor, enum verdict existence,
     }
     report_traffic_faults(assessor, CHECK_TARGETS);
     report_traffic_faults(assessor, CHECK_NETWORK_PATH);
-    if (verdicts[CHECK_TARGETS] == VERDICT_DIFFERS ||
-        verdicts[CHECK_NETWORK_PATH] == VERDICT_DIFFERS)
+    if ((verdicts[CHECK_TARGETS] == VERDICT_DIFFERS ||
+         verdicts[CHECK_NETWORK_PATH] == VERDICT_DIFFERS) &&
+        explains_failed_probes(assessor->have->traffic.faults))
         set_verdict(assessor, CHECK_BIT(CHECK_TARGET_HEALTH), VERDICT_SUPPRESSED);
     else
         report_traffic_faults(assessor, CHECK_TARGET_HEALTH);

@@ -55,6 +55,16 @@ TEST(a_blocked_path_explains_unhealthy_targets)
         assert_int_equal(path.items[i].broken, path.items[i].hop == HOP_NODE_FIREWALL);
 }
 
+TEST(one_absent_target_does_not_explain_that_all_others_are_unhealthy)
+{
+    struct toy *toy = with_endpoint(true);
+    add_fault(toy, CHECK_TARGETS, HOP_TARGETS);
+    add_fault(toy, CHECK_TARGET_HEALTH, HOP_TARGETS);
+    assert_int_equal(assessed(toy).verdicts[CHECK_TARGET_HEALTH], VERDICT_SUPPRESSED);
+    toy->comparison.have.traffic.faults.items[0].severity = SEVERITY_WARNING;
+    assert_int_equal(assessed(toy).verdicts[CHECK_TARGET_HEALTH], VERDICT_DIFFERS);
+}
+
 TEST(a_name_that_leads_to_a_duplicate_loses_no_traffic)
 {
     struct evidence evidence = {0};
@@ -115,6 +125,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         UNIT(without_a_ready_endpoint_nothing_is_reported),
         UNIT(a_blocked_path_explains_unhealthy_targets),
+        UNIT(one_absent_target_does_not_explain_that_all_others_are_unhealthy),
         UNIT(a_name_that_leads_to_a_duplicate_loses_no_traffic),
         UNIT(denied_backends_skip_the_checks_and_failed_ones_are_unknown),
         UNIT(only_the_same_item_keeps_its_time),
