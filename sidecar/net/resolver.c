@@ -13,7 +13,7 @@
 
 #define PROGRESS_DELAY 0.005 /* seconds, so that many answers share one call of `progress` */
 
-enum { PARALLEL_QUERIES = 64, FIRST_TIMEOUT_MS = 1000, TRIES = 2 };
+enum { PARALLEL_QUERIES = 64, FIRST_TIMEOUT_MS = 1000, TRIES = 2, LARGEST_UDP_REPLY = 1232 };
 
 struct query {
     struct resolver *resolver;
@@ -156,15 +156,17 @@ static void on_deadline(void *user)
 
 static int open_channel(struct resolver *resolver, struct dns_server server)
 {
-    /* Without the flag, SERVFAIL and REFUSED are retried, and end as a refused connection. */
-    struct ares_options options = {.flags = ARES_FLAG_NOCHECKRESP,
+    /* Without the first flag, SERVFAIL and REFUSED are retried, and end as a refused connection.
+     * Without the second, a long answer needs TCP, which a NetworkPolicy may not allow. */
+    struct ares_options options = {.flags = ARES_FLAG_NOCHECKRESP | ARES_FLAG_EDNS,
+                                   .ednspsz = LARGEST_UDP_REPLY,
                                    .timeout = FIRST_TIMEOUT_MS,
                                    .tries = TRIES,
                                    .sock_state_cb = on_socket_state,
                                    .sock_state_cb_data = resolver};
     int status = ares_init_options(&resolver->channel, &options,
                                    ARES_OPT_FLAGS | ARES_OPT_TIMEOUTMS | ARES_OPT_TRIES |
-                                       ARES_OPT_SOCK_STATE_CB);
+                                       ARES_OPT_EDNSPSZ | ARES_OPT_SOCK_STATE_CB);
     if (status != ARES_SUCCESS || !server.family)
         return status;
     struct ares_addr_port_node node = {

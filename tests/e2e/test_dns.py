@@ -114,6 +114,13 @@ def test_a_finding_stays_while_the_resolver_fails(stage):
         assert sidecar.states() == {"drifted": 1, "in-sync": 2}
 
 
+def test_a_long_answer_needs_no_tcp(stage):
+    scene = stage(THREE_NAMES)
+    many = [f"203.0.113.{last}" for last in (11, *range(100, 125))]
+    with DnsReplay(scene.recording["dns"] | {"api.example.com": {"A": many}}) as dns:
+        assert scene.check(env=asking(dns)).checks("shop/api") == {"dns"}
+
+
 def test_run_asks_once_in_a_details_interval(stage):
     scene = stage(THREE_NAMES)
     with (
