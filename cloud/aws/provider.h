@@ -3,6 +3,7 @@
 #define LBDRIFT_AWS_PROVIDER_H
 
 #include "aws/api/client.h"
+#include "aws/api/details.h"
 #include "aws/api/digests.h"
 #include "aws/api/inventory.h"
 #include "aws/api/place.h"
@@ -19,6 +20,7 @@ struct cloud {
     bool client_chosen;
     struct place place;
     struct digests digests;
+    struct known_groups untagged_groups;
     struct inventory_progress progress;
     struct inventory *inventory; /* NULL until one is complete */
     struct cluster cluster;      /* in the inventory's arena */

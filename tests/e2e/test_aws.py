@@ -1,6 +1,9 @@
 """The AWS provider against the replay: its calls, its discovery, denied details, and order."""
 
+import copy
+import json
 import random
+import re
 from collections import Counter
 
 import pytest
@@ -202,9 +205,14 @@ def test_an_nlbs_findings_do_not_depend_on_the_order_of_the_services_ports(stage
     assert judge(recorded["expect"], result.report, result.returncode, None) == []
 
 
-def test_an_edit_does_not_list_the_groups_of_the_whole_vpc(stage):
+@pytest.mark.parametrize(
+    ("name", "tagged"), [("shop/web", True), ("shop/web", False), ("shop/api", False)]
+)
+def test_an_edit_does_not_list_the_groups_of_the_whole_vpc(stage, name, tagged):
     recorded = recording("aws/nlb-source-ranges")
     groups = recorded["state"]["ec2"]["SecurityGroups"]
+    for group in [] if tagged else groups:
+        group["Tags"] = []
     groups += [
         {"GroupId": f"sg-{n:017x}", "GroupName": "foreign", "VpcId": groups[0]["VpcId"]}
         for n in range(2500)
@@ -220,15 +228,57 @@ def test_an_edit_does_not_list_the_groups_of_the_whole_vpc(stage):
     with scene.sidecar(*ONLY_ON_CHANGE) as sidecar:
         sidecar.wait_for(lambda: sidecar.states().get("in-sync"), "the first pass")
         replies.clear()
-        scene.cluster.annotate("shop/web", {KEY + "cross-zone-load-balancing-enabled": "true"})
-        sidecar.wait_for_event("shop/web", "LoadBalancerDrift", "attributes:")
+        scene.cluster.annotate(name, {KEY + "cross-zone-load-balancing-enabled": "true"})
+        sidecar.wait_for_event(name, "LoadBalancerDrift", "attributes:")
     assert any("kubernetes.io/rule/nlb/client" in body for _, _, body in replies)
     assert not any("foreign" in body for _, _, body in replies)
 
 
-def test_an_opened_node_port_is_found_in_a_group_without_a_cluster_tag(stage):
-    recorded = recording("aws/nlb-node-ports-opened-in-console")
+def without_group_tags(name: str) -> dict:
+    recorded = recording(name)
     for group in recorded["state"]["ec2"]["SecurityGroups"]:
         group["Tags"] = []
+    return recorded
+
+
+@pytest.mark.parametrize("old_group", ["deleted", "kept for another NLB", "never had rules"])
+def test_an_edit_finds_an_untagged_node_group_that_is_new(stage, old_group):
+    scene = stage(without_group_tags("aws/nlb-source-ranges"))
+    state = scene.cloud.state
+    groups = state["ec2"]["SecurityGroups"]
+    new = [copy.deepcopy(group) | {"GroupId": group["GroupId"] + "0"} for group in groups]
+    if old_group == "never had rules":
+        state["ec2"]["SecurityGroups"] = [group | {"IpPermissions": []} for group in groups]
+        scene.cloud.state = state
+    with scene.sidecar(*ONLY_ON_CHANGE) as sidecar:
+        sidecar.wait_for(lambda: not sidecar.states().get("unknown"), "the first pass")
+        if old_group == "kept for another NLB":
+            new += json.loads(re.sub("(nlb/client=|nlb/health=)", r"\1x", json.dumps(groups)))
+        state["ec2"]["SecurityGroups"] = new
+        scene.cloud.state = state
+        scene.cluster.patch_service(
+            "shop/api", {"spec": {"loadBalancerSourceRanges": ["192.0.2.0/28"]}}
+        )
+        sidecar.wait_for_event("shop/api", "LoadBalancerDrift", "source-ranges:")
+
+
+def test_the_background_pass_finds_a_further_untagged_node_group(stage):
+    scene = stage(without_group_tags("aws/nlb-source-ranges"))
+    with scene.sidecar("--interval", "200ms", "--details-interval", "500ms") as sidecar:
+        sidecar.wait_for(lambda: sidecar.states() == {"in-sync": 2}, "the first pass")
+        state = scene.cloud.state
+        groups = state["ec2"]["SecurityGroups"]
+        further = [copy.deepcopy(group) | {"GroupId": group["GroupId"] + "0"} for group in groups]
+        for permission in (each for group in further for each in group["IpPermissions"]):
+            permission.setdefault("IpRanges", []).append({"CidrIp": "0.0.0.0/0"})
+        groups += further
+        scene.cloud.state = state
+        sidecar.wait_for_event("shop/api", "LoadBalancerDrift", "source-ranges:")
+        sidecar.wait_for_sweeps(4)
+        assert not sidecar.events(reason="LoadBalancerDriftResolved")
+
+
+def test_an_opened_node_port_is_found_in_a_group_without_a_cluster_tag(stage):
+    recorded = without_group_tags("aws/nlb-node-ports-opened-in-console")
     result = stage(recorded).check()
     assert judge(recorded["expect"], result.report, result.returncode, None) == []

@@ -1,5 +1,6 @@
 #include "aws/api/details.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "aws/api/reply.h"
@@ -124,6 +125,8 @@ static bool fill_node_group(struct arena *arena, const struct xml *member, void 
     bool good = aws_parse_security_group(scratch, member, &parsed);
     bool wanted = good && aws_has_rules_for(&parsed, NULL);
 
+    for (unsigned i = 0; wanted && i < groups->count; i++)
+        wanted = !text_is(groups->items[i]->id, parsed.id);
     arena_free(scratch);
     if (!wanted)
         return good;
@@ -205,8 +208,26 @@ static void fetch_if_needed(struct batch *batch, struct details_read *read, enum
                                                  read, detail});
 }
 
-void aws_fetch_details(struct batch *batch, struct details_read *read,
-                       struct security_groups *node_groups)
+static void on_known_group_failure(const struct batch_item *item, const struct error *err)
+{
+    (void)err;
+    ((struct node_groups *)item->owner)->known_failed = true;
+}
+
+static void fetch_node_groups(struct batch *batch, struct details_read *read)
+{
+    struct details *details = &read->details;
+    struct node_groups *groups = read->node_groups;
+
+    details->node_groups = &groups->tagged;
+    fetch_if_needed(batch, read, DETAIL_NODE_GROUPS, details->match.in_use->vpc, &groups->tagged);
+    for (unsigned i = 0; details->needs[DETAIL_NODE_GROUPS] && i < groups->known.count; i++)
+        aws_batch_add(batch,
+                      (struct batch_item){OP_SECURITY_GROUPS, groups->known.ids[i], fill_node_group,
+                                          &groups->untagged, on_known_group_failure, groups});
+}
+
+void aws_fetch_details(struct batch *batch, struct details_read *read)
 {
     struct details *details = &read->details;
     const struct balancer *balancer = details->match.in_use;
@@ -220,8 +241,7 @@ void aws_fetch_details(struct batch *batch, struct details_read *read,
     fetch_if_needed(batch, read, DETAIL_POLICIES, id, &details->policies);
     if (!balancer->classic)
         fetch_if_needed(batch, read, DETAIL_LISTENERS, id, &details->listeners);
-    details->node_groups = node_groups;
-    fetch_if_needed(batch, read, DETAIL_NODE_GROUPS, balancer->vpc, node_groups);
+    fetch_node_groups(batch, read);
     for (unsigned i = 0; i < balancer->subnets.count; i++)
         fetch_if_needed(batch, read, DETAIL_SUBNET_NAMES, balancer->subnets.items[i],
                         &details->subnet_names);
@@ -271,17 +291,49 @@ static int by_port(const void *a, const void *b)
     return ((const struct listener *)a)->port - ((const struct listener *)b)->port;
 }
 
+static void on_vpc_failure(const struct batch_item *item, const struct error *err)
+{
+    ((struct details_read *)item->owner)->node_groups->vpc_failed = true;
+    on_failure(item, err);
+}
+
+/* Having seen no rule for an NLB proves nothing, so the known groups do only if they have one. */
+static bool known_groups_suffice(const struct details_read *read)
+{
+    const struct node_groups *groups = read->node_groups;
+
+    for (unsigned i = 0; groups->trusts_known && i < groups->untagged.count; i++)
+        if (aws_has_rules_for(groups->untagged.items[i], read->details.match.in_use->name))
+            return true;
+    return false;
+}
+
 /* The controller also uses a node's only group if that has no cluster tag. Only a list of the whole
  * VPC finds such a group, so that is the last resort, for a Service that keeps someone out. */
 static void fetch_untagged_node_groups(struct batch *batch, struct details_read *read)
 {
     struct details *details = &read->details;
+    struct node_groups *groups = read->node_groups;
 
-    if (aws_was_read(details, DETAIL_NODE_GROUPS) && !details->node_groups->count &&
-        aws_restricts_sources(details))
-        aws_batch_add(batch, (struct batch_item){OP_VPC_SECURITY_GROUPS, details->match.in_use->vpc,
-                                                 fill_node_group, details->node_groups, on_failure,
-                                                 read, DETAIL_NODE_GROUPS});
+    if (!aws_was_read(details, DETAIL_NODE_GROUPS) || groups->tagged.count)
+        return;
+    details->node_groups = &groups->untagged;
+    if (!groups->known_failed && (!aws_restricts_sources(details) || known_groups_suffice(read)))
+        return;
+    groups->vpc_listed = true;
+    aws_batch_add(batch, (struct batch_item){OP_VPC_SECURITY_GROUPS, details->match.in_use->vpc,
+                                             fill_node_group, &groups->untagged, on_vpc_failure,
+                                             read, DETAIL_NODE_GROUPS});
+}
+
+void aws_remember_untagged_groups(const struct node_groups *groups, struct known_groups *known)
+{
+    if (!groups->vpc_listed || groups->vpc_failed)
+        return;
+    /* With only some of them, a live read would resolve what is wrong in the others. */
+    known->count = groups->untagged.count <= MOST_UNTAGGED_GROUPS ? groups->untagged.count : 0;
+    for (unsigned i = 0; i < known->count; i++)
+        snprintf(known->ids[i], sizeof known->ids[i], "%s", groups->untagged.items[i]->id);
 }
 
 void aws_fetch_listener_details(struct batch *batch, struct details_read *read)

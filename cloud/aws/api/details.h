@@ -69,13 +69,31 @@ struct details_read {
     struct arena *arena;
     struct comparison *comparison;
     struct details details;
+    struct node_groups *node_groups;
     bool deleted; /* the load balancer was deleted meanwhile */
 };
 
+enum { MOST_UNTAGGED_GROUPS = 20, GROUP_ID_SIZE = 32 };
+
+/* What the last list of a whole VPC's groups found, so that an edit need not cause another. */
+struct known_groups {
+    char ids[MOST_UNTAGGED_GROUPS][GROUP_ID_SIZE];
+    unsigned count;
+};
+
+/* The groups with rules for any NLB, which the reads of one batch share. */
+struct node_groups {
+    struct security_groups tagged, untagged;
+    struct known_groups known;
+    bool trusts_known; /* if not, the VPC is listed all the same, which finds a further group */
+    bool known_failed, vpc_listed, vpc_failed;
+};
+
 /* The two steps of a read, each followed by aws_batch_send(). Failures go to the comparison's
- * `have`. The reads of one batch share `node_groups`. */
-void aws_fetch_details(struct batch *batch, struct details_read *read,
-                       struct security_groups *node_groups);
+ * `have`. */
+void aws_fetch_details(struct batch *batch, struct details_read *read);
 void aws_fetch_listener_details(struct batch *batch, struct details_read *read);
+/* Call this once both steps of a batch have ended. */
+void aws_remember_untagged_groups(const struct node_groups *groups, struct known_groups *known);
 
 #endif

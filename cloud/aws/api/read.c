@@ -36,7 +36,7 @@ struct read_job {
     struct task *tasks;
     size_t count;
     bool live;
-    struct security_groups node_groups;
+    struct node_groups node_groups;
 };
 
 #define EACH_TASK(task, read)                                                                      \
@@ -216,6 +216,7 @@ static void on_all_read(void *user)
     struct read_job *read = user;
     struct details_reads present = {0};
 
+    aws_remember_untagged_groups(&read->node_groups, &read->cloud->untagged_groups);
     EACH_TASK (task, read) {
         finish_task(read, task);
         if (task->details_read.comparison->have.existence == EXISTENCE_PRESENT)
@@ -264,7 +265,7 @@ static void on_tags_read(void *user)
         if (task->search_failed || !task->details_read.details.match.in_use || unpublished)
             continue;
         aws_plan_details(read->job.arena, annotations_of(task), &task->details_read.details);
-        aws_fetch_details(read->batch, &task->details_read, &read->node_groups);
+        aws_fetch_details(read->batch, &task->details_read);
     }
     aws_batch_send(read->batch, on_listeners_read, read);
 }
@@ -305,6 +306,7 @@ static void start_task(struct read_job *read, struct task *task, struct comparis
 
     task->details_read.arena = arena;
     task->details_read.comparison = comparison;
+    task->details_read.node_groups = &read->node_groups;
     details->service_key = service_key(arena, service);
     details->match = match_from_inventory(read->cloud, arena, comparison->annotations);
     /* If the inventory lacks the address in the status, the load balancer may be newer than the
@@ -327,6 +329,7 @@ void aws_read(struct cloud *cloud, struct comparison *comparisons, size_t count,
         .tasks = arena_alloc(job->arena, count * sizeof *read->tasks),
         .count = count,
         .live = live,
+        .node_groups = {.known = cloud->untagged_groups, .trusts_known = live},
     };
     for (size_t i = 0; i < count; i++)
         start_task(read, &read->tasks[i], &comparisons[i]);
