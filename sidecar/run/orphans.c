@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "lbdrift/log.h"
+#include "lbdrift/memory.h"
 
 void orphans_restore(struct orphan_alerts *orphans, const char *event_name, double written_at)
 {
@@ -35,6 +36,16 @@ static void emit_alert(struct orphan_alert *alert, const struct notifier *notifi
     alert->written_at = now.steady;
 }
 
+static void log_orphan(struct arena *arena, const struct orphan *orphan)
+{
+    struct pair fields[] = {{"namespace", orphan->namespace ? orphan->namespace : ""},
+                            {"service", orphan->service ? orphan->service : ""},
+                            {"check", "orphan"},
+                            {"severity", severity_name(SEVERITY_WARNING)}};
+    log_with_fields(LOG_WARNING, (struct pairs){fields, COUNT_OF(fields)},
+                    orphan_message(arena, orphan));
+}
+
 void orphans_update(struct orphan_alerts *orphans, struct orphans found, double began_at,
                     const struct notifier *notifier, struct instant now)
 {
@@ -58,7 +69,7 @@ void orphans_update(struct orphan_alerts *orphans, struct orphans found, double 
         alert->orphan = copy_orphan(next.arena, &found.items[i]);
         if (earlier && !alert->firing && began_at >= alert->first_seen_at + notifier->grace) {
             alert->firing = true;
-            log_message(LOG_WARNING, "%s", orphan_message(next.arena, &alert->orphan));
+            log_orphan(next.arena, &alert->orphan);
             emit_alert(alert, notifier, false, now);
         }
     }

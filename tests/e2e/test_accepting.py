@@ -61,6 +61,16 @@ def test_orphans_are_warnings_and_can_be_accepted(stage, tmp_path):
     assert [each["id"] for each in result.report["accepted"]] == [found.report["orphans"][0]["id"]]
 
 
+def test_an_orphans_log_line_has_the_fields_of_a_finding(stage):
+    scene = stage(multiply(recording("aws/nlb-default"), 2))
+    scene.cluster.remove("/api/v1/namespaces/shop/services/web-1")
+    with scene.sidecar("--log-format", "json", "--interval", "200ms") as sidecar:
+        sidecar.wait_for(lambda: sidecar.value("lbdrift_orphans"), "the orphan")
+    (line,) = (each for each in map(json.loads, sidecar.log.splitlines()) if "check" in each)
+    fields = {"namespace": "shop", "service": "web-1", "check": "orphan", "severity": "warning"}
+    assert fields.items() <= line.items()
+
+
 def test_fail_on_critical_lets_a_warning_pass(stage):
     scene = stage("aws/nlb-in-capitals")
     assert scene.check("--fail-on", "critical").returncode == 0
