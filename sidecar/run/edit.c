@@ -1,7 +1,9 @@
 #include "run/edit.h"
 
+#include "intent/intent.h"
 #include "kube/service_record.h"
 #include "lbdrift/memory.h"
+#include "model/key_cache.h"
 #include "model/policy.h"
 
 static bool is_dns_option(const char *key)
@@ -10,25 +12,52 @@ static bool is_dns_option(const char *key)
            !text_has(key, "/target");
 }
 
-static struct pairs mask_dns_options(struct arena *arena, struct pairs pairs, bool keep_keys)
+static struct pairs mask_dns_values(struct arena *arena, struct pairs pairs)
 {
     struct pairs masked = {0};
     for (unsigned i = 0; i < pairs.count; i++) {
-        bool is_option = is_dns_option(pairs.items[i].key);
-        if (!is_option || keep_keys)
-            pairs_add(arena, &masked, pairs.items[i].key, is_option ? "" : pairs.items[i].value);
+        struct pair pair = pairs.items[i];
+        pairs_add(arena, &masked, pair.key, is_dns_option(pair.key) ? "" : pair.value);
     }
     return masked;
 }
 
-static bool equal_but_for_dns_options(struct arena *arena, const struct service *before,
-                                      const struct service *after, bool keep_keys)
+static bool equal_but_for_dns_values(struct arena *arena, const struct service *before,
+                                     const struct service *after)
 {
     struct service both[] = {*before, *after};
     for (size_t i = 0; i < COUNT_OF(both); i++) {
-        both[i].annotations = mask_dns_options(arena, both[i].annotations, keep_keys);
-        both[i].applied = mask_dns_options(arena, both[i].applied, keep_keys);
+        both[i].annotations = mask_dns_values(arena, both[i].annotations);
+        both[i].applied = mask_dns_values(arena, both[i].applied);
     }
+    return service_equal(&both[0], &both[1]);
+}
+
+/* Leaves out what is kept only to find lost annotations. */
+static struct service without_intent(struct arena *arena, const struct catalogue *catalogue,
+                                     const struct service *service)
+{
+    struct service rest = *service;
+    rest.annotations = rest.labels = rest.applied = (struct pairs){0};
+    rest.owners.count = 0;
+    for (unsigned i = 0; i < service->annotations.count; i++) {
+        struct pair pair = service->annotations.items[i];
+        if (!is_dns_option(pair.key) && !intent_needs_key(pair.key, false))
+            pairs_add(arena, &rest.annotations, pair.key, pair.value);
+    }
+    for (unsigned i = 0; i < service->labels.count; i++) {
+        struct pair pair = service->labels.items[i];
+        if (key_is_for_a_controller(catalogue, pair.key))
+            pairs_add(arena, &rest.labels, pair.key, pair.value);
+    }
+    return rest;
+}
+
+static bool equal_but_for_intent(struct arena *arena, const struct catalogue *catalogue,
+                                 const struct service *before, const struct service *after)
+{
+    struct service both[] = {without_intent(arena, catalogue, before),
+                             without_intent(arena, catalogue, after)};
     return service_equal(&both[0], &both[1]);
 }
 
@@ -62,10 +91,10 @@ enum edit edit_classify(const struct provider *provider, const struct service *b
 {
     struct arena *arena = arena_new();
     enum edit edit = EDIT_EXPOSURE;
-    if (equal_but_for_dns_options(arena, before, after, true))
+    if (equal_but_for_dns_values(arena, before, after))
         edit = EDIT_HARMLESS;
-    else if (equal_but_for_dns_options(arena, before, after, false))
-        edit = EDIT_DNS_OPTIONS;
+    else if (equal_but_for_intent(arena, provider->catalogue, before, after))
+        edit = EDIT_INTENT;
     else if (text_is(exposure_and_type(arena, provider, before),
                      exposure_and_type(arena, provider, after)))
         edit = EDIT_DETAILS;

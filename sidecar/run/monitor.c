@@ -32,14 +32,15 @@ bool monitor_is_watching(const struct monitor *monitor)
            !monitor->backend.status(monitor->backend.user).events_failing;
 }
 
-/* Whether a loss is among the findings, or was. That takes no call to tell. */
+/* Whether a loss is among the findings, or was, or a source is still to be read. It takes no call.
+ */
 static bool may_have_lost_annotations(const struct monitor *monitor,
                                       const struct service_state *state)
 {
     struct arena *arena = arena_new();
     const struct evaluation *evaluation =
         monitor->backend.evaluate_cached(monitor->backend.user, arena, state->service);
-    bool has_lost = evaluation->declared.lost.count > 0;
+    bool has_lost = evaluation->declared.lost.count > 0 || evaluation->declared.failure;
     arena_free(arena);
     return has_lost || alerts_find(&state->alerts, CHECK_ANNOTATION_LOST);
 }
@@ -69,7 +70,7 @@ void monitor_service_changed(struct monitor *monitor, const struct service *befo
     state->service = after;
     map_put(&monitor->states, after->uid, state);
     if (edit == EDIT_HARMLESS ||
-        (edit == EDIT_DNS_OPTIONS && !may_have_lost_annotations(monitor, state)))
+        (edit == EDIT_INTENT && !may_have_lost_annotations(monitor, state)))
         return;
     state->version = ++monitor->last_version;
     /* The Services of the first list have not changed, so they are left to the background pass. */

@@ -266,6 +266,8 @@ def test_an_edit_that_changes_no_expectation_costs_no_read(stage):
         before = detail_reads(scene)
         for ttl in ("60", "61", None):
             scene.cluster.annotate(WEB, {"external-dns.alpha.kubernetes.io/ttl": ttl})
+            labels = {"helm.sh/chart": f"web-{ttl}", "app.kubernetes.io/component": ttl}
+            scene.cluster.patch_service(WEB, {"metadata": {"labels": labels}})
         sidecar.wait_for_sweeps()
         assert detail_reads(scene) == before
 

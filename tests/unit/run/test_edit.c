@@ -32,9 +32,15 @@ static enum edit classify(const char *cloud, const char *key, const char *value)
 TEST(dns_options_change_no_expectation)
 {
     assert_int_equal(classify("aws", DNS "ttl", "61"), EDIT_HARMLESS);
-    assert_int_equal(classify("aws", DNS "ttl", NULL), EDIT_DNS_OPTIONS);
-    assert_int_equal(classify("aws", DNS "aws-weight", "5"), EDIT_DNS_OPTIONS);
+    assert_int_equal(classify("aws", DNS "ttl", NULL), EDIT_INTENT);
+    assert_int_equal(classify("aws", DNS "aws-weight", "5"), EDIT_INTENT);
     assert_int_equal(classify("aws", DNS "hostname", "shop.example.com"), EDIT_DETAILS);
+}
+
+TEST(the_origin_of_a_service_changes_only_what_may_be_lost)
+{
+    assert_int_equal(classify("aws", "meta.helm.sh/release-name", "web"), EDIT_INTENT);
+    assert_int_equal(classify("azure", "argocd.argoproj.io/tracking-id", "web"), EDIT_INTENT);
 }
 
 TEST(exposure_and_type_stand_out_from_other_edits)
@@ -51,6 +57,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         UNIT(dns_options_change_no_expectation),
+        UNIT(the_origin_of_a_service_changes_only_what_may_be_lost),
         UNIT(exposure_and_type_stand_out_from_other_edits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

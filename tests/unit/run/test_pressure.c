@@ -88,7 +88,7 @@ TEST(an_edit_that_changes_no_expectation_costs_no_call)
 {
     settle_with(1);
     for (unsigned turn = 0; turn < 200; turn++) {
-        sim_edit_as(sim, web, turn % 2 ? EDIT_HARMLESS : EDIT_DNS_OPTIONS);
+        sim_edit_as(sim, web, turn % 2 ? EDIT_HARMLESS : EDIT_INTENT);
         assert_int_equal(sim_state_of(sim, web), STATE_IN_SYNC);
         sim_run(sim, 0.5);
     }
