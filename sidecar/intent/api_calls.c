@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "intent/hung_kinds.h"
 #include "lbdrift/clock.h"
 
 enum {
@@ -100,6 +101,7 @@ static void take_reply(void *user, const cJSON *object, const struct error *err)
         note_denial(call);
     else if (!err && calls->intent->denials.count)
         free(map_remove(&calls->intent->denials, permission_key(call)));
+    hung_kinds_note(call, err);
     struct failures *failures = failures_of(call);
     if (err && (err->kind == ERROR_UNAVAILABLE || err->kind == ERROR_THROTTLED ||
                 err->kind == ERROR_CREDENTIAL)) {
@@ -129,6 +131,7 @@ static void send_call(struct api_calls *calls, struct api_call *call)
     struct kube_request request = {
         .path = call->path, .operation = call->operation, .metadata_only = call->metadata_only};
     calls->in_flight++;
+    call->sent_at = clock_steady();
     if (call->on_item)
         kube_list(kube, calls->arena, calls->group,
                   &(struct kube_listing){request, take_item, take_end_of_list, call,
@@ -153,10 +156,11 @@ void api_calls_run(struct api_calls *calls)
     while (calls->first && calls->in_flight < MAX_IN_FLIGHT) {
         struct api_call *call = calls->first;
         calls->first = call->next;
-        if (was_recently_denied(call))
-            call->on_reply(call, NULL, &denied);
-        else if (failures_of(call)->in_a_row >= MAX_FAILURES_IN_A_ROW)
-            call->on_reply(call, NULL, &failures_of(call)->last);
+        const struct error *err = was_recently_denied(call) ? &denied : hung_kinds_check(call);
+        if (!err && failures_of(call)->in_a_row >= MAX_FAILURES_IN_A_ROW)
+            err = &failures_of(call)->last;
+        if (err)
+            call->on_reply(call, NULL, err);
         else
             send_call(calls, call);
     }

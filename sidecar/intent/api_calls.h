@@ -25,6 +25,7 @@ struct api_call {
 
     struct api_calls *calls;
     struct api_call *next;
+    double sent_at;
 };
 
 struct api_calls {

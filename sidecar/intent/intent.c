@@ -5,6 +5,7 @@
 
 #include "intent/api_discovery.h"
 #include "intent/collector.h"
+#include "intent/hung_kinds.h"
 #include "intent/namespace_policy.h"
 #include "intent/other_namespaces.h"
 #include "lbdrift/clock.h"
@@ -75,6 +76,7 @@ void intent_free(struct intent *intent)
     free(intent->source_states);
     api_discovery_prune(intent, true);
     api_calls_prune_denials(intent, true);
+    hung_kinds_prune(intent, true);
     size_t cursor = 0;
     for (struct tracked_service *tracked; (tracked = map_next(&intent->services, &cursor));)
         free(tracked);
@@ -135,6 +137,7 @@ static void prune(struct intent *intent)
     arena_free(scratch);
     api_discovery_prune(intent, false);
     api_calls_prune_denials(intent, false);
+    hung_kinds_prune(intent, false);
     intent->needs_pruning = false;
     intent->pruned_at = clock_steady();
 }

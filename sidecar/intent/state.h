@@ -29,6 +29,7 @@ struct intent {
     struct map namespaces;   /* for namespace_policy.c */
     struct map kinds;        /* for api_discovery.c */
     struct map denials;      /* for api_calls.c */
+    struct map hung_kinds;   /* for hung_kinds.c */
     struct other_namespaces other_namespaces;
     struct attribution_cache cache;
     bool needs_pruning; /* some stored object may no longer be needed */

@@ -4,6 +4,7 @@ import base64
 import gzip
 import json
 import re
+import threading
 from pathlib import Path
 
 from api_relay import Relay
@@ -317,6 +318,32 @@ def test_what_was_read_before_a_denial_holds_and_is_read_again_soon(stage):
         relay.fault = lambda _: None
         ask_of_namespace({"lbdrift/expect": "exposure=public"})
         sidecar.wait_for_event("shop/web", "LoadBalancerDriftResolved", "policy")
+
+
+def test_a_kind_of_owner_that_hangs_holds_up_no_other_service(stage):
+    scene = plain_scene(stage)
+    cluster, answers = scene.cluster, threading.Event()
+    define(cluster, "Keg")
+    keg = create_owner(cluster, "Keg", "keg", LOSING_SPEC)
+    create_service(cluster, "shop/keg", ownerReferences=[keg])
+
+    def hang(request):
+        """The first call's three attempts are cut short, to keep the test quick."""
+        if "/kegs" not in request.path:
+            return None
+        is_first = relay.count(lambda each: "/kegs" in each.path) <= 3
+        return None if answers.wait(1.7 if is_first else None) else (504, "{}")
+
+    with Relay(cluster) as relay:
+        relay.fault = hang
+        try:
+            with scene.sidecar("--kubeconfig", relay.kubeconfig, "--interval", "200ms") as sidecar:
+                sidecar.wait_for(lambda: sidecar.states() == {"in-sync": 1, "unknown": 1})
+                sidecar.wait_for_sweeps(10)
+                answers.set()
+                sidecar.wait_for_event("shop/keg", "LoadBalancerDrift", "annotation-lost:")
+        finally:
+            answers.set()
 
 
 def test_run_sees_a_private_request_on_a_cluster_ip_without_reading_the_release(stage):
