@@ -110,6 +110,20 @@ TEST(an_edit_of_the_exposure_does_not_wait_behind_a_rollout)
     assert_between(sim_reads_of(sim, &web[200], edited_at).items[0].began_at - edited_at, 0, 1);
 }
 
+TEST(many_edits_of_the_exposure_are_all_read_with_most_of_the_rate)
+{
+    settle_with(100);
+    double edited_at = sim->now;
+    for (unsigned i = 0; i < 100; i++)
+        sim_edit_as(sim, &web[i], EDIT_EXPOSURE);
+    for (unsigned i = 0; i < 100; i++)
+        while (sim_state_of(sim, &web[i]) != STATE_IN_SYNC && sim->now < HOUR)
+            sim_run(sim, 1);
+    double at_the_whole_rate = 100 * sim->read_calls / sim->settings.cloud_qps;
+    assert_between(sim->now - edited_at, 0, 1.2 * at_the_whole_rate);
+    assert_inventories_kept_up();
+}
+
 TEST(digests_that_keep_changing_hold_up_no_other_work)
 {
     settle_with(202);
@@ -155,6 +169,7 @@ int main(void)
         UNIT(a_service_that_never_stops_changing_is_judged_and_stays_within_its_share),
         UNIT(an_edit_that_changes_no_expectation_costs_no_call),
         UNIT(an_edit_of_the_exposure_does_not_wait_behind_a_rollout),
+        UNIT(many_edits_of_the_exposure_are_all_read_with_most_of_the_rate),
         UNIT(digests_that_keep_changing_hold_up_no_other_work),
         UNIT(a_service_that_stays_pending_is_overdue_until_it_settles),
     };
