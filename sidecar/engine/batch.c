@@ -25,6 +25,9 @@ static struct annotations *prepare(struct engine *engine, struct arena *arena,
         return annotations;
     }
     evaluation->declared = intent_declared(engine->intent, arena, service);
+    evaluation->lacks_namespace = intent_lacks_namespace(engine->intent, service);
+    evaluation->lacks_source =
+        evaluation->declared.unread & engine->runtime->settings.intent_sources;
     return annotations_parse(arena, engine->provider->catalogue, claim.controller, service,
                              evaluation->declared.lost);
 }

@@ -9,6 +9,8 @@ struct evaluation {
     const struct service *service;
     struct comparison *comparison;
     struct declared declared;
+    /* Its Namespace, or an enabled source of its intent, is denied or out of reach. */
+    bool lacks_namespace, lacks_source;
     struct controller_events controller_events;
     struct evidence evidence;
     struct assessment assessment;

@@ -58,5 +58,7 @@ void intent_refresh(struct intent *intent, struct arena *arena, struct http_grou
  * never been read, and points only into `arena`. `service` may be a copy of the tracked one. */
 struct declared intent_declared(struct intent *intent, struct arena *arena,
                                 const struct service *service);
+/* Whether the Service's Namespace is denied, and has never been read. */
+bool intent_lacks_namespace(const struct intent *intent, const struct service *service);
 
 #endif

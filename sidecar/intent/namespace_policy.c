@@ -6,6 +6,7 @@ struct namespace_record {
     struct arena *arena; /* NULL if it has no annotations */
     struct pairs annotations;
     char *failure;
+    bool was_read;
     char key[];
 };
 
@@ -25,6 +26,7 @@ static void store(struct intent *intent, const char *name, const cJSON *object)
 {
     struct namespace_record *namespace = find_or_add(intent, name);
     failure_set(&namespace->failure, NULL, NULL);
+    namespace->was_read = true;
     arena_free(namespace->arena);
     namespace->arena = NULL;
     namespace->annotations = (struct pairs){0};
@@ -125,6 +127,12 @@ struct pairs namespace_annotations(const struct intent *intent, const char *name
     if (!namespace || namespace->failure)
         *failure = namespace ? namespace->failure : "its Namespace has not been read yet";
     return namespace ? namespace->annotations : (struct pairs){0};
+}
+
+bool intent_lacks_namespace(const struct intent *intent, const struct service *service)
+{
+    const struct namespace_record *namespace = map_get(&intent->namespaces, service->namespace);
+    return namespace && !namespace->was_read && !namespace->failure;
 }
 
 static const char *keep_if_needed(void *record, const void *needed)

@@ -6,6 +6,8 @@
 #include "drift/traffic.h"
 #include "lbdrift/memory.h"
 
+enum { MOST_GRACE_RESTARTS = 2 };
+
 struct alert *alerts_find(const struct alerts *alerts, enum check check)
 {
     for (unsigned i = 0; i < alerts->count; i++)
@@ -115,7 +117,9 @@ static void update_items(struct alert *alert, const struct finding *finding, dou
     alert->items = first_seen(arena, alert, finding, now);
     arena_free(alert->items_arena);
     alert->items_arena = arena;
-    alert->pending_since = fmax(alert->pending_since, wrong_items_since(alert->items));
+    double since = wrong_items_since(alert->items);
+    alert->is_moving = alert->pending && since >= now && finding->severity != SEVERITY_CRITICAL;
+    alert->pending_since = fmax(alert->pending_since, since);
 }
 
 static bool update_finding(struct alerts *alerts, const struct finding *finding,
@@ -123,11 +127,13 @@ static bool update_finding(struct alerts *alerts, const struct finding *finding,
 {
     struct alert *alert = find_or_add(alerts, finding->check);
     bool is_new = !alert->firing && !alert->pending;
+    alert->is_restored = alert->is_moving = false;
     if (!alert->firing && finding->items.count)
         update_items(alert, finding, context.now);
     if (is_new) {
         alert->pending = true;
         alert->pending_since = context.now;
+        alert->grace_restarts = 0;
     }
     bool started_firing = alert->pending && context.kind == READ_LIVE &&
                           is_past_grace(alert, finding, context.now, context.grace);
@@ -174,14 +180,31 @@ struct alert *alerts_restore(struct alerts *alerts, enum check check, enum sever
     struct alert *alert = find_or_add(alerts, check);
     alert->severity = severity;
     alert->pending = false;
-    alert->firing = alert->has_event = true;
+    alert->firing = alert->has_event = alert->is_restored = true;
     return alert;
+}
+
+static bool is_firing(const struct alerts *alerts, enum check check)
+{
+    const struct alert *alert = alerts_find(alerts, check);
+    return alert && alert->firing;
+}
+
+void alerts_inhibit_followers(struct alerts *alerts)
+{
+    check_set followers = is_firing(alerts, CHECK_MISSING) ? FIELD_CHECKS | TRAFFIC_CHECKS : 0;
+    if (is_firing(alerts, CHECK_TARGETS) || is_firing(alerts, CHECK_NETWORK_PATH))
+        followers |= CHECK_BIT(CHECK_TARGET_HEALTH);
+    for (unsigned i = 0; i < alerts->count; i++)
+        if (followers & CHECK_BIT(alerts->items[i].check))
+            alerts->items[i].firing = false;
 }
 
 void alerts_restart_grace(struct alerts *alerts, double now)
 {
     for (unsigned i = 0; i < alerts->count; i++)
-        alerts->items[i].pending_since = now;
+        if (alerts->items[i].pending && alerts->items[i].grace_restarts++ < MOST_GRACE_RESTARTS)
+            alerts->items[i].pending_since = now;
 }
 
 bool alerts_any_firing(const struct alerts *alerts)
@@ -199,4 +222,22 @@ double alerts_pending_since(const struct alerts *alerts)
         if (alerts->items[i].pending)
             since = fmin(since, alerts->items[i].pending_since);
     return since;
+}
+
+double alerts_held_back_until(const struct alerts *alerts)
+{
+    double until = INFINITY;
+    for (unsigned i = 0; i < alerts->count; i++)
+        if (alerts->items[i].held_back_until > 0)
+            until = fmin(until, alerts->items[i].held_back_until);
+    return until;
+}
+
+double alerts_due_at(const struct alerts *alerts, double grace)
+{
+    double due_at = alerts_held_back_until(alerts);
+    for (unsigned i = 0; i < alerts->count; i++)
+        if (alerts->items[i].pending && !alerts->items[i].is_moving)
+            due_at = fmin(due_at, alerts->items[i].pending_since + grace);
+    return due_at;
 }

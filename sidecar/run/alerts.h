@@ -13,7 +13,15 @@ struct alert {
     /* Its Drift Event has been emitted, so a Resolved Event must follow. This stays true while
      * another finding inhibits the alert. */
     bool has_event;
+    bool is_restored; /* from an Event, and no read has shown its finding since */
+    /* The last two reads had no wrong item in common, as in a rollout. Such a warning is left to
+     * the background pass, so that a long rollout does not cost a read for each grace period. */
+    bool is_moving;
+    unsigned grace_restarts; /* since it became pending */
     double pending_since;
+    /* A restored alert may have been ignored or accepted since its Event. Until a read tells, or
+     * until this time, it neither fires nor is pending. 0 for any other alert. */
+    double held_back_until;
     struct wrong_items items;  /* of a pending finding, each with when it was first seen */
     struct arena *items_arena; /* or NULL */
     char *message;             /* of that Event; on the heap, and freed with the alert */
@@ -55,6 +63,9 @@ bool alerts_update(struct alerts *alerts, const struct assessment *assessment,
 
 /* Adds an alert that was firing in an earlier process. */
 struct alert *alerts_restore(struct alerts *alerts, enum check check, enum severity severity);
+/* Ends the firing of alerts that only follow from others, where no read can tell. */
+void alerts_inhibit_followers(struct alerts *alerts);
+/* Only a few times for each alert, so that a source that never stops changing hides nothing. */
 void alerts_restart_grace(struct alerts *alerts, double now);
 void alerts_clear(struct alerts *alerts);
 
@@ -62,5 +73,9 @@ struct alert *alerts_find(const struct alerts *alerts, enum check check);
 bool alerts_any_firing(const struct alerts *alerts);
 /* When the oldest pending alert began; infinity if there is none. */
 double alerts_pending_since(const struct alerts *alerts);
+/* When the first alert that is held back stops waiting; infinity if there is none. */
+double alerts_held_back_until(const struct alerts *alerts);
+/* When an alert next needs a live read; infinity if none does. */
+double alerts_due_at(const struct alerts *alerts, double grace);
 
 #endif

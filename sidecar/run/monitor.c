@@ -14,6 +14,7 @@ enum {
     LONGEST_HEARTBEAT = 20 * 60, /* a third of the time that an API server usually keeps an Event */
     CHECKS_PER_HEARTBEAT = 4,    /* so an Event is written at most a quarter of an interval late */
     OVERDUE_SECONDS = 15 * 60,   /* in `pending`, beyond the grace period */
+    LAST_READ_SECONDS = 15,      /* for the read that is due when an alert stops being held back */
 };
 
 bool monitor_is_ready(const struct monitor *monitor)
@@ -94,13 +95,25 @@ void monitor_own_event(struct monitor *monitor, const cJSON *event, struct insta
         restore_add_event(monitor->restore, event, now);
 }
 
+/* A heartbeat also lets the alerts that were held back fire, as their reads may be long in coming.
+ */
+static void plan_release(struct monitor *monitor)
+{
+    const struct service_state *state = NULL;
+    for (size_t cursor = 0; (state = map_next(&monitor->states, &cursor));)
+        monitor->heartbeat_at =
+            fmin(monitor->heartbeat_at, alerts_held_back_until(&state->alerts) + LAST_READ_SECONDS);
+}
+
 static void restore_alerts(struct monitor *monitor, bool may_wait, struct instant now)
 {
     bool is_ready = monitor->restore && monitor->services_listed && monitor->own_events_listed;
     bool waits = is_ready && !restore_apply(monitor->restore, &monitor->backend, may_wait, now);
     monitor->restore_at = waits ? now.steady + RESTORE_RETRY : INFINITY;
-    if (is_ready)
-        scheduler_wake(monitor->scheduler, now);
+    if (!is_ready)
+        return;
+    plan_release(monitor);
+    scheduler_wake(monitor->scheduler, now);
 }
 
 static void finish_restoring(struct monitor *monitor, struct instant now)
@@ -209,6 +222,7 @@ static void plan_heartbeat(struct monitor *monitor, struct instant now)
 {
     monitor->heartbeat_at =
         now.steady + monitor->notifier.heartbeat_interval / CHECKS_PER_HEARTBEAT;
+    plan_release(monitor);
 }
 
 static void send_heartbeats(struct monitor *monitor, struct instant now)

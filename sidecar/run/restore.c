@@ -5,7 +5,9 @@
 #include "lbdrift/memory.h"
 #include "run/service_state.h"
 
-enum { LONGEST_WAIT = 30 }; /* seconds; the alert rules bridge a gap of three minutes */
+/* Seconds. The alert rules bridge a gap of three minutes, and the first two together stay within
+ * that. The last is for an Event so old that its alert has ended anyway. */
+enum { LONGEST_WAIT = 30, HOLD_BACK = 60, LONG_HOLD_BACK = 600 };
 
 struct restore {
     struct arena *arena;
@@ -63,26 +65,20 @@ void restore_add_event(struct restore *restore, const cJSON *event, struct insta
     arena_free(scratch);
 }
 
-static bool is_firing(const struct alerts *alerts, enum check check)
+/* Whether the last process had stopped writing the Event again, as it does for an ignored finding.
+ */
+static bool was_left_to_expire(const struct restore *restore, const struct own_event *own,
+                               struct instant now)
 {
-    const struct alert *alert = alerts_find(alerts, check);
-    return alert && alert->firing;
+    return own->kind == OWN_DRIFT &&
+           now.wall - own->written_at > 1.5 * restore->heartbeat_interval + 2 * LONGEST_WAIT;
 }
 
-/* An alert had inhibited those that only follow from it, and still does. */
-static void inhibit_followers(struct alerts *alerts)
+static void restore_one(const struct restore *restore, struct service_state *state,
+                        const struct own_event *own, const struct evaluation *evaluation,
+                        struct instant now)
 {
-    check_set followers = is_firing(alerts, CHECK_MISSING) ? FIELD_CHECKS | TRAFFIC_CHECKS : 0;
-    if (is_firing(alerts, CHECK_TARGETS) || is_firing(alerts, CHECK_NETWORK_PATH))
-        followers |= CHECK_BIT(CHECK_TARGET_HEALTH);
-    for (unsigned i = 0; i < alerts->count; i++)
-        if (followers & CHECK_BIT(alerts->items[i].check))
-            alerts->items[i].firing = false;
-}
-
-static void restore_one(struct service_state *state, const struct own_event *own,
-                        const struct assessment *assessment, struct instant now)
-{
+    const struct assessment *assessment = &evaluation->assessment;
     if (own->kind == OWN_BECAME_PUBLIC) {
         if (assessment->state != STATE_IGNORED)
             state->became_public_at = own->written_at;
@@ -93,21 +89,17 @@ static void restore_one(struct service_state *state, const struct own_event *own
         return;
     struct alert *alert = alerts_restore(&state->alerts, own->check, own->severity);
     alert->firing = assessment->verdicts[own->check] != VERDICT_SUPPRESSED;
+    if (finding_may_be_accepted(evaluation, own->check, READ_CACHED)) {
+        alert->firing = false;
+        alert->held_back_until =
+            now.steady + (was_left_to_expire(restore, own, now) ? LONG_HOLD_BACK : HOLD_BACK);
+    }
     alert->message = memory_strdup(own->message);
     alert->written_at = steady_time_of(own->written_at, now);
-    inhibit_followers(&state->alerts);
+    alerts_inhibit_followers(&state->alerts);
     state->is_reported = true;
     state->restored_at = now.steady;
     state->schedule.due_at = 0;
-}
-
-/* Whether the last process had stopped writing the Event again, as it does for an ignored finding.
- */
-static bool was_left_to_expire(const struct restore *restore, const struct own_event *own,
-                               struct instant now)
-{
-    return own->kind == OWN_DRIFT &&
-           now.wall - own->written_at > 1.5 * restore->heartbeat_interval + 2 * LONGEST_WAIT;
 }
 
 bool restore_apply(struct restore *restore, const struct backend *backend, bool may_wait,
@@ -132,7 +124,7 @@ bool restore_apply(struct restore *restore, const struct backend *backend, bool 
         } else if (evaluation->declared.failure && was_left_to_expire(restore, own, now)) {
             restore->has_waiting = true;
         } else {
-            restore_one(state, own, &evaluation->assessment, now);
+            restore_one(restore, state, own, evaluation, now);
             own->kind = OWN_OTHER; /* so that the next call leaves it alone */
         }
         arena_free(arena);

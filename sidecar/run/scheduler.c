@@ -332,8 +332,8 @@ struct queues {
 
 static double live_read_due_at(const struct scheduler *scheduler, const struct service_state *state)
 {
-    double grace_ends_at = alerts_pending_since(&state->alerts) + scheduler->settings.grace;
-    return fmax(fmin(state->schedule.due_at, grace_ends_at), state->schedule.not_before);
+    double for_alerts = alerts_due_at(&state->alerts, scheduler->settings.grace);
+    return fmax(fmin(state->schedule.due_at, for_alerts), state->schedule.not_before);
 }
 
 static double background_read_due_at(const struct scheduler *scheduler,

@@ -78,9 +78,42 @@ static void finding_resolved(void *user, const struct alert *alert)
     arena_free(arena);
 }
 
+bool finding_may_be_accepted(const struct evaluation *evaluation, enum check check,
+                             enum read_kind kind)
+{
+    enum verdict verdict = evaluation->assessment.verdicts[check];
+    if (verdict == VERDICT_SUPPRESSED)
+        return false;
+    /* The baseline accepts a finding by what it says, which only a read shows. */
+    bool was_read = verdict == VERDICT_DIFFERS || (verdict == VERDICT_SAME && kind == READ_LIVE);
+    return evaluation->lacks_namespace || (evaluation->evidence.baseline && !was_read);
+}
+
+/* An alert stops being held back when `evaluation`, which may be NULL, tells whether it is
+ * accepted, or when its time is up. It has its Event already, so it fires without another. */
+static void release_held_back(struct service_state *state, const struct evaluation *evaluation,
+                              enum read_kind kind, struct instant now)
+{
+    bool has_released = false;
+    for (unsigned i = 0; i < state->alerts.count; i++) {
+        struct alert *alert = &state->alerts.items[i];
+        bool is_judged = evaluation && !evaluation->declared.failure &&
+                         !finding_may_be_accepted(evaluation, alert->check, kind);
+        if (alert->held_back_until == 0 || (!is_judged && now.steady < alert->held_back_until))
+            continue;
+        alert->held_back_until = 0;
+        alert->firing =
+            !evaluation || evaluation->assessment.verdicts[alert->check] != VERDICT_SUPPRESSED;
+        has_released = true;
+    }
+    if (has_released)
+        alerts_inhibit_followers(&state->alerts);
+}
+
 void service_state_heartbeat(struct service_state *state, const struct notifier *notifier,
                              struct instant now)
 {
+    release_held_back(state, NULL, READ_CACHED, now);
     for (unsigned i = 0; i < state->alerts.count; i++) {
         struct alert *alert = &state->alerts.items[i];
         if (alert->firing && now.steady - alert->written_at >= notifier->heartbeat_interval)
@@ -100,7 +133,8 @@ bool service_state_has_become_public(const struct service_state *state,
     (CHECK_BIT(CHECK_SYNC_FAILED) | CHECK_BIT(CHECK_ANNOTATION_INVALID) |                          \
      CHECK_BIT(CHECK_ANNOTATION_IGNORED))
 
-/* After that, a Service with no ready endpoint is taken to be idle on purpose. */
+/* After that, a Service with no ready endpoint is taken to be idle on purpose, and a permission to
+ * have been taken away on purpose. */
 enum { LONGEST_HOLD = 3600 };
 
 /* The firing traffic alerts that this read could not judge, for want of ready endpoints or of
@@ -121,6 +155,29 @@ static check_set held_checks(const struct service_state *state, const struct eva
     return held & TRAFFIC_CHECKS & ~evaluation->declared.policy.ignored_checks;
 }
 
+/* The restored alerts that this read cannot judge, because the last process may have read a
+ * Namespace or a source of intent that this one is denied. */
+static check_set unjudged_since_restart(const struct service_state *state,
+                                        const struct evaluation *evaluation, struct instant now)
+{
+    check_set may_rest_on_it = 0, unjudged = 0;
+    if (evaluation->lacks_namespace)
+        may_rest_on_it = CHECK_BIT(CHECK_POLICY) | CHECK_BIT(CHECK_ANNOTATION_INVALID);
+    /* A lost annotation counts as asked for, so any other finding may be its consequence. */
+    const struct alert *lost = alerts_find(&state->alerts, CHECK_ANNOTATION_LOST);
+    if (evaluation->lacks_source && lost && lost->is_restored)
+        may_rest_on_it = CHECK_BIT(CHECK_COUNT) - 1;
+    for (unsigned i = 0; i < state->alerts.count; i++) {
+        const struct alert *alert = &state->alerts.items[i];
+        bool seems_gone = alert->is_restored && may_rest_on_it & CHECK_BIT(alert->check) &&
+                          evaluation->assessment.verdicts[alert->check] == VERDICT_SAME;
+        if ((seems_gone && now.steady - state->restored_at < LONGEST_HOLD) ||
+            (evaluation->lacks_namespace && now.steady < alert->held_back_until))
+            unjudged |= CHECK_BIT(alert->check);
+    }
+    return unjudged;
+}
+
 /* The checks whose verdict may only come from what lbdrift can no longer see. */
 static check_set doubtful_checks(const struct service_state *state,
                                  const struct evaluation *evaluation, struct instant now)
@@ -135,11 +192,13 @@ static check_set doubtful_checks(const struct service_state *state,
     }
     bool may_hold = state->held_since == 0 || now.steady - state->held_since < LONGEST_HOLD;
     check_set doubtful = may_hold ? held_checks(state, evaluation) : 0;
+    doubtful |= unjudged_since_restart(state, evaluation, now);
 
     /* A denial hides a known difference, so what that explained would look like a new finding. */
-    if (firing & skipped & FIELD_CHECKS)
+    check_set known = firing | state->accepted[ACCEPTED_BASELINE];
+    if (known & skipped & FIELD_CHECKS)
         doubtful |= FALLBACK_CHECKS & differing & ~firing;
-    if (firing & (skipped | doubtful) & TRAFFIC_CHECKS)
+    if (known & (skipped | doubtful) & TRAFFIC_CHECKS)
         doubtful |= CHECK_BIT(CHECK_SYNC_FAILED) & differing & ~firing;
 
     /* The controller's Events may have been deleted before this process could see them. A
@@ -275,7 +334,9 @@ static void update_hold(struct service_state *state, const struct evaluation *ev
 /* A load balancer that the inventory lacks may still exist. Only a live read can tell. */
 static bool may_be_missing(const struct service_state *state, const struct assessment *assessment)
 {
+    check_set absent = CHECK_BIT(CHECK_MISSING) | CHECK_BIT(CHECK_NOT_PROVISIONED);
     return assessment->verdicts[CHECK_MISSING] == VERDICT_UNREAD &&
+           !(state->accepted[ACCEPTED_BASELINE] & absent) &&
            !alerts_find(&state->alerts, CHECK_MISSING) &&
            !alerts_find(&state->alerts, CHECK_NOT_PROVISIONED);
 }
@@ -308,6 +369,7 @@ bool service_state_update(struct service_state *state, const struct evaluation *
         state->source_changed_at = evaluation->declared.changed_at;
         alerts_restart_grace(&state->alerts, now.steady);
     }
+    release_held_back(state, evaluation, kind, now);
     struct emitter emitter = {state->service, notifier, now};
     struct finding room[CHECK_COUNT];
     struct assessment certain = without_doubts(state, evaluation, room, now);
@@ -327,9 +389,15 @@ bool service_state_update(struct service_state *state, const struct evaluation *
            (kind == READ_CACHED && (has_new_pending || no_longer_ignored));
 }
 
+static bool awaits_live_read(const struct service_state *state)
+{
+    return state->schedule.is_urgent || isfinite(alerts_due_at(&state->alerts, 0));
+}
+
 void service_state_track_pending(struct service_state *state, struct instant now)
 {
-    if (service_state_summary(state, false) != STATE_PENDING)
+    bool waits = awaits_live_read(state) || state->last_read == STATE_PENDING;
+    if (!waits || service_state_summary(state, false) != STATE_PENDING)
         state->pending_since = 0;
     else if (state->pending_since == 0)
         state->pending_since = now.steady;
@@ -343,7 +411,6 @@ enum state service_state_summary(const struct service_state *state, bool degrade
         return STATE_IGNORED;
     if (degraded || state->schedule.failures)
         return STATE_UNKNOWN;
-    bool awaits_verdict =
-        state->schedule.is_urgent || isfinite(alerts_pending_since(&state->alerts));
+    bool awaits_verdict = awaits_live_read(state) || isfinite(alerts_pending_since(&state->alerts));
     return awaits_verdict ? STATE_PENDING : state->last_read;
 }

@@ -58,6 +58,9 @@ void service_state_free(struct service_state *state);
 
 bool service_state_has_become_public(const struct service_state *state,
                                      const struct evaluation *evaluation);
+/* Whether the evaluation leaves open if a finding of this check is ignored or in the baseline. */
+bool finding_may_be_accepted(const struct evaluation *evaluation, enum check check,
+                             enum read_kind kind);
 /* Whether a live read with this result would emit an Event or change what is firing. */
 bool service_state_would_transition(const struct service_state *state,
                                     const struct evaluation *evaluation, double grace,
@@ -65,7 +68,8 @@ bool service_state_would_transition(const struct service_state *state,
 /* Applies the result of a read, and emits its Events. Returns whether a live read must follow. */
 bool service_state_update(struct service_state *state, const struct evaluation *evaluation,
                           enum read_kind kind, const struct notifier *notifier, struct instant now);
-/* Writes the Events of firing alerts again, if they are due, so that they do not expire. */
+/* Writes the Events of firing alerts again, if they are due, so that they do not expire. Alerts
+ * that have been held back long enough fire again. */
 void service_state_heartbeat(struct service_state *state, const struct notifier *notifier,
                              struct instant now);
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from deployed import lbdrift_container, only, render
 from multiply import multiply
 from scene import recording
+from test_aws_inventory import intercept
 
 WEB = "shop/web"
 STORED = Path(__file__).parent / "stored"
@@ -107,6 +108,36 @@ def test_run_exports_what_is_accepted_and_logs_findings_with_fields(stage):
         "policy",
         "critical",
     ]
+
+
+def test_a_restart_with_a_baseline_brings_back_only_what_is_not_accepted(stage, tmp_path):
+    scene = stage("aws/nlb-in-capitals")
+    baseline = tmp_path / "baseline.json"
+    baseline.write_text(scene.check().stdout)
+    flags = "--expect", "exposure=internal", "--details-interval", "1h"
+    with scene.sidecar(*flags) as sidecar:
+        sidecar.wait_for(lambda: len(sidecar.events()) == 2, "both Events")
+
+    scene.cloud.fault = lambda _: (500, "")
+    with scene.sidecar(*flags, "--baseline", baseline, "--grace", "1h") as sidecar:
+        assert (WEB, "type") not in sidecar.findings()
+        scene.cloud.fault = None
+        assert sidecar.wait_for(sidecar.findings, "the other alert") == {(WEB, "policy")}
+        sidecar.wait_for_sweeps()
+    assert [each["count"] for each in sidecar.events()] == [1, 1]
+
+
+def test_an_accepted_absence_is_not_looked_up_again_with_each_inventory(stage, tmp_path):
+    scene = stage("aws/load-balancers-deleted-in-console")
+    baseline = tmp_path / "baseline.json"
+    baseline.write_text(scene.check().stdout)
+    flags = "--baseline", baseline, "--interval", "200ms", "--details-interval", "1h"
+    with scene.sidecar(*flags) as sidecar:
+        sidecar.wait_for(lambda: sidecar.value("lbdrift_accepted") == 2, "both reads")
+        sidecar.wait_for_sweeps()
+        forms = intercept(scene)
+        sidecar.wait_for_sweeps(4)
+    assert forms and all("PageSize" in form for form in forms)
 
 
 def test_the_chart_mounts_the_baseline_where_its_flag_points(tmp_path):

@@ -320,6 +320,44 @@ def test_what_was_read_before_a_denial_holds_and_is_read_again_soon(stage):
         sidecar.wait_for_event("shop/web", "LoadBalancerDriftResolved", "policy")
 
 
+def test_a_restart_during_a_denial_resolves_nothing_and_brings_back_nothing(stage):
+    scene = plain_scene(stage)
+    cluster = scene.cluster
+    define(cluster, "Crate")
+    private = {"service": {"annotations": {AWS + "internal": "true"}}}
+    owner = create_owner(cluster, "Crate", "crate", private)
+    cluster.patch_service("shop/web", {"metadata": {"ownerReferences": [owner]}})
+    create_service(cluster, "shop/ignored")
+    create_service(cluster, "shop/released", annotations=of_release("shop/released"))
+    release = json.loads(gzip.decompress(LOSING_RELEASE))
+    release["manifest"] = release["manifest"].replace("web", "released")
+    store_release(cluster, "shop/released", gzip.compress(json.dumps(release).encode()))
+    lost = {("shop/web", "annotation-lost"), ("shop/released", "annotation-lost")}
+    expected = lost | {("shop/web", "exposure")}
+    denied = re.compile("/crates|/secrets")
+
+    with Relay(cluster) as relay:
+        flags = "--kubeconfig", relay.kubeconfig, "--intent", "owner,helm", "--interval", "200ms"
+        with scene.sidecar(*flags) as sidecar:
+            sidecar.wait_for_event("shop/ignored", "LoadBalancerDrift", "not-provisioned:")
+            cluster.kubectl("annotate", "namespace", "shop", "lbdrift/ignore=not-provisioned")
+            sidecar.wait_for(lambda: sidecar.findings() == expected)
+            sidecar.wait_for(lambda: not sidecar.value("lbdrift_events_backlog"))
+
+        relay.fault = lambda request: (403, "{}") if denied.search(request.path) else None
+        with scene.sidecar(*flags) as sidecar:
+            sidecar.wait_for_sweeps(5)
+            assert sidecar.findings() == expected
+
+        denied = re.compile("/namespaces/shop($|[?])")
+        with scene.sidecar(*flags) as sidecar:
+            sidecar.wait_for_sweeps(5)
+            assert sidecar.findings() <= expected
+            relay.fault = lambda _: None
+            sidecar.wait_for(lambda: sidecar.findings() == expected)
+    assert not sidecar.events(reason="LoadBalancerDriftResolved")
+
+
 def test_a_kind_of_owner_that_hangs_holds_up_no_other_service(stage):
     scene = plain_scene(stage)
     cluster, answers = scene.cluster, threading.Event()

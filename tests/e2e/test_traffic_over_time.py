@@ -169,6 +169,18 @@ def test_a_read_that_finds_the_controller_behind_causes_at_most_ten_calls(scene)
     assert len(caused) <= 10, caused
 
 
+def test_a_long_rollout_with_a_lagging_controller_causes_one_read(stage):
+    scene = stage(with_ip_targets(), page_size=400)
+    pods, first = Pods(scene), itertools.count(1)
+    pods.run(range(100))
+    before_each_read_of_targets(scene, lambda: pods.run(range(at := next(first), at + 100)))
+    with scene.sidecar(*RARE_DETAILS, "--grace", "200ms") as sidecar:
+        sidecar.wait_for(lambda: scene.cloud.calls.count(HEALTH) >= 2, "the second read")
+        sidecar.wait_for_sweeps(8)
+        assert sidecar.states() == {"pending": 1} and sidecar.events() == []
+    assert scene.cloud.calls.count(HEALTH) == 2
+
+
 def would_fire_denied(operation: str) -> bool:
     rules = yaml.safe_load((ROOT / "deploy/chart/files/alerts.yaml").read_text())
     (expression,) = (

@@ -70,7 +70,9 @@ static enum verdict verdict_for(const struct sim *sim, const struct sim_service 
     bool is_detail = !in_inventory && CHECK_BIT(check) & FIELD_CHECKS;
     if (!knows_policy(sim))
         return VERDICT_FAILED;
-    if (service->ignored & CHECK_BIT(check))
+    if (sim->intent_denied && (check == CHECK_POLICY || check == CHECK_ANNOTATION_LOST))
+        return VERDICT_SAME;
+    if (service->ignored & CHECK_BIT(check) && !sim->intent_denied)
         return VERDICT_SUPPRESSED;
     if (kind == READ_CACHED ? sim->status.inventory_failed : sim->cloud_down)
         return VERDICT_FAILED;
@@ -98,6 +100,8 @@ static struct evaluation evaluate(const struct sim *sim, struct arena *arena,
     struct assessment *assessment = &evaluation.assessment;
     struct lb *have = &evaluation.comparison->have;
     evaluation.declared.failure = knows_policy(sim) ? NULL : "its Namespace has not been read yet";
+    evaluation.declared.changed_at = service->source_changed_at;
+    evaluation.lacks_namespace = evaluation.lacks_source = sim->intent_denied && knows_policy(sim);
     EACH_CHECK (check)
         assessment->verdicts[check] = verdict_for(sim, service, check, kind);
     if (service->stuck && assessment->verdicts[CHECK_SYNC_FAILED] == VERDICT_SAME)

@@ -33,8 +33,9 @@ struct sim_load_balancer {
 struct sim_service {
     struct service record;
     struct sim_load_balancer cloud;
-    bool reads_fail;   /* its details cannot be read */
-    check_set ignored; /* by the policy of its Namespace */
+    bool reads_fail;          /* its details cannot be read */
+    check_set ignored;        /* by the policy of its Namespace */
+    double source_changed_at; /* of a lost annotation */
     /* Its controller is stuck, which is `sync-failed` unless a field differs too. */
     bool stuck;
 
@@ -69,6 +70,7 @@ struct sim {
     unsigned read_calls;      /* for each Service */
     bool cloud_down;
     bool details_denied, events_denied;
+    bool intent_denied;    /* since the start: the Namespaces and the owners are unknown */
     double policy_seconds; /* how long after a start the Namespaces have been read */
     bool watch_silent;     /* changes are not delivered, and nothing says so */
     struct orphans orphans;

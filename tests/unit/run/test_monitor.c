@@ -1,6 +1,8 @@
 /* Which Events are emitted when, through edits, faults and restarts. */
 #include "simulation.h"
 
+#include "lbdrift/memory.h"
+
 #define SLACK 1 /* seconds: the debounce, and the time that answers take */
 
 static struct sim *sim;
@@ -372,6 +374,12 @@ static bool is_firing(enum check check)
     return alert && alert->firing;
 }
 
+static void restart_with_intent_denied(void)
+{
+    sim->intent_denied = true;
+    sim_start(sim);
+}
+
 TEST(a_denial_neither_resolves_a_finding_nor_raises_what_it_explained)
 {
     start_firing();
@@ -432,6 +440,78 @@ TEST(a_finding_is_restored_even_if_its_policy_cannot_be_read)
     assert_true(is_firing(CHECK_LISTENERS));
 }
 
+TEST(an_ignored_finding_stays_away_through_a_denial_at_a_restart)
+{
+    static const struct {
+        double ignored_for, denied_for;
+    } cases[] = {{MINUTE, 55}, {30 * MINUTE, 9 * MINUTE}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        start_firing();
+        web->ignored = CHECK_BIT(CHECK_LISTENERS);
+        sim_run(sim, cases[i].ignored_for);
+        restart_with_intent_denied();
+        for (unsigned second = 0; second < 20 * MINUTE; second++, sim_run(sim, 1)) {
+            sim->intent_denied = second < cases[i].denied_for;
+            assert_false(is_firing(CHECK_LISTENERS));
+        }
+        assert_int_equal(count_events(OWN_DRIFT), 1);
+        assert_int_equal(count_events(OWN_RESOLVED), 0);
+    }
+}
+
+TEST(a_finding_is_restored_within_a_minute_if_its_namespace_stays_denied)
+{
+    for (unsigned cloud_down = 0; cloud_down < 2; cloud_down++) {
+        start_firing();
+        sim->cloud_down = cloud_down;
+        restart_with_intent_denied();
+        sim_run(sim, 10);
+        assert_int_not_equal(sim_state_of(sim, web), STATE_IN_SYNC);
+        sim_run(sim, cloud_down ? 2 * MINUTE : MINUTE);
+        assert_true(is_firing(CHECK_LISTENERS));
+        sim_run(sim, HOUR);
+        assert_int_equal(count_events(OWN_DRIFT), 1);
+    }
+}
+
+TEST(an_alert_that_is_held_back_does_not_wait_for_a_slow_inventory)
+{
+    start_firing();
+    sim->inventory_calls = 1000;
+    restart_with_intent_denied();
+    sim_run(sim, MINUTE + 15 + SLACK);
+    assert_false(sim->status.has_inventory);
+    assert_true(is_firing(CHECK_LISTENERS));
+}
+
+TEST(what_rests_on_intent_that_is_denied_since_a_restart_holds_for_an_hour)
+{
+    static const enum check checks[] = {CHECK_POLICY, CHECK_ANNOTATION_LOST};
+    for (size_t i = 0; i < COUNT_OF(checks); i++) {
+        start_with(SIM_DEFAULTS);
+        web->cloud.drift = CHECK_BIT(checks[i]);
+        sim_run(sim, 10 * MINUTE);
+        restart_with_intent_denied();
+        sim_run(sim, HOUR - 1);
+        assert_true(is_firing(checks[i]));
+        assert_int_equal(count_events(OWN_RESOLVED), 0);
+        assert_in_range(sim->reads.count, 1, 15);
+        sim_run(sim, 2 * INTERVAL);
+        assert_int_equal(count_events(OWN_RESOLVED), 1);
+    }
+}
+
+TEST(a_source_that_never_stops_changing_delays_a_finding_only_for_a_while)
+{
+    start_with(SIM_DEFAULTS);
+    web->cloud.drift = CHECK_BIT(CHECK_EXPOSURE);
+    for (; sim->now < 4 * GRACE; sim_run(sim, 10)) {
+        web->source_changed_at = sim->now;
+        assert_true(sim->now > INTERVAL + GRACE + 30 || !count_events(OWN_DRIFT));
+    }
+    assert_true(is_firing(CHECK_EXPOSURE));
+}
+
 TEST(after_a_restart_the_lack_of_controller_events_resolves_nothing_at_first)
 {
     start_with(SIM_DEFAULTS);
@@ -473,6 +553,11 @@ int main(void)
         UNIT(an_ignored_finding_stays_away_while_its_policy_cannot_be_read),
         UNIT(after_a_long_stop_a_finding_is_restored_once_its_policy_is_read),
         UNIT(a_finding_is_restored_even_if_its_policy_cannot_be_read),
+        UNIT(an_ignored_finding_stays_away_through_a_denial_at_a_restart),
+        UNIT(a_finding_is_restored_within_a_minute_if_its_namespace_stays_denied),
+        UNIT(an_alert_that_is_held_back_does_not_wait_for_a_slow_inventory),
+        UNIT(what_rests_on_intent_that_is_denied_since_a_restart_holds_for_an_hour),
+        UNIT(a_source_that_never_stops_changing_delays_a_finding_only_for_a_while),
         UNIT(after_a_restart_the_lack_of_controller_events_resolves_nothing_at_first),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
