@@ -4,6 +4,7 @@
 
 #include "azure/api/client.h"
 #include "azure/api/denials.h"
+#include "azure/observed/zero_history.h"
 #include "azure/settings.h"
 
 extern const struct provider azure_provider;
@@ -19,6 +20,7 @@ struct azure {
     char *detected_cluster_name;   /* kept after the last Service has gone */
     struct network_cache *network; /* what the traffic checks have read in this pass */
     struct denials denials;
+    struct zero_history zeros;
 };
 
 struct azure *azure_of(struct cloud *cloud);

@@ -46,8 +46,8 @@ static void judge_traffic(struct arena *arena, const struct search *search,
     check_set open = TRAFFIC_CHECKS;
     comparison->backends = &backends;
     if (comparison->have.existence == EXISTENCE_PRESENT)
-        azure_judge_traffic(azure_survey_new(arena, search, search->resources), arena, comparison,
-                            &open);
+        azure_judge_traffic(azure_survey_new(arena, search, search->resources, NULL), arena,
+                            comparison, &open);
     comparison->backends = NULL;
 }
 

@@ -33,6 +33,14 @@ static void start_lookup(struct traffic_job *traffic, struct arena *scratch, str
     arm_look_up(&traffic->reader, id);
 }
 
+static void finish(struct azure *azure, const struct comparison *comparisons, size_t count,
+                   const struct cloud_job *job)
+{
+    for (size_t i = 0; i < count; i++)
+        zero_history_note(azure->arena, &azure->zeros, &comparisons[i]);
+    job->done(job->user, NULL);
+}
+
 static void advance(void *user)
 {
     struct traffic_job *traffic = user;
@@ -52,7 +60,7 @@ static void advance(void *user)
     }
     traffic->waiting = open != 0;
     if (!open)
-        traffic->job.done(traffic->job.user, NULL);
+        finish(traffic->azure, traffic->comparisons, traffic->count, &traffic->job);
 }
 
 static void wake_all(const struct network_cache *cache)
@@ -106,7 +114,7 @@ void azure_read_traffic(struct azure *azure, const struct search *search,
             strings_add(job->arena, &uids, comparisons[i].annotations->service->uid);
     }
     if (!uids.count) {
-        job->done(job->user, NULL);
+        finish(azure, comparisons, count, job);
         return;
     }
     /* A live read makes alerts fire and resolve, so it trusts nothing that was read before. */
@@ -120,7 +128,7 @@ void azure_read_traffic(struct azure *azure, const struct search *search,
         .cache = cache,
         .next = cache->jobs,
         .reader = azure_reader(azure, job, cache->resources, settle, traffic),
-        .survey = azure_survey_new(job->arena, search, cache->resources),
+        .survey = azure_survey_new(job->arena, search, cache->resources, &azure->zeros),
         .comparisons = comparisons,
         .open = open,
         .count = count,

@@ -185,7 +185,7 @@ bool judge_pool_has_pod(const struct judge *judge, const struct lane *lane)
 
 double judge_ready_since(const struct judge *judge)
 {
-    double since = judge->backends->now;
+    double since = zero_history_since(judge->survey->zeros, judge->comparison);
     for (unsigned i = 0; i < judge->backends->endpoints.count; i++)
         if (judge->backends->endpoints.items[i].ready)
             since = fmin(since, judge->backends->endpoints.items[i].changed_at);

@@ -11,6 +11,7 @@ struct survey {
     struct arena *arena;
     const struct search *search;
     const struct resource_set *network;
+    const struct zero_history *zeros;
     struct map rosters;         /* by pool and family */
     struct map node_by_address; /* filled on first use */
 };

@@ -6,6 +6,32 @@
 /* The metric has a value for each minute, and lags by up to two. */
 enum { ZEROS_NEEDED = 3, METRIC_DELAY = 60 * (ZEROS_NEEDED + 2) };
 
+static const struct series *find_series(struct judge *judge, const struct lane *lane)
+{
+    if (!rule_needs_probe(lane->rule) || !pool_size(lane->rule->pool))
+        return NULL;
+    if (text_is(lane->balancer->sku, "basic")) {
+        judge_skip(judge, "a basic load balancer has no health metric");
+        return NULL;
+    }
+    if (!lane->matched->address) {
+        if (judge->match->unread[ARM_PUBLIC_IP])
+            judge_lacks(judge, judge->match->unread[ARM_PUBLIC_IP]);
+        return NULL;
+    }
+    struct resource_id id = lane->balancer->id;
+    id.type = ARM_HEALTH;
+    const struct health *health = judge_record(judge, id);
+    return health ? map_get(&health->series,
+                            series_key(judge->scratch, lane->matched->address, lane->rule->port))
+                  : NULL;
+}
+
+static bool is_down(const struct series *series)
+{
+    return series && series->zeros >= ZEROS_NEEDED;
+}
+
 static const struct service_port *port_of(const struct judge *judge, const struct lane *lane)
 {
     struct service_ports ports = judge->service->ports;
@@ -135,27 +161,6 @@ static void report(struct judge *judge, const struct lane *lane)
                                        : NULL});
 }
 
-static const struct series *find_series(struct judge *judge, const struct lane *lane)
-{
-    if (!rule_needs_probe(lane->rule) || !pool_size(lane->rule->pool))
-        return NULL;
-    if (text_is(lane->balancer->sku, "basic")) {
-        judge_skip(judge, "a basic load balancer has no health metric");
-        return NULL;
-    }
-    if (!lane->matched->address) {
-        if (judge->match->unread[ARM_PUBLIC_IP])
-            judge_lacks(judge, judge->match->unread[ARM_PUBLIC_IP]);
-        return NULL;
-    }
-    struct resource_id id = lane->balancer->id;
-    id.type = ARM_HEALTH;
-    const struct health *health = judge_record(judge, id);
-    return health ? map_get(&health->series,
-                            series_key(judge->scratch, lane->matched->address, lane->rule->port))
-                  : NULL;
-}
-
 /* The metric is a share, and so gives the count only roughly. */
 static void count_healthy(const struct judge *judge, const struct lane *lane, double percent)
 {
@@ -173,10 +178,13 @@ void azure_judge_health(struct judge *judge)
     for (unsigned i = 0; !judge->incomplete && i < judge->lanes.count; i++) {
         const struct lane *lane = &judge->lanes.items[i];
         const struct series *series = find_series(judge, lane);
+        /* A gap in the metric does not show that the probe passes again. */
+        if (rule_needs_probe(lane->rule) && (!series || (series->zeros && !is_down(series))))
+            judge->comparison->have.traffic.unsettled |= CHECK_BIT(CHECK_TARGET_HEALTH);
         if (!series)
             continue;
         count_healthy(judge, lane, series->latest);
-        if (series->zeros >= ZEROS_NEEDED)
+        if (is_down(series))
             report(judge, lane);
     }
 }

@@ -5,10 +5,11 @@
 #include "lbdrift/memory.h"
 
 struct survey *azure_survey_new(struct arena *arena, const struct search *search,
-                                const struct resource_set *network)
+                                const struct resource_set *network,
+                                const struct zero_history *zeros)
 {
     struct survey *survey = ARENA_NEW(arena, struct survey);
-    *survey = (struct survey){arena, search, network};
+    *survey = (struct survey){arena, search, network, zeros};
     map_free_with(arena, &survey->rosters);
     map_free_with(arena, &survey->node_by_address);
     return survey;

@@ -215,7 +215,7 @@ static void answer(struct fixture *fixture, struct resource_set *resources, stru
 static void judge_traffic(struct fixture *fixture, const struct search *search)
 {
     struct resource_set *network = resource_set_new(scratch, NULL);
-    struct survey *survey = azure_survey_new(scratch, search, network);
+    struct survey *survey = azure_survey_new(scratch, search, network, &fixture->zeros);
     fixture->traffic_calls = 0;
     for (check_set open = fixture->comparison.traffic_checks; open;) {
         struct resource_ids to_read =
@@ -225,6 +225,7 @@ static void judge_traffic(struct fixture *fixture, const struct search *search)
             answer(fixture, network, to_read.items[0]);
         fixture->traffic_calls += to_read.count > 0;
     }
+    zero_history_note(scratch, &fixture->zeros, &fixture->comparison);
 }
 
 static void compare(struct fixture *fixture)

@@ -6,6 +6,7 @@
 #include "unit.h"
 
 #include "azure/observed/match.h"
+#include "azure/observed/zero_history.h"
 #include "drift/assess.h"
 #include "lbdrift/json.h"
 
@@ -29,6 +30,7 @@ struct fixture {
 
     /* After azure_fixture_checks(). */
     unsigned traffic_calls;
+    struct zero_history zeros;
     struct resource_set *resources;
     struct match_result match;
     struct comparison comparison;

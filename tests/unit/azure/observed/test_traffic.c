@@ -421,6 +421,50 @@ TEST(a_service_that_is_read_again_starts_a_new_pass)
     network_cache_release(current);
 }
 
+static void read_again_after(double seconds)
+{
+    backends->now += seconds;
+    backends->endpoints.items[0].changed_at = backends->now - 10;
+}
+
+TEST(endpoints_that_keep_changing_do_not_hide_a_failing_probe)
+{
+    start(azure_fixture_public());
+    set_metric(ZEROS);
+    backends->grace = 120;
+    for (int i = 0; i < 2; i++) {
+        read_again_after(200);
+        assert_checks(f, "");
+    }
+    read_again_after(200);
+    assert_checks(f, "target-health");
+
+    /* The wait begins anew after a long time without a read, and after a read without zeros. */
+    read_again_after(3600);
+    assert_checks(f, "");
+    set_metric("{'average':100}");
+    read_again_after(200);
+    assert_in_sync(f);
+    set_metric(ZEROS);
+    read_again_after(200);
+    assert_checks(f, "");
+    assert_int_equal(f->zeros.count, 1);
+}
+
+TEST(only_a_value_above_zero_shows_that_a_probe_passes_again)
+{
+    static const char *const gaps[] = {"", "{},{}", "{}," ZERO "," ZERO};
+    start(azure_fixture_public());
+    for (size_t i = 0; i < COUNT_OF(gaps); i++) {
+        set_metric(gaps[i]);
+        assert_in_sync(f);
+        assert_int_equal(f->comparison.have.traffic.unsettled, CHECK_BIT(CHECK_TARGET_HEALTH));
+    }
+    set_metric(ZEROS ",{'average':1}");
+    assert_in_sync(f);
+    assert_int_equal(f->comparison.have.traffic.unsettled, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -443,6 +487,8 @@ int main(void)
         UNIT(a_check_that_is_not_asked_for_makes_no_call),
         UNIT(a_denial_is_retried_a_few_times_an_hour),
         UNIT(a_service_that_is_read_again_starts_a_new_pass),
+        UNIT(endpoints_that_keep_changing_do_not_hide_a_failing_probe),
+        UNIT(only_a_value_above_zero_shows_that_a_probe_passes_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
