@@ -14,7 +14,7 @@ struct orphan_finder {
     const struct azure_settings *settings;
     const char *cluster_name;
     const struct resource_set *resources;
-    struct map by_name_prefix, by_name; /* to Services */
+    struct map by_name_prefix, by_name, by_address; /* to Services */
     struct orphans *orphans;
     const char *updating; /* a candidate that Azure is updating, so it may be about to go */
 };
@@ -116,6 +116,14 @@ static struct fix frontend_fix(const struct orphan_finder *finder, const struct 
     fix = fix_then(arena, fix, fix_delete_frontend(arena, frontend));
     if (ip && public_ip_services(ip))
         fix = fix_then(arena, fix, fix_delete_public_ip(arena, ip));
+    /* A Service with no_lb_rule on every port has no rule that shows it. */
+    const char *address = ip ? ip->address : frontend->private_address;
+    const struct service *user = address ? map_get(&finder->by_address, address) : NULL;
+    if (user)
+        return fix_or_steps(arena,
+                            fix_text(arena, "keep the frontend while %s publishes its address",
+                                     service_key(finder->scratch, user)),
+                            "once that Service has another", fix);
     if (frontend->has_other_users)
         return fix_or_steps(arena,
                             fix_text(arena, "keep the frontend while a rule that belongs to no "
@@ -196,8 +204,12 @@ static void index_services(struct orphan_finder *finder, struct services service
         struct service *service = (struct service *)services.items[i];
         map_put(&finder->by_name_prefix,
                 arena_strdup(finder->scratch, name_prefix_of_uid(service->uid).text), service);
-        if (needs_load_balancer(service))
-            map_put(&finder->by_name, service_key(finder->scratch, service), service);
+        if (!needs_load_balancer(service))
+            continue;
+        map_put(&finder->by_name, service_key(finder->scratch, service), service);
+        for (unsigned j = 0; j < service->addresses.count; j++)
+            map_put(&finder->by_address,
+                    address_canonical(finder->scratch, service->addresses.items[j]), service);
     }
 }
 
@@ -228,6 +240,7 @@ bool azure_find_orphans(struct arena *arena, const struct azure_settings *settin
         check_public_ip(&finder, resources->ips.items[i]);
     map_free(&finder.by_name_prefix);
     map_free(&finder.by_name);
+    map_free(&finder.by_address);
     arena_free(finder.scratch);
 
     if (finder.updating) {

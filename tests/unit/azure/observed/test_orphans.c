@@ -127,6 +127,7 @@ TEST(rules_go_before_their_frontend_and_a_probe_that_others_use_stays)
 {
     struct fixture *fixture = azure_fixture_public();
     recreate(fixture);
+    fixture->service.addresses.count = 0;
     const char *fix = fix_in_words(orphans_of(fixture, "kubernetes", true).items[0].fix);
     assert_true(text_starts(fix, "delete the frontend's rules"));
     assert_mentions(fix, "--name " NAME_PREFIX "-TCP-80");
@@ -140,6 +141,15 @@ TEST(rules_go_before_their_frontend_and_a_probe_that_others_use_stays)
                             "keep the frontend"));
 }
 
+TEST(a_frontend_is_kept_while_a_live_service_publishes_its_address)
+{
+    struct fixture *fixture = azure_fixture_public();
+    recreate(fixture);
+    struct fix fix = orphans_of(fixture, "kubernetes", true).items[0].fix;
+    assert_false(fix_has(fix, STEP_COMMAND));
+    assert_mentions(fix_in_words(fix), "while shop/web publishes");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -151,6 +161,7 @@ int main(void)
         UNIT(the_clusters_name_comes_from_its_services_or_from_aks),
         UNIT(the_pool_of_a_local_service_is_not_the_clusters_name),
         UNIT(rules_go_before_their_frontend_and_a_probe_that_others_use_stays),
+        UNIT(a_frontend_is_kept_while_a_live_service_publishes_its_address),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
