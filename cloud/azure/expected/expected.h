@@ -27,6 +27,9 @@ struct diagnosis azure_unusable_addresses(struct arena *arena,
                                           enum exposure exposure);
 struct fix azure_fix_delete_pls(struct arena *arena, const struct pls *pls);
 
+/* "http" or "https" if the port evidently speaks that, "tcp" if it evidently does not, or NULL. */
+const char *azure_likely_protocol(const struct service_port *port);
+
 /* The rest is shared by the files of this folder. */
 
 #define OTHER_CONFIG "the controller runs with another cloud config than lbdrift was given"

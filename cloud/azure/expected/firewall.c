@@ -44,9 +44,41 @@ static struct fix fix_conflict(const struct builder *builder,
         "to admit the ranges of both", fix_then(arena, both, removals));
 }
 
+/* A dropped range brings a deny-all rule, so its correction lets more clients in than it names. */
+static struct fix warn_of_lost_deny_all(const struct builder *builder,
+                                        const struct requested_sources *requested, struct fix fix)
+{
+    bool is_private = builder->internal || azure_enabled(builder->annotations, KEY_NO_FLOATING_IP);
+    if (requested->deny_all || !is_private || !builder->match->frontends.count ||
+        !azure_drops_a_range(builder->service))
+        return fix;
+    return fix_warn(builder->arena, fix,
+                    "the controller then removes the deny-all rule that a malformed range brings, "
+                    "and Azure's default rules admit the virtual network");
+}
+
+static void fix_malformed_ranges(const struct builder *builder,
+                                 const struct requested_sources *requested)
+{
+    static const char *const keys[] = {KEY_ALLOWED_RANGES, KEY_SOURCE_RANGES, KEY_ALLOWED_TAGS};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        struct annotation *annotation = annotations_find(builder->annotations, keys[i]);
+        if (!annotation || annotation->problem != PROBLEM_INVALID)
+            continue;
+        if (!text_is(keys[i], KEY_ALLOWED_TAGS))
+            annotation->fix = warn_of_lost_deny_all(builder, requested, annotation->fix);
+        /* Charts render the key even when the user has set nothing. */
+        if (text_is(annotation->meant, ""))
+            annotation->fix =
+                fix_or(builder->arena, annotation->fix, "if it is to restrict nobody, remove %s",
+                       annotation->written_key);
+    }
+}
+
 static void mark_problems(const struct builder *builder, const struct requested_sources *requested)
 {
     struct arena *arena = builder->arena;
+    fix_malformed_ranges(builder, requested);
     if (requested->conflicting)
         annotation_set_problem(
             requested->conflicting, PROBLEM_INVALID,
@@ -136,7 +168,8 @@ static void expect_port(const struct builder *builder, const struct requested_so
             "the controller drops %s from spec.loadBalancerSourceRanges, with no Event, as "
             "it is not written as a network",
             written);
-        field->fix = fix_spec_ranges(arena, requested->cidrs, requested->cidrs_in_spec);
+        field->fix = warn_of_lost_deny_all(
+            builder, requested, fix_spec_ranges(arena, requested->cidrs, requested->cidrs_in_spec));
     }
     if (deny_all_matters(arena, requested, family)) {
         field = write_text(writer, FIELD_NETWORK, "denied");

@@ -3,6 +3,10 @@
 #include "azure/expected/expected.h"
 #include "lbdrift/memory.h"
 
+#define OTHER_DESTINATION                                                                          \
+    "packets then arrive for another address and port, so open connections break, and security "   \
+    "rules of your own must name those"
+
 static void expect_settings(const struct builder *builder, struct field_writer writer, bool resets)
 {
     const struct annotations *annotations = builder->annotations;
@@ -28,8 +32,14 @@ static void expect_backend(const struct builder *builder, struct field_writer wr
     if (!forced_off && no_floating.unclear)
         return;
     bool floating = !forced_off && !text_is(no_floating.value, "true");
-    write_on_off(writer_for_check(writer, CHECK_ATTRIBUTES), FIELD_FLOATING_IP, floating)
-        ->annotation = forced_off ? NULL : no_floating.annotation;
+    struct field *field =
+        write_on_off(writer_for_check(writer, CHECK_ATTRIBUTES), FIELD_FLOATING_IP, floating);
+    field->annotation = forced_off ? NULL : no_floating.annotation;
+    field->warning = !floating && !forced_off && azure_enabled(builder->annotations, KEY_DENY_ALL)
+                         ? OTHER_DESTINATION
+                         "; and deny-all then closes every port of the Nodes, which stops "
+                         "the probes of all Services"
+                         : OTHER_DESTINATION;
 
     int backend = floating ? port->port : port->node_port;
     bool follows_floating_ip = rule && rule->floating_ip != floating &&

@@ -43,8 +43,7 @@ static struct unread_setting path_setting(const struct builder *builder, const c
     return (struct unread_setting){path, scope, FIELD_PATH, path ? path->meant : NULL};
 }
 
-/* "http" or "https" if the port evidently speaks that, "tcp" if it evidently does not, or NULL. */
-static const char *likely_protocol(const struct service_port *port)
+const char *azure_likely_protocol(const struct service_port *port)
 {
     static const int others[] = {21,   22,   25,   53,   389,  465,   587,   636,  993,  1433,
                                  1521, 1883, 3306, 3389, 4222, 5432,  5671,  5672, 6379, 6380,
@@ -70,15 +69,21 @@ static const char *protocol_key(const struct builder *builder, const struct serv
     return arena_strdup(builder->arena, azure_port_key(KEY_PORT_PROBE_PROTOCOL, port->port).text);
 }
 
+static const char *http_probe_warning(const struct builder *builder,
+                                      const struct service_port *port, const char *protocol)
+{
+    return arena_printf(builder->arena,
+                        "port %d then gets traffic only while the probe's path answers 200 over %s",
+                        port->port, text_upper(builder->arena, protocol));
+}
+
 static struct fix fix_probe_protocol(const struct builder *builder, const struct service_port *port,
                                      const char *key, const char *protocol)
 {
     struct fix fix = fix_set_annotation(builder->arena, key, protocol);
     if (text_is(protocol, "tcp"))
         return fix;
-    return fix_warn(builder->arena, fix,
-                    "port %d then gets traffic only while the probe's path answers 200 over %s",
-                    port->port, text_upper(builder->arena, protocol));
+    return fix_warn(builder->arena, fix, "%s", http_probe_warning(builder, port, protocol));
 }
 
 /* A path needs an HTTP probe, and that cuts off a port which speaks anything else. */
@@ -92,7 +97,7 @@ static void drop_path_of_tcp_probe(const struct builder *builder, const char *sc
         return;
     bool alone = builder->service->ports.count == 1;
     bool probes_elsewhere = port_setting(builder, port->port, KEY_PORT_PROBE_PORT, NULL);
-    const char *protocol = probes_elsewhere ? "http" : likely_protocol(port);
+    const char *protocol = probes_elsewhere ? "http" : azure_likely_protocol(port);
     const char *key = alone && !by_port_key && !setting.annotation->part
                           ? KEY_PROBE_PROTOCOL
                           : protocol_key(builder, port);
@@ -246,7 +251,7 @@ static void drop_protocol_for_app_protocol(const struct builder *builder, const 
         return;
     struct unread_setting setting = {wide, scope, FIELD_PROTOCOL,
                                      text_upper(builder->arena, wide->meant)};
-    const char *likely = likely_protocol(port);
+    const char *likely = azure_likely_protocol(port);
     if (text_is(wide->meant, "tcp") || !likely || text_is(wide->meant, likely))
         setting.fix = fix_probe_protocol(builder, port, protocol_key(builder, port), wide->meant);
     add_unread(builder, probes, setting, "appProtocol in spec.ports overrides it");
@@ -273,6 +278,8 @@ static void expect_port_probe(const struct builder *builder, struct field_writer
     struct field *field = write_text(writer, FIELD_PROTOCOL, protocol);
     field->annotation = annotation;
     field->origin = port->app_protocol ? "appProtocol in spec.ports" : NULL;
+    if (is_http)
+        field->warning = http_probe_warning(builder, port, protocol);
     if (!annotation && port->app_protocol)
         drop_protocol_for_app_protocol(builder, writer.scope, port, probes);
     if (!is_http) {
@@ -326,7 +333,7 @@ static struct fix fix_local_timing(const struct builder *builder,
 }
 
 /* Why a port's keys do not shape the probe that it gets. */
-enum fixed_probe { PROBE_SHARED, PROBE_LOCAL, PROBE_OF_FIRST_PORT };
+enum fixed_probe { PROBE_SHARED, PROBE_LOCAL, PROBE_OF_FIRST_PORT, PROBE_NONE };
 
 static void drop_settings(const struct builder *builder, const char *scope,
                           const struct service_port *port, enum fixed_probe kind,
@@ -336,7 +343,8 @@ static void drop_settings(const struct builder *builder, const char *scope,
         [PROBE_SHARED] = "this cluster has one shared probe for all Services" READINESS_DECIDES,
         [PROBE_LOCAL] = "externalTrafficPolicy: Local has its own probe, on the health-check node "
                         "port" READINESS_DECIDES,
-        [PROBE_OF_FIRST_PORT] = "an HA rule has only the probe of its first TCP port"};
+        [PROBE_OF_FIRST_PORT] = "an HA rule has only the probe of its first TCP port",
+        [PROBE_NONE] = "only TCP ports are probed"};
     static const struct {
         const char *name, *port_key, *service_key;
         bool is_timing;
@@ -348,10 +356,10 @@ static void drop_settings(const struct builder *builder, const char *scope,
     struct arena *arena = builder->arena;
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         bool local_timing = kind == PROBE_LOCAL && keys[i].is_timing;
-        bool wide_is_read = local_timing || kind == PROBE_OF_FIRST_PORT;
+        bool only_own_key = local_timing || kind == PROBE_OF_FIRST_PORT || kind == PROBE_NONE;
         struct annotation *annotation =
             port_setting(builder, port ? port->port : 0, keys[i].port_key,
-                         wide_is_read ? NULL : keys[i].service_key);
+                         only_own_key ? NULL : keys[i].service_key);
         if (!annotation || text_empty(annotation->meant))
             continue;
         struct unread_setting setting = {annotation, scope, keys[i].name, annotation->meant};
@@ -361,6 +369,9 @@ static void drop_settings(const struct builder *builder, const char *scope,
             int number = resolve_port(builder->service, setting.value);
             setting.value = number > 0 ? arena_printf(arena, "%d", number) : NULL;
         }
+        /* What was asked for takes a probe, and the rule has none. */
+        if (kind == PROBE_NONE && !text_is(setting.name, FIELD_PATH))
+            setting = (struct unread_setting){annotation, scope, FIELD_PROBE, "present"};
         if (local_timing)
             setting.fix = fix_local_timing(builder, annotation, keys[i].service_key);
         add_unread(builder, probes, setting, reasons[kind]);
@@ -386,6 +397,15 @@ static void explain_path_case(const struct builder *builder, struct field *path,
                                  text_shell_word(arena, path->values.items[0])));
 }
 
+static bool has_tcp_port(const struct service *service, int number)
+{
+    for (unsigned i = 0; i < service->ports.count; i++)
+        if (service->ports.items[i].port == number &&
+            port_protocol(&service->ports.items[i]) == PROTOCOL_TCP)
+            return true;
+    return false;
+}
+
 void azure_expect_probe(const struct builder *builder, const char *scope,
                         const struct service_port *port, const struct rule *rule,
                         struct probe_settings *probes)
@@ -399,6 +419,8 @@ void azure_expect_probe(const struct builder *builder, const char *scope,
                shared || local || tcp_port ? "present" : NULL);
     if (!shared && !local && !tcp_port) {
         add_unread(builder, probes, path_setting(builder, NULL, port), "only TCP ports are probed");
+        if (port && !has_tcp_port(builder->service, port->port))
+            drop_settings(builder, scope, port, PROBE_NONE, probes);
         return;
     }
 

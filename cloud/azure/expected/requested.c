@@ -114,6 +114,21 @@ struct requested_sources azure_requested_sources(struct arena *arena,
     return result;
 }
 
+bool azure_drops_a_range(const struct service *service)
+{
+    static const char *const keys[] = {KEY_ALLOWED_RANGES, KEY_SOURCE_RANGES};
+    struct arena *scratch = arena_new();
+    bool exact = true;
+    for (unsigned i = 0; exact && i < service->source_ranges.count; i++)
+        azure_range_meant(scratch, text_trim(scratch, service->source_ranges.items[i]), &exact);
+    for (size_t i = 0; exact && i < COUNT_OF(keys); i++) {
+        const char *value = pairs_get(service->annotations, keys[i]);
+        exact = !value || azure_ranges.read(scratch, &azure_ranges, value).accepted;
+    }
+    arena_free(scratch);
+    return !exact;
+}
+
 const char *azure_any_cidr(int family)
 {
     return family == 6 ? "::/0" : "0.0.0.0/0";

@@ -47,6 +47,8 @@ struct requested_sources {
 };
 struct requested_sources azure_requested_sources(struct arena *arena,
                                                  const struct annotations *annotations);
+/* Whether the controller drops one of its source ranges. It then adds a deny-all rule unasked. */
+bool azure_drops_a_range(const struct service *service);
 
 /* Every address of a family: "0.0.0.0/0" or "::/0". */
 const char *azure_any_cidr(int family);

@@ -1,5 +1,6 @@
 /* Words what blocks a Service's packets, and what ends that. */
 #include "azure/observed/judge.h"
+#include "azure/observed/neighbours.h"
 
 enum { FIRST_PRIORITY = 100, MOST_SOURCES_IN_COMMAND = 20 };
 
@@ -15,8 +16,9 @@ static bool is_taken(const struct judge *judge, const struct nsg *nsg, int prior
     return false;
 }
 
-/* A free priority ahead of the blocking rule, or NULL. It stays behind every other Deny, which may
- * be a block list. The name picks it, so that the fixes of two Services seldom take the same. */
+/* A free priority ahead of the blocking rule, or NULL. It stays behind every other Deny of these
+ * clients, which may be a block list. The name picks it, so that the fixes of two Services seldom
+ * take the same. */
 static const char *free_priority(struct judge *judge, const struct block *block, const char *name)
 {
     const char *key =
@@ -26,9 +28,12 @@ static const char *free_priority(struct judge *judge, const struct block *block,
     int first = FIRST_PRIORITY;
     int end =
         block->rule->priority > LAST_NSG_PRIORITY ? LAST_NSG_PRIORITY + 1 : block->rule->priority;
-    for (unsigned i = 0; !block->of_probes && i < block->nsg->rules.count; i++)
-        if (!block->nsg->rules.items[i]->allows && block->nsg->rules.items[i]->priority < end)
-            first = block->nsg->rules.items[i]->priority + 1;
+    for (unsigned i = 0; !block->of_probes && i < block->nsg->rules.count; i++) {
+        const struct security_rule *rule = block->nsg->rules.items[i];
+        if (!rule->allows && rule->priority < end &&
+            azure_rule_may_apply(judge->scratch, rule, block->flow, block->sources))
+            first = rule->priority + 1;
+    }
     unsigned hash = 0, count = end > first ? (unsigned)(end - first) : 0;
     for (const char *at = name; *at; at++)
         hash = (hash * 31 + (unsigned char)*at) % 1000003;
@@ -91,18 +96,25 @@ static struct strings one_word(struct arena *arena, const char *word)
 
 static struct diagnosis explain_probes(struct judge *judge, const struct block *block)
 {
-    struct arena *scratch = judge->scratch;
+    struct arena *arena = judge->arena, *scratch = judge->scratch;
+    struct fix fix = fix_allow(judge, block, "Azure's health probes",
+                               (struct allowance){"allow-load-balancer-probes", "Tcp", "*",
+                                                  one_word(scratch, "AzureLoadBalancer"),
+                                                  one_word(scratch, "*")});
+    if (!security_rule_is_managed(block->rule))
+        return (struct diagnosis){"that rule comes before Azure's default rule for "
+                                  "AzureLoadBalancer, and no earlier one admits the probes",
+                                  fix};
+    const char *owners = azure_services_that_close_nodes(scratch, judge->survey->search->inventory);
     return (struct diagnosis){
-        security_rule_is_managed(block->rule)
-            ? "the controller writes that rule for a Service with " KEY_DENY_ALL
-              ". With floating IP off it names every port of the Nodes, so it stops the probes of "
-              "all Services"
-            : "that rule comes before Azure's default rule for AzureLoadBalancer, and no earlier "
-              "one admits the probes",
-        fix_allow(judge, block, "Azure's health probes",
-                  (struct allowance){"allow-load-balancer-probes", "Tcp", "*",
-                                     one_word(scratch, "AzureLoadBalancer"),
-                                     one_word(scratch, "*")})};
+        arena_printf(arena,
+                     "the controller writes that rule for a Service with " DENY_ALL_REASONS
+                     "%s%s. With floating IP off it names every port of the Nodes, so it stops "
+                     "the probes of all Services",
+                     owners ? ", here " : "", text_first(owners, "")),
+        fix_warn(arena, fix,
+                 "the deny-all rule goes on closing the Nodes' other ports, also to the "
+                 "virtual network")};
 }
 
 static struct strings of_family(struct arena *arena, struct ranges ranges, int family)
@@ -205,23 +217,41 @@ static void report_rule(struct judge *judge, const struct lane *lane, const stru
 }
 
 /* Each way out changes who is filtered or which address clients use, so a person must choose. */
+static struct diagnosis explain_route(struct judge *judge, const struct block *block)
+{
+    struct arena *arena = judge->arena;
+    struct fix look =
+        fix_command(arena, "look at the routes",
+                    arena_printf(arena, "az network route-table show --ids %s",
+                                 resource_id_shell_word(judge->scratch, block->table->id)));
+    struct fix routes = fix_warn(
+        arena, fix_text(arena, "add routes with the next hop Internet for the clients' ranges"),
+        "all the subnet's traffic to them then goes straight to the internet");
+    if (!text_is_nocase(block->route->next_hop_type, "VirtualAppliance"))
+        return (struct diagnosis){"requests come in through the public load balancer, and replies "
+                                  "follow the default route, which does not lead back to the "
+                                  "clients. Probes do not take that route",
+                                  fix_then(arena, look, routes)};
+    struct fix forward = fix_warn(
+        arena,
+        fix_text(arena, "let clients in through the firewall: forward its public address to the "
+                        "Service's by DNAT, and add a route for the firewall's address with the "
+                        "next hop Internet"),
+        "clients must then use the firewall's address, and the Service sees the firewall as their "
+        "source");
+    return (struct diagnosis){
+        "requests come in through the public load balancer, and replies follow the default route, "
+        "where a firewall drops them, as it has not seen the request. Probes do not take that "
+        "route",
+        fix_or_steps(arena, fix_then(arena, look, forward), "to go past the firewall", routes)};
+}
+
 static void report_route(struct judge *judge, const struct lane *lane, const struct block *block)
 {
     struct arena *arena = judge->arena;
     const struct route *route = block->route;
     const char *table = arena_printf(arena, "route table %s", block->table->id.name);
-    struct fix fix = fix_then(
-        arena,
-        fix_command(arena, "look at the routes",
-                    arena_printf(arena, "az network route-table show --ids %s",
-                                 resource_id_shell_word(judge->scratch, block->table->id))),
-        fix_warn(arena,
-                 fix_text(arena,
-                          "let clients in through the firewall: forward its public address to the "
-                          "Service's by DNAT, "
-                          "and add a route for the firewall's address with the next hop Internet"),
-                 "clients must then use the firewall's address, and the Service sees the firewall "
-                 "as their source"));
+    struct diagnosis diagnosis = explain_route(judge, block);
     judge_report(
         judge,
         (struct traffic_fault){
@@ -232,13 +262,8 @@ static void report_route(struct judge *judge, const struct lane *lane, const str
                 arena, "the route %s of the %s sends replies from subnet %s to the next hop %s%s%s",
                 route->name, table, block->site->subnet->name, route->next_hop_type,
                 route->next_hop ? " " : "", route->next_hop ? route->next_hop : ""),
-            .cause = "requests come in through the public load balancer, and replies follow the "
-                     "default route, "
-                     "where they are dropped: no firewall there has seen the request. The probes "
-                     "still pass",
-            .fix = fix_or(arena, fix,
-                          "add routes with the next hop Internet for the clients' ranges, "
-                          "which takes all the subnet's traffic to them past the firewall"),
+            .cause = diagnosis.cause,
+            .fix = diagnosis.fix,
             .items = judge_item(
                 judge, arena_printf(judge->scratch, "%s IPv%d", table, lane->matched->family), 0),
             .shared_by = table});

@@ -82,6 +82,10 @@ static void explain_foreign_rule(const struct traffic *traffic, struct field *wa
         arena, fix_rule(traffic, "look at the rule", "show", rule),
         fix_warn(arena, fix_text(arena, "take this Service's address or port out of that rule"),
                  "the rule may serve others too"));
+    if (!rule->allows)
+        want->fix = fix_or(arena, want->fix,
+                           "add a rule ahead of it that allows only this Service's clients to %s",
+                           traffic->flow.to_node ? "its node ports" : "its address and ports");
 }
 
 static void explain_older_rule(const struct traffic *traffic, struct field *want,
@@ -203,9 +207,9 @@ static bool explain_edited_rules(const struct traffic *traffic, struct field *wa
     return explain_edited_rule(traffic, want, ranges_to_cidrs(scratch, ranges));
 }
 
-/* The first rule that the controller does not manage and that decides some of `sources`. */
-static const struct security_rule *foreign_rule_for(const struct traffic *traffic,
-                                                    struct ranges sources, bool allows)
+/* The first rule, of the controller's or of the others, that decides some of `sources`. */
+static const struct security_rule *deciding_rule(const struct traffic *traffic,
+                                                 struct ranges sources, bool allows, bool managed)
 {
     const struct security_rule *first = NULL;
     struct decisions decisions = traffic->access.decisions;
@@ -216,7 +220,8 @@ static const struct security_rule *foreign_rule_for(const struct traffic *traffi
         const struct security_rule *rule = decision->rule;
         if (memcmp(&a->first, &b->last, sizeof a->first) <= 0 &&
             memcmp(&b->first, &a->last, sizeof a->first) <= 0 && rule->allows == allows &&
-            !security_rule_is_managed(rule) && (!first || rule->priority < first->priority))
+            security_rule_is_managed(rule) == managed &&
+            (!first || rule->priority < first->priority))
             first = rule;
         if (memcmp(&a->last, &b->last, sizeof a->last) < 0)
             i++;
@@ -226,49 +231,104 @@ static const struct security_rule *foreign_rule_for(const struct traffic *traffi
     return first;
 }
 
-static const struct security_rule *foreign_allow_rule(const struct traffic *traffic)
+static const struct security_rule *rule_that_admits_more(const struct traffic *traffic,
+                                                         bool managed)
 {
-    const struct security_rule *found = foreign_rule_for(traffic, traffic->extra, true);
+    const struct security_rule *found = deciding_rule(traffic, traffic->extra, true, managed);
     for (unsigned i = 0; !found && i < traffic->access.rules.count; i++) {
         const struct security_rule *rule = traffic->access.rules.items[i];
         for (unsigned j = 0; j < rule->source_tags.count; j++)
-            if (rule->allows && !security_rule_is_managed(rule) &&
+            if (rule->allows && security_rule_is_managed(rule) == managed &&
                 strings_have_nocase(traffic->extra_tags, rule->source_tags.items[j]))
                 found = rule;
     }
     return found;
 }
 
+static int next_own_priority(const struct nsg *nsg)
+{
+    int priority = LOWEST_OWN_PRIORITY;
+    for (unsigned i = 0; i < nsg->rules.count; i++)
+        priority += nsg->rules.items[i]->priority == priority;
+    return priority;
+}
+
 static const struct security_rule *foreign_deny_rule(const struct traffic *traffic)
 {
-    const struct security_rule *rule = foreign_rule_for(traffic, traffic->lacking, false);
+    const struct security_rule *rule = deciding_rule(traffic, traffic->lacking, false, false);
     if (!rule && traffic->lacking_tags.count)
         rule = traffic->access.denies_internet;
     /* A deny rule that comes after the controller's rules is not why an allow rule is missing. */
     const struct security_rule *own = managed_allow_rule(traffic);
     return rule && !security_rule_is_managed(rule) &&
-                   rule->priority <= (own ? own->priority : LOWEST_OWN_PRIORITY)
+                   rule->priority <= (own ? own->priority : next_own_priority(traffic->nsg))
                ? rule
                : NULL;
+}
+
+/* The controller cleans only rules that have a priority in its own band, and single ports. */
+static bool is_out_of_reach(const struct security_rule *rule)
+{
+    for (unsigned i = 0; i < rule->ports.count; i++)
+        if (rule->ports.items[i].first != rule->ports.items[i].last)
+            return true;
+    return rule->priority < LOWEST_OWN_PRIORITY;
+}
+
+static void explain_leftover_rule(const struct traffic *traffic, struct field *want,
+                                  const struct security_rule *rule)
+{
+    struct arena *arena = traffic->arena;
+    if (!is_out_of_reach(rule)) {
+        want->enforced = false;
+        want->candidate = arena_printf(arena,
+                                       "%s is left from earlier source ranges, or is for another "
+                                       "Service with the same address and port",
+                                       describe(traffic, rule));
+        return;
+    }
+    explain_foreign_rule(traffic, want, rule);
+    want->edited = true;
+    want->cause =
+        arena_printf(arena,
+                     "%s allows more sources. Someone gave it a range of ports or a "
+                     "priority under %d, so the controller no longer takes addresses out of it",
+                     describe(traffic, rule), LOWEST_OWN_PRIORITY);
+}
+
+/* No rule of a person's is in the way. */
+static void explain_managed_rules(const struct traffic *traffic, struct field *want)
+{
+    if (explain_edited_rules(traffic, want))
+        return;
+    const struct security_rule *leftover = rule_that_admits_more(traffic, true);
+    if (leftover) {
+        explain_leftover_rule(traffic, want, leftover);
+    } else if (traffic->flow.to_node) {
+        want->enforced = false;
+        want->candidate = "the Nodes have changed since the controller wrote its rule, which names "
+                          "their addresses as floating IP is off";
+        want->reconcile_ends_candidate = true;
+    }
 }
 
 void azure_explain_sources(const struct traffic *traffic, struct field *want)
 {
     const struct security_rule *deny = foreign_deny_rule(traffic);
-    const struct security_rule *allow = traffic->flow.open ? NULL : foreign_allow_rule(traffic);
+    const struct security_rule *allow =
+        traffic->flow.open ? NULL : rule_that_admits_more(traffic, false);
     struct name_prefix own = name_prefix_of_uid(traffic->annotations->service->uid);
     if (allow && text_is(name_prefix_of_name(allow->name).text, own.text)) {
         explain_older_rule(traffic, want, allow);
     } else if (allow || deny) {
         explain_foreign_rule(traffic, want, allow ? allow : deny);
+        /* Without a rule of the controller's, that change alone would leave nobody admitted. */
+        if (!traffic->misdirected && !managed_allow_rule(traffic))
+            want->fix = fix_then(traffic->arena, fix_reconcile(traffic->arena), want->fix);
     } else if (traffic->misdirected) {
         explain_misdirected(traffic, want);
-    } else if (!explain_edited_rules(traffic, want) && traffic->flow.to_node &&
-               !traffic->extra.count) {
-        want->enforced = false;
-        want->candidate = "the Nodes have changed since the controller wrote its rule, which names "
-                          "their addresses as floating IP is off";
-        want->reconcile_ends_candidate = true;
+    } else {
+        explain_managed_rules(traffic, want);
     }
 }
 
@@ -284,6 +344,11 @@ void azure_explain_absent_deny_all(const struct traffic *traffic, struct field *
                         "also to health probes and to other Services";
     const char *others = neighbours(traffic, WITHOUT_DENY_ALL);
     const char *open = neighbours(traffic, WITHOUT_ALLOW_RULE);
+    /* Once the annotation is right, the controller writes the rule. */
+    if (open && want->annotation->problem != PROBLEM_NONE)
+        want->warning = arena_printf(
+            arena, "%s, so it shuts out %s",
+            text_first(want->warning, "the deny-all rule covers every port of the address"), open);
     want->enforced = false;
     want->candidate =
         "the controller removed the deny-all rule for another Service that had the same address";
@@ -329,13 +394,18 @@ void azure_explain_shut_out(const struct traffic *traffic, struct field *want)
         explain_foreign_rule(traffic, want, rule);
         return;
     }
+    /* Its own empty annotation asked for the rule, and has the cause and the fix. */
+    if (azure_drops_a_range(traffic->annotations->service)) {
+        want->annotation = traffic->requested->annotation;
+        return;
+    }
     const char *owners = neighbours(traffic, WITH_DENY_ALL);
     want->cause = arena_printf(
         arena,
         "%s covers every port of %s, and an internal Service without source ranges gets no allow "
         "rule. %s",
         describe(traffic, rule), destination_name(traffic),
-        owners ? arena_printf(arena, "The controller writes it for %s, which has " KEY_DENY_ALL,
+        owners ? arena_printf(arena, "The controller writes it for %s, which has " DENY_ALL_REASONS,
                               owners)
                : "No other Service is known to ask for it");
     if (traffic->misdirected || (owners && traffic->flow.to_node)) {

@@ -102,6 +102,7 @@ struct block {
     const struct nsg *nsg;
     const struct security_rule *rule;
     struct flow flow;
+    struct ranges sources;
     bool of_probes;
     const struct route_table *table;
     const struct route *route;

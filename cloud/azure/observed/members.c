@@ -52,10 +52,9 @@ enum membership azure_membership(struct arena *scratch, const struct pool *pool,
 bool azure_node_is_excluded(const struct azure_settings *settings, const struct node *node)
 {
     /* These count with any value. */
-    static const char *const labels[] = {"node.kubernetes.io/exclude-from-external-load-balancers",
-                                         "alpha.service-controller.kubernetes.io/exclude-balancer",
-                                         "node-role.kubernetes.io/control-plane",
-                                         "node-role.kubernetes.io/master", NULL};
+    static const char *const labels[] = {
+        EXCLUSION_LABEL, "alpha.service-controller.kubernetes.io/exclude-balancer",
+        "node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master", NULL};
     for (unsigned i = 0; i < node->labels.count; i++)
         if (text_among(node->labels.items[i].key, labels))
             return true;
@@ -90,13 +89,21 @@ struct strings azure_settled_addresses(struct arena *arena, const struct azure_s
                                        const struct backends *backends, const struct pool *pool,
                                        int family)
 {
-    struct strings addresses = {0};
+    struct strings addresses = {0}, others = {0};
+    unsigned unknown = 0;
     for (unsigned i = 0; backends && pool && i < backends->nodes.count; i++) {
         const struct node *node = backends->nodes.items[i];
-        if ((backends->grace <= 0 || backends->now - node->changed_at >= backends->grace) &&
-            azure_node_is_required(settings, backends, node, family) &&
-            azure_membership(arena, pool, node, family) == MEMBER_YES)
-            strings_add(arena, &addresses, azure_node_address(node, family));
+        if (!azure_node_is_required(settings, backends, node, family))
+            continue;
+        enum membership membership = azure_membership(arena, pool, node, family);
+        unknown += membership == MEMBER_UNKNOWN;
+        if (membership != MEMBER_NO &&
+            (backends->grace <= 0 || backends->now - node->changed_at >= backends->grace))
+            strings_add(arena, membership == MEMBER_YES ? &addresses : &others,
+                        azure_node_address(node, family));
     }
+    /* An interface does not name its machine, but the pool may have one for each such Node. */
+    for (unsigned i = 0; i < others.count && unknown <= pool->interfaces; i++)
+        strings_add(arena, &addresses, others.items[i]);
     return addresses;
 }

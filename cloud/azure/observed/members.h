@@ -5,6 +5,8 @@
 #include "azure/api/records.h"
 #include "azure/settings.h"
 
+#define EXCLUSION_LABEL "node.kubernetes.io/exclude-from-external-load-balancers"
+
 enum membership { MEMBER_NO, MEMBER_UNKNOWN, MEMBER_YES };
 
 enum membership azure_membership(struct arena *scratch, const struct pool *pool,

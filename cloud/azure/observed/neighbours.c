@@ -1,6 +1,6 @@
 #include "azure/observed/neighbours.h"
 
-#include "azure/expected/catalogue.h"
+#include "azure/expected/requested.h"
 
 enum { MOST_NAMED = 5 };
 
@@ -10,10 +10,11 @@ static struct neighbour neighbour_of(const struct service *service)
     struct pairs annotations = service->annotations;
     bool has_ranges = service->source_ranges.count || pairs_get(annotations, KEY_ALLOWED_RANGES) ||
                       pairs_get(annotations, KEY_SOURCE_RANGES);
+    bool has_rules = !text_is_nocase(pairs_get(annotations, KEY_NO_NSG_RULE), "true");
+    bool asks_deny_all = has_ranges && text_is_nocase(pairs_get(annotations, KEY_DENY_ALL), "true");
     return (struct neighbour){
         .floating_ip_off = text_is_nocase(pairs_get(annotations, KEY_NO_FLOATING_IP), "true"),
-        .deny_all = has_ranges && text_is_nocase(pairs_get(annotations, KEY_DENY_ALL), "true") &&
-                    !text_is_nocase(pairs_get(annotations, KEY_NO_NSG_RULE), "true"),
+        .deny_all = has_rules && (asks_deny_all || (has_ranges && azure_drops_a_range(service))),
         .has_no_allow_rule = text_is(pairs_get(annotations, KEY_INTERNAL), "true") && !has_ranges &&
                              !pairs_get(annotations, KEY_ALLOWED_TAGS),
     };
@@ -46,6 +47,26 @@ static bool shares_destination(const struct neighbour *neighbour, const struct s
     return false;
 }
 
+static const char *join_names(struct arena *arena, struct strings names)
+{
+    strings_sort(&names);
+    if (names.count > MOST_NAMED) {
+        names.items[MOST_NAMED] = "others";
+        names.count = MOST_NAMED + 1;
+    }
+    return names.count ? strings_join(arena, names, " and ") : NULL;
+}
+
+const char *azure_services_that_close_nodes(struct arena *arena,
+                                            const struct resource_set *inventory)
+{
+    struct strings names = {0};
+    for (unsigned i = 0; inventory && i < inventory->services.count; i++)
+        if (inventory->services.items[i].deny_all && inventory->services.items[i].floating_ip_off)
+            strings_add(arena, &names, inventory->services.items[i].key);
+    return join_names(arena, names);
+}
+
 const char *azure_neighbours(struct arena *arena, const struct resource_set *inventory,
                              const struct service *service, bool on_nodes, enum neighbour_kind kind)
 {
@@ -57,12 +78,7 @@ const char *azure_neighbours(struct arena *arena, const struct resource_set *inv
             !text_is(other->key, own))
             strings_add(arena, &names, other->key);
     }
-    strings_sort(&names);
-    if (names.count > MOST_NAMED) {
-        names.items[MOST_NAMED] = "others";
-        names.count = MOST_NAMED + 1;
-    }
-    return names.count ? strings_join(arena, names, " and ") : NULL;
+    return join_names(arena, names);
 }
 
 static const char *reconcile_warning(struct arena *arena, const struct resource_set *inventory,
@@ -73,6 +89,11 @@ static const char *reconcile_warning(struct arena *arena, const struct resource_
                                          own.deny_all ? WITHOUT_ALLOW_RULE : WITH_DENY_ALL);
     if (!names)
         return NULL;
+    if (own.deny_all && azure_drops_a_range(service))
+        return arena_printf(arena,
+                            "while it has " DENY_ALL_REASONS ", a reconcile of this Service writes "
+                            "a deny-all rule, which shuts out %s",
+                            names);
     return own.deny_all
                ? arena_printf(
                      arena,

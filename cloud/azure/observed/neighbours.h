@@ -4,7 +4,10 @@
 #define LBDRIFT_AZURE_OBSERVED_NEIGHBOURS_H
 
 #include "azure/api/resource_set.h"
+#include "azure/expected/catalogue.h"
 #include "lbdrift/lb.h"
+
+#define DENY_ALL_REASONS KEY_DENY_ALL " or a malformed source range"
 
 void azure_add_neighbour(struct resource_set *inventory, const struct service *service);
 
@@ -15,6 +18,9 @@ enum neighbour_kind { WITH_DENY_ALL, WITHOUT_DENY_ALL, WITHOUT_ALLOW_RULE };
 const char *azure_neighbours(struct arena *arena, const struct resource_set *inventory,
                              const struct service *service, bool on_nodes,
                              enum neighbour_kind kind);
+/* The same for all Services whose deny-all rule names the Nodes. */
+const char *azure_services_that_close_nodes(struct arena *arena,
+                                            const struct resource_set *inventory);
 
 /* Warns in each expected field if a reconcile of this Service changes who reaches a neighbour. */
 void azure_warn_of_neighbours(struct arena *arena, const struct resource_set *inventory,

@@ -72,6 +72,7 @@ static void try_nsg(const struct way *way, struct block block, struct ranges sou
     struct arena *scratch = way->judge->scratch;
     const char *frontend = way->lane->matched->address;
     struct strings destinations = {&frontend, 1, 1};
+    block.sources = sources;
     if (block.flow.to_node)
         destinations =
             azure_nsg_distinct_destinations(scratch, block.nsg, block.flow, way->site->addresses);

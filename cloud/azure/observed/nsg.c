@@ -342,6 +342,18 @@ static struct ranges addresses_of_tag(struct arena *arena, const char *tag, bool
     return allows ? ranges_union(arena, inside, flow.routed) : inside;
 }
 
+bool azure_rule_may_apply(struct arena *arena, const struct security_rule *rule, struct flow flow,
+                          struct ranges sources)
+{
+    bool applies = rule->from_groups || ranges_common(arena, rule->sources, sources).count;
+    for (unsigned i = 0; !applies && i < rule->source_tags.count; i++)
+        applies =
+            ranges_common(arena, addresses_of_tag(arena, rule->source_tags.items[i], true, flow),
+                          sources)
+                .count;
+    return applies && security_rule_covers_port(rule, flow);
+}
+
 static void claim(struct arena *arena, struct decisions *claims, const struct security_rule *rule,
                   struct ranges sources, int family)
 {

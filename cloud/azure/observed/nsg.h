@@ -44,6 +44,9 @@ struct nsg_access azure_nsg_evaluate(struct arena *arena, const struct resource_
  * matches, and such a Deny does not. `flow` must be lenient, and have an address. */
 const struct security_rule *azure_nsg_find_block(struct arena *arena, const struct nsg *nsg,
                                                  struct flow flow, struct ranges sources);
+/* Whether the rule may apply to some of `sources` on the flow's port, whatever its tags mean. */
+bool azure_rule_may_apply(struct arena *arena, const struct security_rule *rule, struct flow flow,
+                          struct ranges sources);
 enum { LAST_NSG_PRIORITY = 4096 }; /* only Azure's default rules come after it */
 /* Where health probes come from, and the addresses that clients on the internet may have. */
 struct ranges azure_probe_source(struct arena *arena, int family);

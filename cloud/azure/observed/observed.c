@@ -243,6 +243,14 @@ static void explain_absence(struct arena *arena, const struct search *search,
     if (names.count <= 1)
         comparison->want.audit_command = az_activity_log(arena, id);
 
+    if (!internal && annotations_requested(comparison->annotations, KEY_IP_TAGS).value) {
+        comparison->have.absence_cause = arena_printf(
+            arena,
+            "either the controller removed the frontend to apply new values of " KEY_IP_TAGS
+            ", or it was deleted from subscription %s, resource group %s",
+            id.subscription, id.group);
+        return;
+    }
     for (const struct resource_set *set = search->resources; set; set = set->parent)
         if (set->indexes[INDEX_FRONTENDS_BY_NAME_PREFIX].count)
             return;

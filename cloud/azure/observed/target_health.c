@@ -1,7 +1,9 @@
 /* The check `target-health`: does any member pass a rule's probe, by Azure Monitor's metric? */
 #include <math.h>
 
+#include "azure/expected/expected.h"
 #include "azure/observed/judge.h"
+#include "lbdrift/memory.h"
 
 /* The metric has a value for each minute, and lags by up to two. */
 enum { ZEROS_NEEDED = 3, METRIC_DELAY = 60 * (ZEROS_NEEDED + 2) };
@@ -56,35 +58,127 @@ static struct annotation *port_annotation(const struct judge *judge, const char 
         .annotation;
 }
 
-static struct diagnosis explain_http(const struct judge *judge, const struct probe *probe,
+static const char *port_key(const struct judge *judge, const char *pattern, int port)
+{
+    return arena_strdup(judge->arena, azure_port_key(pattern, port).text);
+}
+
+static bool has_http_probe(const struct lane *lane)
+{
+    return lane->rule->probe && !text_is(lane->rule->probe->protocol, "TCP");
+}
+
+/* For every port whose HTTP probe fails. `*all` says whether no other port has such a probe. */
+static struct fix fix_with_tcp_probes(struct judge *judge, bool *all)
+{
+    struct fix fix = {0};
+    *all = true;
+    for (unsigned i = 0; i < judge->lanes.count; i++) {
+        const struct lane *lane = &judge->lanes.items[i];
+        if (!has_http_probe(lane))
+            continue;
+        if (!is_down(find_series(judge, lane))) {
+            *all = false;
+            continue;
+        }
+        const char *key = port_key(judge, KEY_PORT_PROBE_PROTOCOL, port_of(judge, lane)->port);
+        fix = fix_merge(judge->arena, fix, fix_set_annotation(judge->arena, key, "tcp"));
+    }
+    return fix;
+}
+
+static struct diagnosis explain_http(struct judge *judge, const struct probe *probe,
                                      const struct service_port *port)
 {
     struct arena *arena = judge->arena;
-    const char *own_key = arena_strdup(arena, azure_port_key(KEY_PORT_PROBE_PATH, port->port).text);
+    const struct annotations *annotations = judge->comparison->annotations;
+    bool by_app_protocol =
+        port->app_protocol && !port_annotation(judge, KEY_PORT_PROBE_PROTOCOL, port->port);
+    if (!by_app_protocol && text_is(azure_likely_protocol(port), "tcp") &&
+        probe->port == port->node_port)
+        return (struct diagnosis){
+            arena_printf(arena,
+                         "an annotation makes the probe an HTTP request, and by its name or number "
+                         "port %d speaks another protocol",
+                         port->port),
+            fix_set_annotation(arena, port_key(judge, KEY_PORT_PROBE_PROTOCOL, port->port), "tcp")};
+
+    const char *own_key = port_key(judge, KEY_PORT_PROBE_PATH, port->port);
     const char *key =
         port_annotation(judge, KEY_PORT_PROBE_PATH, port->port) ? own_key : KEY_PROBE_PATH;
     const char *path = text_first(probe->path, "/");
-    const char *use_tcp =
-        arena_strdup(arena, azure_port_key(KEY_PORT_PROBE_PROTOCOL, port->port).text);
+    bool all_fail;
+    struct fix use_tcp = fix_with_tcp_probes(judge, &all_fail);
     /* The Service-wide path would also change the probes of ports that work. */
-    const char *narrowest = judge->service->ports.count > 1 ? own_key : key;
+    const char *narrowest = all_fail ? key : own_key;
     struct fix fix = fix_edit(arena, "set %s to a path that the Pods answer with 200", narrowest);
     if (text_is(path, "/"))
         fix = fix_warn(arena, fix_set_annotation(arena, narrowest, "/healthz"),
                        "the Pods must answer that path with 200, as ingress-nginx does");
+    bool asks_for_tcp =
+        by_app_protocol &&
+        text_is(annotations_requested(annotations, KEY_PROBE_PROTOCOL).value, "tcp");
     return (struct diagnosis){
         arena_printf(
             arena,
             "%s, and only the status 200 passes. The Pods are ready, so they may answer %s "
             "with another, as an ingress controller does with 404; %s sets the path",
-            port->app_protocol ? "the port's appProtocol makes the probe an HTTP request"
-                               : "the probe is an HTTP request",
+            by_app_protocol ? "the port's appProtocol makes the probe an HTTP request"
+                            : "the probe is an HTTP request",
             text_quote(arena, path), key),
-        fix_or_steps(arena, fix, "to test only that the port is open",
-                     fix_set_annotation(arena, use_tcp, "tcp"))};
+        asks_for_tcp ? fix_or_steps(arena, use_tcp, "to keep the HTTP probe", fix)
+                     : fix_or_steps(arena, fix, "to test only that the port is open", use_tcp)};
 }
 
-static struct diagnosis explain(const struct judge *judge, const struct lane *lane)
+static struct diagnosis explain_probe_port(const struct judge *judge, const struct probe *probe,
+                                           const struct annotation *annotation)
+{
+    struct arena *arena = judge->arena;
+    struct service_ports ports = judge->service->ports;
+    struct diagnosis diagnosis = {
+        arena_printf(arena,
+                     "%s sends the probe to port %d of the Nodes, which is no node port of the "
+                     "Service. A container's port is open there only with hostPort or hostNetwork",
+                     annotation->written_key, probe->port),
+        fix_remove_annotation(arena, annotation->written_key)};
+    for (unsigned i = 0; i < ports.count; i++) {
+        if (ports.items[i].target_port != probe->port || !ports.items[i].node_port ||
+            port_protocol(&ports.items[i]) != PROTOCOL_TCP)
+            continue;
+        diagnosis.fix = fix_set_annotation(arena, annotation->written_key,
+                                           arena_printf(arena, "%d", ports.items[i].port));
+        return diagnosis;
+    }
+    /* Without the annotation, a Local Service has kube-proxy's probe. */
+    if (probe->path && !judge->service->local_traffic)
+        diagnosis.fix = fix_warn(arena, diagnosis.fix,
+                                 "the port that serves the clients must then answer %s with 200",
+                                 text_quote(arena, probe->path));
+    diagnosis.fix =
+        fix_or(arena, diagnosis.fix,
+               "add port %d to spec.ports, with %s: \"true\" so that it gets no clients",
+               probe->port, port_key(judge, KEY_PORT_NO_RULE, probe->port));
+    return diagnosis;
+}
+
+/* The first setting of the lane's probe that is not as the controller sets it, or NULL. A field
+ * with a cause of its own is one that the controller does not set. */
+static const char *changed_setting(const struct judge *judge, const struct lane *lane)
+{
+    static const char *const names[] = {FIELD_PROTOCOL, FIELD_PORT, FIELD_PATH};
+    const struct comparison *comparison = judge->comparison;
+    const char *scope = probe_scope(judge->scratch, lane->scope);
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const struct field *want = lb_find(&comparison->want, CHECK_HEALTH_CHECK, scope, names[i]);
+        const struct field *have = lb_find(&comparison->have, CHECK_HEALTH_CHECK, scope, names[i]);
+        if (want && have && !want->cause && have->values.count &&
+            !strings_have(want->values, have->values.items[0]))
+            return names[i];
+    }
+    return NULL;
+}
+
+static struct diagnosis explain(struct judge *judge, const struct lane *lane)
 {
     struct arena *arena = judge->arena;
     const struct probe *probe = lane->rule->probe;
@@ -106,22 +200,26 @@ static struct diagnosis explain(const struct judge *judge, const struct lane *la
                 "and the Pods are on Nodes outside the backend pool, such as %s",
                 judge_serving_nodes(judge).items[0]->name),
             fix_or(arena,
-                   fix_text(arena, "run a Pod on a Node that is not excluded from load balancers"),
+                   fix_text(arena, "run a Pod on a Node of the pool; the label " EXCLUSION_LABEL
+                                   " keeps a Node out"),
                    "set externalTrafficPolicy: Cluster, which hides the clients' addresses from "
                    "the Pods")};
+    const char *changed = changed_setting(judge, lane);
+    if (changed)
+        return (struct diagnosis){
+            arena_printf(arena,
+                         "the probe's %s is not the one that the Service calls for, which "
+                         "may be why it fails",
+                         changed),
+            fix_text(arena, "follow the fix of the check %s", check_id(CHECK_HEALTH_CHECK))};
     if (probe->shared || probe->port == judge->service->health_check_node_port)
         return (struct diagnosis){
             "kube-proxy, or what replaces it, answers this probe: it may be down, or not listen on "
             "that port",
             fix_text(arena, "check that the Nodes answer HTTP on port %d", probe->port)};
     if (probe_port && !is_node_port(judge->service, probe->port))
-        return (struct diagnosis){
-            arena_printf(arena,
-                         "%s sends the probe to port %d of the Nodes, which is no node port of the "
-                         "Service. A container's port is not open there",
-                         probe_port->written_key, probe->port),
-            fix_remove_annotation(arena, probe_port->written_key)};
-    if (!text_is(probe->protocol, "TCP"))
+        return explain_probe_port(judge, probe, probe_port);
+    if (has_http_probe(lane))
         return explain_http(judge, probe, port);
     return (struct diagnosis){"the Pods are ready, so they may not listen on the targetPort, or a "
                               "NetworkPolicy or a firewall on the Nodes may block the probe",

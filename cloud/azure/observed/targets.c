@@ -1,6 +1,7 @@
 /* The check `targets`: does each rule's pool hold the Nodes that the controller must put there? */
 #include <math.h>
 
+#include "azure/observed/cluster.h"
 #include "azure/observed/fields.h"
 #include "azure/observed/judge.h"
 
@@ -145,19 +146,36 @@ static bool all_are_excluded(const struct audit *audit)
 
 static struct diagnosis explain_exclusion(struct arena *arena)
 {
-    return (struct diagnosis){"every Node that could be in the pool is excluded from load "
-                              "balancers, and then the controller leaves it as it is",
-                              fix_text(arena,
-                                       "run the Pods on ordinary Nodes that lack the label "
-                                       "node.kubernetes.io/exclude-from-external-load-balancers")};
+    return (struct diagnosis){
+        "every Node that could be in the pool is excluded from load "
+        "balancers, and then the controller leaves it as it is",
+        fix_text(arena, "run the Pods on ordinary Nodes that lack the label " EXCLUSION_LABEL)};
+}
+
+/* The controller names a pool after the cluster, or after a Local Service. */
+static bool is_foreign_pool(const struct audit *audit)
+{
+    const char *cluster = audit->judge->survey->search->cluster_name;
+    return !audit->is_own && strings_have_nocase(audit->lane->balancer->pools, cluster) &&
+           !text_is_nocase(azure_cluster_of_pool(audit->judge->scratch, audit->pool->name),
+                           cluster);
+}
+
+static struct diagnosis explain_members(const struct audit *audit)
+{
+    if (is_foreign_pool(audit))
+        return (struct diagnosis){
+            "the Service's rule points to another pool than the one that the controller fills",
+            fix_reconcile(audit->judge->arena)};
+    return (struct diagnosis){"the controller has not added the Nodes, or something took them out",
+                              fix_members(audit)};
 }
 
 static void report_empty(const struct audit *audit, struct nodes absent)
 {
     const struct judge *judge = audit->judge;
     struct arena *arena = judge->arena;
-    struct diagnosis diagnosis = {
-        "the controller has not added the Nodes, or something took them out", fix_members(audit)};
+    struct diagnosis diagnosis = explain_members(audit);
     if (audit->is_manual)
         diagnosis.cause = "the cloud config leaves this pool to a person";
     else if (all_are_excluded(audit))
@@ -208,9 +226,7 @@ static void report_absent(const struct audit *audit, struct nodes absent)
                          : "each ready Node in the backend pool",
            arena_printf(arena, "lacks %s%s", some_names(scratch, names, absent.count),
                         audit->is_lost ? ", and no member can serve this Service" : ""),
-           (struct diagnosis){"the controller has not added the Nodes, or something took them out",
-                              fix_members(audit)},
-           items);
+           explain_members(audit), items);
 }
 
 static void report_stale(const struct audit *audit)

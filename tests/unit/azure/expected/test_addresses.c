@@ -333,6 +333,15 @@ TEST(with_no_frontend_at_all_the_cause_says_where_lbdrift_looked)
     assert_mentions(azure_fixture_finding(fixture).cause, "subscription sub, resource group nodes");
 }
 
+TEST(new_ip_tags_may_be_why_a_frontend_is_missing)
+{
+    struct fixture *fixture = azure_fixture_public();
+    azure_fixture_annotate(fixture, KEY_IP_TAGS, "RoutingPreference=Internet");
+    azure_fixture_remove_parts(fixture->balancer, "loadBalancingRules");
+    azure_fixture_remove_parts(fixture->balancer, "frontendIPConfigurations");
+    assert_mentions(azure_fixture_finding(fixture).cause, KEY_IP_TAGS);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -363,6 +372,7 @@ int main(void)
         UNIT(a_private_service_is_not_published_by_the_main_step),
         UNIT(a_failure_that_retries_cannot_end_has_a_fix),
         UNIT(with_no_frontend_at_all_the_cause_says_where_lbdrift_looked),
+        UNIT(new_ip_tags_may_be_why_a_frontend_is_missing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -281,6 +281,27 @@ TEST(an_edit_is_claimed_only_where_the_controller_sets_the_field)
     assert_mentions(azure_fixture_fix(fixture), "activity-log list --resource-id " BALANCER_ID);
 }
 
+TEST(a_correction_that_brings_an_http_probe_warns_of_it)
+{
+    struct fixture *fixture = azure_fixture_public();
+    azure_fixture_annotate(fixture, KEY_PROBE_PROTOCOL "l", "http");
+    assert_mentions(azure_fixture_fix(fixture), "port 80 then gets traffic only while");
+}
+
+TEST(a_probe_key_of_a_udp_port_is_not_read)
+{
+    struct fixture *fixture = azure_fixture_internal();
+    azure_fixture_annotate(fixture, azure_port_key(KEY_PORT_PROBE_PORT, 80).text, "80");
+    azure_fixture_add_port(fixture, "UDP", 80);
+    azure_fixture_add_rule(fixture, NAME_PREFIX "-UDP-80", 80, "'protocol':'Udp','probe':null");
+    azure_fixture_add_port(fixture, "UDP", 53);
+    azure_fixture_add_rule(fixture, NAME_PREFIX "-UDP-53", 53, "'protocol':'Udp','probe':null");
+    assert_in_sync(fixture);
+    azure_fixture_annotate(fixture, azure_port_key(KEY_PORT_PROBE_PORT, 53).text, "8080");
+    assert_checks(fixture, "health-check");
+    assert_mentions(azure_fixture_finding(fixture).cause, "only TCP ports are probed");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -305,6 +326,8 @@ int main(void)
         UNIT(a_protocol_that_a_local_service_does_not_get_is_drift),
         UNIT(what_a_reconcile_does_not_compare_is_changed_in_azure),
         UNIT(an_edit_is_claimed_only_where_the_controller_sets_the_field),
+        UNIT(a_correction_that_brings_an_http_probe_warns_of_it),
+        UNIT(a_probe_key_of_a_udp_port_is_not_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

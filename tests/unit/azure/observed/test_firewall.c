@@ -335,6 +335,69 @@ TEST(a_long_list_of_sources_is_cut_and_keeps_its_severity)
     assert_mentions(azure_fixture_finding(fixture).actual, "223.0.0.1");
 }
 
+static void add_deny_all(struct fixture *fixture)
+{
+    managed(azure_fixture_add_security_rule(fixture, 4095, "Deny", "*", EVERYWHERE),
+            "deny-all_IPv4");
+}
+
+TEST(a_malformed_range_brings_a_deny_all_rule)
+{
+    struct fixture *fixture = azure_fixture_internal();
+    add_deny_all(fixture);
+    azure_fixture_annotate(fixture, KEY_SOURCE_RANGES, "");
+    assert_checks(fixture, "source-ranges");
+    assert_mentions(azure_fixture_fix(fixture), "to restrict nobody, remove " KEY_SOURCE_RANGES);
+    assert_false(text_has(azure_fixture_fix(fixture), "resync-at"));
+
+    azure_fixture_annotate(fixture, KEY_SOURCE_RANGES, "10.1.0.0/16,");
+    azure_fixture_add_security_rule(fixture, 500, "Allow", "10.1.0.0/16", "");
+    assert_mentions(azure_fixture_fix(fixture), "default rules admit the virtual network");
+
+    fixture = azure_fixture_internal();
+    add_deny_all(fixture);
+    add_neighbour(fixture);
+    strings_add(scratch, &fixture->neighbour.source_ranges, "10.1.2.3/16");
+    assert_mentions(azure_fixture_finding(fixture).cause, "shop/admin");
+    assert_false(text_has(azure_fixture_fix(fixture), "resync-at"));
+}
+
+TEST(a_correction_that_brings_a_deny_all_rule_says_whom_that_shuts_out)
+{
+    struct fixture *fixture = restricted(azure_fixture_internal(), "10.1.0.0/16");
+    azure_fixture_annotate(fixture, KEY_DENY_ALL, "yes");
+    add_neighbour(fixture);
+    assert_mentions(azure_fixture_fix(fixture), "shuts out shop/admin");
+
+    fixture = restricted(azure_fixture_internal(), "10.1.0.0/16");
+    azure_fixture_annotate(fixture, KEY_DENY_ALL, "true");
+    azure_fixture_annotate(fixture, KEY_NO_FLOATING_IP, "yes");
+    assert_mentions(azure_fixture_fix(fixture), "closes every port of the Nodes");
+}
+
+TEST(a_denial_ahead_of_the_controllers_next_priority_is_the_cause)
+{
+    struct fixture *fixture = azure_fixture_public();
+    azure_fixture_set(fixture->allow, "'destinationPortRanges':['22']");
+    cJSON *denial = azure_fixture_add_security_rule(fixture, 501, "Deny", "*", EVERYWHERE);
+    assert_mentions(azure_fixture_finding(fixture).cause, "rule-501");
+    assert_true(text_starts(azure_fixture_fix(fixture), "trigger a reconcile"));
+    azure_fixture_set(denial, "'priority':502");
+    assert_false(text_has(azure_fixture_finding(fixture).cause, "rule-501"));
+}
+
+TEST(a_reconcile_cleans_a_leftover_rule_only_while_it_is_as_the_controller_wrote_it)
+{
+    static const char *const edits[] = {"", "'priority':100", "'destinationPortRanges':['80-90']"};
+    for (size_t i = 0; i < sizeof edits / sizeof *edits; i++) {
+        struct fixture *fixture = restricted(azure_fixture_public(), "192.0.2.0/24");
+        managed(azure_fixture_add_security_rule(fixture, 501, "Allow", "Internet", edits[i]),
+                "allow_IPv4_1");
+        assert_mentions(azure_fixture_finding(fixture).cause, "k8s-azure-lb_allow_IPv4_1");
+        assert_int_equal(text_has(azure_fixture_fix(fixture), "resync-at"), i == 0);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -360,6 +423,10 @@ int main(void)
         UNIT(an_edited_rule_is_known_by_its_name),
         UNIT(an_old_rule_is_deleted_only_when_a_new_one_exists),
         UNIT(a_long_list_of_sources_is_cut_and_keeps_its_severity),
+        UNIT(a_malformed_range_brings_a_deny_all_rule),
+        UNIT(a_correction_that_brings_a_deny_all_rule_says_whom_that_shuts_out),
+        UNIT(a_denial_ahead_of_the_controllers_next_priority_is_the_cause),
+        UNIT(a_reconcile_cleans_a_leftover_rule_only_while_it_is_as_the_controller_wrote_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -465,6 +465,106 @@ TEST(only_a_value_above_zero_shows_that_a_probe_passes_again)
     assert_int_equal(f->comparison.have.traffic.unsettled, 0);
 }
 
+TEST(a_failing_probe_gets_the_fix_that_suits_its_port)
+{
+    start(azure_fixture_public());
+    set_metric(ZEROS);
+    azure_fixture_annotate(f, KEY_PROBE_PROTOCOL, "http");
+    azure_fixture_set(f->probe, "'protocol':'Http','requestPath':'/'");
+    f->service.ports.items[0].name = "postgres";
+    assert_mentions(azure_fixture_fix(f), "port_80_health-probe_protocol: \"tcp\"");
+    assert_false(text_has(azure_fixture_fix(f), "/healthz"));
+
+    f->service.ports.items[0].name = "http";
+    azure_fixture_annotate(f, azure_port_key(KEY_PORT_PROBE_PORT, 80).text, "8080");
+    azure_fixture_set(f->probe, "'port':8080");
+    assert_mentions(azure_fixture_fix(f), "must then answer \"/\" with 200");
+    f->service.ports.items[0].target_port = 8080;
+    assert_mentions(azure_fixture_fix(f), "port_80_health-probe_port: \"80\"");
+}
+
+/* It is critical, so it comes before `health-check`. */
+static struct finding health_finding(void)
+{
+    assert_checks(f, "health-check,target-health");
+    return f->assessment.findings.items[0];
+}
+
+TEST(the_fixes_of_a_wrong_probe_and_of_its_failure_agree)
+{
+    start(azure_fixture_public());
+    set_metric(ZEROS);
+    azure_fixture_set(f->probe, "'protocol':'Http','requestPath':'/'");
+    assert_string_equal(fix_of_finding(health_finding()),
+                        "follow the fix of the check health-check");
+
+    f->service.ports.items[0].app_protocol = "http";
+    azure_fixture_annotate(f, KEY_PROBE_PROTOCOL, "tcp");
+    const char *fix = fix_of_finding(health_finding());
+    assert_mentions(fix, "port_80_health-probe_protocol=tcp`; or, to keep the HTTP probe");
+}
+
+TEST(a_rule_that_points_to_another_pool_is_the_cause)
+{
+    start(azure_fixture_public());
+    azure_fixture_set(f->rule, "'backendAddressPool':{'id':'/x/other'}");
+    assert_mentions(azure_fixture_finding(f).cause, "another pool");
+}
+
+TEST(a_denial_of_other_traffic_does_not_take_the_fixs_priority)
+{
+    start(azure_fixture_public());
+    cJSON *nsg = add_subnet_nsg();
+    add_rule(nsg, 4094, "Deny", "AzureCloud", "");
+    add_rule(nsg, 4095, "Deny", "10.0.0.0/8", "");
+    add_rule(nsg, 4096, "Deny", "*", "'destinationPortRanges':['22']");
+    assert_false(text_has(azure_fixture_fix(f), "--priority"));
+
+    start(azure_fixture_public());
+    nsg = add_subnet_nsg();
+    add_rule(nsg, 4093, "Deny", "AzureCloud", "");
+    add_rule(nsg, 4095, "Deny", "10.0.0.0/8", "");
+    add_rule(nsg, 4096, "Deny", "*", "'destinationPortRanges':['22']");
+    assert_mentions(azure_fixture_fix(f), "--priority 4094");
+}
+
+TEST(a_deny_all_that_stops_the_probes_is_traced_to_its_service)
+{
+    start(azure_fixture_public());
+    f->neighbour = (struct service){.namespace = "shop", .name = "admin"};
+    pairs_add(scratch, &f->neighbour.annotations, KEY_NO_FLOATING_IP, "true");
+    pairs_add(scratch, &f->neighbour.annotations, KEY_ALLOWED_RANGES, "192.0.2.7");
+    azure_fixture_put(azure_fixture_add_security_rule(
+                          f, 4095, "Deny", "*",
+                          "'destinationAddressPrefix':'10.0.0.0/24','destinationPortRanges':['*']"),
+                      "'name':'k8s-azure-lb_deny-all_IPv4'");
+    assert_mentions(azure_fixture_finding(f).cause, "malformed source range, here shop/admin");
+}
+
+TEST(a_route_to_nowhere_has_no_firewall_to_forward_clients)
+{
+    start(azure_fixture_public());
+    add_default_route("None");
+    assert_false(text_has(azure_fixture_finding(f).cause, "firewall"));
+    assert_false(text_has(azure_fixture_fix(f), "DNAT"));
+}
+
+TEST(single_machines_count_for_source_ranges_if_the_pool_has_an_interface_for_each)
+{
+    start(azure_fixture_public());
+    first->provider_id = "azure://" COMPUTE "virtualMachines/first";
+    second->provider_id = "azure://" COMPUTE "virtualMachines/second";
+    f->comparison.traffic_checks = CHECK_BIT(CHECK_TARGETS);
+    azure_fixture_annotate(f, KEY_NO_FLOATING_IP, "true");
+    azure_fixture_set(f->rule, "'enableFloatingIP':false,'backendPort':30080");
+    azure_fixture_set(f->allow,
+                      "'destinationAddressPrefix':'10.0.0.4','destinationPortRanges':['30080']");
+    set_instances("{'id':'/x/networkInterfaces/a'}");
+    assert_checks(f, "");
+    set_instances("{'id':'/x/networkInterfaces/a'},{'id':'/x/networkInterfaces/b'}");
+    assert_checks(f, "source-ranges");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -489,6 +589,13 @@ int main(void)
         UNIT(a_service_that_is_read_again_starts_a_new_pass),
         UNIT(endpoints_that_keep_changing_do_not_hide_a_failing_probe),
         UNIT(only_a_value_above_zero_shows_that_a_probe_passes_again),
+        UNIT(a_failing_probe_gets_the_fix_that_suits_its_port),
+        UNIT(the_fixes_of_a_wrong_probe_and_of_its_failure_agree),
+        UNIT(a_rule_that_points_to_another_pool_is_the_cause),
+        UNIT(a_denial_of_other_traffic_does_not_take_the_fixs_priority),
+        UNIT(a_deny_all_that_stops_the_probes_is_traced_to_its_service),
+        UNIT(a_route_to_nowhere_has_no_firewall_to_forward_clients),
+        UNIT(single_machines_count_for_source_ranges_if_the_pool_has_an_interface_for_each),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
