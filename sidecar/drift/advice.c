@@ -460,10 +460,10 @@ struct advice advice_for(struct arena *arena, struct fix fix, const struct advic
     } else if (needs_live_annotation(fix) || (context && context->manager->takes_no_annotations)) {
         add_plain_step(
             &writer, SECOND_SERVICE ", as the operator's own Service cannot get it in time", NULL);
-        add_plain_step(&writer,
-                       "move the clients to the new address, and have the operator make its "
-                       "Service a ClusterIP",
-                       NULL);
+        add_plain_step(&writer, "move the clients to the new address", NULL);
+        if (context)
+            write_steps(&writer, context->want->before_recreate);
+        add_plain_step(&writer, "have the operator make its Service a ClusterIP", NULL);
     } else {
         write_recreate(&writer, (struct fix){fix.steps, before}, &fix.steps[before]);
         write_steps(&writer, (struct fix){fix.steps + before + 1, fix.count - before - 1});

@@ -138,9 +138,15 @@ static struct fix fix_for_lost(struct arena *arena, const struct annotations *an
     struct fix edit = edit_for_lost(annotations, lost);
     for (unsigned i = 0; i < differences.count; i++) {
         const struct field *want = differences.items[i].want;
-        if (CHECK_BIT(want->check) & IDENTITY_CHECKS && want->annotation &&
-            text_is(want->annotation->written_key, lost->key))
+        if (!want->annotation || !text_is(want->annotation->written_key, lost->key))
+            continue;
+        if (CHECK_BIT(want->check) & IDENTITY_CHECKS)
             return fix_with_consequence(arena, edit, want);
+        if (want->warning)
+            edit = fix_warn(arena, edit, "%s", want->warning);
+        if (want->fix.count)
+            edit = fix_warn(arena, edit, "the fix of the check %s says what else it takes",
+                            check_id(want->check));
     }
     return edit;
 }
@@ -220,6 +226,28 @@ struct outcome check_policy(struct arena *arena, const struct evidence *evidence
     return outcome;
 }
 
+/* Offline it is not known what differs, so what a difference would take is only a warning. */
+static struct fix fix_with_warnings(struct arena *arena, const struct annotation *annotation,
+                                    const struct lb *want)
+{
+    struct fix fix = annotation->fix;
+    /* Removing a key that has no effect changes nothing in the cloud. */
+    if (!fix_has(fix, STEP_SET_ANNOTATION) && !fix_has(fix, STEP_EDIT))
+        return fix;
+    for (unsigned i = 0; i < want->fields.count; i++) {
+        const struct field *field = want->fields.items[i];
+        if (field->annotation != annotation)
+            continue;
+        if (field->warning)
+            fix = fix_warn(arena, fix, "%s", field->warning);
+        else if (fix_has(field->fix, STEP_RECREATE))
+            fix = fix_warn(arena, fix,
+                           "a load balancer that exists already changes only when its Service is "
+                           "recreated");
+    }
+    return fix;
+}
+
 struct findings assess_offline(struct arena *arena, const struct annotations *annotations,
                                const struct lb *want)
 {
@@ -230,6 +258,7 @@ struct findings assess_offline(struct arena *arena, const struct annotations *an
         if (check == CHECK_NONE)
             continue;
         struct finding_part part = describe_problem(arena, annotations->service, annotation);
+        part.fix = fix_with_warnings(arena, annotation, want);
         *LIST_PUSH(arena, &findings) = (struct finding){.check = check,
                                                         .expected = part.expected,
                                                         .actual = part.actual,

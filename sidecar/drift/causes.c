@@ -340,11 +340,26 @@ static void explain_rest(struct arena *arena, const struct evidence *evidence,
     finding_builder_add(arena, builder, explain_by_controller_events(arena, evidence, unexplained));
 }
 
+/* The old load balancer still serves traffic, and a controller that fails may make no new one. */
+static struct fix recreate_after_failure(struct arena *arena, const struct evidence *evidence,
+                                         struct fix fix)
+{
+    struct fix known = known_fix_of_failure(arena, evidence);
+    if (known.count == 1 && known.steps->kind == STEP_TEXT)
+        fix = fix_merge(arena, known, fix);
+    return fix_merge(arena, fix,
+                     fix_warn(arena, fix_recreate(arena),
+                              "the new Service gets no load balancer if the controller's failure "
+                              "applies to it too"));
+}
+
 /* A fix that ends in a reconcile may take a port down until that succeeds, so a failure that the
  * fix itself does not end has to go first. */
 static struct fix after_failure(struct arena *arena, const struct evidence *evidence,
                                 struct fix fix)
 {
+    if (fix_has(fix, STEP_RECREATE) && controller_is_failing(evidence))
+        return recreate_after_failure(arena, evidence, fix);
     if (!fix_has(fix, STEP_RECONCILE) || !fix_has(fix, STEP_COMMAND))
         return fix;
     if (!controller_is_failing(evidence)) {
@@ -502,8 +517,13 @@ struct diagnosis explain_policy_violation(struct arena *arena, const struct evid
                 fix_text(arena, "follow the fix of the check %s", check_id(check))};
     }
     const struct controller *controller = evidence->claim.controller;
-    if (controller->explain_policy)
-        return controller->explain_policy(arena, evidence->comparison, check, expected);
+    if (controller->explain_policy) {
+        struct diagnosis diagnosis =
+            controller->explain_policy(arena, evidence->comparison, check, expected);
+        if (fix_has(diagnosis.fix, STEP_RECREATE) && controller_is_failing(evidence))
+            diagnosis.fix = recreate_after_failure(arena, evidence, diagnosis.fix);
+        return diagnosis;
+    }
     return (struct diagnosis){
         arena_printf(arena, "the Service does not ask %s for that", controller->name),
         fix_warn(arena, fix_edit(arena, "ask for a load balancer that is %s", expected),

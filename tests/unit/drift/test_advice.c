@@ -186,6 +186,9 @@ TEST(a_service_is_not_deleted_if_its_operator_cannot_bring_its_annotations_back)
     assert_string_equal(commands(advised(fix_recreate(scratch), &manager, &nothing_special)), "");
     assert_mentions(commands(advised(set_internal(), &manager, &nothing_special)),
                     "kubectl annotate");
+    struct lb protected = {.before_recreate = fix_command(scratch, "lift it", "unprotect")};
+    assert_string_equal(commands(advised(fix_recreate(scratch), &manager, &protected)),
+                        "unprotect");
 }
 
 int main(void)

@@ -233,6 +233,27 @@ TEST(a_broken_policy_has_the_cause_of_the_services_own_finding)
     assert_mentions(first(toy).cause, "the check exposure says why");
 }
 
+TEST(a_service_is_recreated_with_a_warning_while_its_controller_fails)
+{
+    struct toy *toy = TOY_WITH(NULL);
+    toy_field(toy, CHECK_EXPOSURE, NULL, "internal", "public")->fix = fix_recreate(scratch);
+    assert_false(text_has(fix_of_finding(first(toy)), "gets no load balancer"));
+    fail_since(toy, 600, 60);
+    assert_mentions(fix_of_finding(first(toy)), "gets no load balancer");
+}
+
+TEST(the_fix_of_any_lost_annotation_has_the_warnings_of_its_consequence)
+{
+    struct toy *toy = TOY_WITH(NULL);
+    *LIST_PUSH(scratch, &toy->declared.lost) = (struct lost_annotation){
+        TOY("name"), "web", "values", "dropped", fix_edit_source(scratch, "forward it")};
+    struct field *field = toy_field(toy, CHECK_SECURITY_GROUPS, NULL, "web", "other");
+    field->annotation = annotations_find(toy_read(toy), TOY("name"));
+    field->warning = "this cuts off the nodes";
+    assert_string_equal(ids(toy), "security-groups,annotation-lost");
+    assert_mentions(fix_of_finding(assessed(toy).findings.items[1]), "this cuts off the nodes");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -253,6 +274,8 @@ int main(void)
         UNIT(another_clouds_lost_request_matters_only_on_a_public_load_balancer),
         UNIT(the_fix_of_a_lost_annotation_warns_of_what_putting_it_back_does),
         UNIT(an_unreadable_source_of_intent_leaves_everything_open),
+        UNIT(a_service_is_recreated_with_a_warning_while_its_controller_fails),
+        UNIT(the_fix_of_any_lost_annotation_has_the_warnings_of_its_consequence),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
