@@ -52,3 +52,95 @@ struct field *aws_want_addresses(const struct builder *builder, const char *name
         field->values.items[i] = address_canonical(builder->arena, field->values.items[i]);
     return field;
 }
+
+struct pairs aws_staying_subnets(const struct builder *builder, struct strings wanted,
+                                 const char *kind)
+{
+    const struct balancer *balancer = builder->balancer;
+    struct strings addresses = {0};
+    struct pairs staying = {0};
+
+    for (unsigned i = 0; i < balancer->addresses.count; i++)
+        if (text_is(balancer->addresses.items[i].key, kind))
+            strings_add(builder->arena, &addresses, balancer->addresses.items[i].value);
+    /* Both lists are in the order of the zones, which pairs them if each zone has an address. */
+    if (addresses.count && addresses.count != balancer->subnets.count)
+        return staying;
+    for (unsigned i = 0; i < balancer->subnets.count; i++)
+        if (strings_have(wanted, balancer->subnets.items[i]))
+            pairs_add(builder->arena, &staying, balancer->subnets.items[i],
+                      addresses.count ? addresses.items[i] : NULL);
+    return staying;
+}
+
+bool aws_keeps_addresses(struct pairs staying, struct strings addresses)
+{
+    for (unsigned i = 0; i < staying.count; i++)
+        if (!staying.items[i].value || !strings_have(addresses, staying.items[i].value))
+            return false;
+    return true;
+}
+
+enum exposure aws_intended_exposure(const struct builder *builder)
+{
+    const struct field *asked = lb_find(builder->want, CHECK_EXPOSURE, NULL, NULL);
+
+    if (!asked && !builder->balancer)
+        return EXPOSURE_UNKNOWN;
+    return (asked ? strings_have(asked->values, exposure_name(EXPOSURE_INTERNAL))
+                  : builder->balancer->internal)
+               ? EXPOSURE_INTERNAL
+               : EXPOSURE_PUBLIC;
+}
+
+bool aws_scheme_differs(const struct builder *builder)
+{
+    return builder->balancer &&
+           builder->balancer->internal != (aws_intended_exposure(builder) == EXPOSURE_INTERNAL);
+}
+
+struct annotation *aws_unsuitable_addresses(const struct builder *builder)
+{
+    enum exposure exposure = aws_intended_exposure(builder);
+
+    if (builder->classic || exposure == EXPOSURE_UNKNOWN)
+        return NULL;
+    return annotations_find(builder->annotations, exposure == EXPOSURE_INTERNAL
+                                                      ? KEY("eip-allocations")
+                                                      : KEY("private-ipv4-addresses"));
+}
+
+struct diagnosis aws_diagnose_unsuitable(const struct builder *builder,
+                                         const struct annotation *addresses)
+{
+    bool internal = aws_intended_exposure(builder) == EXPOSURE_INTERNAL;
+
+    return (struct diagnosis){
+        arena_printf(builder->arena, "the controller fails on %s, as %s", addresses->key,
+                     internal ? "an internal NLB cannot have Elastic IPs"
+                              : "a public NLB cannot have fixed private addresses"),
+        fix_or(builder->arena, aws_fix_remove(builder, addresses),
+               "ask for %s NLB with %s, which takes a new one with another host name",
+               internal ? "a public" : "an internal",
+               builder->annotations->controller == &aws_cloud_controller ? KEY("internal")
+                                                                         : KEY("scheme"))};
+}
+
+bool aws_explain_unsuitable(const struct builder *builder, struct field *field)
+{
+    struct annotation *addresses = aws_unsuitable_addresses(builder);
+
+    if (!addresses || field->annotation != addresses)
+        return false;
+
+    struct diagnosis diagnosis = aws_diagnose_unsuitable(builder, addresses);
+
+    field->cause = diagnosis.cause;
+    if (addresses->problem == PROBLEM_LOST)
+        field->warning = "the addresses cannot take effect until the NLB has the other scheme";
+    else if (aws_has_problem(addresses))
+        addresses->fix = diagnosis.fix;
+    else
+        field->fix = diagnosis.fix;
+    return true;
+}

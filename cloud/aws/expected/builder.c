@@ -63,6 +63,13 @@ void aws_explain(struct field *field, const char *cause, struct fix fix)
     field->fix = fix;
 }
 
+void aws_add_warning(const struct builder *builder, struct field *field, const char *warning)
+{
+    field->warning = field->warning
+                         ? arena_printf(builder->arena, "%s; also, %s", field->warning, warning)
+                         : warning;
+}
+
 bool aws_has_problem(const struct annotation *annotation)
 {
     return annotation && annotation->problem != PROBLEM_NONE;

@@ -17,6 +17,9 @@
 #define BINDING_WARNING                                                                            \
     "if a target group was deleted in the cloud, a reconcile fails until its old "                 \
     "TargetGroupBinding is deleted too"
+#define BACKEND_GROUP_WARNING                                                                      \
+    "a controller that runs with --enable-backend-security-group=false refuses to manage the "     \
+    "nodes' rules for named groups, so then write those rules yourself"
 #define DETACH_WARNING                                                                             \
     "when releases 1.36.0 and 1.36.1 of the controller detach a group that a rule of the nodes' "  \
     "group names, they revoke that whole all-traffic rule, which cuts off the other nodes and "    \
@@ -72,6 +75,7 @@ struct field *aws_want_proxy(const struct builder *builder, const struct port *p
                              struct requested requested, const char *otherwise);
 /* Says why another reconcile would not fix a difference in this field, and what would. */
 void aws_explain(struct field *field, const char *cause, struct fix fix);
+void aws_add_warning(const struct builder *builder, struct field *field, const char *warning);
 
 /* Whether the annotation is there, and has a cause and a fix of its own. Accepts NULL. */
 bool aws_has_problem(const struct annotation *annotation);
@@ -134,6 +138,24 @@ void aws_want_tls(struct builder *builder);
 void aws_want_backend_protocol(const struct builder *builder, const struct port *port);
 struct requested aws_requested_target_type(const struct builder *builder);
 void aws_want_tags(const struct builder *builder, struct pairs tags);
+
+/* The exposure that is asked for, or else the present one. Call aws_want_exposure() first. */
+enum exposure aws_intended_exposure(const struct builder *builder);
+bool aws_scheme_differs(const struct builder *builder);
+/* The annotation with fixed addresses that an NLB of that exposure cannot have, or NULL. */
+struct annotation *aws_unsuitable_addresses(const struct builder *builder);
+struct diagnosis aws_diagnose_unsuitable(const struct builder *builder,
+                                         const struct annotation *addresses);
+/* Gives the field that cause and fix, if it is that annotation's. Returns whether it is. */
+bool aws_explain_unsuitable(const struct builder *builder, struct field *field);
+/* The NLB's subnets that are among `wanted`, each with its fixed address of this kind or NULL. */
+struct pairs aws_staying_subnets(const struct builder *builder, struct strings wanted,
+                                 const char *kind);
+/* Whether each has one of these addresses already. AWS changes none in a subnet that stays. */
+bool aws_keeps_addresses(struct pairs staying, struct strings addresses);
+/* Gives the cloud controller's NLB these subnets and addresses. Empty if that takes a new NLB. */
+struct fix aws_fix_nlb_subnets(const struct builder *builder, struct strings wanted,
+                               struct strings addresses);
 
 /* Whether the targets are nodes, going by the target group if there is one. */
 bool aws_targets_instances(const struct builder *builder, const struct port *port);

@@ -1,6 +1,6 @@
 /* What is expected of the cloud controller's classic and network load balancers. */
 #include "aws/expected/builder.h"
-#include "lbdrift/json.h"
+#include "lbdrift/memory.h"
 
 #define ONLY_AT_CREATION(what) "the AWS cloud controller sets " what " only when it creates the "
 
@@ -75,9 +75,13 @@ static void want_exposure(const struct builder *builder)
 
     bool internal = text_is(requested.value, "true") || text_is(requested.value, "internal");
 
-    aws_explain(aws_want_exposure(builder, requested, internal),
-                ONLY_AT_CREATION("the scheme") "load balancer, and reports success after an edit",
-                fix_recreate(builder->arena));
+    aws_explain(
+        aws_want_exposure(builder, requested, internal),
+        builder->classic
+            ? ONLY_AT_CREATION("the scheme") "load balancer; after an edit it may try to move it "
+                                             "to other subnets, which AWS refuses"
+            : ONLY_AT_CREATION("the scheme") "load balancer, and reports success after an edit",
+        fix_recreate(builder->arena));
 }
 
 static void want_family(const struct builder *builder)
@@ -109,55 +113,6 @@ static void want_family(const struct builder *builder)
                            "%s", other_controller));
 }
 
-/* A subnet that is not attached is known only by its Name tag, so the command looks its id up. */
-static const char *subnet_word(const struct builder *builder, const char *subnet)
-{
-    struct arena *arena = builder->arena;
-
-    if (text_starts(subnet, "subnet-"))
-        return text_shell_word(arena, subnet);
-
-    cJSON *name = cJSON_CreateStringReference(subnet);
-
-    json_delete_with(arena, name);
-
-    const char *filters = arena_printf(
-        arena,
-        "[{\"Name\":\"vpc-id\",\"Values\":[\"%s\"]},{\"Name\":\"tag:Name\",\"Values\":[%s]}]",
-        builder->balancer->vpc, json_print(arena, name));
-
-    return arena_printf(arena,
-                        "$(aws ec2 describe-subnets --region %s --filters %s --query "
-                        "'Subnets[].SubnetId' --output text)",
-                        builder->settings->region, text_shell_word(arena, filters));
-}
-
-/* AWS adds a zone to a live NLB. Anything else, and a zone that needs a fixed address, takes a new
- * one. */
-static struct fix fix_nlb_subnets(const struct builder *builder, struct strings wanted)
-{
-    struct arena *arena = builder->arena;
-    const struct balancer *balancer = builder->balancer;
-    struct strings words = {0};
-
-    if (!balancer || !balancer->vpc || pairs_get(balancer->addresses, ADDRESS_ALLOCATION) ||
-        annotations_find(builder->annotations, KEY("eip-allocations")) ||
-        annotations_find(builder->annotations, KEY("private-ipv4-addresses")))
-        return fix_recreate(arena);
-    for (unsigned i = 0; i < balancer->subnets.count; i++)
-        if (!strings_have(wanted, balancer->subnets.items[i]))
-            return fix_recreate(arena);
-    for (unsigned i = 0; i < wanted.count; i++)
-        strings_add(arena, &words, subnet_word(builder, wanted.items[i]));
-
-    struct fix add = aws_fix_balancer(
-        builder, "add the subnets by hand, which keeps the host name", "set-subnets",
-        arena_printf(arena, "--subnets %s", strings_join(arena, words, " ")));
-
-    /* The reconcile lets the new subnets' probes into the nodes' group. */
-    return fix_then(arena, add, fix_reconcile(arena));
-}
-
 /* The controller detaches the old subnets before it attaches the new ones. */
 static void explain_classic_subnets(const struct builder *builder, struct field *field)
 {
@@ -180,6 +135,24 @@ static void explain_classic_subnets(const struct builder *builder, struct field 
             "to move in one go", fix_recreate(arena)));
 }
 
+static void want_nlb_addresses(const struct builder *builder, struct field *subnets)
+{
+    struct field *fields[] = {
+        aws_want_addresses(builder, FIELD_ELASTIC_IPS, KEY("eip-allocations")),
+        aws_want_addresses(builder, FIELD_PRIVATE_IPV4, KEY("private-ipv4-addresses"))};
+    const struct field *fitting = fields[aws_intended_exposure(builder) == EXPOSURE_INTERNAL];
+    struct fix fix = aws_scheme_differs(builder)
+                         ? (struct fix){0}
+                         : aws_fix_nlb_subnets(builder, subnets->values, fitting->values);
+
+    if (!fix.count)
+        fix = fix_recreate(builder->arena);
+    aws_explain(subnets, ONLY_AT_CREATION("the subnets") "NLB", fix);
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        if (!aws_explain_unsuitable(builder, fields[i]))
+            aws_explain(fields[i], ONLY_AT_CREATION("addresses") "NLB", fix);
+}
+
 static void want_addresses(const struct builder *builder)
 {
     struct field *subnets = aws_want_subnets(builder);
@@ -191,14 +164,7 @@ static void want_addresses(const struct builder *builder)
         return;
     }
 
-    struct fix recreate = fix_recreate(builder->arena);
-
-    aws_explain(subnets, ONLY_AT_CREATION("the subnets") "NLB",
-                fix_nlb_subnets(builder, subnets->values));
-    aws_explain(aws_want_addresses(builder, FIELD_ELASTIC_IPS, KEY("eip-allocations")),
-                ONLY_AT_CREATION("addresses") "NLB", recreate);
-    aws_explain(aws_want_addresses(builder, FIELD_PRIVATE_IPV4, KEY("private-ipv4-addresses")),
-                ONLY_AT_CREATION("addresses") "NLB", recreate);
+    want_nlb_addresses(builder, subnets);
 }
 
 static struct field *want_node_port(const struct builder *builder, const struct port *port)
@@ -491,35 +457,57 @@ static void explain_lacking_listeners(const struct builder *builder, struct fiel
     }
 }
 
+static struct fix fix_forward(const struct builder *builder, const struct port *port,
+                              const char *group_arn)
+{
+    struct arena *arena = builder->arena;
+    const char *action = arena_printf(arena, "Type=forward,TargetGroupArn=%s", group_arn);
+
+    return fix_command(
+        arena, arena_printf(arena, "point the listener on %s to that target group", port->scope),
+        arena_printf(arena,
+                     "aws elbv2 modify-listener --region %s --listener-arn %s --default-actions %s",
+                     builder->settings->region, text_shell_word(arena, port->listener->arn),
+                     text_shell_word(arena, action)));
+}
+
+static void explain_split_listener(const struct builder *builder, const struct port *port,
+                                   struct field *field)
+{
+    for (unsigned i = 0; port->listener && i < port->listener->forwards.count; i++) {
+        const struct forward *forward = &port->listener->forwards.items[i];
+
+        if (!forward->group || !strings_have(field->values, forward->group->port))
+            continue;
+        field->edited = true;
+        field->warning = "the other target groups then get no traffic";
+        aws_explain(field,
+                    "the listener was given more target groups in the cloud, and the AWS cloud "
+                    "controller leaves it so while one of them has the node port",
+                    fix_forward(builder, port, forward->arn));
+    }
+}
+
 /* The controller is content if any of the NLB's target groups has the node port. */
 static void explain_node_port(const struct builder *builder, const struct port *port,
                               struct field *field)
 {
-    struct arena *arena = builder->arena;
-
-    if (!port->group || strings_have(field->values, port->group->port))
+    if (!port->group) {
+        explain_split_listener(builder, port, field);
+        return;
+    }
+    if (strings_have(field->values, port->group->port))
         return;
     EACH_PORT (other, builder) {
         if (!other->group || !strings_have(field->values, other->group->port))
             continue;
-
-        const char *action =
-            arena_printf(arena, "Type=forward,TargetGroupArn=%s", aws_group_arn(other));
-
         field->warning = "a target group that is left without a listener for a moment must pass "
                          "its probes again";
         aws_explain(
             field,
             "another port's target group has this node port, so the AWS cloud controller leaves "
             "the listener as it is, and reports success",
-            fix_command(
-                arena,
-                arena_printf(arena, "point the listener on %s to that target group", port->scope),
-                arena_printf(
-                    arena,
-                    "aws elbv2 modify-listener --region %s --listener-arn %s --default-actions %s",
-                    builder->settings->region, text_shell_word(arena, port->listener->arn),
-                    text_shell_word(arena, action))));
+            fix_forward(builder, port, aws_group_arn(other)));
         return;
     }
     field->candidate = "the node port changed, and the controller has not followed";

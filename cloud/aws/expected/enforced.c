@@ -22,6 +22,14 @@ static bool is_set_by_reconcile(const struct builder *builder, const struct fiel
     return checks & CHECK_BIT(field->check);
 }
 
+static bool has_weighted_listener(const struct builder *builder)
+{
+    EACH_PORT (port, builder)
+        if (port->listener && port->listener->forwards.count > 1)
+            return true;
+    return false;
+}
+
 static const char *candidate_for(const struct builder *builder, const struct field *field)
 {
     static const char *const recent_keys[] = {KEY("enable-prefix-for-ipv6-source-nat"),
@@ -41,7 +49,9 @@ static const char *candidate_for(const struct builder *builder, const struct fie
                             lb_refusal(builder->want)->cause);
     if (builder->annotations->controller == &aws_auto_mode)
         return "EKS Auto Mode does not apply this setting as the AWS Load Balancer Controller does";
-    if (annotation && annotation->spec && text_among(annotation->spec->key, recent_keys))
+    if (annotation && annotation->spec &&
+        (text_among(annotation->spec->key, recent_keys) ||
+         (text_is(annotation->spec->key, ACTIONS_KEY("*")) && !has_weighted_listener(builder))))
         return arena_printf(builder->arena, "the controller is too old to read %s",
                             annotation->key);
     return NULL;

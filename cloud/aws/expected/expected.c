@@ -5,6 +5,7 @@
 #include "aws/api/names.h"
 #include "aws/expected/builder.h"
 #include "aws/expected/claim.h"
+#include "aws/expected/replacement.h"
 
 /* Returns the annotation that asks for a network load balancer, or NULL. */
 static struct annotation *network_annotation(const struct annotations *annotations)
@@ -83,6 +84,12 @@ static void explain_abandoned_type(const struct builder *builder, struct field *
         fix_text(arena, "check that %s is running, and wait until it has created an NLB",
                  builder->annotations->controller->name);
 
+    if (!builder->annotations->other_cloud_internal &&
+        !annotations_find(builder->annotations, KEY("scheme")) &&
+        !annotations_find(builder->annotations, KEY("internal")))
+        wait = fix_then(
+            arena, aws_fix_keep_exposure(arena, builder->annotations, builder->balancer->internal),
+            wait);
     wait = fix_warn(arena, wait,
                     "the NLB has a new address, and the controller leaks the old load balancer");
     aws_explain(
@@ -175,6 +182,9 @@ static void want_identity(const struct builder *builder)
     else
         type->annotation = network_annotation(builder->annotations);
     warn_of_type_edit(builder);
+    if (!builder->balancer && type->annotation && text_is(type->annotation->key, KEY("type")))
+        type->warning = "on a Service that already has a load balancer, this edit fails or leaves "
+                        "the old one behind, so delete that Service before you apply it";
     if (!builder->balancer)
         return;
     if (builder->classic != !!builder->balancer->classic)

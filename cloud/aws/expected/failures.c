@@ -37,6 +37,19 @@ static const struct remedy {
     {"Must have same number", "",
      "list one address for each subnet in " KEY("eip-allocations") " or " KEY(
          "private-ipv4-addresses") ", or remove the annotation if it is empty"},
+    {"count of ", "and subnets",
+     "list one address for each subnet, and name the subnets in " KEY(
+         "subnets") "; or remove the annotation with the addresses if it is empty"},
+    {"EIP allocations can only be set", "",
+     "remove " KEY("eip-allocations") "; or, if the NLB is to be reached from the internet, "
+                                      "set " KEY("scheme") ": \"internet-facing\", as the "
+                                                           "controller's default is internal"},
+    {"unallocated NodePort", "",
+     "set spec.allocateLoadBalancerNodePorts: true; or, if the Pods have addresses in the VPC, "
+     "set " KEY("nlb-target-type") ": \"ip\""},
+    {"backendSG feature is required", "",
+     "let the load balancer's groups into the nodes' group by a rule of your own, and then "
+     "set " KEY("manage-backend-security-group-rules") ": \"false\""},
     {"RulesPerSecurityGroupLimitExceeded", "",
      "raise the quota of rules per security group, or merge the source ranges into fewer"},
     {"TooManyLoadBalancers", "",

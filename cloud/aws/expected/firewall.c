@@ -170,6 +170,78 @@ static void classify_rules(const struct builder *builder, struct field *field,
     }
 }
 
+static void explain_ipv6_range(const struct builder *builder, struct field *field)
+{
+    for (unsigned i = 0; i < field->values.count; i++)
+        if (range_family(field->values.items[i]) == 6) {
+            aws_explain(field,
+                        "the AWS cloud controller writes only IPv4 rules, and EC2 refuses all of a "
+                        "change that has an IPv6 range among them",
+                        fix_edit(builder->arena,
+                                 "remove the IPv6 source ranges, and keep an IPv4 one, "
+                                 "as without any range everyone may connect"));
+            return;
+        }
+}
+
+static void explain_tls_rule(const struct builder *builder, const struct port *port,
+                             struct field *field, const struct security_group *managed)
+{
+    struct arena *arena = builder->arena;
+    struct strings ranges = {0};
+
+    if (!port->tls || field->cause ||
+        aws_admitted(arena, (struct security_groups){&managed, 1}, INBOUND, false, port->number)
+            .count)
+        return;
+    for (unsigned i = 0; i < field->values.count; i++)
+        strings_add(arena, &ranges, arena_printf(arena, "{CidrIp=%s}", field->values.items[i]));
+
+    const char *permission =
+        arena_printf(arena, "IpProtocol=tcp,FromPort=%d,ToPort=%d,IpRanges=[%s]", port->number,
+                     port->number, strings_join(arena, ranges, ","));
+
+    aws_explain(
+        field,
+        "either the AWS cloud controller asks EC2 for a rule with the protocol \"tls\", which does "
+        "not exist, as it does for a TLS port of an NLB with a managed group, or the rule was "
+        "removed in the cloud",
+        fix_warn(
+            arena,
+            fix_command(arena, "add the rule by hand",
+                        arena_printf(arena,
+                                     "aws ec2 authorize-security-group-ingress --region %s "
+                                     "--group-id %s --ip-permissions %s",
+                                     builder->settings->region, text_shell_word(arena, managed->id),
+                                     text_shell_word(arena, permission))),
+            "a controller with that fault goes on failing, and applies no change of the ranges"));
+}
+
+static void explain_cloud_controller_rule(const struct builder *builder, const struct port *port,
+                                          struct field *field, const struct security_group *managed)
+{
+    if (managed)
+        explain_ipv6_range(builder, field);
+    if (builder->classic)
+        return;
+    if (managed)
+        explain_tls_rule(builder, port, field, managed);
+    if (!builder->settings->manages_nlb_groups)
+        field->candidate = "NLBSecurityGroupMode is not Managed in the cloud config, so that the "
+                           "controller leaves an NLB's groups as they are";
+}
+
+/* A listener that has only one of a port's two protocols still lets clients in on that one. */
+static struct port served_half(const struct builder *builder, const struct port *port, bool udp)
+{
+    const struct listener *listener = aws_listener_on(builder->details, port->number);
+    struct port half = *port;
+
+    if (listener && text_is(aws_transport(listener), udp ? "UDP" : "TCP"))
+        half.lacks_listener = false;
+    return half;
+}
+
 static void want_group_sources(const struct builder *builder, const struct allowed_sources *allowed,
                                const struct security_group *managed)
 {
@@ -178,17 +250,16 @@ static void want_group_sources(const struct builder *builder, const struct allow
             if (!(udp ? port->udp : port->tcp))
                 continue;
 
+            struct port half = served_half(builder, port, udp);
             struct field *field =
-                want_sources(builder, port, udp ? FIELD_UDP_SOURCES : FIELD_TCP_SOURCES, allowed);
+                want_sources(builder, &half, udp ? FIELD_UDP_SOURCES : FIELD_TCP_SOURCES, allowed);
 
             if (managed)
                 field->audit_command = aws_audit_command(builder, managed->id);
             else
                 explain_replaced_group(builder, field);
-            if (managed && !builder->classic &&
-                builder->annotations->controller == &aws_cloud_controller &&
-                !builder->settings->manages_nlb_groups)
-                field->candidate = "NLBSecurityGroupMode is no longer Managed in the cloud config";
+            if (builder->annotations->controller == &aws_cloud_controller)
+                explain_cloud_controller_rule(builder, port, field, managed);
             if (aws_was_read(builder->details, DETAIL_SECURITY_GROUPS))
                 classify_rules(builder, field, port, udp, allowed, managed);
         }
@@ -301,14 +372,16 @@ static struct fix fix_swapped_groups(const struct builder *builder, const struct
 }
 
 /* If groups only have to go, doing that by hand keeps the controller from its harmful clean-up. */
-static void explain_extra_groups(const struct builder *builder, struct field *field)
+static void explain_extra_groups(const struct builder *builder, struct field *field, bool is_guess)
 {
     struct arena *arena = builder->arena;
     bool only_extra = !aws_has_problem(field->annotation);
 
     for (unsigned i = 0; i < field->values.count; i++)
         only_extra &= strings_have(builder->balancer->groups, field->values.items[i]);
-    if (builder->classic && has_stray_group(builder, field, false))
+    /* A reconcile detaches no lone group for an annotation that the controller does not see. */
+    if (builder->classic && has_stray_group(builder, field, false) &&
+        (!aws_has_problem(field->annotation) || builder->balancer->groups.count > 1))
         field->reconcile_harm = "detaches a group, which can cut off the nodes in release 1.36";
     if (!only_extra && builder->classic && !aws_has_problem(field->annotation) &&
         has_stray_group(builder, field, true)) {
@@ -328,10 +401,18 @@ static void explain_extra_groups(const struct builder *builder, struct field *fi
         return;
     }
 
-    struct fix detach = aws_fix_balancer(
-        builder, "detach the other groups by hand",
-        builder->classic ? "apply-security-groups-to-load-balancer" : "set-security-groups",
-        arena_printf(arena, "--security-groups %s", aws_shell_words(arena, field->values)));
+    const char *subcommand =
+        builder->classic ? "apply-security-groups-to-load-balancer" : "set-security-groups";
+    /* A command that keeps the wrong group would cut all clients off. */
+    struct fix detach =
+        is_guess
+            ? fix_text(arena,
+                       "find out which group is meant to stay (with --cloud-config, lbdrift knows "
+                       "the ElbSecurityGroup), and detach the others by hand, with %s",
+                       subcommand)
+            : aws_fix_balancer(builder, "detach the other groups by hand", subcommand,
+                               arena_printf(arena, "--security-groups %s",
+                                            aws_shell_words(arena, field->values)));
 
     field->edited = true;
     detach = fix_warn(arena, detach, "clients that only those groups admit are cut off");
@@ -371,7 +452,9 @@ static void want_cloud_controller_groups(const struct builder *builder,
     if (!builder->classic && builder->balancer && !builder->balancer->groups.count)
         explain_nlb_without_groups(builder->arena, field);
     else if (builder->balancer)
-        explain_extra_groups(builder, field);
+        explain_extra_groups(builder, field,
+                             more && !own && !builder->settings->has_config &&
+                                 !builder->settings->classic_group);
 }
 
 /* Returns the widest rule that opens the node port to everyone and is not this NLB's, or NULL. */
@@ -462,6 +545,7 @@ static void want_node_sources(const struct builder *builder, const struct allowe
             field->audit_command = aws_audit_command(builder, group->id);
             field->candidate = "DisableSecurityGroupIngress is set in the cloud config, so that "
                                "the controller no longer edits the nodes' groups";
+            explain_ipv6_range(builder, field);
             if (!allowed->everyone && aws_hides_clients(builder->details, port->group))
                 aws_explain(field, HIDDEN_CLIENTS, fix_hidden_clients(builder, port));
             else if (!allowed->everyone)
@@ -579,33 +663,68 @@ static struct fix fix_by_nlb_with_groups(const struct builder *builder, struct r
     struct fix fix = fix_warn(arena, fix_then(arena, edits, fix_recreate(arena)),
                               "the controller's feature gate NLBSecurityGroup must be on");
 
-    return listed.value
-               ? fix_warn(
-                     arena, fix,
-                     "the nodes admit the new NLB only if %s is \"true\", or by a rule of your own",
-                     backend_key)
-               : fix;
+    return listed.value ? fix_warn(arena, fix,
+                                   "the nodes admit the new NLB only if %s is \"true\", or by a "
+                                   "rule of your own; also, " BACKEND_GROUP_WARNING,
+                                   backend_key)
+                        : fix;
+}
+
+/* Ranges take effect only on the ports whose targets see the clients' addresses. */
+static struct fix fix_all_hidden_clients(const struct builder *builder)
+{
+    struct fix fix = {0};
+
+    EACH_PORT (port, builder)
+        if (aws_is_unfiltered(builder->details, port->group))
+            fix = fix_merge(builder->arena, fix, fix_hidden_clients(builder, port));
+    return fix;
+}
+
+static void want_on_all_ports(const struct builder *builder, const struct allowed_sources *allowed,
+                              const char *cause, struct fix fix)
+{
+    EACH_PORT (port, builder)
+        for (int udp = 0; udp <= 1; udp++)
+            if (udp ? port->udp : port->tcp)
+                aws_explain(want_sources(builder, port, udp ? FIELD_UDP_SOURCES : FIELD_TCP_SOURCES,
+                                         allowed),
+                            cause, fix);
 }
 
 static void want_unread_prefix_lists(const struct builder *builder, struct requested listed,
                                      const struct allowed_sources *allowed)
 {
     struct arena *arena = builder->arena;
-    struct fix fix = fix_or_steps(
+    struct fix use_ranges = fix_then(
         arena,
         fix_edit(arena, "list the addresses in spec.loadBalancerSourceRanges, in place of " KEY(
                             "security-group-prefix-lists")),
-        "to get an NLB with a security group", fix_by_nlb_with_groups(builder, listed));
+        fix_all_hidden_clients(builder));
 
-    EACH_PORT (port, builder)
-        for (int udp = 0; udp <= 1; udp++)
-            if (udp ? port->udp : port->tcp)
-                aws_explain(
-                    want_sources(builder, port, udp ? FIELD_UDP_SOURCES : FIELD_TCP_SOURCES,
-                                 allowed),
-                    "the NLB has no security group, and the controller reads " KEY(
-                        "security-group-prefix-lists") " only for the group that it manages",
-                    fix);
+    want_on_all_ports(builder, allowed,
+                      "the NLB has no security group, and the controller reads " KEY(
+                          "security-group-prefix-lists") " only for the group that it manages",
+                      fix_or_steps(arena, use_ranges, "to get an NLB with a security group",
+                                   fix_by_nlb_with_groups(builder, listed)));
+}
+
+/* Says where the nodes' rules, which are not compared, may not do what the ranges ask. */
+static void add_node_rule_hints(const struct builder *builder, bool are_written)
+{
+    lb_add_hint(
+        builder->arena, builder->want,
+        "this NLB has no security group, and the rules of the nodes' group are not compared");
+    if (!are_written)
+        lb_add_hint(
+            builder->arena, builder->want,
+            KEY("manage-backend-security-group-rules") " is false, so the controller writes "
+                                                       "no rule for the ranges, and only your own "
+                                                       "rules limit who may connect");
+    else if (builder->balancer->dual_stack)
+        lb_add_hint(builder->arena, builder->want,
+                    "clients of the other IP family than the targets' arrive from the NLB's own "
+                    "addresses, so the ranges may not keep them out");
 }
 
 static void want_unfiltered_ports(const struct builder *builder, struct ports ports,
@@ -634,9 +753,20 @@ static void want_without_groups(const struct builder *builder, struct requested 
         want_unread_prefix_lists(builder, listed, allowed);
         return;
     }
-    lb_add_hint(
-        builder->arena, builder->want,
-        "this NLB has no security group, and the rules of the nodes' group are not compared");
+
+    bool has_own_rules = text_is(
+        annotations_requested(builder->annotations, KEY("manage-backend-security-group-rules"))
+            .value,
+        "false");
+
+    /* The annotation's own problem says why the controller does not see the ranges. */
+    if (!builder->details->requested_ranges.count && !has_own_rules) {
+        struct fix hidden = fix_all_hidden_clients(builder);
+
+        want_on_all_ports(builder, allowed, hidden.count ? HIDDEN_CLIENTS : NULL, hidden);
+        return;
+    }
+    add_node_rule_hints(builder, !has_own_rules);
     want_unfiltered_ports(builder, builder->ports, allowed);
     want_unfiltered_ports(builder, builder->weighted, allowed);
 }

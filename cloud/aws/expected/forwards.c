@@ -53,6 +53,14 @@ static bool want_weighted(struct builder *builder, const struct port *port,
     other.group = found->group;
     aws_want(builder, CHECK_LISTENERS, &other, FIELD_WEIGHT,
              aws_requested_as(requested, target->weight), NULL);
+    if (!target->arn && text_is(found->group->protocol, "TLS") &&
+        text_is(port->group->protocol, "TCP"))
+        lb_add_hint(builder->arena, builder->want,
+                    arena_printf(builder->arena,
+                                 "on %s, %s gets TLS from the NLB while this Service gets plain "
+                                 "TCP; for plain TCP there too, set \"decrypt\": true in %s",
+                                 port->scope, text_quote(builder->arena, target->service),
+                                 requested.annotation->key));
     if (!target->arn && text_to_long(strrchr(found->group->resource_tag, ':') + 1, &number)) {
         other.number = (int)number;
         *LIST_PUSH(builder->arena, &builder->weighted) = other;

@@ -28,15 +28,13 @@ static const struct substitute {
      "spec.loadBalancerSourceRanges with the lists' addresses",
      "until then the lists neither admit nor keep out anyone, and without ranges everyone may "
      "connect"},
-    {KEY("connection-idle-timeout"), ON_LBC,
-     KEY("listener-attributes.TCP-PORT") ": \"tcp.idle_timeout.seconds=SECONDS\""},
     {KEY("connection-draining-enabled"), ON_LBC, TARGET_GROUP_DRAINING},
     {KEY("connection-draining-timeout"), ON_LBC, TARGET_GROUP_DRAINING},
     {KEY("extra-security-groups"), ON_LBC,
      KEY("security-groups") " with every group, and " KEY(
          "manage-backend-security-group-rules") ": \"true\"",
      "those groups replace the managed one, so they must admit the clients themselves; and without "
-     "the second annotation the nodes no longer admit the NLB"},
+     "the second annotation the nodes no longer admit the NLB; also, " BACKEND_GROUP_WARNING},
     {KEY("internal"), ON_LBC, KEY("scheme")},
     {KEY("type"), ON_LBC, KEY("nlb-target-type")},
     {KEY("cross-zone-load-balancing-enabled"), ON_LBC,
@@ -81,6 +79,11 @@ static struct substitute substitute_for(const struct builder *builder,
         return (struct substitute){.use = text_is(annotation->meant, "internet-facing")
                                               ? KEY("internal") ": \"false\""
                                               : KEY("internal") ": \"true\""};
+    if (setup == ON_CLASSIC && text_is(annotation->key, KEY("target-group-attributes")) &&
+        text_is(pairs_get(aws_map_entries(builder, annotation->key), ATTRIBUTE_PROXY), "true"))
+        return (struct substitute){
+            .use = KEY("proxy-protocol") ": \"*\", which sends version 1 of the header",
+            .warning = PROXY_WARNING};
     for (size_t i = 0; i < COUNT_OF(substitutes); i++)
         if (substitutes[i].setups & setup && text_is(substitutes[i].key, annotation->spec->key) &&
             !is_for_some_ports(builder, annotation))
@@ -163,6 +166,12 @@ static struct fix fix_for(const struct builder *builder, const struct annotation
     struct substitute substitute = substitute_for(builder, annotation, setup);
     struct fix removal = aws_fix_remove(builder, annotation);
 
+    if (setup == ON_LBC && text_is(annotation->key, KEY("extra-security-groups")) &&
+        builder->balancer && !builder->balancer->groups.count)
+        return fix_or(arena, removal,
+                      "as an NLB without security groups can never get any, create a new Service "
+                      "that has %s",
+                      substitute.use);
     if (substitute.use) {
         struct fix exact = exact_substitute(builder, annotation);
         struct fix fix = exact.count ? fix_then(arena, exact, removal)

@@ -23,14 +23,6 @@ static struct requested requested_scheme(const struct builder *builder, bool *in
     return scheme;
 }
 
-static void reject_addresses(const struct builder *builder, const char *key, const char *cause,
-                             const char *scheme)
-{
-    annotation_set_problem(annotations_find(builder->annotations, key), PROBLEM_INVALID, cause,
-                           fix_or(builder->arena, fix_remove_annotation(builder->arena, key),
-                                  "make the NLB %s", scheme));
-}
-
 static void want_exposure(const struct builder *builder)
 {
     bool internal;
@@ -44,12 +36,6 @@ static void want_exposure(const struct builder *builder)
         lb_add_hint(builder->arena, builder->want,
                     "it is internal, as is this controller's default; for a public one, set " KEY(
                         "scheme") ": \"internet-facing\"");
-    if (requested.value && internal)
-        reject_addresses(builder, KEY("eip-allocations"),
-                         "the controller rejects Elastic IPs on an internal NLB", "public");
-    if (requested.value && !internal)
-        reject_addresses(builder, KEY("private-ipv4-addresses"),
-                         "the controller rejects private addresses on a public NLB", "internal");
 }
 
 /* A live NLB keeps its IPv4 target groups, for which the controller's own webhook then refuses an
@@ -93,40 +79,106 @@ static void want_family(const struct builder *builder)
     }
 }
 
-static void want_subnet_addresses(const struct builder *builder, const char *name, const char *key)
+static void reject_unsuitable_addresses(const struct builder *builder)
+{
+    struct arena *arena = builder->arena;
+    struct annotation *unsuitable = aws_unsuitable_addresses(builder);
+    struct annotation *ipv6 = annotations_find(builder->annotations, KEY("ipv6-addresses"));
+    const struct field *family = lb_find(builder->want, CHECK_IP_FAMILY, NULL, NULL);
+
+    if (unsuitable) {
+        struct diagnosis diagnosis = aws_diagnose_unsuitable(builder, unsuitable);
+
+        annotation_set_problem(unsuitable, PROBLEM_INVALID, diagnosis.cause, diagnosis.fix);
+    }
+    if (ipv6 && family && strings_have(family->values, "ipv4"))
+        annotation_set_problem(
+            ipv6, PROBLEM_INVALID,
+            "the controller rejects " KEY("ipv6-addresses") " unless the NLB is dual-stack",
+            fix_or(arena, aws_fix_remove(builder, ipv6),
+                   "to open the NLB to IPv6, set " KEY("ip-address-type") ": \"dualstack\""));
+}
+
+static bool awaits_new_nlb(const struct builder *builder, struct field *field)
+{
+    if (!aws_scheme_differs(builder))
+        return false;
+    aws_explain(field, "the controller has not yet replaced the NLB for its new scheme",
+                fix_text(builder->arena,
+                         "follow the fix of the check exposure, whose new NLB gets this too"));
+    return true;
+}
+
+/* Whether a change of subnets, or the move to dual-stack, takes the addresses along. */
+static bool are_sent(const struct builder *builder, const struct field *field,
+                     struct strings subnets, const char *kind)
+{
+    const struct balancer *balancer = builder->balancer;
+
+    if (!balancer)
+        return false;
+    if (text_is(kind, ADDRESS_IPV6) && !balancer->dual_stack)
+        return true;
+
+    struct pairs staying = aws_staying_subnets(builder, subnets, kind);
+
+    return staying.count &&
+           (staying.count < subnets.count || staying.count < balancer->subnets.count) &&
+           aws_keeps_addresses(staying, field->values);
+}
+
+static void want_subnet_addresses(const struct builder *builder, struct strings subnets,
+                                  const char *name, const char *key, const char *kind)
 {
     struct field *field = aws_want_addresses(builder, name, key);
-    unsigned subnets =
+    unsigned asked =
         text_split(builder->arena,
                    annotations_requested(builder->annotations, KEY("subnets")).value, ",")
             .count;
 
+    if (aws_explain_unsuitable(builder, field))
+        return;
     /* Removing a rejected annotation is all that it takes. */
     if (field->annotation && fix_has(field->annotation->fix, STEP_REMOVE_ANNOTATION) &&
         !fix_has(field->annotation->fix, STEP_SET_ANNOTATION))
         return;
-    aws_explain(field, "the controller sends addresses only along with a change of subnets",
-                fix_warn(builder->arena, fix_recreate(builder->arena),
-                         "the host name changes even with static addresses"));
-    if (subnets && field->values.count && subnets != field->values.count)
+    /* Without the annotation, an NLB that is not replaced keeps its subnets. */
+    if (!asked && builder->balancer && !aws_scheme_differs(builder))
+        asked = builder->balancer->subnets.count;
+    if (asked && field->values.count && asked != field->values.count)
         annotation_set_problem(
             field->annotation, PROBLEM_INVALID,
             arena_printf(builder->arena, "the controller rejects %u addresses in %s for %u subnets",
-                         field->values.count, key, subnets),
+                         field->values.count, key, asked),
             fix_edit(builder->arena, "list one address for each subnet in %s", key));
+    if (awaits_new_nlb(builder, field))
+        return;
+    field->reconcile_ends_candidate = are_sent(builder, field, subnets, kind);
+    if (field->reconcile_ends_candidate)
+        field->candidate = "the controller has not yet changed the subnets or the address type, "
+                           "along with which it sends the addresses";
+    else
+        aws_explain(field, "the controller sends addresses only along with a change of subnets",
+                    fix_warn(builder->arena, fix_recreate(builder->arena),
+                             "the host name changes even with static addresses"));
 }
 
 static void want_addresses(const struct builder *builder)
 {
-    aws_explain(aws_want(builder, CHECK_ADDRESS, NULL, FIELD_NAME,
-                         annotations_requested(builder->annotations, KEY("name")), NULL),
-                "an NLB cannot be renamed, and the controller ignores the edit",
-                fix_or(builder->arena, fix_recreate(builder->arena),
-                       "to keep this NLB, only remove " KEY("name")));
-    aws_want_subnets(builder);
-    want_subnet_addresses(builder, FIELD_ELASTIC_IPS, KEY("eip-allocations"));
-    want_subnet_addresses(builder, FIELD_PRIVATE_IPV4, KEY("private-ipv4-addresses"));
-    want_subnet_addresses(builder, FIELD_IPV6, KEY("ipv6-addresses"));
+    struct field *name = aws_want(builder, CHECK_ADDRESS, NULL, FIELD_NAME,
+                                  annotations_requested(builder->annotations, KEY("name")), NULL);
+    struct strings subnets = aws_want_subnets(builder)->values;
+
+    if (!awaits_new_nlb(builder, name))
+        aws_explain(name, "an NLB cannot be renamed, and the controller ignores the edit",
+                    fix_or(builder->arena, fix_recreate(builder->arena),
+                           "to keep this NLB, only remove " KEY("name")));
+    reject_unsuitable_addresses(builder);
+    want_subnet_addresses(builder, subnets, FIELD_ELASTIC_IPS, KEY("eip-allocations"),
+                          ADDRESS_ALLOCATION);
+    want_subnet_addresses(builder, subnets, FIELD_PRIVATE_IPV4, KEY("private-ipv4-addresses"),
+                          ADDRESS_PRIVATE_IPV4);
+    want_subnet_addresses(builder, subnets, FIELD_IPV6, KEY("ipv6-addresses"), ADDRESS_IPV6);
     if (!text_empty(builder->service->load_balancer_ip))
         lb_add_hint(
             builder->arena, builder->want,
@@ -250,15 +302,17 @@ static struct field *want_listeners(struct builder *builder)
 {
     struct annotation *quic = upgrade_to_quic(builder);
     struct field *field = aws_want_listeners(builder);
+    bool any_absent = false;
 
     if (quic && quic->problem != PROBLEM_NONE)
         field->annotation = quic;
     EACH_PORT (port, builder) {
-        if (port->lacks_listener && !aws_listener_on(builder->details, port->number))
-            field->warning = BINDING_WARNING;
+        any_absent |= port->lacks_listener && !aws_listener_on(builder->details, port->number);
         if (!port->tcp && !port->udp)
             aws_reject_sctp(builder);
     }
+    if (any_absent)
+        aws_add_warning(builder, field, BINDING_WARNING);
     return field;
 }
 
@@ -279,7 +333,8 @@ static void explain_dropped_halves(const struct builder *builder, struct field *
         if (text_is(joined.value, "true")) {
             field->annotation = joined.annotation;
             if (has_tls)
-                field->warning = "TLS is lost, as a listener for TCP and UDP cannot terminate it";
+                aws_add_warning(builder, field,
+                                "TLS is lost, as a listener for TCP and UDP cannot terminate it");
         } else if (!field->cause || has_tls) {
             aws_explain(field,
                         "with TCP and UDP on one port, the controller keeps the first and silently "
@@ -415,17 +470,26 @@ static void check_idle_timeout(const struct builder *builder)
 {
     struct annotation *annotation =
         annotations_find(builder->annotations, KEY("connection-idle-timeout"));
-    bool plain = false, tls = false;
+    struct strings keys = {0};
+    bool others = false;
 
     if (!annotation || annotation->problem != PROBLEM_IGNORED)
         return;
     EACH_PORT (port, builder) {
-        plain |= port->tcp && !port->tls;
-        tls |= port->tls;
+        if (port->tcp && !port->tls)
+            strings_add(builder->arena, &keys,
+                        arena_printf(builder->arena, KEY("listener-attributes.%s"),
+                                     aws_listener_name(builder, port)));
+        else
+            others = true;
     }
-    if (!plain)
-        annotation->fix = aws_fix_remove(builder, annotation);
-    if (tls || !plain)
+    annotation->fix =
+        keys.count
+            ? fix_edit(builder->arena,
+                       "in place of %s, put tcp.idle_timeout.seconds, from 60 to 6000, in %s",
+                       annotation->written_key, strings_join(builder->arena, keys, " and "))
+            : aws_fix_remove(builder, annotation);
+    if (others)
         annotation->fix = fix_warn(builder->arena, annotation->fix,
                                    "the idle timeout of a TLS or UDP listener cannot be changed");
 }

@@ -71,6 +71,16 @@ bool aws_tls_agrees(const struct port *port)
     return !port->listener || aws_terminates_tls(port->listener) == port->tls;
 }
 
+static bool has_extra_listener(const struct builder *builder)
+{
+    unsigned known = 0;
+
+    EACH_PORT (port, builder)
+        known += aws_listener_on(builder->details, port->number) != NULL;
+    return aws_was_read(builder->details, DETAIL_LISTENERS) &&
+           known < builder->details->listeners.count;
+}
+
 struct field *aws_want_listeners(struct builder *builder)
 {
     struct field *field = lb_add(builder->arena, builder->want, CHECK_LISTENERS, NULL, NULL, NULL);
@@ -88,6 +98,9 @@ struct field *aws_want_listeners(struct builder *builder)
         }
         port->lacks_listener = !port->listener && aws_was_read(builder->details, DETAIL_LISTENERS);
     }
+    if (has_extra_listener(builder))
+        field->warning = "the controller deletes each listener whose port the Service lacks, which "
+                         "cuts off its clients";
     return field;
 }
 
@@ -229,6 +242,13 @@ void aws_want_tls(struct builder *builder)
             want_impossible_tls(builder, port, decider);
             continue;
         }
+
+        if (certificates.value && !port->tcp &&
+            aws_list_has_port(builder, text_split(builder->arena, ports.value, ","), port))
+            lb_add_hint(builder->arena, builder->want,
+                        arena_printf(builder->arena,
+                                     KEY("ssl-ports") " names %s, which is UDP and gets no TLS",
+                                     port->scope));
 
         const char *state = port->tls ? "on" : "off";
         struct field *field =

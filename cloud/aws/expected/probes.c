@@ -373,6 +373,8 @@ static struct requested resolve_port_name(const struct builder *builder, struct 
 
 static const struct probe lbc_defaults = {
     "TCP", TRAFFIC_PORT, "/", .interval = "10", .timeout = "10", .healthy = "3", .unhealthy = "3"};
+static const struct probe lbc_local_defaults = {
+    "HTTP", NULL, "/healthz", .interval = "10", .timeout = "6", .healthy = "2", .unhealthy = "2"};
 
 /* What else than an edit may explain the timeout or the success codes, or NULL. */
 static const char *gate_candidate(const struct builder *builder)
@@ -384,19 +386,15 @@ static const char *gate_candidate(const struct builder *builder)
 }
 
 static void want_lbc_timeout(const struct builder *builder, const struct port *port,
-                             const char *protocol, const char *otherwise)
+                             const char *otherwise)
 {
     struct field *timeout = want_part(
         builder, port, FIELD_PROBE_TIMEOUT,
         annotations_requested(builder->annotations, KEY("healthcheck-timeout")), otherwise);
 
-    if (timeout->annotation) {
+    /* With that gate off, the controller still sends its own default. */
+    if (timeout->annotation)
         timeout->candidate = gate_candidate(builder);
-        return;
-    }
-    /* With that gate off, AWS's own default may apply, so that is accepted too. */
-    timeout->match = MATCH_ANY;
-    strings_add_once(builder->arena, &timeout->values, text_is(protocol, "HTTP") ? "6" : "10");
 }
 
 static void want_lbc_codes(const struct builder *builder, const struct port *port,
@@ -422,35 +420,63 @@ static void want_lbc_probe(const struct builder *builder, const struct port *por
 
     if (instances && builder->service->local_traffic &&
         builder->service->type == SERVICE_LOAD_BALANCER)
-        defaults = local_probe(
-            builder,
-            (struct probe){.interval = "10", .timeout = "6", .healthy = "2", .unhealthy = "2"});
+        defaults = local_probe(builder, lbc_local_defaults);
     requested.port = resolve_port_name(builder, requested.port, instances);
     want_probe(builder, port, requested, &defaults);
 
     const char *protocol = requested_or(requested.protocol, defaults.protocol);
 
-    want_lbc_timeout(builder, port, protocol, defaults.timeout);
+    want_lbc_timeout(builder, port, defaults.timeout);
     want_lbc_codes(builder, port, requested.protocol, protocol);
 }
 
+/* How many parts of the probe that no annotation sets have these defaults. */
+static int count_defaults(const struct builder *builder, const struct probe *observed,
+                          const struct probe *defaults)
+{
+    const struct {
+        const char *key;
+        bool is_default;
+    } parts[] = {
+        {KEY("healthcheck-protocol"), text_is(observed->protocol, defaults->protocol)},
+        {KEY("healthcheck-port"),
+         text_is(observed->port, TRAFFIC_PORT) == text_is(defaults->port, TRAFFIC_PORT)},
+        {KEY("healthcheck-path"), text_is(observed->path, defaults->path)},
+        {KEY("healthcheck-timeout"), text_is(observed->timeout, defaults->timeout)},
+        {KEY("healthcheck-healthy-threshold"), text_is(observed->healthy, defaults->healthy)},
+        {KEY("healthcheck-unhealthy-threshold"), text_is(observed->unhealthy, defaults->unhealthy)},
+    };
+    int count = 0;
+
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        count += parts[i].is_default && !pairs_get(builder->service->annotations, parts[i].key);
+    return count;
+}
+
 /* A port's name is the other Service's, which is not at hand. So is the traffic policy that decides
- * the defaults of instance targets. */
+ * the defaults of instance targets, so the set that fits the probe better is taken. */
 static void want_weighted_probe(const struct builder *builder, const struct port *port)
 {
     struct requested_probe requested = requested_probe(builder);
-    bool instances = aws_targets_instances(builder, port);
-    struct probe defaults = instances ? (struct probe){.interval = "10"} : lbc_defaults;
+    const struct probe *observed = &port->group->probe, *defaults = &lbc_defaults;
     long number;
 
-    requested.port.unclear |= requested.port.value && !text_to_long(requested.port.value, &number);
+    if (aws_targets_instances(builder, port) &&
+        count_defaults(builder, observed, &lbc_local_defaults) >
+            count_defaults(builder, observed, defaults))
+        defaults = &lbc_local_defaults;
+
+    const char *protocol = requested_or(requested.protocol, defaults->protocol);
+
+    requested.port.unclear |= requested.port.value &&
+                              !text_to_long(requested.port.value, &number) &&
+                              !text_is(requested.port.value, TRAFFIC_PORT);
     /* A path that a TCP probe drops is reported once, for the Service's own target group. */
-    requested.path.unclear |= !text_starts(requested.protocol.value, "HTTP");
-    want_probe(builder, port, requested, &defaults);
-    if (!instances || annotations_requested(builder->annotations, KEY("healthcheck-timeout")).value)
-        want_lbc_timeout(builder, port, requested_or(requested.protocol, "TCP"), defaults.timeout);
-    if (text_starts(requested.protocol.value, "HTTP"))
-        want_lbc_codes(builder, port, requested.protocol, requested.protocol.value);
+    requested.path.unclear |= !text_starts(protocol, "HTTP");
+    want_probe(builder, port, requested, defaults);
+    want_lbc_timeout(builder, port, defaults->timeout);
+    if (text_starts(protocol, "HTTP"))
+        want_lbc_codes(builder, port, requested.protocol, protocol);
 }
 
 void aws_expect_lbc_probes(const struct builder *builder)

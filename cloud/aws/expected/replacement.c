@@ -3,23 +3,26 @@
 #include "aws/api/names.h"
 #include "aws/expected/builder.h"
 
+static struct fix set_scheme(struct arena *arena, bool internal)
+{
+    return fix_warn(
+        arena, fix_set_annotation(arena, KEY("scheme"), internal ? "internal" : "internet-facing"),
+        "without " KEY("scheme") " the new NLB gets the controller's default");
+}
+
 struct fix aws_fix_keep_exposure(struct arena *arena, const struct annotations *annotations,
                                  bool internal)
 {
     struct pairs written = annotations->service->annotations;
-    const char *older = pairs_get(written, KEY("internal"));
 
-    if (annotations->controller == &aws_cloud_controller) {
-        if (!internal || !text_empty(older))
-            return (struct fix){0};
-        return fix_warn(arena, fix_set_annotation(arena, KEY("internal"), "true"),
-                        "without " KEY("internal") " the new load balancer is public");
-    }
-    if (older || pairs_get(written, KEY("scheme")))
+    if (annotations->controller != &aws_cloud_controller)
+        return pairs_get(written, KEY("internal")) || pairs_get(written, KEY("scheme"))
+                   ? (struct fix){0}
+                   : set_scheme(arena, internal);
+    if (!internal || !text_empty(pairs_get(written, KEY("internal"))))
         return (struct fix){0};
-    return fix_warn(
-        arena, fix_set_annotation(arena, KEY("scheme"), internal ? "internal" : "internet-facing"),
-        "without " KEY("scheme") " the new NLB gets the controller's default");
+    return fix_warn(arena, fix_set_annotation(arena, KEY("internal"), "true"),
+                    "without " KEY("internal") " the new load balancer is public");
 }
 
 struct fix aws_fix_set_protection(struct arena *arena, const struct annotations *annotations,
@@ -45,18 +48,79 @@ struct guard {
     struct strings warnings;
 };
 
-static struct fix guarded(struct arena *arena, struct fix fix, const struct guard *guard)
+/* The edits of a fix, without its alternatives. */
+static struct fix edits_for(struct arena *arena, const struct rejection *rejection)
+{
+    struct fix edits = {0};
+
+    for (unsigned i = 0; i < rejection->fix.count; i++)
+        if (rejection->fix.steps[i].kind <= STEP_EDIT)
+            edits = fix_then(arena, edits, fix_of(arena, rejection->fix.steps[i]));
+    return edits.count
+               ? edits
+               : fix_edit(arena, "change the Service so that the controller accepts it, as %s",
+                          rejection->cause);
+}
+
+static bool may_be_refused(const struct builder *builder, const struct annotation *annotation)
+{
+    if (annotation->read_by != builder->annotations->controller ||
+        !pairs_get(builder->service->annotations, annotation->written_key) ||
+        !text_is(annotation->key, annotation->written_key))
+        return false;
+    if (annotation->problem == PROBLEM_IGNORED)
+        return annotation->spec->traits & REFUSED_ON_OTHER_TYPE;
+    /* The cloud controller takes any value as a type or a scheme. */
+    return annotation->problem == PROBLEM_INVALID &&
+           (annotation->read_by != &aws_cloud_controller ||
+            (annotation->spec->check != CHECK_TYPE && annotation->spec->check != CHECK_EXPOSURE));
+}
+
+/* A load balancer outlives an edit that its controller refuses, but a new one is never made. These
+ * edits remove each such obstacle, but for the annotation and the cause that the fix is about. */
+static struct fix clear_the_way(const struct builder *builder, const struct annotation *own,
+                                const char *cause)
+{
+    struct arena *arena = builder->arena;
+    const struct annotation *unsuitable = aws_unsuitable_addresses(builder);
+    struct fix edits = {0};
+
+    for (unsigned i = 0; i < builder->want->rejections.count; i++)
+        if (builder->want->rejections.items[i].cause != cause)
+            edits = fix_merge(arena, edits, edits_for(arena, &builder->want->rejections.items[i]));
+    for (unsigned i = 0; i < builder->annotations->list.count; i++) {
+        const struct annotation *annotation = &builder->annotations->list.items[i];
+
+        if (annotation == unsuitable && annotation->is_on_service)
+            edits = fix_then(arena, edits, aws_fix_remove(builder, annotation));
+        else if (annotation != own && may_be_refused(builder, annotation))
+            edits =
+                fix_then(arena, edits,
+                         fix_edit(arena, "correct %s as its own finding says", annotation->key));
+    }
+    return fix_warn(arena, edits,
+                    "otherwise the controller may refuse the new Service, which then has no load "
+                    "balancer");
+}
+
+static bool recreates(struct fix fix)
+{
+    for (unsigned i = 0; i < fix.count; i++)
+        if (fix.steps[i].kind == STEP_RECREATE || recreates(fix.steps[i].instead))
+            return true;
+    return false;
+}
+
+static struct fix with_guard(struct arena *arena, struct fix fix, const struct guard *guard)
 {
     struct fix result = {0};
 
-    if (!fix_has(fix, STEP_RECREATE) && !fix_has(fix, STEP_ALTERNATIVE))
-        return fix;
     for (unsigned i = 0; i < fix.count; i++) {
         struct fix_step step = fix.steps[i];
 
-        step.instead = guarded(arena, step.instead, guard);
+        step.instead = with_guard(arena, step.instead, guard);
         if (step.kind == STEP_RECREATE)
-            result = fix_then(arena, result, guard->edit);
+            result = fix_merge(arena, result, guard->edit);
         result = fix_then(arena, result, fix_of(arena, step));
         for (unsigned j = 0; step.kind == STEP_RECREATE && j < guard->warnings.count; j++)
             result = fix_warn(arena, result, "%s", guard->warnings.items[j]);
@@ -64,21 +128,57 @@ static struct fix guarded(struct arena *arena, struct fix fix, const struct guar
     return result;
 }
 
+static struct fix guarded(const struct builder *builder, struct guard guard,
+                          const struct annotation *annotation, struct diagnosis diagnosis)
+{
+    if (!recreates(diagnosis.fix))
+        return diagnosis.fix;
+    guard.edit =
+        fix_then(builder->arena, guard.edit, clear_the_way(builder, annotation, diagnosis.cause));
+    return with_guard(builder->arena, diagnosis.fix, &guard);
+}
+
+/* Whether the type's fix hands the Service to the AWS Load Balancer Controller. */
+static bool is_handed_over(const struct builder *builder)
+{
+    const struct field *type = lb_find(builder->want, CHECK_TYPE, NULL, NULL);
+
+    return builder->annotations->controller == &aws_cloud_controller &&
+           builder->balancer->classic && type->annotation &&
+           !text_is(type->annotation->meant, "nlb");
+}
+
+/* That controller has another default, and takes fewer spellings of the older key. */
+static struct fix scheme_for_new_controller(const struct builder *builder)
+{
+    struct pairs written = builder->service->annotations;
+    const char *older = pairs_get(written, KEY("internal"));
+
+    if (annotations_find(builder->annotations, KEY("scheme")) || text_is(older, "true") ||
+        text_is(older, "false"))
+        return (struct fix){0};
+    return set_scheme(builder->arena, aws_intended_exposure(builder) == EXPOSURE_INTERNAL);
+}
+
 static void guard_exposure(const struct builder *builder, struct guard *guard)
 {
-    const struct field *asked = lb_find(builder->want, CHECK_EXPOSURE, NULL, NULL);
     bool internal = builder->balancer->internal;
 
-    if (asked && !strings_have(asked->values,
-                               exposure_name(internal ? EXPOSURE_INTERNAL : EXPOSURE_PUBLIC))) {
+    if (is_handed_over(builder))
+        guard->edit = scheme_for_new_controller(builder);
+    if (aws_scheme_differs(builder)) {
         if (internal)
             strings_add(builder->arena, &guard->warnings,
                         "the new load balancer is public, as the Service asks");
         return;
     }
-    guard->edit = aws_fix_keep_exposure(builder->arena, builder->annotations, internal);
-    if (!guard->edit.count)
+
+    struct fix keep = aws_fix_keep_exposure(builder->arena, builder->annotations, internal);
+
+    if (!keep.count)
         return;
+    if (!guard->edit.count)
+        guard->edit = keep;
     if (builder->annotations->controller == &aws_cloud_controller)
         lb_add_hint(builder->arena, builder->want,
                     "it stays internal only until the Service is recreated, and then becomes "
@@ -129,7 +229,7 @@ static void detach_extra_groups(const struct builder *builder)
 {
     const struct field *groups = lb_find(builder->want, CHECK_SECURITY_GROUPS, NULL, NULL);
 
-    if (builder->balancer->classic && groups && fix_has(groups->fix, STEP_COMMAND) &&
+    if (builder->balancer->classic && groups && groups->edited &&
         !fix_has(groups->fix, STEP_RECONCILE) &&
         builder->balancer->groups.count > groups->values.count)
         builder->want->before_recreate = groups->fix;
@@ -197,8 +297,22 @@ void aws_guard_replacement(const struct builder *builder)
     detach_extra_groups(builder);
     if (builder->annotations->controller == &aws_cloud_controller)
         strings_add(arena, &guard.warnings, WEBHOOK_WARNING);
-    for (unsigned i = 0; i < want->fields.count; i++)
-        want->fields.items[i]->fix = guarded(arena, want->fields.items[i]->fix, &guard);
-    for (unsigned i = 0; i < want->rejections.count; i++)
-        want->rejections.items[i].fix = guarded(arena, want->rejections.items[i].fix, &guard);
+    for (unsigned i = 0; i < want->fields.count; i++) {
+        struct field *field = want->fields.items[i];
+
+        field->fix = guarded(builder, guard, field->annotation,
+                             (struct diagnosis){field->cause, field->fix});
+    }
+
+    /* Each rejection's guard reads the others' fixes as they were. */
+    struct rejections rejections = {0};
+
+    for (unsigned i = 0; i < want->rejections.count; i++) {
+        struct rejection rejection = want->rejections.items[i];
+
+        rejection.fix =
+            guarded(builder, guard, NULL, (struct diagnosis){rejection.cause, rejection.fix});
+        *LIST_PUSH(arena, &rejections) = rejection;
+    }
+    want->rejections = rejections;
 }

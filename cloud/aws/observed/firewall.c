@@ -36,10 +36,17 @@ bool aws_hides_clients(const struct details *details, const struct target_group 
            text_is(pairs_get(group->attributes, ATTRIBUTE_CLIENT_IP), "false");
 }
 
+/* Whether only the nodes' rules can filter, and those are not compared. */
+static bool relies_on_unread_rules(const struct details *details)
+{
+    const struct balancer *balancer = details->match.in_use;
+
+    return !balancer->classic && !balancer->groups.count && !details->needs[DETAIL_NODE_GROUPS];
+}
+
 bool aws_is_unfiltered(const struct details *details, const struct target_group *group)
 {
-    return aws_hides_clients(details, group) && !details->match.in_use->groups.count &&
-           !details->needs[DETAIL_NODE_GROUPS];
+    return aws_hides_clients(details, group) && relies_on_unread_rules(details);
 }
 
 /* Whether the NLB's own addresses may reach this node port. The probe's rules name its subnets. */
@@ -114,7 +121,7 @@ static void observe_sources(struct arena *arena, const struct details *details,
     const char *scope = aws_port_scope(arena, listener->port);
 
     if (aws_is_unfiltered(details, target) ||
-        (details->unread_prefix_lists && !details->requested_ranges.count))
+        (relies_on_unread_rules(details) && !details->requested_ranges.count))
         lb_add(arena, have, CHECK_SOURCE_RANGES, scope, name, EVERY_IPV4)->note =
             "as nothing filters it";
     else if (details->unread_prefix_lists)

@@ -2,9 +2,11 @@
 #include <string.h>
 
 #include "aws/api/names.h"
+#include "aws/expected/expected.h"
 #include "aws/expected/failures.h"
 #include "aws/expected/policy.h"
 #include "aws/fixture.h"
+#include "drift/assess.h"
 #include "lbdrift/memory.h"
 
 static const char *hints(const struct fixture *fixture)
@@ -16,6 +18,14 @@ static void assert_in_order(const char *text, const char *first, const char *sec
 {
     assert_mentions(text, first);
     assert_mentions(strstr(text, first), second);
+}
+
+static struct fixture *lbc_without_groups(void)
+{
+    struct fixture *fixture = fixture_lbc();
+
+    fixture->balancer.groups.count = fixture->details.groups.count = 0;
+    return fixture;
 }
 
 static struct comparison comparison_of(const struct fixture *fixture)
@@ -37,7 +47,7 @@ TEST(an_internal_load_balancer_that_nothing_keeps_internal_gets_a_hint_and_stays
 
     struct fixture *nlb = fixtures[1];
 
-    fixture_annotate(nlb, "eip-allocations", "eipalloc-1");
+    fixture_annotate(nlb, "private-ipv4-addresses", "10.0.0.9");
     assert_finds(nlb, "address");
     assert_mentions(fixture_commands(nlb, CHECK_ADDRESS), KEY("internal") "=true");
     fixture_annotate(nlb, "internal", "true");
@@ -283,6 +293,166 @@ TEST(a_hung_deletion_is_ended_where_the_protection_is_set)
     assert_int_equal(aws_fix_failure(scratch, &nlb, "", "something else").count, 0);
 }
 
+TEST(ranges_that_never_reach_the_controller_leave_an_nlb_without_groups_open)
+{
+    struct fixture *right = lbc_without_groups(), *misspelt = lbc_without_groups();
+
+    fixture_annotate(right, RANGES_KEY, "10.0.0.0/8");
+    assert_finds(right, "");
+    fixture_annotate(misspelt, RANGES_KEY "s", "10.0.0.0/8");
+    assert_finds(misspelt, "source-ranges");
+    assert_int_equal(fixture_severity(misspelt, CHECK_SOURCE_RANGES), SEVERITY_CRITICAL);
+    fixture_annotate(misspelt, "manage-backend-security-group-rules", "false");
+    assert_finds(misspelt, "annotation-invalid");
+    assert_mentions(hints(misspelt), "only your own rules");
+}
+
+TEST(ranges_in_place_of_a_prefix_list_need_the_clients_addresses)
+{
+    struct fixture *fixture = lbc_without_groups();
+
+    fixture_annotate(fixture, "security-group-prefix-lists", "pl-1");
+    assert_finds(fixture, "source-ranges");
+    assert_false(text_has(fixture_advice(fixture, CHECK_SOURCE_RANGES), ATTRIBUTE_CLIENT_IP));
+    fixture_set(&fixture->targets->attributes, ATTRIBUTE_CLIENT_IP, "false");
+    assert_finds(fixture, "source-ranges");
+    assert_mentions(fixture_advice(fixture, CHECK_SOURCE_RANGES), ATTRIBUTE_CLIENT_IP "=true");
+}
+
+TEST(a_substitute_is_one_that_this_load_balancer_takes)
+{
+    struct fixture *groups = lbc_without_groups(), *idle = fixture_lbc(),
+                   *proxy = fixture_classic();
+
+    fixture_annotate(groups, "extra-security-groups", "sg-1");
+    assert_finds(groups, "annotation-ignored");
+    assert_mentions(fixture_advice(groups, CHECK_ANNOTATION_IGNORED), "can never get any");
+    fixture_annotate(idle, "connection-idle-timeout", "30");
+    assert_finds(idle, "annotation-ignored");
+    assert_mentions(fixture_advice(idle, CHECK_ANNOTATION_IGNORED),
+                    KEY("listener-attributes.TCP-443"));
+    fixture_annotate(proxy, "target-group-attributes", ATTRIBUTE_PROXY "=true");
+    assert_finds(proxy, "annotation-ignored");
+    assert_mentions(fixture_advice(proxy, CHECK_ANNOTATION_IGNORED),
+                    KEY("proxy-protocol") ": \"*\"");
+}
+
+TEST(no_command_chooses_between_two_unknown_groups)
+{
+    struct fixture *fixture = fixture_classic();
+
+    fixture->group->name = "shared";
+    fixture_attach(fixture, "sg-other");
+    assert_finds(fixture, "security-groups");
+    assert_false(text_has(fixture_commands(fixture, CHECK_SECURITY_GROUPS), "--security-groups"));
+    fixture->settings.has_config = true;
+    fixture->settings.classic_group = "sg-other";
+    assert_finds(fixture, "security-groups");
+    assert_mentions(fixture_commands(fixture, CHECK_SECURITY_GROUPS), "--security-groups sg-other");
+}
+
+TEST(a_rule_that_the_cloud_controller_cannot_write_is_not_put_down_to_an_edit)
+{
+    struct fixture *ipv6[] = {fixture_classic(), fixture_nlb()}, *tls = fixture_nlb();
+
+    for (size_t i = 0; i < COUNT_OF(ipv6); i++) {
+        strings_add(scratch, &ipv6[i]->service.source_ranges, EVERY_IPV4);
+        strings_add(scratch, &ipv6[i]->service.source_ranges, EVERY_IPV6);
+        assert_finds(ipv6[i], "source-ranges");
+        assert_mentions(fixture_advice(ipv6[i], CHECK_SOURCE_RANGES), "only IPv4 rules");
+    }
+    fixture_attach(tls, "sg-managed")->name = "k8s-shop-web-1";
+    fixture_annotate(tls, "ssl-cert", CERTIFICATE);
+    fixture_terminate_tls(tls);
+    assert_finds(tls, "source-ranges");
+    assert_mentions(fixture_commands(tls, CHECK_SOURCE_RANGES),
+                    "IpProtocol=tcp,FromPort=443,ToPort=443,IpRanges=[{CidrIp=0.0.0.0/0}]");
+}
+
+TEST(a_listener_that_was_added_or_split_in_the_cloud_is_put_right_with_a_warning)
+{
+    struct fixture *added = fixture_lbc(), *split = fixture_nlb();
+
+    *LIST_PUSH(scratch, &added->details.listeners) = (struct listener){22, "TCP", .arn = "arn:ssh"};
+    assert_finds(added, "listeners");
+    assert_mentions(fixture_advice(added, CHECK_LISTENERS), "cuts off its clients");
+    *LIST_PUSH(scratch, &split->listener->forwards) =
+        (struct forward){"arn:other", "9", &(struct target_group){"TCP", "31000"}};
+    assert_finds(split, "listeners");
+    assert_mentions(fixture_commands(split, CHECK_LISTENERS), "TargetGroupArn=arn:targets");
+}
+
+TEST(the_default_probe_timeout_is_the_controllers_and_not_that_of_aws)
+{
+    struct fixture *fixture = fixture_lbc();
+
+    fixture_annotate(fixture, "healthcheck-protocol", "http");
+    fixture->targets->probe =
+        (struct probe){"HTTP", "traffic-port", "/", "200-399", "10", "10", "3", "3"};
+    assert_finds(fixture, "");
+    fixture->targets->probe.timeout = "6";
+    assert_finds(fixture, "health-check");
+}
+
+TEST(another_services_probe_has_the_defaults_of_either_traffic_policy)
+{
+    struct fixture *fixture = fixture_lbc();
+    struct target_group canary = *fixture->targets;
+
+    canary.resource_tag = "shop/canary:80";
+    *LIST_PUSH(scratch, &fixture->listener->forwards) =
+        (struct forward){"arn:canary", "1", &canary};
+    fixture_annotate(fixture, ACTIONS_KEY("TCP-443"),
+                     "{\"type\":\"forward\",\"forwardConfig\":{\"targetGroups\":"
+                     "[{\"serviceName\":\"canary\",\"servicePort\":80}]}}");
+    assert_finds(fixture, "");
+    canary.probe.unhealthy = "9";
+    assert_finds(fixture, "health-check");
+    canary.probe = (struct probe){"HTTP", "31999", "/healthz", "200-399", "10", "6", "2", "2"};
+    assert_finds(fixture, "");
+    canary.probe.path = "/gone";
+    assert_finds(fixture, "health-check");
+}
+
+static const char *offline_fix(const char *key, const char *value)
+{
+    struct fixture *fixture = fixture_classic();
+    struct lb want = {0};
+
+    fixture_annotate(fixture, key, value);
+
+    struct annotations *annotations =
+        annotations_parse(scratch, &aws_catalogue, &aws_cloud_controller, &fixture->service,
+                          (struct lost_annotations){0});
+
+    aws_expect(scratch, &fixture->settings, annotations, NULL, &want);
+
+    struct findings findings = assess_offline(scratch, annotations, &want);
+
+    assert_int_equal(findings.count, 1);
+    return findings.count ? fix_of_finding(findings.items[0]) : "";
+}
+
+TEST(a_fix_for_a_manifest_warns_of_what_it_does_to_a_live_service)
+{
+    assert_mentions(offline_fix("tpye", "nlb"), "leaves the old one behind");
+    assert_mentions(offline_fix("type", "NLB"), "leaves the old one behind");
+    assert_mentions(offline_fix("internl", "true"), "only when its Service is recreated");
+    assert_mentions(offline_fix("proxy-protocol", "true"), "PROXY header");
+    assert_false(text_has(offline_fix("name", "web"), "note that"));
+}
+
+TEST(the_half_of_a_port_that_is_served_is_still_held_to_its_ranges)
+{
+    struct fixture *fixture = fixture_lbc();
+
+    fixture_add_port(fixture, 443, "UDP");
+    strings_add(scratch, &fixture->service.source_ranges, "10.0.0.0/8");
+    assert_finds(fixture, "listeners source-ranges");
+    fixture->group->rules.items[0].source = "10.0.0.0/8";
+    assert_finds(fixture, "listeners");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -304,6 +474,16 @@ int main(void)
         UNIT(only_an_enforced_field_is_put_down_to_an_edit),
         UNIT(a_policy_is_explained_in_the_words_of_the_services_controller),
         UNIT(a_hung_deletion_is_ended_where_the_protection_is_set),
+        UNIT(ranges_that_never_reach_the_controller_leave_an_nlb_without_groups_open),
+        UNIT(ranges_in_place_of_a_prefix_list_need_the_clients_addresses),
+        UNIT(a_substitute_is_one_that_this_load_balancer_takes),
+        UNIT(no_command_chooses_between_two_unknown_groups),
+        UNIT(a_rule_that_the_cloud_controller_cannot_write_is_not_put_down_to_an_edit),
+        UNIT(a_listener_that_was_added_or_split_in_the_cloud_is_put_right_with_a_warning),
+        UNIT(the_default_probe_timeout_is_the_controllers_and_not_that_of_aws),
+        UNIT(another_services_probe_has_the_defaults_of_either_traffic_policy),
+        UNIT(a_fix_for_a_manifest_warns_of_what_it_does_to_a_live_service),
+        UNIT(the_half_of_a_port_that_is_served_is_still_held_to_its_ranges),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

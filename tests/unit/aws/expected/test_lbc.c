@@ -91,6 +91,9 @@ TEST(addresses_are_sets_in_any_spelling)
 {
     struct fixture *fixture = fixture_lbc();
 
+    fixture->balancer.dual_stack = true;
+    fixture_annotate(fixture, "ip-address-type", "dualstack");
+    fixture_allow(fixture->group, 443, 443, EVERY_IPV6);
     pairs_add(scratch, &fixture->balancer.addresses, ADDRESS_IPV6, "2001:db8::1");
     fixture_annotate(fixture, "ipv6-addresses", "2001:DB8:0::1");
     assert_finds(fixture, "");
