@@ -2,6 +2,7 @@
 
 #include "drift/advice.h"
 #include "drift/finding_builder.h"
+#include "drift/risks.h"
 
 static enum check check_for_problem(enum problem problem)
 {
@@ -54,6 +55,15 @@ static enum verdict consequence_of(const struct annotation *annotation, const st
     return VERDICT_SAME;
 }
 
+static check_set uncompared_checks(const enum verdict verdicts[CHECK_COUNT])
+{
+    check_set checks = 0;
+    EACH_CHECK (check)
+        if (verdicts[check] < VERDICT_SAME)
+            checks |= CHECK_BIT(check);
+    return checks;
+}
+
 static void add_policy_mistakes(struct arena *arena, const struct policy *policy,
                                 struct finding_builder *builder)
 {
@@ -94,6 +104,10 @@ struct outcome check_annotation_problems(struct arena *arena, const struct evide
         if (check_for_problem(annotation->problem) != check)
             continue;
         enum verdict consequence = consequence_of(annotation, &comparison->want, verdicts);
+        struct finding_part part =
+            describe_problem(arena, comparison->annotations->service, annotation);
+        part.fix = fix_with_risks(arena, part.fix, annotation, &comparison->want,
+                                  uncompared_checks(verdicts));
         if (follows || explains(annotation, differences) ||
             policy_ignores_key(policy, annotation->written_key))
             otherwise = otherwise == VERDICT_SAME ? VERDICT_SUPPRESSED : otherwise;
@@ -102,9 +116,7 @@ struct outcome check_annotation_problems(struct arena *arena, const struct evide
         else if (consequence == VERDICT_FAILED)
             otherwise = VERDICT_FAILED;
         else
-            finding_builder_add(
-                arena, &builder,
-                describe_problem(arena, comparison->annotations->service, annotation));
+            finding_builder_add(arena, &builder, part);
     }
     if (check == CHECK_ANNOTATION_INVALID)
         add_policy_mistakes(arena, policy, &builder);
@@ -132,10 +144,14 @@ static struct fix edit_for_lost(const struct annotations *annotations,
 }
 
 /* Putting an annotation back can replace or leak a load balancer, which its fix must say too. */
-static struct fix fix_for_lost(struct arena *arena, const struct annotations *annotations,
-                               const struct lost_annotation *lost, struct differences differences)
+static struct fix fix_for_lost(struct arena *arena, const struct comparison *comparison,
+                               const struct lost_annotation *lost, check_set uncompared,
+                               struct differences differences)
 {
-    struct fix edit = edit_for_lost(annotations, lost);
+    const struct annotations *annotations = comparison->annotations;
+    struct fix edit = fix_with_risks(arena, edit_for_lost(annotations, lost),
+                                     annotation_written_as(annotations, lost->key),
+                                     &comparison->want, uncompared);
     for (unsigned i = 0; i < differences.count; i++) {
         const struct field *want = differences.items[i].want;
         if (!want->annotation || !text_is(want->annotation->written_key, lost->key))
@@ -152,7 +168,9 @@ static struct fix fix_for_lost(struct arena *arena, const struct annotations *an
 }
 
 struct outcome check_lost_annotations(struct arena *arena, const struct evidence *evidence,
-                                      enum verdict existence, struct differences differences)
+                                      enum verdict existence,
+                                      const enum verdict verdicts[CHECK_COUNT],
+                                      struct differences differences)
 {
     const struct comparison *comparison = evidence->comparison;
     struct finding_builder builder = {0};
@@ -166,13 +184,13 @@ struct outcome check_lost_annotations(struct arena *arena, const struct evidence
         }
         finding_builder_add(
             arena, &builder,
-            (struct finding_part){
-                .expected =
-                    arena_printf(arena, "%s: %s", lost->key, text_quote(arena, lost->value)),
-                .actual = "no such annotation on the Service",
-                .cause = lost->cause,
-                .fix = fix_for_lost(arena, comparison->annotations, lost, differences),
-                .source = lost->source});
+            (struct finding_part){.expected = arena_printf(arena, "%s: %s", lost->key,
+                                                           text_quote(arena, lost->value)),
+                                  .actual = "no such annotation on the Service",
+                                  .cause = lost->cause,
+                                  .fix = fix_for_lost(arena, comparison, lost,
+                                                      uncompared_checks(verdicts), differences),
+                                  .source = lost->source});
     }
     return outcome_of(arena, &builder, evidence, CHECK_ANNOTATION_LOST, VERDICT_SAME);
 }
@@ -226,28 +244,6 @@ struct outcome check_policy(struct arena *arena, const struct evidence *evidence
     return outcome;
 }
 
-/* Offline it is not known what differs, so what a difference would take is only a warning. */
-static struct fix fix_with_warnings(struct arena *arena, const struct annotation *annotation,
-                                    const struct lb *want)
-{
-    struct fix fix = annotation->fix;
-    /* Removing a key that has no effect changes nothing in the cloud. */
-    if (!fix_has(fix, STEP_SET_ANNOTATION) && !fix_has(fix, STEP_EDIT))
-        return fix;
-    for (unsigned i = 0; i < want->fields.count; i++) {
-        const struct field *field = want->fields.items[i];
-        if (field->annotation != annotation)
-            continue;
-        if (field->warning)
-            fix = fix_warn(arena, fix, "%s", field->warning);
-        else if (fix_has(field->fix, STEP_RECREATE))
-            fix = fix_warn(arena, fix,
-                           "a load balancer that exists already changes only when its Service is "
-                           "recreated");
-    }
-    return fix;
-}
-
 struct findings assess_offline(struct arena *arena, const struct annotations *annotations,
                                const struct lb *want)
 {
@@ -258,7 +254,7 @@ struct findings assess_offline(struct arena *arena, const struct annotations *an
         if (check == CHECK_NONE)
             continue;
         struct finding_part part = describe_problem(arena, annotations->service, annotation);
-        part.fix = fix_with_warnings(arena, annotation, want);
+        part.fix = fix_with_risks(arena, part.fix, annotation, want, ALL_CHECKS);
         *LIST_PUSH(arena, &findings) = (struct finding){.check = check,
                                                         .expected = part.expected,
                                                         .actual = part.actual,

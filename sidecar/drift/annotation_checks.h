@@ -15,7 +15,9 @@ struct outcome check_annotation_problems(struct arena *arena, const struct evide
                                          enum check check, const enum verdict verdicts[CHECK_COUNT],
                                          struct differences differences);
 struct outcome check_lost_annotations(struct arena *arena, const struct evidence *evidence,
-                                      enum verdict existence, struct differences differences);
+                                      enum verdict existence,
+                                      const enum verdict verdicts[CHECK_COUNT],
+                                      struct differences differences);
 struct outcome check_policy(struct arena *arena, const struct evidence *evidence,
                             enum verdict existence, struct differences differences);
 

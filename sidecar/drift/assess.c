@@ -9,8 +9,6 @@
 
 enum { RECENT_FAILURE = 20 * 60, HUNG_DELETION = 15 * 60 };
 
-#define ALL_CHECKS (CHECK_BIT(CHECK_COUNT) - 1)
-
 struct assessor {
     struct arena *arena;
     const struct evidence *evidence;
@@ -234,8 +232,9 @@ static void check_all(struct assessor *assessor)
         record(assessor, check,
                check_annotation_problems(arena, evidence, check, assessor->result.verdicts,
                                          differences));
-    record(assessor, CHECK_ANNOTATION_LOST,
-           check_lost_annotations(arena, evidence, existence, differences));
+    record(
+        assessor, CHECK_ANNOTATION_LOST,
+        check_lost_annotations(arena, evidence, existence, assessor->result.verdicts, differences));
     record(assessor, CHECK_POLICY, check_policy(arena, evidence, existence, differences));
     check_traffic(assessor, existence, differences);
     record(assessor, CHECK_DNS, check_dns(arena, evidence, &assessor->result.hints));

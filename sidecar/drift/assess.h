@@ -7,6 +7,8 @@
 #include "model/baseline.h"
 #include "model/declared.h"
 
+#define ALL_CHECKS (CHECK_BIT(CHECK_COUNT) - 1)
+
 /* A summary of the controller's Events on a Service. All zero means that there are none. */
 struct controller_events {
     const char *failure_reason, *failure_message; /* the latest */

@@ -26,9 +26,11 @@ static enum severity severity_of_entry(const struct lint_context *context,
 
 struct lint_finding *report_entry(const struct lint_context *context, enum check check,
                                   const struct block_entry *entry, const char *expected,
-                                  const char *cause, const char *fix)
+                                  const char *cause, struct fix fix)
 {
     struct arena *arena = context->scratch;
+    if (!entry->inapplicable)
+        fix = fix_for_stray(arena, &context->store->options, entry_as_rendered(arena, entry), fix);
     return lint_add_finding(
         context, entry->line,
         (struct finding){
@@ -37,7 +39,7 @@ struct lint_finding *report_entry(const struct lint_context *context, enum check
             .expected = expected,
             .actual = arena_printf(arena, "%s: %s", entry->key, text_quote(arena, entry->value)),
             .cause = cause,
-            .advice = advice_for(arena, fix_edit_source(arena, "%s", fix), NULL),
+            .advice = advice_for(arena, fix, NULL),
             .source = entry->key,
         });
 }
@@ -48,7 +50,7 @@ struct lint_finding *report_lost_entry(const struct lint_context *context, const
 {
     return report_entry(context, CHECK_ANNOTATION_LOST, entry, "the annotation on a Service",
                         arena_printf(context->scratch, "%s is in %s; %s", entry->key, place, why),
-                        fix);
+                        fix_edit_source(context->scratch, "%s", fix));
 }
 
 void report_not_a_string(const struct lint_context *context, const struct block_entry *entry,
@@ -59,8 +61,8 @@ void report_not_a_string(const struct lint_context *context, const struct block_
                  arena_printf(arena,
                               "the value of %s in %s is no string, so Kubernetes refuses the %s",
                               entry->key, place, context->object->kind),
-                 arena_printf(arena, "quote it: %s",
-                              text_quote(arena, entry_as_rendered(arena, entry).value)));
+                 fix_edit_source(arena, "quote it: %s",
+                                 text_quote(arena, entry_as_rendered(arena, entry).value)));
 }
 
 /* A known name behind another prefix is a mistake, but the text may also be a sentence, or a path
@@ -133,9 +135,12 @@ struct lint_finding *check_entry(const struct lint_context *context,
             context, CHECK_ANNOTATION_INVALID, entry, "one key",
             arena_printf(arena, "%s is split at its dots into nested maps, as helm --set does%s",
                          entry->key, where),
-            entry->from_parameter
-                ? "put one backslash before each dot of the key, in single quotation marks or none"
-                : "write it as one key; in --set, escape each of its dots with a backslash");
+            fix_edit_source(
+                arena, "%s",
+                entry->from_parameter
+                    ? "put one backslash before each dot of the key, in single quotation marks or "
+                      "none"
+                    : "write it as one key; in --set, escape each of its dots with a backslash"));
 
     struct pair written = entry_as_rendered(arena, entry);
     struct verdict_on_entry verdict = {0};

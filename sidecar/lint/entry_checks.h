@@ -17,7 +17,7 @@ struct lint_finding *check_entry(const struct lint_context *context,
 /* Adds a finding about an entry, with the severity of the entry's loss. */
 struct lint_finding *report_entry(const struct lint_context *context, enum check check,
                                   const struct block_entry *entry, const char *expected,
-                                  const char *cause, const char *fix);
+                                  const char *cause, struct fix fix);
 /* The same for an annotation that reaches no Service. */
 struct lint_finding *report_lost_entry(const struct lint_context *context, const char *place,
                                        const struct block_entry *entry, const char *why,

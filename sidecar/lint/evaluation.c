@@ -2,6 +2,7 @@
 
 #include "drift/advice.h"
 #include "drift/assess.h"
+#include "drift/risks.h"
 #include "model/annotations.h"
 #include "model/catalogue.h"
 
@@ -97,8 +98,12 @@ struct evaluation evaluate(struct arena *arena, const struct subject *subject,
     struct evaluation result = {provider, annotations_parse(arena, provider->catalogue, controller,
                                                             subject->service, subject->lost)};
     excuse_placeholders(result.annotations);
-    result.as_written = assess_offline(arena, result.annotations, &result.want);
+    struct annotations unjudged = *result.annotations;
+    unjudged.list = (struct annotation_list){0};
+    for (unsigned i = 0; i < result.annotations->list.count; i++)
+        *LIST_PUSH(arena, &unjudged.list) = result.annotations->list.items[i];
     provider->expect(arena, result.annotations, &result.want);
+    result.as_written = assess_offline(arena, &unjudged, &(struct lb){result.want.fields});
     excuse_placeholders(result.annotations);
     result.findings = assess_offline(arena, result.annotations, &result.want);
 
@@ -157,17 +162,25 @@ enum severity severity_of_key(const struct evaluation *evaluation, const char *w
     return SEVERITY_WARNING;
 }
 
+/* `preferred` may be NULL, or a controller that does not read the key. */
+static const struct controller *reader_of(const struct provider *provider, const char *key,
+                                          const struct controller *preferred)
+{
+    const struct controller *first = NULL;
+    for (const struct controller *const *each = provider->catalogue->controllers; *each; each++)
+        if (controller_find(*each, key) && (!first || *each == preferred))
+            first = *each;
+    return first;
+}
+
 static bool is_critical_for(struct arena *arena, const struct lint_options *options,
                             const struct provider *provider, struct pair stray)
 {
     const char *key = catalogue_meant_key(arena, provider->catalogue, stray.key);
     if (!key)
         return false;
-    const struct controller *const *reader = provider->catalogue->controllers;
-    while (!controller_find(*reader, key))
-        reader++;
-    struct evaluation alone =
-        evaluate_alone(arena, provider, *reader, (struct pair){key, stray.value});
+    struct evaluation alone = evaluate_alone(arena, provider, reader_of(provider, key, NULL),
+                                             (struct pair){key, stray.value});
     const struct annotation *annotation = annotations_find(alone.annotations, key);
     if (!annotation || annotation->spec->check != CHECK_EXPOSURE)
         return annotation && guards_traffic(&alone, annotation);
@@ -185,6 +198,28 @@ enum severity severity_of_stray(struct arena *arena, const struct lint_options *
     return SEVERITY_WARNING;
 }
 
+struct fix fix_for_key(struct arena *arena, const struct evaluation *evaluation,
+                       const char *written_key, struct fix edit)
+{
+    return fix_with_risks(arena, edit, annotation_written_as(evaluation->annotations, written_key),
+                          &evaluation->want, ALL_CHECKS);
+}
+
+struct fix fix_for_stray(struct arena *arena, const struct lint_options *options,
+                         struct pair annotation, struct fix edit)
+{
+    EACH_PROVIDER (provider, options) {
+        const char *key = catalogue_meant_key(arena, provider->catalogue, annotation.key);
+        if (!key)
+            continue;
+        struct evaluation alone =
+            evaluate_alone(arena, provider, reader_of(provider, key, options->controller),
+                           (struct pair){key, annotation.value});
+        edit = fix_for_key(arena, &alone, key, edit);
+    }
+    return edit;
+}
+
 struct finding exposure_finding(struct arena *arena, const struct evaluation *evaluation)
 {
     const struct annotation *request = evaluation->request;
@@ -194,7 +229,9 @@ struct finding exposure_finding(struct arena *arena, const struct evaluation *ev
         .expected = exposure_name(EXPOSURE_INTERNAL),
         .actual = exposure_name(EXPOSURE_PUBLIC),
         .cause = arena_printf(arena, "the load balancer will be public: %s", request->cause),
-        .advice = advice_for(arena, request->fix, NULL),
+        .advice = advice_for(
+            arena, fix_with_risks(arena, request->fix, request, &evaluation->want, ALL_CHECKS),
+            NULL),
         .source = request->written_key,
     };
 }

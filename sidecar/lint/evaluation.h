@@ -47,6 +47,13 @@ enum severity severity_of_key(const struct evaluation *evaluation, const char *w
 /* The same for an annotation that is on no Service, so that the rest of the Service is unknown. */
 enum severity severity_of_stray(struct arena *arena, const struct lint_options *options,
                                 struct pair annotation);
+/* Adds to `edit`, which makes the key take effect, what that may do to a load balancer that exists.
+ */
+struct fix fix_for_key(struct arena *arena, const struct evaluation *evaluation,
+                       const char *written_key, struct fix edit);
+/* The same for an annotation that is on no Service. */
+struct fix fix_for_stray(struct arena *arena, const struct lint_options *options,
+                         struct pair annotation, struct fix edit);
 /* The finding for an evaluation that `is_exposed`. */
 struct finding exposure_finding(struct arena *arena, const struct evaluation *evaluation);
 

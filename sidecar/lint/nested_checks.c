@@ -100,7 +100,7 @@ static void check_is_string(const struct lint_context *context, const char *name
                  arena_printf(context->scratch,
                               "the value of %s is %s, so Kubernetes refuses the %s", name,
                               entry.value, context->object->kind),
-                 "quote it");
+                 fix_edit_source(context->scratch, "quote it"));
 }
 
 static void check_other_strings(const struct lint_context *context, const cJSON *source)

@@ -27,8 +27,10 @@ static bool is_unquoted(const cJSON *annotation)
     return annotation->string && !cJSON_IsString(annotation) && !cJSON_IsNull(annotation);
 }
 
+/* `dropped` holds the annotations that arrive along with this one, or is NULL. */
 static struct lint_finding *report_unquoted(const struct lint_context *context,
-                                            const cJSON *annotation, const char *consequence)
+                                            const cJSON *annotation, const char *consequence,
+                                            const cJSON *dropped)
 {
     struct arena *arena = context->scratch;
     const char *key = annotation->string, *text = json_scalar_text(arena, annotation);
@@ -41,19 +43,25 @@ static struct lint_finding *report_unquoted(const struct lint_context *context,
     struct block_entry entry = {key, shown, yaml_line(annotation)};
     if (cJSON_IsBool(annotation))
         text = cJSON_IsTrue(annotation) ? "true" : "false";
+    struct fix fix =
+        text ? fix_edit_source(arena, "quote it: %s: %s", key, text_quote(arena, text))
+             : fix_edit_source(arena, "write the value as one string, in quotation marks");
+    JSON_EACH (other, dropped)
+        if (other->string && cJSON_IsString(other))
+            fix = fix_for_stray(arena, &context->store->options,
+                                (struct pair){other->string, other->valuestring}, fix);
     return report_entry(context, CHECK_ANNOTATION_INVALID, &entry, "a string",
                         arena_printf(arena,
                                      "the value of %s is %s, and Kubernetes takes only strings%s",
                                      key, type, consequence),
-                        text ? arena_printf(arena, "quote it: %s: %s", key, text_quote(arena, text))
-                             : "write the value as one string, in quotation marks");
+                        fix);
 }
 
 void quote_checks_object(const struct lint_context *context, const cJSON *json)
 {
     JSON_EACH (annotation, json_at(json, OWN))
         if (is_unquoted(annotation) && matters(context->scratch, annotation->string))
-            report_unquoted(context, annotation, "")->finding.severity = SEVERITY_WARNING;
+            report_unquoted(context, annotation, "", NULL)->finding.severity = SEVERITY_WARNING;
 }
 
 void quote_checks_service(const struct lint_context *context, const cJSON *json,
@@ -67,7 +75,8 @@ void quote_checks_service(const struct lint_context *context, const cJSON *json,
     JSON_EACH (annotation, any_matters ? json_at(json, OWN) : NULL)
         if (is_unquoted(annotation))
             report_unquoted(context, annotation,
-                            ": kubectl refuses the Service, and Helm 3 drops all its annotations")
+                            ": kubectl refuses the Service, and Helm 3 drops all its annotations",
+                            json_at(json, OWN))
                 ->finding.severity = at_stake;
 }
 

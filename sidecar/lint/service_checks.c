@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "drift/advice.h"
+#include "drift/risks.h"
 #include "model/annotations.h"
 
 /* The Services of one Helm release. */
@@ -166,8 +167,11 @@ static void check_stray_request(const struct lint_context *context, const struct
     }
     struct fix fix = fix_or(
         arena,
-        fix_edit_source(arena, "move %s to the values that the chart passes on to this Service",
-                        release->request.key),
+        fix_warn(arena,
+                 fix_edit_source(arena,
+                                 "move %s to the values that the chart passes on to this Service",
+                                 release->request.key),
+                 REPLACEMENT_RISK),
         "if this one is meant to be public, annotate it with lbdrift/expect: \"exposure=public\"");
     lint_add_finding(context, 0,
                      (struct finding){.check = CHECK_EXPOSURE,
@@ -215,6 +219,7 @@ static void check_expectation(const struct lint_context *context, const struct f
     struct fix fix = becomes_public
                          ? controller_fix_internal(arena, controller)
                          : fix_edit(arena, "ask for a %s load balancer", expectation.expected);
+    fix = fix_warn(arena, fix, REPLACEMENT_RISK);
     lint_add_finding(
         context, line,
         (struct finding){

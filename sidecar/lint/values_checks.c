@@ -196,13 +196,14 @@ static void report_loss(struct values_checks *checks, const struct lint_context 
     if (lost->watched.kind == KEY_OTHER_CLOUD && !is_exposing)
         return;
 
+    struct fix fix = fix_for_key(arena, &evaluation, annotation.key, annotation.fix);
     struct finding finding = {.check = CHECK_ANNOTATION_LOST,
                               .severity = severity_of_key(&evaluation, annotation.key),
                               .expected = arena_printf(arena, "%s: %s", annotation.key,
                                                        text_quote(arena, annotation.value)),
                               .actual = "no such annotation on the Service",
                               .cause = annotation.cause,
-                              .advice = advice_for(arena, annotation.fix, NULL),
+                              .advice = advice_for(arena, fix, NULL),
                               .source = annotation.key};
     move_to_values_file(checks, lint_add_finding(context, 0, finding), lost->entry);
     struct policy policy = lint_policy(context);

@@ -282,3 +282,43 @@ def test_an_opened_node_port_is_found_in_a_group_without_a_cluster_tag(stage):
     recorded = without_group_tags("aws/nlb-node-ports-opened-in-console")
     result = stage(recorded).check()
     assert judge(recorded["expect"], result.report, result.returncode, None) == []
+
+
+def test_a_lost_type_and_scheme_warn_while_the_cloud_is_unread(stage):
+    scene = stage("gitops/argocd-values-under-wrong-path")
+    deny(scene, "elb:DescribeLoadBalancers")
+    findings = scene.check().findings("ingress/ingress-nginx-controller")
+    assert set(findings) == {"annotation-lost"}
+    fix = findings["annotation-lost"]["fix"]
+    assert "leaks the old load balancer" in fix and "until the Service is recreated" in fix
+    assert "kubectl delete" not in fix
+
+
+def test_fargate_nodes_prove_nothing_about_the_account(stage):
+    recorded = recording("causes/another-account-is-read")
+    for each in recorded["objects"]:
+        if each["kind"] == "Node":
+            each["spec"]["providerID"] = "aws:///us-east-1a/0123abcd/fargate-ip-10-0-64-16"
+    result = stage(recorded).check()
+    assert result.services
+    for name in result.services:
+        assert "account 123456789012" in result.findings(name)["missing"]["cause"]
+
+
+def test_ranges_in_the_spec_do_not_reach_a_weighted_service(stage):
+    recorded = recording("controllers/lbc-ranges-void-on-the-canary-group")
+    (service,) = (
+        each
+        for each in recorded["objects"]
+        if each["metadata"]["name"] == "proxied" and each["kind"] == "Service"
+    )
+
+    def hints() -> str:
+        return " ".join(stage(recorded).check().services["shop/proxied"]["hints"])
+
+    assert "repeat the ranges" in hints()
+    ranges = ",".join(service["spec"]["loadBalancerSourceRanges"])
+    service["metadata"]["annotations"]["service.beta.kubernetes.io/load-balancer-source-ranges"] = (
+        ranges
+    )
+    assert "repeat the ranges" not in hints()

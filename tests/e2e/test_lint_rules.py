@@ -254,13 +254,57 @@ CASES = {
 }
 
 
+def lint(lbdrift, given: list) -> dict:
+    flags = [each for each in given if isinstance(each, str)]
+    text = "\n---\n".join(json.dumps(each) for each in given if each not in flags)
+    return lbdrift.run("lint", "-f", "-", "-o", "json", *flags, stdin=text).report
+
+
 @pytest.mark.parametrize("name", CASES)
 def test_rule(lbdrift, name):
     *given, expected = CASES[name]
-    flags = [each for each in given if isinstance(each, str)]
-    text = "\n---\n".join(json.dumps(each) for each in given if each not in flags)
-    report = lbdrift.run("lint", "-f", "-", "-o", "json", *flags, stdin=text).report
+    report = lint(lbdrift, given)
     said = sorted(
         each["check"] + "!" * (each["severity"] == "critical") for each in report["findings"]
     )
     assert (said + ["hint"] * len(report["hints"]), report["errors"]) == (expected.split(), [])
+
+
+def misplaced(annotations: dict) -> dict:
+    return thing("apps/v1", "Deployment", {}, annotations=annotations)
+
+
+LEAKS, STAYS = "leaks the old load balancer", "until the Service is recreated"
+EITHER = "may have to be recreated"
+# The documents and flags, and then what the fix of each finding must say.
+RISKY_EDITS = {
+    "misspelt type": (service({AWS + "tpye": "nlb"}), LEAKS),
+    "misspelt type in a patch": (service({AWS + "tpye": "nlb"}, ports=None), LEAKS),
+    "misread type in values": (
+        application(helm={"valuesObject": values({AWS + "type": "NLB"})}),
+        LEAKS,
+    ),
+    "misplaced type": (misplaced({AWS + "type": "nlb"}), LEAKS),
+    "type dropped with an unquoted value": (service({AWS + "type": "nlb", "a.io/port": 1}), LEAKS),
+    "misspelt internal": (service({AWS + "internl": "true"}), CLOUD, STAYS),
+    "misplaced internal": (misplaced({AWS + "internal": "true"}), STAYS),
+    "misplaced placeholder": (misplaced({AWS + "internal": "${PRIVATE}"}), EITHER),
+    "the other controller's scheme": (service({AWS + "scheme": "internal"}), CLOUD, STAYS),
+    "misplaced scheme": (misplaced({AWS + "scheme": "internal"}), "replaces the NLB"),
+    "request on a sibling": (*release({AWS + "internal": "true"}, {}), CLOUD, EITHER),
+    "broken expectation": (service({}), CLOUD, INTERNAL, EITHER),
+}
+
+
+@pytest.mark.parametrize("name", RISKY_EDITS)
+def test_a_fix_says_what_it_does_to_a_live_load_balancer(lbdrift, name):
+    *given, warning = RISKY_EDITS[name]
+    findings = lint(lbdrift, given)["findings"]
+    assert findings and all(warning in each["fix"] for each in findings), findings
+
+
+def test_a_type_that_the_chart_dropped_is_not_simply_moved(lbdrift, tmp_path):
+    file = tmp_path / "values.yaml"
+    file.write_text(json.dumps(values({AWS + "type": "nlb"})))
+    (finding,) = lint(lbdrift, [service({}), CLOUD, f"--values={file}"])["findings"]
+    assert finding["check"] == "annotation-lost" and LEAKS in finding["fix"]

@@ -18,8 +18,21 @@ struct field *aws_want_exposure(const struct builder *builder, struct requested 
     return field;
 }
 
+void aws_reject_empty_list(const struct builder *builder, const char *key)
+{
+    struct annotation *empty = aws_empty_annotation(builder, key);
+
+    if (empty && builder->annotations->controller != &aws_auto_mode)
+        annotation_set_problem(
+            empty, PROBLEM_INVALID,
+            arena_printf(builder->arena, "%s is empty, which the controller rejects", key),
+            aws_fix_remove(builder, empty));
+}
+
 struct field *aws_want_subnets(const struct builder *builder)
 {
+    aws_reject_empty_list(builder, KEY("subnets"));
+
     struct field *field = aws_want_list(
         builder, CHECK_SUBNET, NULL, annotations_requested(builder->annotations, KEY("subnets")));
 
@@ -116,7 +129,7 @@ struct diagnosis aws_diagnose_unsuitable(const struct builder *builder,
     bool internal = aws_intended_exposure(builder) == EXPOSURE_INTERNAL;
 
     return (struct diagnosis){
-        arena_printf(builder->arena, "the controller fails on %s, as %s", addresses->key,
+        arena_printf(builder->arena, "%s cannot take effect, as %s", addresses->key,
                      internal ? "an internal NLB cannot have Elastic IPs"
                               : "a public NLB cannot have fixed private addresses"),
         fix_or(builder->arena, aws_fix_remove(builder, addresses),

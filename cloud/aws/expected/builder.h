@@ -20,6 +20,9 @@
 #define BACKEND_GROUP_WARNING                                                                      \
     "a controller that runs with --enable-backend-security-group=false refuses to manage the "     \
     "nodes' rules for named groups, so then write those rules yourself"
+#define NO_GROUPS_WARNING                                                                          \
+    "the new NLB has no security group, so prefix lists restrict nobody, and source ranges work "  \
+    "only where client addresses are preserved"
 #define DETACH_WARNING                                                                             \
     "when releases 1.36.0 and 1.36.1 of the controller detach a group that a rule of the nodes' "  \
     "group names, they revoke that whole all-traffic rule, which cuts off the other nodes and "    \
@@ -131,6 +134,8 @@ bool aws_tls_agrees(const struct port *port);
  * port. */
 struct field *aws_want_exposure(const struct builder *builder, struct requested requested,
                                 bool internal);
+/* For a list that a chart rendered empty, and that the controller does not take as absent. */
+void aws_reject_empty_list(const struct builder *builder, const char *key);
 struct field *aws_want_subnets(const struct builder *builder);
 struct field *aws_want_addresses(const struct builder *builder, const char *name, const char *key);
 struct field *aws_want_listeners(struct builder *builder);
@@ -161,6 +166,19 @@ struct fix aws_fix_nlb_subnets(const struct builder *builder, struct strings wan
 bool aws_targets_instances(const struct builder *builder, const struct port *port);
 /* Expects the listener's target groups and their weights, and adds to `weighted`. */
 void aws_want_forwards(struct builder *builder, const struct port *port);
+
+/* Whether recent releases of the cloud controller refuse the Service for having this key. */
+bool aws_is_refused_on_this_type(const struct builder *builder,
+                                 const struct annotation *annotation);
+
+/* Something that may make each reconcile fail before it gets to the checks in `stops`. */
+struct obstacle {
+    struct diagnosis diagnosis;
+    check_set stops;
+};
+struct obstacles LIST_OF(struct obstacle);
+/* Call it after adding the fields. */
+struct obstacles aws_obstacles(const struct builder *builder);
 
 /* The last two steps. One says which fields a reconcile sets, and where to look for an edit. The
  * other makes every fix that replaces the load balancer safe. */

@@ -81,7 +81,7 @@ static const struct annotation_spec specs[] = {
      "traffic-port; `healthCheckNodePort` with Local", "The probe's port."},
     {KEY("healthcheck-path"), &aws_syntax_probe_path, CHECK_HEALTH_CHECK, "/; /healthz with Local",
      "The path of an HTTP or HTTPS probe."},
-    {KEY("healthcheck-success-codes"), &aws_syntax_word, CHECK_HEALTH_CHECK, "200-399",
+    {KEY("healthcheck-success-codes"), &aws_syntax_status_codes, CHECK_HEALTH_CHECK, "200-399",
      "The statuses that such a probe takes as success."},
     {KEY("healthcheck-interval"), &aws_syntax_probe_interval, CHECK_HEALTH_CHECK, "10",
      "The time between probes."},

@@ -80,7 +80,7 @@ static void want_exposure(const struct builder *builder)
         builder->classic
             ? ONLY_AT_CREATION("the scheme") "load balancer; after an edit it may try to move it "
                                              "to other subnets, which AWS refuses"
-            : ONLY_AT_CREATION("the scheme") "load balancer, and reports success after an edit",
+            : ONLY_AT_CREATION("the scheme") "load balancer, and ignores a later edit",
         fix_recreate(builder->arena));
 }
 
@@ -123,6 +123,8 @@ static void explain_classic_subnets(const struct builder *builder, struct field 
     for (unsigned i = 0; i < builder->balancer->subnets.count; i++)
         if (strings_have(field->values, builder->balancer->subnets.items[i]))
             return;
+    field->blocks_reconcile = field->values.count && !aws_has_problem(field->annotation) &&
+                              !builder->details->errors[DETAIL_SUBNET_NAMES];
     aws_explain(
         field,
         "none of its subnets is to stay, and AWS refuses to detach them all, which the controller "
@@ -427,10 +429,13 @@ static void explain_tls_switch(const struct builder *builder, const struct port 
         "the AWS cloud controller cannot switch a live NLB port between TCP and TLS, and fails "
         "with DuplicateListener",
         builder->want->rejections.count
-            ? fix_text(builder->arena,
-                       "once the controller accepts the Service again, remove the listener on %s "
-                       "with delete-listener, and trigger a reconcile",
-                       port->scope)
+            ? fix_then(
+                  builder->arena, builder->want->rejections.items[0].fix,
+                  fix_text(
+                      builder->arena,
+                      "once the controller accepts the Service again, remove the listener on %s "
+                      "with delete-listener, and trigger a reconcile",
+                      port->scope))
             : fix_by_new_listener(builder, port->listener));
 }
 

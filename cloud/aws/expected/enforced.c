@@ -82,10 +82,30 @@ static const char *shared_audit_command(const struct builder *builder, struct pa
     return command;
 }
 
+/* An edit in the cloud is only one candidate while something may stop each reconcile. */
+static void explain_by_obstacle(const struct builder *builder, struct field *field,
+                                struct diagnosis obstacle)
+{
+    if (field->blocks_reconcile) {
+        field->fix = fix_merge(builder->arena, obstacle.fix, field->fix);
+        return;
+    }
+    if (field->cause || field->candidate || aws_has_problem(field->annotation) ||
+        !is_set_by_reconcile(builder, field))
+        return;
+    field->edited = true;
+    aws_explain(field,
+                arena_printf(builder->arena,
+                             "either each reconcile fails, as %s, or it was changed in the cloud",
+                             obstacle.cause),
+                fix_then(builder->arena, obstacle.fix, fix_reconcile(builder->arena)));
+}
+
 void aws_mark_enforced(const struct builder *builder)
 {
     struct lb *want = builder->want;
     struct pairs commands = {0};
+    struct obstacles obstacles = aws_obstacles(builder);
 
     want->audit_command =
         aws_audit_command(builder, builder->balancer ? aws_balancer_id(builder->balancer) : NULL);
@@ -96,6 +116,9 @@ void aws_mark_enforced(const struct builder *builder)
 
         if (!field->candidate)
             field->candidate = candidate_for(builder, field);
+        for (unsigned j = 0; j < obstacles.count; j++)
+            if (obstacles.items[j].stops & CHECK_BIT(field->check))
+                explain_by_obstacle(builder, field, obstacles.items[j].diagnosis);
         field->enforced = !field->candidate && !field->cause && is_set_by_reconcile(builder, field);
         if (resource && !field->audit_command && (!field->cause || field->edited))
             field->audit_command = shared_audit_command(builder, &commands, resource);

@@ -183,8 +183,8 @@ static void want_identity(const struct builder *builder)
         type->annotation = network_annotation(builder->annotations);
     warn_of_type_edit(builder);
     if (!builder->balancer && type->annotation && text_is(type->annotation->key, KEY("type")))
-        type->warning = "on a Service that already has a load balancer, this edit fails or leaves "
-                        "the old one behind, so delete that Service before you apply it";
+        type->warning = "the edit fails or leaks the old load balancer, so the Service must be "
+                        "recreated: delete it before you apply the edit";
     if (!builder->balancer)
         return;
     if (builder->classic != !!builder->balancer->classic)

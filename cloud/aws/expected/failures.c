@@ -50,6 +50,8 @@ static const struct remedy {
     {"backendSG feature is required", "",
      "let the load balancer's groups into the nodes' group by a rule of your own, and then "
      "set " KEY("manage-backend-security-group-rules") ": \"false\""},
+    {"unable to resolve empty subnet slice", "",
+     "list subnets in " KEY("subnets") ", or remove it"},
     {"RulesPerSecurityGroupLimitExceeded", "",
      "raise the quota of rules per security group, or merge the source ranges into fewer"},
     {"TooManyLoadBalancers", "",
@@ -136,6 +138,10 @@ static struct fix fix_from_comparison(struct arena *arena, const struct comparis
         return fix_protection(arena, comparison);
     if (text_has(message, BINDINGS " \"") && text_has(message, "already exists"))
         return fix_stale_binding(arena, comparison->annotations->service, message);
+    if (text_has(message, "extra security group annotation"))
+        return fix_remove_annotation(arena, KEY("extra-security-groups"));
+    if (text_has(message, "target group attributes annotation is only supported for NLB"))
+        return fix_remove_annotation(arena, KEY("target-group-attributes"));
     if (text_has(message, "DuplicateListener"))
         return steps_of(arena, want, CHECK_BIT(CHECK_LISTENERS) | CHECK_BIT(CHECK_TLS), false);
     if (text_has(message, "DuplicateTargetGroupName"))

@@ -663,11 +663,12 @@ static struct fix fix_by_nlb_with_groups(const struct builder *builder, struct r
     struct fix fix = fix_warn(arena, fix_then(arena, edits, fix_recreate(arena)),
                               "the controller's feature gate NLBSecurityGroup must be on");
 
-    return listed.value ? fix_warn(arena, fix,
-                                   "the nodes admit the new NLB only if %s is \"true\", or by a "
-                                   "rule of your own; also, " BACKEND_GROUP_WARNING,
-                                   backend_key)
-                        : fix;
+    if (!listed.value)
+        return fix;
+    fix = fix_warn(arena, fix,
+                   "the nodes admit the new NLB only if %s is \"true\", or by a rule of your own",
+                   backend_key);
+    return fix_warn(arena, fix, BACKEND_GROUP_WARNING);
 }
 
 /* Ranges take effect only on the ports whose targets see the clients' addresses. */
@@ -725,6 +726,14 @@ static void add_node_rule_hints(const struct builder *builder, bool are_written)
         lb_add_hint(builder->arena, builder->want,
                     "clients of the other IP family than the targets' arrive from the NLB's own "
                     "addresses, so the ranges may not keep them out");
+    /* For another Service's target group, the controller reads that Service's spec. */
+    if (are_written && builder->weighted.count && builder->service->source_ranges.count &&
+        text_empty(pairs_get(builder->service->annotations, RANGES_KEY)))
+        lb_add_hint(
+            builder->arena, builder->want,
+            "spec.loadBalancerSourceRanges does not apply to the other Services of a weighted "
+            "listener, whose share is open to every client unless they have ranges of their own; "
+            "to restrict it, repeat the ranges in " RANGES_KEY);
 }
 
 static void want_unfiltered_ports(const struct builder *builder, struct ports ports,
@@ -827,9 +836,7 @@ static struct fix fix_disabled_groups(struct arena *arena, const struct annotati
                       annotation->written_key);
     return fix_or_steps(arena, fix_remove_annotation(arena, annotation->key),
                         "to get an NLB without groups",
-                        fix_warn(arena, fix_recreate(arena),
-                                 "prefix lists then restrict nobody, and source ranges only where "
-                                 "client addresses are preserved"));
+                        fix_warn(arena, fix_recreate(arena), NO_GROUPS_WARNING));
 }
 
 void aws_expect_lbc_firewall(const struct builder *builder)
@@ -847,6 +854,7 @@ void aws_expect_lbc_firewall(const struct builder *builder)
         struct field *none = want_groups(builder, disabled);
 
         none->values.count = 0;
+        none->blocks_reconcile = builder->balancer && !aws_has_problem(disabled.annotation);
         aws_explain(none, "an NLB that has security groups keeps them, and the controller fails",
                     fix_disabled_groups(builder->arena, disabled.annotation));
     } else {

@@ -81,8 +81,9 @@ void aws_want_forwards(struct builder *builder, const struct port *port)
     struct action action = {0};
 
     own->warning = BINDING_WARNING;
-    if (requested.annotation)
-        own->match = MATCH_AT_LEAST;
+    if (!requested.annotation)
+        return;
+    own->match = MATCH_AT_LEAST;
     if (!requested.value || !aws_parse_action(arena, requested.value, &action))
         return;
     if (action.weights.count == 1) {

@@ -86,12 +86,12 @@ static void reject_unsuitable_addresses(const struct builder *builder)
     struct annotation *ipv6 = annotations_find(builder->annotations, KEY("ipv6-addresses"));
     const struct field *family = lb_find(builder->want, CHECK_IP_FAMILY, NULL, NULL);
 
-    if (unsuitable) {
+    if (unsuitable && *unsuitable->written_value) {
         struct diagnosis diagnosis = aws_diagnose_unsuitable(builder, unsuitable);
 
         annotation_set_problem(unsuitable, PROBLEM_INVALID, diagnosis.cause, diagnosis.fix);
     }
-    if (ipv6 && family && strings_have(family->values, "ipv4"))
+    if (ipv6 && *ipv6->written_value && family && strings_have(family->values, "ipv4"))
         annotation_set_problem(
             ipv6, PROBLEM_INVALID,
             "the controller rejects " KEY("ipv6-addresses") " unless the NLB is dual-stack",
@@ -136,6 +136,7 @@ static void want_subnet_addresses(const struct builder *builder, struct strings 
                    annotations_requested(builder->annotations, KEY("subnets")).value, ",")
             .count;
 
+    aws_reject_empty_list(builder, key);
     if (aws_explain_unsuitable(builder, field))
         return;
     /* Removing a rejected annotation is all that it takes. */
@@ -410,10 +411,13 @@ static void want_target_type(const struct builder *builder, const struct port *p
 static void want_targets(struct builder *builder)
 {
     struct requested type = aws_requested_target_type(builder);
+    bool instances = text_is(type.value, "instance");
     bool nodes_unreachable = builder->service->type == SERVICE_CLUSTER_IP;
 
     EACH_PORT (port, builder) {
         nodes_unreachable |= builder->service->no_node_ports && !port->spec->node_port;
+        /* A target group shows the controller's default. */
+        instances |= !type.annotation && port->group && aws_targets_instances(builder, port);
         aws_want_forwards(builder, port);
         want_second_backend(builder, port);
         if (!aws_has_target(builder, port))
@@ -423,7 +427,7 @@ static void want_targets(struct builder *builder)
     }
     for (unsigned i = 0; i < builder->weighted.count; i++)
         want_target_type(builder, &builder->weighted.items[i], type);
-    if (nodes_unreachable && text_is(type.value, "instance"))
+    if (nodes_unreachable && instances)
         lb_add_rejection(
             builder->arena, builder->want, KEY("nlb-target-type"),
             "instance targets need a node port for each port",

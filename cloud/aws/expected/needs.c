@@ -50,8 +50,7 @@ static void need_lbc_defaults(struct arena *arena, const struct annotations *ann
     details->needs[DETAIL_TARGET_GROUP_ATTRIBUTES] = BIT(PROXY_PROTOCOL);
     if (balancer->groups.count)
         return;
-    /* The nodes' rules are not read, so they are taken to have the ranges that the controller sees.
-     */
+    /* The nodes' rules are not read, and are taken to have the ranges that the controller sees. */
     if (annotations->service->source_ranges.count ||
         !text_empty(pairs_get(annotations->service->annotations, RANGES_KEY)))
         details->requested_ranges = requested_ranges(arena, annotations);

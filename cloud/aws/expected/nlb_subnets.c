@@ -91,10 +91,14 @@ struct fix aws_fix_nlb_subnets(const struct builder *builder, struct strings wan
                                    subnets, staying),
                        "connections through their zones end, and Nodes there get no traffic while "
                        "the NLB lacks their zone");
-    if (staying < subnets.count)
+    if (staying < subnets.count) {
+        fix = fix_warn(arena, fix,
+                       "a subnet that is then refused leaves the NLB with fewer zones, so first "
+                       "check that each new one exists in its VPC");
         fix = fix_then(arena, fix,
                        set_subnets(builder, "add the subnets by hand, which keeps the host name",
                                    subnets, subnets.count));
+    }
     if (!fix.count)
         return fix;
     /* The reconcile lets the right subnets' probes into the nodes' group. */

@@ -48,14 +48,19 @@ struct guard {
     struct strings warnings;
 };
 
-/* The edits of a fix, without its alternatives. */
+/* The edits that end a rejection. If its fix has some for a new Service, those are taken: the
+ * others may work only on a live one, as when dropping an IP family leaves its address in the copy.
+ */
 static struct fix edits_for(struct arena *arena, const struct rejection *rejection)
 {
-    struct fix edits = {0};
+    struct fix fix = rejection->fix, edits = {0};
 
     for (unsigned i = 0; i < rejection->fix.count; i++)
-        if (rejection->fix.steps[i].kind <= STEP_EDIT)
-            edits = fix_then(arena, edits, fix_of(arena, rejection->fix.steps[i]));
+        if (fix_has(rejection->fix.steps[i].instead, STEP_RECREATE))
+            fix = rejection->fix.steps[i].instead;
+    for (unsigned i = 0; i < fix.count; i++)
+        if (fix.steps[i].kind <= STEP_EDIT)
+            edits = fix_then(arena, edits, fix_of(arena, fix.steps[i]));
     return edits.count
                ? edits
                : fix_edit(arena, "change the Service so that the controller accepts it, as %s",
@@ -68,12 +73,34 @@ static bool may_be_refused(const struct builder *builder, const struct annotatio
         !pairs_get(builder->service->annotations, annotation->written_key) ||
         !text_is(annotation->key, annotation->written_key))
         return false;
-    if (annotation->problem == PROBLEM_IGNORED)
-        return annotation->spec->traits & REFUSED_ON_OTHER_TYPE;
     /* The cloud controller takes any value as a type or a scheme. */
     return annotation->problem == PROBLEM_INVALID &&
            (annotation->read_by != &aws_cloud_controller ||
             (annotation->spec->check != CHECK_TYPE && annotation->spec->check != CHECK_EXPOSURE));
+}
+
+/* The cloud controller counts the addresses only when it creates an NLB. Unless the Service names
+ * subnets, the new one is taken to get as many as the present one of the same scheme. */
+static struct fix fix_address_count(const struct builder *builder, const struct annotation *list)
+{
+    struct arena *arena = builder->arena;
+    unsigned subnets =
+        text_split(arena, annotations_requested(builder->annotations, KEY("subnets")).value, ",")
+            .count;
+
+    if (builder->annotations->controller != &aws_cloud_controller || builder->classic ||
+        !list->meant ||
+        !text_among(list->key, (const char *const[]){KEY("eip-allocations"),
+                                                     KEY("private-ipv4-addresses"), NULL}))
+        return (struct fix){0};
+    if (!*list->meant)
+        return list->is_on_service ? aws_fix_remove(builder, list) : (struct fix){0};
+    if (!subnets && !aws_scheme_differs(builder))
+        subnets = builder->balancer->subnets.count;
+    if (text_split(arena, list->meant, ",").count == subnets)
+        return (struct fix){0};
+    return fix_edit(arena, "name one subnet in " KEY("subnets") " for each address in %s",
+                    list->key);
 }
 
 /* A load balancer outlives an edit that its controller refuses, but a new one is never made. These
@@ -91,12 +118,15 @@ static struct fix clear_the_way(const struct builder *builder, const struct anno
     for (unsigned i = 0; i < builder->annotations->list.count; i++) {
         const struct annotation *annotation = &builder->annotations->list.items[i];
 
-        if (annotation == unsuitable && annotation->is_on_service)
+        if ((annotation == unsuitable && annotation->is_on_service) ||
+            aws_is_refused_on_this_type(builder, annotation))
             edits = fix_then(arena, edits, aws_fix_remove(builder, annotation));
-        else if (annotation != own && may_be_refused(builder, annotation))
+        else if (may_be_refused(builder, annotation) && (!own || annotation != own))
             edits =
                 fix_then(arena, edits,
                          fix_edit(arena, "correct %s as its own finding says", annotation->key));
+        else if (annotation != unsuitable)
+            edits = fix_then(arena, edits, fix_address_count(builder, annotation));
     }
     return fix_warn(arena, edits,
                     "otherwise the controller may refuse the new Service, which then has no load "
@@ -170,6 +200,10 @@ static void guard_exposure(const struct builder *builder, struct guard *guard)
         if (internal)
             strings_add(builder->arena, &guard->warnings,
                         "the new load balancer is public, as the Service asks");
+        if (internal && annotations_requested(builder->annotations, KEY("subnets")).value)
+            strings_add(builder->arena, &guard->warnings,
+                        "clients reach it only if the subnets in " KEY(
+                            "subnets") " have a route to an internet gateway");
         return;
     }
 
@@ -201,6 +235,30 @@ static void guard_addresses(const struct builder *builder, struct guard *guard)
     lb_add_hint(builder->arena, builder->want,
                 "it keeps its Elastic IPs only until the Service is recreated; to keep them, list "
                 "them in " KEY("eip-allocations"));
+}
+
+/* A live NLB keeps its groups, or its lack of them, whatever the Service asks. A new one does not.
+ */
+static void guard_groups(const struct builder *builder, struct guard *guard)
+{
+    const struct annotations *annotations = builder->annotations;
+    const char *backend_key = KEY("manage-backend-security-group-rules");
+    bool has_groups = builder->balancer->groups.count > 0;
+
+    if (annotations->controller == &aws_cloud_controller)
+        return;
+    if (text_is(annotations_requested(annotations, KEY("disable-nlb-sg")).value, "true")) {
+        if (has_groups)
+            strings_add(builder->arena, &guard->warnings, NO_GROUPS_WARNING);
+    } else if (!has_groups && annotations_requested(annotations, KEY("security-groups")).value &&
+               !annotations_find(annotations, backend_key)) {
+        guard->edit = fix_then(
+            builder->arena, guard->edit,
+            fix_warn(builder->arena, fix_set_annotation(builder->arena, backend_key, "true"),
+                     "without it the nodes do not admit the new NLB, which gets the groups in " KEY(
+                         "security-groups")));
+        strings_add(builder->arena, &guard->warnings, BACKEND_GROUP_WARNING);
+    }
 }
 
 /* The cloud controller cannot delete a protected NLB. The others turn protection off by themselves,
@@ -240,8 +298,10 @@ static struct fix fix_old_bindings(const struct builder *builder)
 {
     struct arena *arena = builder->arena;
     struct fix delete = fix_text(
-        arena, "if its target groups are gone too, delete each TargetGroupBinding that the "
-               "controller made for this Service, as a reconcile fails on the old ones");
+        arena,
+        "if its target groups are gone too, from the cluster's own account and region, delete each "
+        "TargetGroupBinding that the controller made for this Service, as a reconcile fails on the "
+        "old ones");
 
     if (builder->annotations->controller == &aws_auto_mode)
         return delete;
@@ -293,6 +353,7 @@ void aws_guard_replacement(const struct builder *builder)
     }
     guard_exposure(builder, &guard);
     guard_addresses(builder, &guard);
+    guard_groups(builder, &guard);
     lift_protection(builder);
     detach_extra_groups(builder);
     if (builder->annotations->controller == &aws_cloud_controller)

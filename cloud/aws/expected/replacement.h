@@ -7,8 +7,7 @@
 #define BINDINGS "targetgroupbindings.elbv2.k8s.aws"
 #define WEBHOOK_WARNING                                                                            \
     "if the AWS Load Balancer Controller's webhook is on, the new Service goes to that "           \
-    "controller, "                                                                                 \
-    "whose NLBs are internal by default"
+    "controller, whose NLBs are internal by default"
 
 /* The edit without which a new load balancer might not have this exposure. Empty if the Service
  * asks for one in words that its controller reads. */

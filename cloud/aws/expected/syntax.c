@@ -50,6 +50,8 @@ READER(read_word)
     return (struct parsed_value){plain, text_is(plain, text)};
 }
 const struct syntax aws_syntax_word = {read_word, "a name without spaces or quotation marks"};
+const struct syntax aws_syntax_status_codes = {read_word,
+                                               "status codes or ranges, such as 200-399"};
 
 /* Only `ssl` means anything to an NLB. For a classic load balancer the valid values depend on other
  * keys, so cloud_controller.c checks them. */

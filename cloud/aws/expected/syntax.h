@@ -6,7 +6,8 @@
 #include "lbdrift/annotation.h"
 
 /* For all controllers. */
-extern const struct syntax aws_syntax_type, aws_syntax_word, aws_syntax_list;
+extern const struct syntax aws_syntax_type, aws_syntax_word, aws_syntax_status_codes,
+    aws_syntax_list;
 extern const struct syntax aws_syntax_backend_protocol, aws_syntax_probe_path;
 extern const struct syntax aws_syntax_probe_interval, aws_syntax_probe_timeout,
     aws_syntax_probe_threshold;

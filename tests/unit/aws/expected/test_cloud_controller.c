@@ -17,7 +17,6 @@ TEST(keys_that_a_chart_left_empty_ask_for_nothing)
                                        "access-log-enabled",
                                        "connection-idle-timeout",
                                        "backend-protocol",
-                                       "subnets",
                                        "additional-resource-tags",
                                        "extra-security-groups",
                                        "scheme",
@@ -31,6 +30,9 @@ TEST(keys_that_a_chart_left_empty_ask_for_nothing)
     }
     assert_finds(classic, "");
     assert_finds(nlb, "");
+    /* The controller fails on this one, with "unable to resolve empty subnet slice". */
+    fixture_annotate(nlb, "subnets", "");
+    assert_finds(nlb, "annotation-invalid");
 }
 
 TEST(the_wrong_type_hides_every_finding_but_exposure)

@@ -137,7 +137,9 @@ TEST(a_listener_is_deleted_only_if_the_controller_will_make_it_again)
     assert_in_order(fixture_commands(fixture, CHECK_TLS), "delete-listener", "resync-at");
     fixture->service.client_ip_affinity = true;
     assert_finds(fixture, "tls");
-    assert_string_equal(fixture_commands(fixture, CHECK_TLS), "");
+    assert_string_equal(fixture_commands(fixture, CHECK_TLS),
+                        "kubectl patch service -n shop web --type merge -p "
+                        "'{\"spec\":{\"sessionAffinity\":\"None\"}}'");
 }
 
 TEST(only_a_rule_for_just_the_node_port_is_revoked_by_command)
@@ -435,9 +437,9 @@ static const char *offline_fix(const char *key, const char *value)
 
 TEST(a_fix_for_a_manifest_warns_of_what_it_does_to_a_live_service)
 {
-    assert_mentions(offline_fix("tpye", "nlb"), "leaves the old one behind");
-    assert_mentions(offline_fix("type", "NLB"), "leaves the old one behind");
-    assert_mentions(offline_fix("internl", "true"), "only when its Service is recreated");
+    assert_mentions(offline_fix("tpye", "nlb"), "leaks the old load balancer");
+    assert_mentions(offline_fix("type", "NLB"), "leaks the old load balancer");
+    assert_mentions(offline_fix("internl", "true"), "until the Service is recreated");
     assert_mentions(offline_fix("proxy-protocol", "true"), "PROXY header");
     assert_false(text_has(offline_fix("name", "web"), "note that"));
 }

@@ -317,7 +317,9 @@ TEST(source_nat_is_off_unless_asked_and_aws_may_pick_prefixes)
 {
     struct fixture *fixture = fixture_lbc();
 
-    fixture->balancer.nat_prefixes = true;
+    fixture->balancer.nat_prefixes = fixture->balancer.dual_stack = true;
+    fixture_annotate(fixture, "ip-address-type", "dualstack");
+    fixture_allow(fixture->group, 443, 443, "::/0");
     pairs_add(scratch, &fixture->balancer.addresses, ADDRESS_NAT_PREFIX, "2001:db8:0:1:1::/80");
     pairs_add(scratch, &fixture->balancer.addresses, ADDRESS_NAT_PREFIX, "2001:db8:0:2:1::/80");
     assert_finds(fixture, "attributes");

@@ -164,6 +164,52 @@ TEST(a_subnet_is_removed_before_its_successor_is_added)
     assert_mentions(strstr(commands, "--subnets subnet-a\n"), "--subnets subnet-a subnet-c\n");
 }
 
+TEST(a_new_nlb_gets_one_address_for_each_subnet)
+{
+    struct fixture *two = fixture_nlb(), *empty = fixture_nlb();
+
+    fixture_annotate(two, "eip-allocations", "eipalloc-a,eipalloc-b");
+    assert_finds(two, "address");
+    assert_before_deletion(two, CHECK_ADDRESS, "one subnet");
+    assert_string_equal(fixture_commands(two, CHECK_ADDRESS), "");
+    fixture_annotate(two, "eip-allocations", "eipalloc-a");
+    assert_finds(two, "address");
+    assert_mentions(fixture_commands(two, CHECK_ADDRESS), RECREATES);
+    fixture_annotate(empty, "subnets", "subnet-other");
+    fixture_annotate(empty, "eip-allocations", "");
+    fixture_annotate(empty, "extra-security-groups", "");
+    assert_finds(empty, "subnet");
+    assert_before_deletion(empty, CHECK_SUBNET, KEY("eip-allocations") "-");
+    assert_before_deletion(empty, CHECK_SUBNET, KEY("extra-security-groups") "-");
+}
+
+TEST(a_renamed_nlb_keeps_its_way_to_the_nodes_and_warns_of_lost_groups)
+{
+    struct fixture *gains = fixture_lbc(), *loses = fixture_lbc();
+
+    gains->balancer.groups.count = gains->details.groups.count = 0;
+    fixture_annotate(gains, "security-groups", "sg-mine");
+    fixture_annotate(gains, "name", "other");
+    assert_finds(gains, "address security-groups");
+    assert_before_deletion(gains, CHECK_ADDRESS,
+                           KEY("manage-backend-security-group-rules") "=true");
+    fixture_annotate(loses, "disable-nlb-sg", "true");
+    fixture_annotate(loses, "name", "other");
+    assert_finds(loses, "address security-groups");
+    assert_mentions(fixture_advice(loses, CHECK_ADDRESS), "has no security group");
+}
+
+TEST(a_copy_of_a_service_keeps_its_ip_families)
+{
+    struct fixture *fixture = fixture_lbc();
+
+    fixture->service.ipv4 = fixture->service.ipv6 = true;
+    fixture_annotate(fixture, "name", "other");
+    assert_finds(fixture, "address ip-family");
+    assert_before_deletion(fixture, CHECK_ADDRESS, KEY("ip-address-type") "=dualstack");
+    assert_false(text_has(fixture_commands(fixture, CHECK_ADDRESS), "SingleStack"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -175,6 +221,9 @@ int main(void)
         UNIT(addresses_that_come_with_another_change_need_only_a_reconcile),
         UNIT(a_zone_is_added_with_its_elastic_ip_in_place),
         UNIT(a_subnet_is_removed_before_its_successor_is_added),
+        UNIT(a_new_nlb_gets_one_address_for_each_subnet),
+        UNIT(a_renamed_nlb_keeps_its_way_to_the_nodes_and_warns_of_lost_groups),
+        UNIT(a_copy_of_a_service_keeps_its_ip_families),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
