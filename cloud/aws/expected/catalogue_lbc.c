@@ -97,7 +97,7 @@ static const struct annotation_spec specs[] = {
     {KEY("security-group-prefix-lists"), &aws_syntax_list, CHECK_SOURCE_RANGES, "none",
      "Prefix lists that may connect.", .details = DETAIL(TARGET_GROUP_ATTRIBUTES)},
     {KEY("enable-icmp-for-path-mtu-discovery"), &aws_syntax_switch, CHECK_NONE, "off",
-     "Allows the ICMP messages of path MTU discovery.", "ICMP rules are not compared"},
+     "Allows the ICMP messages of path MTU discovery.", "lbdrift reads only TCP and UDP rules"},
     {KEY("security-groups"), &aws_syntax_list, CHECK_SECURITY_GROUPS, "the managed group",
      "Replaces the managed group, by id or Name tag; ranges and prefix lists then have no effect."},
     {KEY("manage-backend-security-group-rules"), &syntax_go_bool, CHECK_SECURITY_GROUPS,
