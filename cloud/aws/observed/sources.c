@@ -111,7 +111,7 @@ bool aws_admits_balancer(const struct judge *judge, const struct pool *pool,
 static struct ranges client_addresses(const struct judge *judge, const struct pool *pool, bool udp)
 {
     static const char *private_cidrs[] = {"10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16",
-                                          "100.64.0.0/10"};
+                                          "100.64.0.0/10", "198.18.0.0/15"};
     struct arena *arena = pool->scratch;
     struct strings cidrs = {0};
 

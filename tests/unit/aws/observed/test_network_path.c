@@ -67,6 +67,8 @@ TEST(a_rule_for_the_vpc_admits_no_client_of_a_public_nlb)
     assert_int_equal(world->lookups[RESOURCE_ATTRIBUTES], 0);
     admit_only(world, "198.51.100.0/24");
     assert_faults(world, "");
+    admit_only(world, "198.19.0.0/16");
+    assert_faults(world, "network-path!");
     admit_only(world, "10.0.0.0/16");
     assert_faults(world, "network-path!");
     fixture_set(&fixture->targets->attributes, ATTRIBUTE_CLIENT_IP, "false");
