@@ -33,8 +33,7 @@ bool monitor_is_watching(const struct monitor *monitor)
            !monitor->backend.status(monitor->backend.user).events_failing;
 }
 
-/* Whether a loss is among the findings, or was, or a source is still to be read. It takes no call.
- */
+/* Whether a loss is or was among the findings, or a source is unread. It takes no call. */
 static bool may_have_lost_annotations(const struct monitor *monitor,
                                       const struct service_state *state)
 {
@@ -95,8 +94,7 @@ void monitor_own_event(struct monitor *monitor, const cJSON *event, struct insta
         restore_add_event(monitor->restore, event, now);
 }
 
-/* A heartbeat also lets the alerts that were held back fire, as their reads may be long in coming.
- */
+/* A heartbeat also releases the alerts that were held back, as their reads may come late. */
 static void plan_release(struct monitor *monitor)
 {
     const struct service_state *state = NULL;
