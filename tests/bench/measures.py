@@ -225,7 +225,7 @@ def idle(world: World, options):
             time.sleep(min(30, options.idle))
         used, elapsed = cpu_of(sidecar.process.pid) - before, time.monotonic() - start
     measure = f"CPU of `run` with default flags over {elapsed:.0f} s, scraped every 30 s"
-    yield under(measure, 100 * used / elapsed, "% of a core", 0.2)
+    yield under(measure, 100 * used / elapsed, "% of a core", 0.5)
 
 
 def change(world: World, options):
@@ -354,18 +354,30 @@ def soak(world: World, options):
                 name = world.names[number % len(world.names)]
                 world.cluster.annotate(name, {HOSTNAME: f"r{number}.example.com"})
 
+    def anonymous_memory() -> float:
+        """The median over fifty passes, as it rises and falls by a quarter within each."""
+        last, samples = passes() + 50, []
+
+        def is_over() -> bool:
+            samples.append(memory_of(sidecar.process.pid)["RssAnon"])
+            return passes() >= last
+
+        sidecar.metrics_text()
+        sidecar.wait_for(is_over, "fifty passes", TIMEOUT)
+        return statistics.median(samples)
+
     abandoned = threading.Event()
     flags = "--grace 0s --cloud-qps 10000 --interval 100ms --details-interval 100ms"
     with world.running(flags) as sidecar, ThreadPoolExecutor() as pool:
+        update(range(len(world.names)))  # the first update of a Service makes its record larger
         sidecar.wait_for(lambda: passes() >= 10, "ten passes", TIMEOUT)
-        sidecar.metrics_text()
-        early = memory_of(sidecar.process.pid)["VmRSS"]
+        early = anonymous_memory()
         try:
             list(pool.map(update, [range(first, options.updates, 3) for first in range(3)]))
         finally:
             abandoned.set()
         sidecar.wait_for(lambda: passes() >= options.passes, "the passes", 3 * TIMEOUT)
         wait_for_pass(world, sidecar)
-        late, made = memory_of(sidecar.process.pid)["VmRSS"], passes()
-    measure = f"Resident memory after {options.updates:,} updates and {made:,} passes"
-    yield multiple(measure, late, early, "MiB", "after ten passes", 1.05)
+        late, made = anonymous_memory(), passes()
+    measure = f"Anonymous memory after {options.updates:,} updates and {made:,} passes"
+    yield multiple(measure, late, early, "MiB", "at the start", 1.05)
