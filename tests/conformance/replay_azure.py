@@ -2,6 +2,7 @@
 
 import json
 import re
+import threading
 from pathlib import Path
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -27,8 +28,9 @@ def error_reply(status: int, code: str, message: str) -> Reply:
 class AzureReplay(Replay):
     def client_setup(self, scratch: Path) -> tuple[list[str], dict[str, str]]:
         """The flags and environment that point lbdrift here."""
-        config = scratch / "azure.json"
-        config.write_text(
+        # Replaced in one step, as a command that another thread started may be reading it.
+        config, draft = scratch / "azure.json", scratch / f"azure.{threading.get_ident()}"
+        draft.write_text(
             json.dumps(
                 self.settings["cloudConfig"]
                 | {
@@ -40,6 +42,7 @@ class AzureReplay(Replay):
                 }
             )
         )
+        draft.replace(config)
         flags = [
             "--cloud",
             "azure",
