@@ -166,7 +166,7 @@ static check_set unjudged_since_restart(const struct service_state *state,
     /* A lost annotation counts as asked for, so any other finding may be its consequence. */
     const struct alert *lost = alerts_find(&state->alerts, CHECK_ANNOTATION_LOST);
     if (evaluation->lacks_source && lost && lost->is_restored)
-        may_rest_on_it = CHECK_BIT(CHECK_COUNT) - 1;
+        may_rest_on_it = ALL_CHECKS;
     for (unsigned i = 0; i < state->alerts.count; i++) {
         const struct alert *alert = &state->alerts.items[i];
         bool seems_gone = alert->is_restored && may_rest_on_it & CHECK_BIT(alert->check) &&

@@ -29,6 +29,27 @@ void aws_reject_empty_list(const struct builder *builder, const char *key)
             aws_fix_remove(builder, empty));
 }
 
+void aws_reject_unless_dual_stack(const struct builder *builder, struct annotation *annotation)
+{
+    struct arena *arena = builder->arena;
+    const struct field *family = lb_find(builder->want, CHECK_IP_FAMILY, NULL, NULL);
+
+    if (annotation && family && strings_have(family->values, "ipv4"))
+        annotation_set_problem(
+            annotation, PROBLEM_INVALID,
+            arena_printf(arena, "the controller rejects %s unless the NLB is dual-stack",
+                         annotation->key),
+            fix_or(arena, aws_fix_remove(builder, annotation),
+                   "to open the NLB to IPv6, set " KEY("ip-address-type") ": \"dualstack\""));
+}
+
+unsigned aws_count_asked_subnets(const struct builder *builder)
+{
+    struct requested subnets = annotations_requested(builder->annotations, KEY("subnets"));
+
+    return text_split(builder->arena, subnets.value, ",").count;
+}
+
 struct field *aws_want_subnets(const struct builder *builder)
 {
     aws_reject_empty_list(builder, KEY("subnets"));

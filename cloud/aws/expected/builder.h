@@ -136,6 +136,9 @@ struct field *aws_want_exposure(const struct builder *builder, struct requested 
                                 bool internal);
 /* For a list that a chart rendered empty, and that the controller does not take as absent. */
 void aws_reject_empty_list(const struct builder *builder, const char *key);
+/* For an annotation that needs a dual-stack NLB. Call it after adding the IP family's field. */
+void aws_reject_unless_dual_stack(const struct builder *builder, struct annotation *annotation);
+unsigned aws_count_asked_subnets(const struct builder *builder);
 struct field *aws_want_subnets(const struct builder *builder);
 struct field *aws_want_addresses(const struct builder *builder, const char *name, const char *key);
 struct field *aws_want_listeners(struct builder *builder);

@@ -81,22 +81,16 @@ static void want_family(const struct builder *builder)
 
 static void reject_unsuitable_addresses(const struct builder *builder)
 {
-    struct arena *arena = builder->arena;
     struct annotation *unsuitable = aws_unsuitable_addresses(builder);
     struct annotation *ipv6 = annotations_find(builder->annotations, KEY("ipv6-addresses"));
-    const struct field *family = lb_find(builder->want, CHECK_IP_FAMILY, NULL, NULL);
 
     if (unsuitable && *unsuitable->written_value) {
         struct diagnosis diagnosis = aws_diagnose_unsuitable(builder, unsuitable);
 
         annotation_set_problem(unsuitable, PROBLEM_INVALID, diagnosis.cause, diagnosis.fix);
     }
-    if (ipv6 && *ipv6->written_value && family && strings_have(family->values, "ipv4"))
-        annotation_set_problem(
-            ipv6, PROBLEM_INVALID,
-            "the controller rejects " KEY("ipv6-addresses") " unless the NLB is dual-stack",
-            fix_or(arena, aws_fix_remove(builder, ipv6),
-                   "to open the NLB to IPv6, set " KEY("ip-address-type") ": \"dualstack\""));
+    if (ipv6 && *ipv6->written_value)
+        aws_reject_unless_dual_stack(builder, ipv6);
 }
 
 static bool awaits_new_nlb(const struct builder *builder, struct field *field)
@@ -131,10 +125,7 @@ static void want_subnet_addresses(const struct builder *builder, struct strings 
                                   const char *name, const char *key, const char *kind)
 {
     struct field *field = aws_want_addresses(builder, name, key);
-    unsigned asked =
-        text_split(builder->arena,
-                   annotations_requested(builder->annotations, KEY("subnets")).value, ",")
-            .count;
+    unsigned asked = aws_count_asked_subnets(builder);
 
     aws_reject_empty_list(builder, key);
     if (aws_explain_unsuitable(builder, field))

@@ -194,20 +194,14 @@ static void want_own_settings(const struct builder *builder)
     struct strings all = text_split(builder->arena, prefixes.value, ","), named = {0};
     struct requested enabled =
         annotations_requested(builder->annotations, KEY("enable-prefix-for-ipv6-source-nat"));
-    const struct field *family = lb_find(builder->want, CHECK_IP_FAMILY, NULL, NULL);
 
     aws_want_attribute(builder, NULL, FIELD_PRIVATE_LINK,
                        annotations_requested(builder->annotations,
                                              KEY("inbound-sg-rules-on-private-link-traffic")),
                        NULL);
     aws_want_attribute(builder, NULL, FIELD_NAT_PREFIX_SWITCH, enabled, "off");
-    if (text_is(enabled.value, "on") && family && strings_have(family->values, "ipv4"))
-        annotation_set_problem(
-            enabled.annotation, PROBLEM_INVALID,
-            "the controller rejects " KEY(
-                "enable-prefix-for-ipv6-source-nat") " unless the NLB is dual-stack",
-            fix_or(builder->arena, aws_fix_remove(builder, enabled.annotation),
-                   "to open the NLB to IPv6, set " KEY("ip-address-type") ": \"dualstack\""));
+    if (text_is(enabled.value, "on"))
+        aws_reject_unless_dual_stack(builder, enabled.annotation);
     for (unsigned i = 0; i < all.count; i++)
         if (!text_is(all.items[i], "auto_assigned"))
             strings_add(builder->arena, &named, all.items[i]);

@@ -84,9 +84,7 @@ static bool may_be_refused(const struct builder *builder, const struct annotatio
 static struct fix fix_address_count(const struct builder *builder, const struct annotation *list)
 {
     struct arena *arena = builder->arena;
-    unsigned subnets =
-        text_split(arena, annotations_requested(builder->annotations, KEY("subnets")).value, ",")
-            .count;
+    unsigned subnets = aws_count_asked_subnets(builder);
 
     if (builder->annotations->controller != &aws_cloud_controller || builder->classic ||
         !list->meant ||
